@@ -1,0 +1,1 @@
+//! File snapshots and restore.

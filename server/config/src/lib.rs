@@ -1,0 +1,1 @@
+//! Settings, profiles, keys, trust, memory files, skills and plugins.

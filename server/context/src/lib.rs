@@ -1,0 +1,1 @@
+//! Turns history into a request, its breakdown and compaction plans.

@@ -1,0 +1,123 @@
+//! The items that a conversation is drawn from.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::{Action, ItemId};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum ItemKind {
+    /// What the user typed. Plain text.
+    Prompt,
+    /// Markdown.
+    Answer,
+    /// Markdown, folded under its title.
+    Thinking,
+    /// One line that opens to plain output or a diff.
+    Tool,
+    /// Markdown from Tine itself.
+    #[default]
+    Notice,
+    /// Plain text that names the cause and the next step.
+    Error,
+    /// A receipt: a title that opens to Markdown.
+    Compaction,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum ItemState {
+    /// Still streaming or executing.
+    Running,
+    #[default]
+    Done,
+    Failed,
+    Denied,
+    Interrupted,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Mark {
+    /// Survives every compaction.
+    #[default]
+    Pinned,
+    /// No longer sent to the model.
+    Dropped,
+    /// Sent as one line.
+    Stubbed,
+}
+
+/// Its text comes from users, files and models: draw it as text.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    pub id: ItemId,
+    pub kind: ItemKind,
+    /// Milliseconds since 1970.
+    pub time: i64,
+    /// The one line of a folded item, such as `Bash cargo test`.
+    pub title: Option<String>,
+    /// Long tool output is cut short here; the `output` action has all of it.
+    pub text: String,
+    pub state: ItemState,
+    /// A unified diff.
+    pub diff: Option<String>,
+    /// The file that a tool worked on.
+    pub location: Option<Location>,
+    /// A label for each attachment of a prompt.
+    pub attachments: Vec<String>,
+    pub marks: Vec<Mark>,
+    /// Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`.
+    pub actions: Vec<Action>,
+}
+
+/// Replaces the marks and actions of an item.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Marked {
+    pub id: ItemId,
+    pub marks: Vec<Mark>,
+    pub actions: Vec<Action>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Location {
+    pub path: PathBuf,
+    /// From 1.
+    pub line: Option<u32>,
+}
+
+/// One file before and after a change. An absent side is a file that does not exist or is not text.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FileDiff {
+    pub path: PathBuf,
+    /// The path as the user knows it.
+    pub label: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// The same change as a unified diff.
+    pub diff: String,
+}
+
+/// Goes with a prompt.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Attachment {
+    /// A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
+    File { path: PathBuf, start_line: Option<u32>, end_line: Option<u32> },
+    /// Text that is in no file.
+    Text { label: String, text: String },
+    /// `data` is base64.
+    Image { media_type: String, data: String },
+}

@@ -1,0 +1,1 @@
+//! Session logs, locks, the catalog, search and import.

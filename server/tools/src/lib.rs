@@ -1,0 +1,5 @@
+//! Built-in tools, permissions, MCP and hooks.
+
+pub mod hooks;
+pub mod mcp;
+pub mod web;
