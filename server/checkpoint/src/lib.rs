@@ -1,1 +1,5 @@
 //! File snapshots and restore.
+
+mod change;
+
+pub use change::{BlobId, Change, Reason, Version};

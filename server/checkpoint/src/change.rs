@@ -1,0 +1,150 @@
+//! What a path held before and after something happened. Callers store these; the bytes stay in the blob store.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// Names stored bytes: the first 128 bits of their BLAKE3 hash.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlobId(pub(crate) [u8; 16]);
+
+impl BlobId {
+    pub fn of(bytes: &[u8]) -> Self {
+        let mut id = [0; 16];
+        blake3::Hasher::new().update(bytes).finalize_xof().fill(&mut id);
+        Self(id)
+    }
+}
+
+impl fmt::Debug for BlobId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl Serialize for BlobId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            serializer.collect_str(&format_args!("{self:?}"))
+        } else {
+            serializer.serialize_bytes(&self.0)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for BlobId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        use serde::de::Error;
+        if deserializer.is_human_readable() {
+            let number = u128::from_str_radix(&String::deserialize(deserializer)?, 16).map_err(D::Error::custom)?;
+            Ok(Self(number.to_be_bytes()))
+        } else {
+            <&[u8]>::deserialize(deserializer)?.try_into().map(Self).map_err(D::Error::custom)
+        }
+    }
+}
+
+/// What is at a path.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Version {
+    /// Known not to exist.
+    #[default]
+    Absent,
+    /// The bytes and the permission bits.
+    File(BlobId, u32),
+    /// A symbolic link. The blob is its target.
+    Link(BlobId),
+    /// The permission bits. What is inside has changes of its own.
+    Folder(u32),
+    /// Something is or may be there, and Tine has no copy.
+    Uncaptured(Reason),
+}
+
+impl Version {
+    pub fn blob(self) -> Option<BlobId> {
+        match self {
+            Self::File(blob, _) | Self::Link(blob) => Some(blob),
+            _ => None,
+        }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        *self == Self::Absent
+    }
+}
+
+/// Why a path was not captured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reason {
+    Ignored,
+    Excluded,
+    TooLarge,
+    TooMany,
+    StoreFull,
+    Unreadable,
+    Special,
+    Name,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Ignored => "ignored by a .gitignore",
+            Self::Excluded => "excluded by a setting or a deny rule",
+            Self::TooLarge => "over the size limit for one file",
+            Self::TooMany => "past the limit on the number of files",
+            Self::StoreFull => "past the limit on checkpoint storage",
+            Self::Unreadable => "not readable",
+            Self::Special => "not a regular file",
+            Self::Name => "named in something other than UTF-8",
+        })
+    }
+}
+
+/// One path's step from one version to another.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Change {
+    /// The real path of the folder that was being watched.
+    pub root: PathBuf,
+    /// Relative to `root`.
+    pub path: PathBuf,
+    #[serde(skip_serializing_if = "is_default")]
+    pub before: Version,
+    #[serde(skip_serializing_if = "is_default")]
+    pub after: Version,
+    /// Lines. Both are 0 for a file that is not text.
+    #[serde(skip_serializing_if = "is_default")]
+    pub added: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub removed: u32,
+    /// It happened during a long or background command, so it may be someone else's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub long: bool,
+    /// Another writer may have had a part in it. Taking it back is a conflict.
+    #[serde(skip_serializing_if = "is_default")]
+    pub contested: bool,
+}
+
+impl Change {
+    pub fn full_path(&self) -> PathBuf {
+        self.root.join(&self.path)
+    }
+
+    /// False when only a folder came or went, which lists of changed files leave out.
+    pub fn is_file(&self) -> bool {
+        [self.before, self.after].iter().any(|version| !matches!(version, Version::Absent | Version::Folder(_)))
+    }
+
+    /// The stored bytes that this change needs.
+    pub fn blobs(&self) -> impl Iterator<Item = BlobId> + use<> {
+        self.before.blob().into_iter().chain(self.after.blob())
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
