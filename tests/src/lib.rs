@@ -1,1 +1,10 @@
-//! End-to-end tests of the built binary, and the scripted model they run against.
+//! What Tine's tests stand on. `tests/README.md` is the guide.
+
+pub mod generate;
+
+use std::path::Path;
+
+/// The root of the checkout.
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tests package is inside the checkout")
+}

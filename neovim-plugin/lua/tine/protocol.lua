@@ -1,0 +1,689 @@
+-- Generated from server/protocol by scripts/generate. Do not edit.
+
+---@alias tine.ClientRequest
+---| "tine/welcome"
+---| "tine/new"
+---| "tine/resume"
+---| "tine/snapshot"
+---| "tine/close"
+---| "tine/items"
+---| "tine/list"
+---| "tine/preview"
+---| "tine/prompt"
+---| "tine/command"
+---| "tine/complete"
+---| "tine/answer"
+---| "tine/cancel"
+---| "tine/branch"
+---| "tine/compact"
+---| "tine/context"
+---| "tine/checkpoints"
+---| "tine/rewind"
+
+---@alias tine.ClientNotification
+---| "tine/diagnostics"
+
+---@alias tine.ServerRequest
+---| "tine/save"
+
+---@alias tine.ServerNotification
+---| "tine/update"
+
+--- A button or a key. To take it, send `command` with `tine/command` for the session that it came from.
+---@class tine.Action
+--- Stays the same between versions, so that a frontend can give it an icon or a key.
+---@field id string
+---@field label string
+---@field command string
+
+---@class tine.AnswerParams
+---@field sessionId tine.SessionId
+---@field approvalId tine.ApprovalId
+--- The id of one of its choices.
+---@field choice string
+--- For a choice that has a field.
+---@field text? string
+
+--- Something that a turn asks of the user: a permission, a question, a plan to accept, a folder to trust.
+---@class tine.Approval
+---@field id tine.ApprovalId
+--- The tool call that waits.
+---@field item? tine.ItemId
+---@field title string
+--- Markdown: the command in a code block, the plan, the reason for asking.
+---@field text string
+--- The edit to review.
+---@field edit? tine.FileDiff
+---@field choices tine.Choice[]
+
+--- Names a pending approval.
+---@alias tine.ApprovalId string
+
+--- A side question and its answer.
+---@class tine.Aside
+---@field id string
+---@field question string
+--- Markdown.
+---@field answer string
+---@field done boolean
+---@field actions tine.Action[]
+
+--- Ask for text, then send `command` with `tine/command`, the text as its `input`.
+---@class tine.Ask
+---@field field tine.Field
+---@field command string
+
+--- Goes with a prompt.
+---@alias tine.Attachment
+--- A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
+---| { type: "file", path: string, startLine?: integer, endLine?: integer }
+--- Text that is in no file.
+---| { type: "text", label: string, text: string }
+--- `data` is base64.
+---| { type: "image", mediaType: string, data: string }
+
+---@class tine.BranchParams
+---@field sessionId tine.SessionId
+--- The branch ends with this item, or just before it if it is a prompt. By default it has all of them.
+---@field at? tine.ItemId
+---@field name? string
+---@field worktree? boolean
+
+---@class tine.Category
+--- `systemPrompt`, `systemTools`, `mcpTools`, `memoryFiles`, `skills`, `messages`, `buffer` or `free`.
+---@field id string
+---@field label string
+---@field tokens integer
+--- Of the window.
+---@field percent number
+--- Largest first.
+---@field items tine.ContextItem[]
+
+---@class tine.ChangedFile
+---@field path string
+---@field added integer
+---@field removed integer
+
+--- The moment before a prompt.
+---@class tine.Checkpoint
+--- From 1.
+---@field number integer
+---@field item tine.ItemId
+---@field prompt string
+--- Milliseconds since 1970.
+---@field time integer
+--- What the prompt's turn changed.
+---@field files tine.ChangedFile[]
+
+---@class tine.Checkpoints
+---@field checkpoints tine.Checkpoint[]
+
+---@class tine.Choice
+--- A permission offers `once`, `session`, `always`, `deny` and `reason`.
+---@field id string
+---@field label string
+--- One character that picks it.
+---@field key string
+--- Text to ask for first, and to send with the answer.
+---@field field? tine.Field
+
+---@class tine.CommandParams
+--- The session to act on. It need not be followed. Commands such as `/login` need none.
+---@field sessionId? tine.SessionId
+---@field workspace? string
+--- A slash command with its arguments.
+---@field command string
+--- The answer to an `ask`.
+---@field input? string
+
+---@class tine.CompactParams
+---@field sessionId tine.SessionId
+--- What the summary should keep.
+---@field focus? string
+--- Summarize this prompt and all after it.
+---@field from? tine.PromptRef
+--- Summarize all before this prompt.
+---@field upTo? tine.PromptRef
+
+---@class tine.Compacted
+---@field tokensBefore integer
+---@field tokensAfter integer
+
+---@class tine.CompleteParams
+---@field sessionId? tine.SessionId
+---@field workspace? string
+--- The input up to the cursor.
+---@field text string
+
+---@class tine.Completion
+---@field text string
+---@field description string
+
+---@class tine.Completions
+--- The end of the input that a completion replaces.
+---@field replace string
+---@field items tine.Completion[]
+
+---@class tine.ContextItem
+--- Present for an item of the conversation.
+---@field id? tine.ItemId
+---@field label string
+---@field tokens integer
+---@field marks tine.Mark[]
+--- `pin` and `drop`. After taking one, ask for the report again.
+---@field actions tine.Action[]
+
+--- The categories sum to `totalTokens`. With `buffer` and `free` they sum to `windowTokens`.
+---@class tine.ContextReport
+---@field model string
+---@field totalTokens integer
+---@field windowTokens integer
+--- One line: model, used and window, and whether either is a guess.
+---@field headline string
+---@field categories tine.Category[]
+--- All above the point where compaction starts.
+---@field buffer tine.Category
+---@field free tine.Category
+--- The size of the context over the session, oldest first.
+---@field growth tine.GrowthPoint[]
+--- `compact`, which asks for a focus.
+---@field actions tine.Action[]
+
+--- Text to append to an item's `text`.
+---@class tine.Delta
+---@field id tine.ItemId
+---@field text string
+
+---@class tine.Diagnostic
+--- From 1.
+---@field line integer
+---@field message string
+
+--- The errors and warnings that the editor now has for a file.
+---@class tine.DiagnosticsParams
+---@field uri string
+---@field diagnostics tine.Diagnostic[]
+
+---@class tine.Document
+---@field title string
+--- `markdown`, `diff`, `json` or `text`.
+---@field language string
+---@field text string
+
+---@class tine.Elsewhere
+---@field folder string
+---@field sessionId tine.SessionId
+--- A shell command that goes there and resumes it.
+---@field command string
+
+---@class tine.Empty
+
+---@class tine.Field
+---@field title string
+--- What the field starts with.
+---@field value string
+---@field multiline boolean
+--- Hide what is typed.
+---@field secret boolean
+
+---@alias tine.FileAction
+---| "restore"
+---| "delete"
+---| "conflict"
+---| "keep"
+---| "unrestorable"
+--- Takes back the session's lines and keeps later edits.
+---| "merge"
+
+--- One file before and after a change. An absent side is a file that does not exist or is not text.
+---@class tine.FileDiff
+---@field path string
+--- The path as the user knows it.
+---@field label string
+---@field before? string
+---@field after? string
+--- The same change as a unified diff.
+---@field diff string
+
+---@class tine.Gauge
+---@field totalTokens integer
+---@field windowTokens integer
+---@field percent number
+---@field level tine.Level
+--- For a status line, such as `12% · 24k`.
+---@field label string
+--- Markdown for a tooltip: the categories, the cost so far and that of the next request.
+---@field detail string
+--- Absent when a price is unknown.
+---@field costUsd? number
+---@field nextRequestUsd? number
+
+---@class tine.GrowthPoint
+---@field tokens integer
+--- A compaction brought it to this size.
+---@field compaction boolean
+
+--- Where a search matched.
+---@class tine.Hit
+---@field item tine.ItemId
+---@field snippet string
+
+--- `initializationOptions` of LSP's `initialize`. The result has the server's own at
+--- `capabilities.experimental.tine.protocolVersion`.
+---@class tine.InitializationOptions
+--- Sent by a Tine plugin, which draws outcomes and answers `tine/save`. Another version than the server's is refused.
+---@field protocolVersion? integer
+--- `false` turns the code actions off. It can change later, as `tine.codeActions` in
+--- `workspace/didChangeConfiguration`.
+---@field codeActions? boolean
+
+--- Its text comes from users, files and models: draw it as text.
+---@class tine.Item
+---@field id tine.ItemId
+---@field kind tine.ItemKind
+--- Milliseconds since 1970.
+---@field time integer
+--- The one line of a folded item, such as `Bash cargo test`.
+---@field title? string
+--- Long tool output is cut short here; the `output` action has all of it.
+---@field text string
+---@field state tine.ItemState
+--- A unified diff.
+---@field diff? string
+--- The file that a tool worked on.
+---@field location? tine.Location
+--- A label for each attachment of a prompt.
+---@field attachments string[]
+---@field marks tine.Mark[]
+--- Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`.
+---@field actions tine.Action[]
+
+--- Names an item of a conversation. Branches share the ids of the items that they share.
+---@alias tine.ItemId string
+
+---@alias tine.ItemKind
+--- What the user typed. Plain text.
+---| "prompt"
+--- Markdown.
+---| "answer"
+--- Markdown, folded under its title.
+---| "thinking"
+--- One line that opens to plain output or a diff.
+---| "tool"
+--- Markdown from Tine itself.
+---| "notice"
+--- Plain text that names the cause and the next step.
+---| "error"
+--- A receipt: a title that opens to Markdown.
+---| "compaction"
+
+---@class tine.ItemPage
+--- Oldest first.
+---@field items tine.Item[]
+--- Present when there are still older items.
+---@field older? string
+
+---@alias tine.ItemState
+---| "done"
+---| "failed"
+---| "denied"
+---| "interrupted"
+--- Still streaming or executing.
+---| "running"
+
+---@class tine.ItemsParams
+---@field sessionId tine.SessionId
+---@field cursor string
+
+---@alias tine.Level
+---| "ok"
+--- From 60% of the window.
+---| "warning"
+--- At the point where compaction starts.
+---| "full"
+
+---@class tine.ListParams
+---@field workspace? string
+---@field scope? tine.Scope
+--- Keeps the sessions whose name, title or first prompt holds this, in any letter case.
+---@field query? string
+--- Look for `query` inside the conversations too.
+---@field content? boolean
+--- Include sessions made by `tine -p`.
+---@field scripted? boolean
+---@field limit? integer
+---@field cursor? string
+
+---@class tine.Location
+---@field path string
+--- From 1.
+---@field line? integer
+
+---@alias tine.Mark
+--- Survives every compaction.
+---| "pinned"
+--- No longer sent to the model.
+---| "dropped"
+--- Sent as one line.
+---| "stubbed"
+
+--- Replaces the marks and actions of an item.
+---@class tine.Marked
+---@field id tine.ItemId
+---@field marks tine.Mark[]
+---@field actions tine.Action[]
+
+--- Pick one row, or none.
+---@class tine.Menu
+---@field title string
+---@field rows tine.MenuRow[]
+
+---@class tine.MenuRow
+---@field label string
+--- Dimmed, after the label.
+---@field description? string
+--- Send this with `tine/command` when the row is picked.
+---@field command string
+--- A unified diff to show while the row is under the cursor.
+---@field diff? string
+
+--- What the agent may do without asking.
+---@alias tine.Mode
+---| "default"
+---| "acceptEdits"
+---| "plan"
+---| "auto"
+---| "dontAsk"
+---| "bypassPermissions"
+
+---@class tine.NewParams
+--- A path or a `file:` URI. It defaults to the only workspace folder, here and in every other request.
+---@field workspace? string
+---@field name? string
+
+--- Handle each field that is present, in this order. A `menu` or an `ask` belongs to the session in `open`, if any.
+---@class tine.Outcome
+--- Switch to this session, which is now followed.
+---@field open? tine.Snapshot
+--- Show `open` beside the present session, if there is room for two.
+---@field beside? boolean
+--- The session belongs to another project: open that folder and resume it there.
+---@field elsewhere? tine.Elsewhere
+--- Markdown to show at the end of the conversation. It is not stored.
+---@field text? string
+--- Buttons that go with `text`.
+---@field actions? tine.Action[]
+--- Put this in the input box.
+---@field input? string
+--- Add these to the input box.
+---@field attachments? tine.Attachment[]
+---@field clipboard? string
+--- Open this file for editing.
+---@field file? tine.Location
+--- Show each in a read-only view, side by side if there are two.
+---@field documents? tine.Document[]
+--- Show these in a diff view.
+---@field diffs? tine.FileDiff[]
+--- Files to list where the editor lists results, such as a quickfix list.
+---@field locations? tine.Location[]
+--- Open the context view.
+---@field context? tine.ContextReport
+--- Open the session picker.
+---@field picker? tine.Picker
+--- Open an overlay. Its answer follows in updates.
+---@field aside? tine.Aside
+---@field menu? tine.Menu
+---@field ask? tine.Ask
+--- Close the chat.
+---@field exit? boolean
+
+---@class tine.Picker
+---@field query? string
+---@field scope? tine.Scope
+--- Search inside conversations.
+---@field content? boolean
+
+---@class tine.PlannedFile
+--- Relative to the session's folder when inside it.
+---@field path string
+---@field action tine.FileAction
+--- A unified diff from the present to the planned content.
+---@field diff string
+---@field note? string
+--- Why it was not done.
+---@field error? string
+
+---@class tine.Preview
+--- Markdown: the last turns, with time and model.
+---@field text string
+
+---@class tine.PromptParams
+---@field sessionId tine.SessionId
+--- All that the user typed: a prompt, a `/command` or a `!shell command`.
+---@field text string
+---@field attachments? tine.Attachment[]
+
+--- A prompt, by its checkpoint's number or its item's id.
+---@alias tine.PromptRef
+---| integer
+---| tine.ItemId
+
+--- A pull request's number or URL.
+---@alias tine.PullRequest
+---| integer
+---| string
+
+--- A prompt that waits for the next tool boundary.
+---@class tine.QueuedPrompt
+---@field id tine.ItemId
+---@field text string
+--- `edit` and `remove`.
+---@field actions tine.Action[]
+
+--- What to do with a file that both the session and someone else changed.
+---@alias tine.Resolution
+---| "checkpoint"
+--- Leave the file as it is. This also keeps a file without a conflict out of the restore.
+---| "mine"
+--- Merge, with conflict markers.
+---| "markers"
+
+---@alias tine.Restore
+---| "both"
+---| "code"
+---| "conversation"
+
+--- Give one of `sessionId`, `name`, `pr` and `latest`.
+---@class tine.ResumeParams
+---@field workspace? string
+---@field sessionId? tine.SessionId
+--- A name or a title.
+---@field name? string
+---@field pr? tine.PullRequest
+---@field latest? boolean
+--- Open at this item.
+---@field at? tine.ItemId
+
+---@class tine.RewindParams
+---@field sessionId tine.SessionId
+--- Go back to just before this prompt.
+---@field to integer
+---@field restore tine.Restore
+---@field dryRun? boolean
+--- By the `path` of a planned file. A conflict with no entry stops the rewind.
+---@field resolutions? table<string, tine.Resolution>
+
+---@class tine.RewindPlan
+---@field applied boolean
+---@field files tine.PlannedFile[]
+--- What cannot be restored, and other things to know first.
+---@field notes string[]
+--- The rewound prompt, for the input box.
+---@field prompt? string
+
+--- Write this buffer to disk now, with no formatting or other save actions.
+---@class tine.SaveParams
+---@field uri string
+
+---@alias tine.Scope
+---| "all"
+---| "archived"
+--- This folder.
+---| "worktree"
+--- This repository, on the git branch that is checked out here.
+---| "branch"
+--- All worktrees of this repository.
+---| "repository"
+
+---@class tine.ScopeChoice
+---@field id tine.Scope
+---@field label string
+
+--- The one argument of the commands `tine.askInBranch`, `tine.fixInBranch`, `tine.addToConversation` and
+--- `tine.showConversation`. A code action comes with the selection; a plugin adds `sessionId` and `question`, sends
+--- `workspace/executeCommand`, and gets an `Outcome`.
+---@class tine.SelectionArguments
+---@field uri string
+--- From 1.
+---@field startLine integer
+---@field endLine integer
+---@field diagnostics? tine.Diagnostic[]
+--- The session that is open.
+---@field sessionId? tine.SessionId
+---@field question? string
+
+--- Names a session from any folder.
+---@alias tine.SessionId string
+
+--- What a pane's header shows.
+---@class tine.SessionInfo
+---@field id tine.SessionId
+--- The name that the user gave it.
+---@field name? string
+--- What to call it: its name, else its title, else its first prompt.
+---@field label string
+--- The folder that its tools work in.
+---@field folder string
+---@field model string
+---@field mode tine.Mode
+--- The session that it was branched from.
+---@field parent? tine.SessionId
+--- A shell command that resumes it. Absent while there is nothing to resume.
+---@field resumeCommand? string
+--- Present when the last turn was cut short: continues it.
+---@field resumeTurn? tine.Action
+
+---@class tine.SessionList
+--- Newest first, with each branch after its root.
+---@field sessions tine.SessionRow[]
+--- Present when there are more.
+---@field cursor? string
+---@field scopes tine.ScopeChoice[]
+--- Rows to offer beside the sessions, such as an import when there are none.
+---@field actions tine.Action[]
+--- Logs that could not be read, and why.
+---@field warnings string[]
+
+---@class tine.SessionParams
+---@field sessionId tine.SessionId
+
+---@class tine.SessionRow
+---@field id tine.SessionId
+---@field name? string
+--- Its name, else its title, else its first prompt.
+---@field label string
+--- Age, git branch, size and model on one line.
+---@field description string
+---@field folder string
+--- Milliseconds since 1970.
+---@field updated integer
+---@field gitBranch? string
+---@field bytes integer
+---@field model? string
+---@field status tine.Status
+---@field starred boolean
+---@field archived boolean
+--- The session that it was branched from.
+---@field parent? tine.SessionId
+--- 0 for a row that stands alone. A deeper row folds under the nearest shallower row before it.
+---@field depth integer
+---@field hit? tine.Hit
+--- `open` (take it when the row is picked), `rename`, `star`, `archive` and `delete`, for this row's session.
+---@field actions tine.Action[]
+
+--- All that a frontend needs to draw a session. Updates after `seq` follow.
+---@class tine.Snapshot
+---@field session tine.SessionInfo
+--- The last items, oldest first.
+---@field items tine.Item[]
+--- Present when there are older items: the cursor for `tine/items`.
+---@field older? string
+---@field seq integer
+---@field status tine.Status
+--- What a running turn is doing, such as a retry's countdown. Empty when there is nothing to say.
+---@field activity string
+---@field gauge tine.Gauge
+---@field todos tine.Todo[]
+---@field queue tine.QueuedPrompt[]
+---@field approvals tine.Approval[]
+--- The item to scroll to.
+---@field focus? tine.ItemId
+--- Markdown to show once, after the items: where things stood, warnings.
+---@field notice? string
+--- Buttons that go with the notice.
+---@field actions tine.Action[]
+
+---@alias tine.Status
+---| "running"
+---| "idle"
+--- A turn waits for an approval.
+---| "waiting"
+
+---@class tine.Todo
+---@field content string
+---@field status tine.TodoStatus
+
+---@alias tine.TodoStatus
+---| "pending"
+---| "in_progress"
+---| "completed"
+
+--- What changed in a session. An absent field is unchanged. Apply `removed`, then `items`, then `deltas`.
+---@class tine.Update
+---@field sessionId tine.SessionId
+--- One more than the last. After a gap, ask for `tine/snapshot`. One that a snapshot covers is ignored.
+---@field seq integer
+--- The conversation was rewound: ask for `tine/snapshot`.
+---@field reset? boolean
+--- The session was deleted.
+---@field deleted? boolean
+---@field removed? tine.ItemId[]
+--- Each replaces the item with its id, or else is appended.
+---@field items? tine.Item[]
+---@field deltas? tine.Delta[]
+--- New marks and actions for items, which may be older than those that the frontend has loaded.
+---@field marked? tine.Marked[]
+---@field status? tine.Status
+---@field activity? string
+---@field session? tine.SessionInfo
+---@field gauge? tine.Gauge
+---@field todos? tine.Todo[]
+---@field queue? tine.QueuedPrompt[]
+---@field approvals? tine.Approval[]
+--- A side question's answer so far. Ignore it once its overlay is closed.
+---@field aside? tine.Aside
+--- Files that Tine has just changed on disk.
+---@field changedFiles? string[]
+
+--- What an empty pane shows.
+---@class tine.Welcome
+--- Whether a model is configured.
+---@field ready boolean
+--- Markdown.
+---@field text string
+---@field actions tine.Action[]
+
+---@class tine.WorkspaceParams
+---@field workspace? string
+
+return 1
