@@ -1,0 +1,67 @@
+//! One small shell that kills every child group when Tine ends, however it ends.
+//!
+//! Tine holds the only writing end of the watchdog's stdin, so even `kill -9` shows there as end of input.
+
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+use rustix::process::Pid;
+
+/// Each line is the whole list of groups. The passes over `/proc` add the groups that descendants made.
+const SCRIPT: &str = r#"trap '' HUP INT TERM
+while read -r line; do groups=$line; done
+[ -n "$groups" ] || exit
+groups=" $groups " members=" "
+for pass in 1 2 3; do for file in /proc/[0-9]*/stat; do
+  read -r stat <"$file" || continue
+  set -- ${stat##*) }; id=${stat%% *}
+  case $members in *" $2 "*) ;; *) case $groups in *" $3 "*) ;; *) continue;; esac;; esac
+  members="$members$id "
+  [ "$3" = "$id" ] && groups="$groups$id "
+done; done
+for group in $groups; do kill -s KILL -- "-$group"; done"#;
+
+struct Watchdog {
+    shell: Option<Child>,
+    groups: Vec<Pid>,
+}
+
+static WATCHDOG: Mutex<Watchdog> = Mutex::new(Watchdog { shell: None, groups: Vec::new() });
+
+/// Runs `start` with the watchdog ready, and puts the group that it returns on the list.
+pub(super) fn guard<T>(start: impl FnOnce() -> io::Result<(T, Pid)>) -> io::Result<(T, Pid)> {
+    let mut watchdog = WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner);
+    watchdog.revive()?;
+    let (child, group) = start()?;
+    watchdog.groups.push(group);
+    watchdog.tell();
+    Ok((child, group))
+}
+
+pub(super) fn forget(group: Pid) {
+    let mut watchdog = WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner);
+    watchdog.groups.retain(|known| *known != group);
+    watchdog.tell();
+}
+
+impl Watchdog {
+    fn revive(&mut self) -> io::Result<()> {
+        if !self.shell.as_mut().is_some_and(|shell| matches!(shell.try_wait(), Ok(None))) {
+            let mut shell = Command::new("/bin/sh");
+            shell.args(["-c", SCRIPT, "tine-watchdog"]).env_clear().current_dir("/").process_group(0);
+            self.shell = Some(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        }
+        Ok(())
+    }
+
+    fn tell(&mut self) {
+        let line = self.groups.iter().map(|group| format!("{} ", group.as_raw_nonzero())).collect::<String>() + "\n";
+        if let Some(pipe) = self.shell.as_mut().and_then(|shell| shell.stdin.as_mut())
+            && let Err(error) = pipe.write_all(line.as_bytes())
+        {
+            tracing::warn!("the watchdog has ended, and starts again with the next command: {error}");
+        }
+    }
+}
