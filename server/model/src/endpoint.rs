@@ -22,7 +22,7 @@ pub struct Endpoint {
     pub key: Option<Key>,
     /// Sent with every request, in place of any header of ours with the same name.
     pub headers: Vec<(String, SecretString)>,
-    /// Used instead of the proxy that the environment names.
+    /// Used instead of the proxy that the environment names. A loopback endpoint is always reached directly.
     pub proxy: Option<String>,
 }
 

@@ -1,12 +1,25 @@
 //! Provider-neutral messages, and an adapter for each wire API.
 
+mod anthropic;
+mod chat;
+mod client;
+mod discover;
+mod draft;
 mod endpoint;
 mod error;
+mod events;
+mod failure;
 mod message;
 pub mod models;
 pub mod presets;
 mod request;
+mod responses;
+mod retry;
+mod transport;
+mod wire;
 
+pub use client::Client;
+pub use discover::Discovered;
 pub use endpoint::{Endpoint, Key};
 pub use error::{Error, ErrorKind};
 pub use message::{Block, Call, CallResult, Image, Opaque, Reply, Stop, Thinking, Usage};

@@ -74,6 +74,7 @@ pub enum Event<'a> {
     Thinking(&'a str),
     /// The attempt failed and all that it streamed is void. The next one starts after `delay`.
     Retry {
+        /// The number of the attempt to come, so 2 at first.
         attempt: u32,
         of: u32,
         delay: Duration,

@@ -1,0 +1,189 @@
+//! The body of a Messages request.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+use serde_with::skip_serializing_none;
+
+use super::{BLOCK, SIGNATURE};
+use crate::models::{self, Thinks};
+use crate::wire::{CacheMark, opaque_field};
+use crate::{Block, Effort, Image, Request, Role};
+
+const MIN_THINKING_BUDGET: u64 = 1024;
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct Body<'a> {
+    model: &'a str,
+    max_tokens: Option<u64>,
+    stream: Option<bool>,
+    thinking: Option<Thinking>,
+    output_config: Option<OutputConfig>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    system: Option<[Marked<'a>; 1]>,
+    messages: Vec<Message<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Thinking {
+    Adaptive { display: &'static str },
+    Enabled { budget_tokens: u64 },
+    Disabled,
+}
+
+#[derive(Serialize)]
+struct OutputConfig {
+    effort: &'static str,
+}
+
+#[derive(Serialize)]
+struct Tool<'a> {
+    name: &'a str,
+    description: &'a str,
+    input_schema: &'a Value,
+}
+
+#[derive(Serialize)]
+struct Message<'a> {
+    role: &'static str,
+    content: Vec<Marked<'a>>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct Marked<'a> {
+    #[serde(flatten)]
+    content: Content<'a>,
+    cache_control: Option<CacheMark>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Content<'a> {
+    Text {
+        text: &'a str,
+    },
+    Thinking {
+        thinking: &'a str,
+        signature: &'a Value,
+    },
+    Image {
+        source: Source<'a>,
+    },
+    ToolUse {
+        id: &'a str,
+        name: &'a str,
+        input: &'a Map<String, Value>,
+    },
+    ToolResult {
+        tool_use_id: &'a str,
+        content: Vec<Content<'a>>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        is_error: bool,
+    },
+    #[serde(untagged)]
+    Verbatim(&'a Map<String, Value>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+struct Source<'a> {
+    media_type: &'a str,
+    data: &'a str,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(request: &'a Request<'_>, max_tokens: u64) -> Self {
+        let (thinking, effort) = thinking(request, max_tokens);
+        Self {
+            max_tokens: Some(max_tokens),
+            stream: Some(true),
+            thinking,
+            output_config: effort.map(|effort| OutputConfig { effort: effort.wire_name() }),
+            ..Self::prompt(request)
+        }
+    }
+
+    /// Only what the model reads, which is what `count_tokens` takes.
+    pub fn prompt(request: &'a Request<'_>) -> Self {
+        let tools = request.tools.iter();
+        let system = Marked { content: Content::Text { text: request.system }, cache_control: request.cache_mark() };
+        Self {
+            model: models::wire_name(request.model),
+            max_tokens: None,
+            stream: None,
+            thinking: None,
+            output_config: None,
+            tools: tools
+                .map(|tool| Tool { name: &tool.name, description: &tool.description, input_schema: &tool.schema })
+                .collect(),
+            system: (!request.system.trim().is_empty()).then_some([system]),
+            messages: messages(request),
+        }
+    }
+}
+
+fn messages<'a>(request: &'a Request<'_>) -> Vec<Message<'a>> {
+    let marked = request.marked_messages();
+    let messages = request.messages.iter().enumerate().map(|(at, message)| {
+        let blocks = message.blocks.iter().filter_map(|block| content(block));
+        let mut content: Vec<_> = blocks.map(|content| Marked { content, cache_control: None }).collect();
+        let takes_mark =
+            |block: &&mut Marked| !matches!(block.content, Content::Thinking { .. } | Content::Verbatim(_));
+        if marked.contains(&Some(at))
+            && let Some(last) = content.iter_mut().rfind(takes_mark)
+        {
+            last.cache_control = request.cache_mark();
+        }
+        Message { role: if message.role == Role::User { "user" } else { "assistant" }, content }
+    });
+    messages.filter(|message| !message.content.is_empty()).collect()
+}
+
+fn content(block: &Block) -> Option<Content<'_>> {
+    Some(match block {
+        Block::Text { text, .. } => Content::Text { text },
+        Block::Thinking(thinking) => match opaque_field(&thinking.opaque, SIGNATURE) {
+            Some(signature) => Content::Thinking { thinking: &thinking.text, signature },
+            None => Content::Verbatim(opaque_field(&thinking.opaque, BLOCK)?.as_object()?),
+        },
+        Block::Image(picture) => image(picture),
+        Block::Call(call) => Content::ToolUse { id: &call.id, name: &call.name, input: &call.input },
+        Block::Result(result) => {
+            let text = Content::Text { text: result.wire_text() };
+            // An error result may hold only text.
+            let images = result.images.iter().filter(|_| !result.is_error).map(image);
+            let content = std::iter::once(text).chain(images).collect();
+            Content::ToolResult { tool_use_id: &result.call, content, is_error: result.is_error }
+        }
+    })
+}
+
+fn image(image: &Image) -> Content<'_> {
+    Content::Image { source: Source { media_type: &image.media_type, data: &image.data } }
+}
+
+fn thinking(request: &Request<'_>, max_tokens: u64) -> (Option<Thinking>, Option<Effort>) {
+    // Newer models show nothing of their thinking unless asked to.
+    let adaptive = Some(Thinking::Adaptive { display: "summarized" });
+    match (models::thinks(request.model), request.effort) {
+        (None | Some(Thinks::Effort), None) => (None, None),
+        (Some(Thinks::Always), Some(Effort::Off)) => (adaptive, Some(Effort::Low)),
+        (_, Some(Effort::Off)) => (Some(Thinking::Disabled), None),
+        (Some(Thinks::Always | Thinks::Adaptive), effort) => (adaptive, effort),
+        // A Claude that is missing from the table is most likely newer than it.
+        (None, effort) if request.model.contains("claude") => (adaptive, effort),
+        (_, effort) => {
+            let wanted = match effort {
+                Some(Effort::Low) => 2048,
+                Some(Effort::High) => 16_384,
+                Some(Effort::Xhigh | Effort::Max) => 32_768,
+                _ => 8192,
+            };
+            let budget_tokens = wanted.min(max_tokens / 4 * 3);
+            ((budget_tokens >= MIN_THINKING_BUDGET).then_some(Thinking::Enabled { budget_tokens }), None)
+        }
+    }
+}

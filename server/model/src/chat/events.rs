@@ -1,0 +1,201 @@
+//! The chunks of a Chat Completions stream.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{DETAILS, EXTRA, FIELD};
+use crate::draft::{Draft, Kind};
+use crate::events::{Decoder, Progress};
+use crate::failure::Fault;
+use crate::wire::{InclusiveUsage, arguments_text, opaque};
+
+#[derive(Deserialize)]
+struct Chunk {
+    choices: Option<Vec<Choice>>,
+    usage: Option<InclusiveUsage>,
+    error: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    delta: Option<Delta>,
+    finish_reason: Option<String>,
+    /// Where Kimi puts it.
+    usage: Option<InclusiveUsage>,
+    error: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Delta {
+    content: Option<String>,
+    refusal: Option<String>,
+    reasoning_content: Option<String>,
+    reasoning: Option<String>,
+    reasoning_details: Option<Vec<Map<String, Value>>>,
+    tool_calls: Option<Vec<Fragment>>,
+}
+
+#[derive(Deserialize)]
+struct Fragment {
+    index: Option<i64>,
+    id: Option<String>,
+    function: Option<Function>,
+    extra_content: Option<Value>,
+}
+
+#[derive(Default, Deserialize)]
+struct Function {
+    name: Option<String>,
+    arguments: Option<Value>,
+}
+
+#[derive(Default)]
+pub struct Events {
+    text: Option<usize>,
+    thinking: Option<usize>,
+    /// The server's index of each call, and its place in the draft.
+    calls: Vec<(Option<i64>, usize)>,
+    began: bool,
+    refused: bool,
+}
+
+impl Decoder for Events {
+    fn event(&mut self, data: &str, draft: &mut Draft<'_>) -> Result<Progress, Fault> {
+        if data == "[DONE]" {
+            return if self.began { Ok(Progress::Ended) } else { Err(Fault::Malformed("no choices".into())) };
+        }
+        let chunk: Chunk = serde_json::from_str(data).map_err(|error| Fault::unreadable(data, &error))?;
+        if chunk.error.is_some() {
+            return Err(Fault::Reported(data.into()));
+        }
+        if !self.began && chunk.choices.is_none() && data.contains(r#""type""#) {
+            return Err(Fault::Malformed("an event of another API".into()));
+        }
+        let mut usage = chunk.usage;
+        if let Some(choice) = chunk.choices.into_iter().flatten().next() {
+            if let Some(error) = choice.error {
+                return Err(Fault::Reported(error.to_string()));
+            }
+            self.began = true;
+            if let Some(delta) = choice.delta {
+                self.delta(delta, draft)?;
+            }
+            if let Some(reason) = filled(choice.finish_reason) {
+                draft.reason = Some(if self.refused { "refusal".into() } else { reason });
+            }
+            usage = usage.or(choice.usage);
+        }
+        draft.usage = usage.map(Into::into).or(draft.usage);
+        Ok(if draft.reason.is_some() { Progress::Whole } else { Progress::Partial })
+    }
+}
+
+impl Events {
+    fn delta(&mut self, delta: Delta, draft: &mut Draft<'_>) -> Result<(), Fault> {
+        // Some servers send the same text under both names.
+        let reasoning = filled(delta.reasoning_content).map(|text| ("reasoning_content", text));
+        if let Some((field, text)) = reasoning.or(filled(delta.reasoning).map(|text| ("reasoning", text))) {
+            let at = single(&mut self.thinking, Kind::Thinking, draft)?;
+            draft.parts[at].opaque.get_or_insert_default().entry(FIELD).or_insert_with(|| field.into());
+            draft.append(at, &text)?;
+        }
+        for detail in delta.reasoning_details.into_iter().flatten() {
+            let at = single(&mut self.thinking, Kind::Thinking, draft)?;
+            let opaque = draft.parts[at].opaque.get_or_insert_default();
+            if let Value::Array(details) = opaque.entry(DETAILS).or_insert(Value::Array(Vec::new())) {
+                let bytes = add_detail(details, detail);
+                draft.count(bytes)?;
+            }
+        }
+        let refusal = filled(delta.refusal);
+        self.refused |= refusal.is_some();
+        for text in filled(delta.content).into_iter().chain(refusal) {
+            let at = single(&mut self.text, Kind::Text, draft)?;
+            draft.append(at, &text)?;
+        }
+        delta.tool_calls.into_iter().flatten().try_for_each(|fragment| self.call(fragment, draft))
+    }
+
+    fn call(&mut self, fragment: Fragment, draft: &mut Draft<'_>) -> Result<(), Fault> {
+        let Function { name, arguments } = fragment.function.unwrap_or_default();
+        let (id, name) = (filled(fragment.id), filled(name));
+        let latest = self.calls.iter().rfind(|(index, _)| fragment.index.is_none() || *index == fragment.index);
+        // Gemini sends whole calls with no index, or all with the same one. Others repeat the name in each fragment.
+        let continued = latest.map(|(_, at)| *at).filter(|at| {
+            let part = &draft.parts[*at];
+            match &id {
+                _ if name.is_none() || part.name.is_empty() => true,
+                Some(id) => *id == part.id,
+                None => fragment.index.is_some(),
+            }
+        });
+        let at = match continued {
+            Some(at) => at,
+            None => {
+                let at = draft.open(Kind::Call)?;
+                self.calls.push((fragment.index, at));
+                at
+            }
+        };
+        let part = &mut draft.parts[at];
+        let mut bytes = 0;
+        for (field, value) in [(&mut part.id, id), (&mut part.name, name)] {
+            if field.is_empty() {
+                *field = value.unwrap_or_default();
+                bytes += field.len();
+            }
+        }
+        if let Some(extra) = fragment.extra_content {
+            bytes += extra.to_string().len();
+            part.opaque = opaque(EXTRA, extra);
+        }
+        draft.count(bytes)?;
+        draft.append(at, &arguments_text(arguments))
+    }
+}
+
+/// A reply has one text and one reasoning, however they interleave.
+fn single(place: &mut Option<usize>, kind: Kind, draft: &mut Draft<'_>) -> Result<usize, Fault> {
+    Ok(match *place {
+        Some(at) => at,
+        None => *place.insert(draft.open(kind)?),
+    })
+}
+
+/// Joins the pieces of one detail, whose signature covers its whole text. Returns about how many bytes were kept.
+fn add_detail(details: &mut Vec<Value>, detail: Map<String, Value>) -> usize {
+    let text_field = match detail.get("type").and_then(Value::as_str) {
+        Some("reasoning.text") => Some("text"),
+        Some("reasoning.summary") => Some("summary"),
+        _ => None,
+    };
+    let continues =
+        |last: &&mut Map<String, Value>| ["type", "index"].iter().all(|key| last.get(*key) == detail.get(*key));
+    let (Some(text_field), Some(last)) =
+        (text_field, details.last_mut().and_then(Value::as_object_mut).filter(continues))
+    else {
+        let detail = Value::Object(detail);
+        let bytes = detail.to_string().len();
+        details.push(detail);
+        return bytes;
+    };
+    let mut bytes = 0;
+    for (key, value) in detail {
+        match (last.get_mut(&key), value) {
+            (Some(Value::String(text)), Value::String(more)) if key == text_field => {
+                bytes += more.len();
+                text.push_str(&more);
+            }
+            (Some(known), value) if *known == value || value.is_null() || value == "" => {}
+            (_, value) => {
+                bytes += key.len() + value.to_string().len();
+                last.insert(key, value);
+            }
+        }
+    }
+    bytes
+}
+
+fn filled(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.is_empty())
+}

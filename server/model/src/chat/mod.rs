@@ -1,0 +1,15 @@
+//! The Chat Completions API, as the servers that copy it speak it.
+
+mod body;
+mod events;
+mod vendor;
+
+pub use body::Body;
+pub use events::Events;
+
+/// The opaque field that names the field in which reasoning came, and so goes back.
+const FIELD: &str = "field";
+/// OpenRouter's signed reasoning.
+const DETAILS: &str = "reasoning_details";
+/// Gemini's thought signature on a call.
+const EXTRA: &str = "extra_content";

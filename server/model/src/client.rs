@@ -1,0 +1,102 @@
+//! Sends a request until it is answered or there is no point in trying again.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use crate::draft::Draft;
+use crate::failure::{Attempt, Failure, Fault, Remedy};
+use crate::transport::Transport;
+use crate::{Api, Endpoint, Error, Event, Reply, Request, anthropic, chat, events, responses, retry};
+
+/// Clones share their connections and what they have learned of the endpoint.
+#[derive(Clone, Debug)]
+pub struct Client {
+    pub(crate) transport: Arc<Transport>,
+    /// For each model, the highest `max_tokens` that the endpoint has said it takes.
+    output_caps: Arc<Mutex<HashMap<String, u64>>>,
+    retries: Option<u32>,
+}
+
+impl Client {
+    /// Does no work: a fault in the endpoint is reported by the first request.
+    pub fn new(endpoint: Endpoint) -> Self {
+        Self { transport: Arc::new(Transport::new(endpoint, None)), output_caps: Arc::default(), retries: None }
+    }
+
+    /// Tries again at most this many times, instead of 4 for a busy server and 2 for other passing faults.
+    pub fn with_retries(self, retries: u32) -> Self {
+        Self { retries: Some(retries), ..self }
+    }
+
+    /// Gives up an attempt after this long without a byte, instead of 5 minutes (20 for a local server).
+    pub fn with_stall_timeout(self, timeout: Duration) -> Self {
+        Self { transport: Arc::new(Transport::new(self.endpoint().clone(), Some(timeout))), ..self }
+    }
+
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.transport.endpoint
+    }
+
+    /// Asks the model, and tells `on` of the reply as it arrives. Drop the future to cancel.
+    pub async fn stream(&self, request: &Request<'_>, on: &mut (dyn FnMut(Event<'_>) + Send)) -> Result<Reply, Error> {
+        let known_cap = self.output_caps().get(request.model).copied();
+        let mut max_tokens = known_cap.map_or(request.max_tokens, |cap| cap.min(request.max_tokens));
+        let mut capped = false;
+        let mut failed = 0;
+        loop {
+            let Failure { mut error, remedy } = match self.attempt(request, max_tokens, on).await {
+                Ok(reply) => return Ok(reply),
+                Err(fault) => Attempt::new(&self.transport, request, max_tokens).explain(fault),
+            };
+            match remedy {
+                Remedy::CapOutput(cap) if !capped => {
+                    self.output_caps().insert(request.model.to_owned(), cap);
+                    (max_tokens, capped) = (cap, true);
+                }
+                Remedy::Retry { patience, after, cause } => {
+                    failed += 1;
+                    let of = patience.attempts(self.retries);
+                    if failed >= of {
+                        if failed > 1 {
+                            error.message.push_str(&format!(" (Tried {failed} times.)"));
+                        }
+                        return Err(error);
+                    }
+                    let delay = after.unwrap_or_else(|| retry::backoff(patience, failed));
+                    tracing::debug!(cause, ?delay, "trying again");
+                    on(Event::Retry { attempt: failed + 1, of, delay, cause: &cause });
+                    tokio::time::sleep(delay).await;
+                }
+                Remedy::CapOutput(_) | Remedy::None => return Err(error),
+            }
+        }
+    }
+
+    async fn attempt(
+        &self,
+        request: &Request<'_>,
+        max_tokens: u64,
+        on: &mut (dyn FnMut(Event<'_>) + Send),
+    ) -> Result<Reply, Fault> {
+        let endpoint = self.endpoint();
+        let body = body(endpoint, request, max_tokens)?;
+        let response = self.transport.post(endpoint.route(endpoint.api.route())?, body, None).await?;
+        let mut draft = Draft::new(on);
+        events::read(endpoint.api, response.bytes_stream(), &mut draft).await?;
+        draft.finish(max_tokens)
+    }
+
+    fn output_caps(&self) -> MutexGuard<'_, HashMap<String, u64>> {
+        self.output_caps.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(crate) fn body(endpoint: &Endpoint, request: &Request<'_>, max_tokens: u64) -> Result<Vec<u8>, Error> {
+    match endpoint.api {
+        Api::Anthropic => serde_json::to_vec(&anthropic::Body::new(request, max_tokens)),
+        Api::Responses => serde_json::to_vec(&responses::Body::new(request, max_tokens)),
+        Api::Chat => serde_json::to_vec(&chat::Body::new(endpoint, request, max_tokens)),
+    }
+    .map_err(|error| Error::other(format!("The request could not be written as JSON: {error}.")))
+}

@@ -1,0 +1,156 @@
+//! Asks a server about its models, without generating anything.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use url::Url;
+
+use crate::failure::{Attempt, Fault};
+use crate::{Api, Client, Error, Request, anthropic, models, presets};
+
+const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(2);
+const QUESTION_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_LISTING_BYTES: usize = 16 << 20;
+
+/// What a server says of one of its models.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Discovered {
+    pub window: Option<u64>,
+    pub max_output: Option<u64>,
+    /// Whether [`Client::count_tokens`] is exact and cheap here.
+    pub counts_tokens: bool,
+}
+
+/// Entries stay untyped because every server has its own fields, and an odd one must not spoil the rest.
+#[derive(Deserialize)]
+struct Listing {
+    data: Option<Vec<Value>>,
+    models: Option<Vec<Value>>,
+}
+
+#[derive(Deserialize)]
+struct Count {
+    input_tokens: u64,
+}
+
+/// Anthropic, vLLM, OpenRouter and Ollama, llama.cpp, Groq, LiteLLM.
+const WINDOW: &[&str] = &[
+    "/max_input_tokens",
+    "/max_model_len",
+    "/context_length",
+    "/meta/n_ctx",
+    "/context_window",
+    "/model_info/max_input_tokens",
+];
+const MAX_OUTPUT: &[&str] =
+    &["/max_output_tokens", "/top_provider/max_completion_tokens", "/model_info/max_output_tokens", "/max_tokens"];
+
+impl Client {
+    /// The names of the models that the endpoint serves.
+    pub async fn models(&self) -> Result<Vec<String>, Error> {
+        let entries = self.listing(self.models_url(), QUESTION_TIMEOUT).await;
+        let entries = entries.map_err(|fault| Attempt::at(&self.transport, "/models").explain(fault).error)?;
+        Ok(entries.iter().filter_map(name).map(Into::into).collect())
+    }
+
+    /// The limits of `model` as this server runs it, or `None` if it does not say.
+    pub async fn discover(&self, model: &str) -> Option<Discovered> {
+        let model = models::wire_name(model);
+        let entries = optional(self.listing(self.models_url(), DISCOVERY_TIMEOUT).await).unwrap_or_default();
+        let is_llama = |entry: &&Value| entry["owned_by"] == "llamacpp";
+        // llama.cpp answers to any name with the one model that it has loaded.
+        let entry = find(&entries, model).or(entries.first().filter(|only| entries.len() == 1 && is_llama(only)));
+        let listed = entry.map(|entry| Discovered { counts_tokens: is_llama(&entry), ..limits(entry) });
+        let hosted = presets::of(self.endpoint()).is_some_and(|preset| preset.key_variable.is_some());
+        let found = match listed {
+            Some(Discovered { window: Some(_), .. }) => listed,
+            _ if hosted => listed,
+            _ => {
+                // Ollama tells the running window only of a model that is loaded.
+                let (llama, ollama, litellm) =
+                    tokio::join!(self.props(), self.page("/api/ps", model), self.page("/model/info", model));
+                llama.or(ollama).or(litellm).or(listed)
+            }
+        };
+        found.filter(|found| *found != Discovered::default())
+    }
+
+    /// The size of the request's prompt by the server's own count, where [`Discovered::counts_tokens`] is set.
+    pub async fn count_tokens(&self, request: &Request<'_>) -> Option<u64> {
+        let ask = async {
+            let body = serde_json::to_vec(&anthropic::Body::prompt(request));
+            let body = body.map_err(|error| Fault::Malformed(error.to_string()))?;
+            let url = self.endpoint().beside_v1("/v1/messages/count_tokens")?;
+            json::<Count>(self.transport.post(url, body, Some(QUESTION_TIMEOUT)).await?).await
+        };
+        optional(ask.await).map(|count| count.input_tokens)
+    }
+
+    fn models_url(&self) -> Result<Url, Error> {
+        let mut url = self.endpoint().route("/models")?;
+        if self.endpoint().api == Api::Anthropic && self.endpoint().is_under("anthropic.com") {
+            // Its pages hold 20 by default.
+            url.query_pairs_mut().append_pair("limit", "1000");
+        }
+        Ok(url)
+    }
+
+    async fn props(&self) -> Option<Discovered> {
+        let props: Value = optional(self.get(self.endpoint().beside_v1("/props"), DISCOVERY_TIMEOUT).await)?;
+        let window = number(&props, &["/default_generation_settings/n_ctx"])?;
+        Some(Discovered { window: Some(window), max_output: None, counts_tokens: true })
+    }
+
+    async fn page(&self, page: &str, model: &str) -> Option<Discovered> {
+        let entries = optional(self.listing(self.endpoint().beside_v1(page), DISCOVERY_TIMEOUT).await)?;
+        find(&entries, model).map(limits).filter(|found| found.window.is_some())
+    }
+
+    async fn listing(&self, url: Result<Url, Error>, timeout: Duration) -> Result<Vec<Value>, Fault> {
+        let listing: Listing = self.get(url, timeout).await?;
+        Ok(listing.data.or(listing.models).unwrap_or_default())
+    }
+
+    async fn get<T: DeserializeOwned>(&self, url: Result<Url, Error>, timeout: Duration) -> Result<T, Fault> {
+        json(self.transport.get(url?, timeout).await?).await
+    }
+}
+
+async fn json<T: DeserializeOwned>(mut response: reqwest::Response) -> Result<T, Fault> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(Fault::Network)? {
+        body.extend_from_slice(&chunk);
+        if body.len() > MAX_LISTING_BYTES {
+            return Err(Fault::TooLarge(format!("a list of over {} MiB", MAX_LISTING_BYTES >> 20)));
+        }
+    }
+    serde_json::from_slice(&body).map_err(|_| {
+        let url = crate::endpoint::display(response.url());
+        Error::other(format!("{url} did not answer with the JSON of an API. Check the base URL.")).into()
+    })
+}
+
+/// Most servers lack most of these pages, so a failure only means that there is no answer.
+fn optional<T>(answer: Result<T, Fault>) -> Option<T> {
+    answer.inspect_err(|_| tracing::debug!("a question to the model server went unanswered")).ok()
+}
+
+fn name(entry: &Value) -> Option<&str> {
+    ["id", "model_name", "name"].iter().find_map(|field| entry[field].as_str())
+}
+
+fn find<'a>(entries: &'a [Value], model: &str) -> Option<&'a Value> {
+    entries
+        .iter()
+        .find(|entry| name(entry).is_some_and(|name| name == model || name.strip_suffix(":latest") == Some(model)))
+}
+
+fn limits(entry: &Value) -> Discovered {
+    Discovered { window: number(entry, WINDOW), max_output: number(entry, MAX_OUTPUT), counts_tokens: false }
+}
+
+fn number(entry: &Value, pointers: &[&str]) -> Option<u64> {
+    pointers.iter().find_map(|pointer| entry.pointer(pointer)?.as_u64().filter(|number| *number > 0))
+}

@@ -1,0 +1,156 @@
+//! The body of a Responses request.
+
+use serde::Serialize;
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use super::{ITEM, PHASE};
+use crate::wire::{Arguments, DataUrl, opaque_field};
+use crate::{Block, Effort, Image, Message, Request, Role, models};
+
+const MIN_OUTPUT_TOKENS: u64 = 16;
+const MAX_CACHE_KEY_BYTES: usize = 64;
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct Body<'a> {
+    model: &'a str,
+    max_output_tokens: u64,
+    stream: bool,
+    store: bool,
+    reasoning: Option<Reasoning>,
+    include: Option<[&'static str; 1]>,
+    prompt_cache_key: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    instructions: &'a str,
+    input: Vec<Item<'a>>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct Reasoning {
+    effort: Option<&'static str>,
+    summary: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    name: &'a str,
+    description: &'a str,
+    parameters: &'a Value,
+    /// Strict mode would make every optional argument a required one.
+    strict: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Item<'a> {
+    Message {
+        role: &'static str,
+        phase: Option<&'a Value>,
+        content: Vec<Content<'a>>,
+    },
+    FunctionCall {
+        call_id: &'a str,
+        name: &'a str,
+        arguments: Arguments<'a>,
+    },
+    FunctionCallOutput {
+        call_id: &'a str,
+        output: Output<'a>,
+    },
+    #[serde(untagged)]
+    Reasoning(&'a Value),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Content<'a> {
+    InputText { text: &'a str },
+    InputImage { image_url: DataUrl<'a>, detail: &'static str },
+    OutputText { text: &'a str },
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Output<'a> {
+    Text(&'a str),
+    Parts(Vec<Content<'a>>),
+}
+
+impl<'a> Body<'a> {
+    pub fn new(request: &'a Request<'_>, max_tokens: u64) -> Self {
+        let reasons = request.effort.is_some() || models::thinks(request.model).is_some();
+        let thinks = reasons && request.effort != Some(Effort::Off);
+        let mut input = Vec::new();
+        for message in &request.messages {
+            add(message, &mut input);
+        }
+        let tools = request.tools.iter().map(|tool| Tool {
+            name: &tool.name,
+            description: &tool.description,
+            parameters: &tool.schema,
+            strict: false,
+        });
+        Self {
+            model: models::wire_name(request.model),
+            max_output_tokens: max_tokens.max(MIN_OUTPUT_TOKENS),
+            stream: true,
+            store: false,
+            reasoning: reasons.then(|| Reasoning {
+                effort: request.effort.map(Effort::wire_name),
+                summary: thinks.then_some("auto"),
+            }),
+            include: thinks.then_some(["reasoning.encrypted_content"]),
+            prompt_cache_key: request.cache_key.map(|key| &key[..key.floor_char_boundary(MAX_CACHE_KEY_BYTES)]),
+            tools: tools.collect(),
+            instructions: request.system,
+            input,
+        }
+    }
+}
+
+fn add<'a>(message: &'a Message<'_>, input: &mut Vec<Item<'a>>) {
+    let start = input.len();
+    let mut said = Vec::new();
+    for block in &message.blocks {
+        match &**block {
+            Block::Text { text, .. } if message.role == Role::User => said.push(Content::InputText { text }),
+            Block::Image(picture) => said.push(image(picture)),
+            Block::Text { text, opaque } => input.push(Item::Message {
+                role: "assistant",
+                phase: opaque_field(opaque, PHASE),
+                content: vec![Content::OutputText { text }],
+            }),
+            Block::Thinking(thinking) => input.extend(opaque_field(&thinking.opaque, ITEM).map(Item::Reasoning)),
+            Block::Call(call) => {
+                input.push(Item::FunctionCall {
+                    call_id: &call.id,
+                    name: &call.name,
+                    arguments: Arguments(&call.input),
+                });
+            }
+            Block::Result(result) => {
+                let text = result.wire_text();
+                let parts = std::iter::once(Content::InputText { text }).chain(result.images.iter().map(image));
+                let output = if result.images.is_empty() { Output::Text(text) } else { Output::Parts(parts.collect()) };
+                input.push(Item::FunctionCallOutput { call_id: &result.call, output });
+            }
+        }
+    }
+    // Reasoning that led to nothing is refused for want of the item that follows it.
+    while input.len() > start && matches!(input.last(), Some(Item::Reasoning(_))) {
+        input.pop();
+    }
+    if !said.is_empty() {
+        input.push(Item::Message { role: "user", phase: None, content: said });
+    }
+}
+
+fn image(image: &Image) -> Content<'_> {
+    Content::InputImage { image_url: DataUrl(image), detail: "auto" }
+}
