@@ -113,7 +113,7 @@ impl Transport {
     pub fn proxy(&self) -> Option<String> {
         let base = self.endpoint.base().ok().filter(|base| !endpoint::is_loopback(base))?;
         let matcher = match &self.endpoint.proxy {
-            Some(setting) => Matcher::builder().all(setting.trim()).build(),
+            Some(setting) => Matcher::builder().all(setting.trim()).build_lossy(),
             None => Matcher::from_system(),
         };
         let intercept = matcher.intercept(&endpoint::display(&base).parse().ok()?)?;
