@@ -1,0 +1,168 @@
+-- Keeps the server and the user's file buffers in step: unsaved text, diagnostics, and files changed on disk.
+
+local report = require("tine.report")
+
+local M = {}
+
+local DIAGNOSTICS_DELAY_MS = 100
+local MAX_SHARED_BYTES = 10 * 1024 * 1024
+
+---@type table<string, true>
+local folders = {}
+---@type table<integer, true> Buffers whose diagnostics are still to be sent.
+local unsent = {}
+---@type table<integer, true> Buffers with unsaved text whose file has changed too.
+local diverged = {}
+
+---@param path string
+---@return string
+local function real(path)
+  return vim.uv.fs_realpath(path) or path
+end
+
+---@param buf integer
+---@return boolean
+function M.is_file(buf)
+  local name = vim.api.nvim_buf_get_name(buf)
+  return vim.api.nvim_buf_is_loaded(buf)
+    and vim.bo[buf].buftype == ""
+    and name ~= ""
+    and not name:find("^%w[%w+.-]*://")
+end
+
+---Errors and warnings, on all lines or from `first` to `last`.
+---@param buf integer
+---@param first? integer
+---@param last? integer
+---@return tine.Diagnostic[]
+function M.diagnostics(buf, first, last)
+  local found = {}
+  for _, diagnostic in ipairs(vim.diagnostic.get(buf, { severity = { min = vim.diagnostic.severity.WARN } })) do
+    if not first or (diagnostic.end_lnum + 1 >= first and diagnostic.lnum + 1 <= last) then
+      table.insert(found, { line = diagnostic.lnum + 1, message = diagnostic.message })
+    end
+  end
+  return found
+end
+
+local function send_diagnostics()
+  local server = require("tine.server")
+  local client = server.client()
+  for buf in pairs(unsent) do
+    if client and client.attached_buffers[buf] then
+      server.notify("tine/diagnostics", { uri = vim.uri_from_bufnr(buf), diagnostics = M.diagnostics(buf) })
+    end
+  end
+  unsent = {}
+end
+
+---@param buf integer
+local function diagnostics_changed(buf)
+  if not next(unsent) then
+    vim.defer_fn(send_diagnostics, DIAGNOSTICS_DELAY_MS)
+  end
+  unsent[buf] = true
+end
+
+---@param buf integer
+local function attach(buf)
+  local client = require("tine.server").client()
+  if not client or client.attached_buffers[buf] or not M.is_file(buf) or vim.bo[buf].binary then
+    return
+  end
+  local path = real(vim.api.nvim_buf_get_name(buf))
+  local inside = vim.iter(pairs(folders)):any(function(folder)
+    return vim.fs.relpath(real(folder), path) ~= nil
+  end)
+  if inside and vim.api.nvim_buf_get_offset(buf, vim.api.nvim_buf_line_count(buf)) <= MAX_SHARED_BYTES then
+    vim.lsp.buf_attach_client(buf, client.id)
+    if #M.diagnostics(buf) > 0 then
+      diagnostics_changed(buf)
+    end
+  end
+end
+
+---@param folder string
+local function announce(folder)
+  local added = { { uri = vim.uri_from_fname(folder), name = folder } }
+  require("tine.server").notify("workspace/didChangeWorkspaceFolders", { event = { added = added, removed = {} } })
+end
+
+---@param folder string
+function M.add_folder(folder)
+  if not folders[folder] then
+    folders[folder] = true
+    announce(folder)
+    vim.iter(vim.api.nvim_list_bufs()):each(attach)
+  end
+end
+
+---Attaches a new server to the workspace's buffers, now and as they are opened.
+---@param client vim.lsp.Client
+function M.follow(client)
+  folders[client.root_dir] = true
+  for folder in pairs(folders) do
+    if folder ~= client.root_dir then
+      announce(folder)
+    end
+  end
+  local group = vim.api.nvim_create_augroup("tine.buffers", {})
+  vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufWritePost" }, {
+    group = group,
+    callback = function(event)
+      diverged[event.buf] = nil
+      -- After the other autocommands, so that the buffer has its file type.
+      vim.schedule(function()
+        if vim.api.nvim_buf_is_valid(event.buf) then
+          attach(event.buf)
+        end
+      end)
+    end,
+  })
+  vim.api.nvim_create_autocmd("DiagnosticChanged", {
+    group = group,
+    callback = function(event)
+      diagnostics_changed(event.buf)
+    end,
+  })
+  vim.iter(vim.api.nvim_list_bufs()):each(attach)
+end
+
+---Reloads a buffer whose file has changed, unless that would lose unsaved text. It never prompts.
+---@param buf integer
+---@return boolean in_step
+function M.refresh(buf)
+  local name = vim.fn.fnamemodify(vim.api.nvim_buf_get_name(buf), ":~:.")
+  local watcher = vim.api.nvim_create_autocmd("FileChangedShell", {
+    buffer = buf,
+    callback = function()
+      local reason = vim.v.fcs_reason
+      vim.v.fcs_choice = (reason == "conflict" or reason == "deleted") and "" or "reload"
+      if reason == "conflict" then
+        diverged[buf] = true
+        report.warn(name .. " changed on disk. Your unsaved text is kept; :e! loads the file.")
+      elseif reason == "deleted" then
+        report.warn(name .. " was deleted. Its buffer is kept.")
+      end
+    end,
+  })
+  vim.cmd("silent checktime " .. buf)
+  vim.api.nvim_del_autocmd(watcher)
+  return not diverged[buf]
+end
+
+---@param paths string[]
+function M.reload(paths)
+  local changed = {}
+  for _, path in ipairs(paths) do
+    changed[path] = true
+  end
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    local name = vim.api.nvim_buf_get_name(buf)
+    if M.is_file(buf) and (changed[name] or changed[real(name)]) then
+      M.refresh(buf)
+    end
+  end
+end
+
+return M

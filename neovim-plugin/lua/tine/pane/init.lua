@@ -1,0 +1,254 @@
+-- A pane: a conversation with an input under it. It outlives its windows, which are made again when it is opened.
+
+local drafts = require("tine.pane.drafts")
+
+---Text that is shown once and not stored.
+---@class tine.Note
+---@field text string
+---@field actions? tine.Action[]
+---@field failed? boolean
+---@field session_id? string The session that its actions are for, if not the pane's.
+---@field after? string The item that it follows.
+
+---@class tine.Pane
+---@field session? tine.Session
+---@field awaiting_session? { use: fun(session: tine.Session), on_error: fun(message: string) }[]
+---@field welcome? tine.Welcome
+---@field notes tine.Note[]
+---@field draft tine.Draft
+---@field draft_key string
+---@field layout? tine.Layout
+---@field view? tine.View
+---@field goal? string The item to scroll to at the next drawing.
+---@field redraw_due? boolean
+local Pane = {}
+Pane.__index = Pane
+
+---@type tine.Pane[] The one used last comes first.
+local panes = {}
+
+---@param session? tine.Session
+---@return string
+local function draft_key(session)
+  return session and session.id or vim.fn.getcwd()
+end
+
+---@return tine.Pane
+local function create()
+  local key = draft_key(nil)
+  local pane = setmetatable({ notes = {}, draft_key = key, draft = drafts.load(key) }, Pane)
+  table.insert(panes, pane)
+  return pane
+end
+
+---@param pane tine.Pane
+local function unlist(pane)
+  panes = vim.tbl_filter(function(other)
+    return other ~= pane
+  end, panes)
+end
+
+---@return tine.Pane
+function Pane.current()
+  return panes[1] or create()
+end
+
+---@param session tine.Session
+---@return tine.Pane?
+function Pane.showing(session)
+  return vim.iter(panes):find(function(pane)
+    return pane.session == session
+  end)
+end
+
+function Pane.close_all()
+  for index = #panes, 1, -1 do
+    panes[index]:close()
+  end
+end
+
+function Pane:make_current()
+  unlist(self)
+  table.insert(panes, 1, self)
+  require("tine.status").refresh()
+end
+
+---@return boolean
+function Pane:visible()
+  return self.view ~= nil and self.view:in_this_tab()
+end
+
+---Shows it in this tab page. A split leaves the cursor where it is.
+---@param layout? tine.Layout
+---@return tine.Pane
+function Pane:open(layout)
+  local wanted = layout or self.layout or require("tine.config").get("layout")
+  local view = self.view
+  if view and view:whole() and wanted == self.layout then
+    if wanted == "tab" and not self:visible() then
+      vim.api.nvim_set_current_win(view.input.win)
+    end
+    if self:visible() then
+      return self
+    end
+  end
+  if not vim.list_contains(panes, self) then
+    table.insert(panes, self)
+  end
+  self.layout = wanted
+  self:set_view({ layout = wanted })
+  return self
+end
+
+---Replaces its windows.
+---@param placement? tine.Placement
+function Pane:set_view(placement)
+  local old = self.view
+  self.view = nil
+  if old then
+    old:close(placement and placement.reuse)
+  end
+  if placement then
+    self.view = require("tine.pane.view").open(self, placement)
+    self:draw()
+    self:greet()
+  end
+end
+
+---A second pane next to this one, if there is room.
+---@return tine.Pane?
+function Pane:beside()
+  if #panes > 1 then
+    return panes[1] == self and panes[2] or panes[1]
+  elseif self.session and self:visible() and self.layout ~= "float" and self.view:has_room_beside() then
+    local other = create()
+    other.layout = self.layout
+    other:set_view({ layout = "split", next_to = self.view.transcript.win })
+    return other
+  end
+end
+
+function Pane:close()
+  self:set_view(nil)
+  drafts.save(self.draft_key, self.draft)
+  if #panes > 1 then
+    unlist(self)
+    require("tine.updates").release()
+    require("tine.status").refresh()
+  end
+end
+
+function Pane:focus()
+  self.view.input:focus()
+end
+
+---Moves to the end of the conversation, where it follows the stream.
+function Pane:follow()
+  if self.view and self.view:whole() then
+    self.view.transcript:to_end()
+  end
+end
+
+function Pane:draw()
+  self.redraw_due = false
+  if self.view and self.view:whole() then
+    self.view:draw()
+  end
+end
+
+---Draws once, after all the changes that have already arrived.
+function Pane:redraw()
+  if not self.redraw_due then
+    self.redraw_due = true
+    vim.schedule(function()
+      self:draw()
+    end)
+  end
+end
+
+---Asks what to show while there is no session.
+function Pane:greet()
+  if self.view and not self.session then
+    local server = require("tine.server")
+    server.request("tine/welcome", { workspace = server.workspace() }, function(welcome)
+      self.welcome = welcome
+      self:redraw()
+    end)
+  end
+end
+
+---@param note tine.Note
+function Pane:note(note)
+  local items = self.session and self.session.items or {}
+  note.after = items[#items] and items[#items].id
+  if not vim.deep_equal(note, self.notes[#self.notes]) then
+    table.insert(self.notes, note)
+  end
+  self:redraw()
+end
+
+---@param draft tine.Draft
+function Pane:set_draft(draft)
+  self.draft = draft
+  if self.view and self.view:whole() then
+    self.view.input:show_draft()
+  end
+end
+
+---Empties the input and gives what it held.
+---@return tine.Draft
+function Pane:take_draft()
+  local draft = self.draft
+  self:set_draft(drafts.empty())
+  drafts.save(self.draft_key, self.draft)
+  return draft
+end
+
+---Puts text and attachments in the input, ahead of what is already there.
+---@param draft tine.Draft
+function Pane:add_to_draft(draft)
+  local between = draft.text ~= "" and self.draft.text ~= "" and "\n" or ""
+  self:set_draft({
+    text = draft.text .. between .. self.draft.text,
+    attachments = vim.list_extend(self.draft.attachments, draft.attachments),
+  })
+end
+
+---@param session? tine.Session
+---@param snapshot? tine.Snapshot
+function Pane:switch(session, snapshot)
+  if session ~= self.session or not session then
+    drafts.save(self.draft_key, self.draft)
+    self.session, self.notes, self.draft_key = session, {}, draft_key(session)
+    self:set_draft(drafts.load(self.draft_key))
+  end
+  self.goal = snapshot and snapshot.focus
+  if snapshot and (snapshot.notice or #snapshot.actions > 0) then
+    self:note({ text = snapshot.notice or "", actions = snapshot.actions })
+  end
+  self:follow()
+  self:redraw()
+  self:greet()
+  require("tine.status").refresh()
+  require("tine.updates").release()
+end
+
+---Takes on its first session, and keeps what has been typed meanwhile.
+---@param session tine.Session
+---@param snapshot tine.Snapshot
+function Pane:begin(session, snapshot)
+  local typed = self:take_draft()
+  self:switch(session, snapshot)
+  self:add_to_draft(typed)
+end
+
+vim.api.nvim_create_autocmd({ "VimLeavePre", "FocusLost" }, {
+  group = vim.api.nvim_create_augroup("tine.drafts", {}),
+  callback = function()
+    for _, pane in ipairs(panes) do
+      drafts.save(pane.draft_key, pane.draft)
+    end
+  end,
+})
+
+return Pane

@@ -1,0 +1,58 @@
+-- The overlay that answers a side question. Closing it leaves the turn running.
+
+local Block = require("tine.view.block")
+local window = require("tine.view.window")
+
+local M = {}
+
+---@type { id: string, buf: integer, block?: tine.Block, drawn?: tine.Aside }?
+local shown
+
+---@param aside? tine.Aside
+function M.update(aside)
+  if
+    not (aside and shown and shown.id == aside.id and shown.drawn ~= aside and vim.api.nvim_buf_is_loaded(shown.buf))
+  then
+    return
+  end
+  local block = Block.new()
+  block:markdown(aside.question, "TineYou")
+  block:add("")
+  block:markdown(aside.answer)
+  if not aside.done then
+    block:add("…", "TineDim")
+  elseif #aside.actions > 0 then
+    block:add("")
+    for _, action in ipairs(aside.actions) do
+      block:row({ { "→ " .. action.label, "TineButton" } }, action)
+    end
+  end
+  block:fill(shown.buf)
+  shown.block, shown.drawn = block, aside
+end
+
+---@param aside tine.Aside
+---@param origin tine.Origin
+function M.open(aside, origin)
+  local buf = window.scratch("aside", {})
+  local win =
+    window.overlay(buf, window.frame(window.centre(80, 16), "By the way", "Enter take a → row · Esc close"))
+  vim.bo[buf].filetype = "markdown"
+  window.plain(win)
+  local this = { id = aside.id, buf = buf }
+  shown = this
+  M.update(aside)
+  -- Part of the answer may have come ahead of the outcome.
+  M.update(origin.pane.session and origin.pane.session.aside)
+  window.map(buf, {
+    ["<CR>"] = function()
+      local action = this.block.targets[vim.fn.line(".")]
+      if action then
+        window.close(win)
+        require("tine.outcome").run(action.command, origin)
+      end
+    end,
+  })
+end
+
+return M
