@@ -46,12 +46,17 @@ impl Client {
         let mut failed = 0;
         loop {
             let Failure { mut error, remedy } = match self.attempt(request, max_tokens, on).await {
-                Ok(reply) => return Ok(reply),
+                Ok(reply) => {
+                    // Only now is it clear that the number in the error was a cap.
+                    if capped {
+                        self.output_caps().insert(request.model.to_owned(), max_tokens);
+                    }
+                    return Ok(reply);
+                }
                 Err(fault) => Attempt::new(&self.transport, request, max_tokens).explain(fault),
             };
             match remedy {
                 Remedy::CapOutput(cap) if !capped => {
-                    self.output_caps().insert(request.model.to_owned(), cap);
                     (max_tokens, capped) = (cap, true);
                 }
                 Remedy::Retry { patience, after, cause } => {

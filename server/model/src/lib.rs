@@ -15,6 +15,8 @@ pub mod presets;
 mod request;
 mod responses;
 mod retry;
+#[cfg(test)]
+mod tests;
 mod transport;
 mod wire;
 

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
+use crate::{chat, wire};
+
 /// Fields that only the provider which wrote them understands, and wants back unchanged.
 pub type Opaque = Map<String, Value>;
 
@@ -32,6 +34,15 @@ pub struct Thinking {
     pub text: String,
     /// A signature, encrypted reasoning, or the name of the field it came in. Without it the block is never sent.
     pub opaque: Option<Opaque>,
+}
+
+impl Thinking {
+    /// What may still go back to the same model once the history before it has been rewritten: plain reasoning,
+    /// without anything signed or encrypted.
+    pub fn unsigned(&self) -> Option<Self> {
+        let field = wire::opaque_field(&self.opaque, chat::FIELD)?;
+        Some(Self { text: self.text.clone(), opaque: wire::opaque(chat::FIELD, field.clone()) })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

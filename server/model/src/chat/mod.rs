@@ -8,7 +8,7 @@ pub use body::Body;
 pub use events::Events;
 
 /// The opaque field that names the field in which reasoning came, and so goes back.
-const FIELD: &str = "field";
+pub const FIELD: &str = "field";
 /// OpenRouter's signed reasoning.
 const DETAILS: &str = "reasoning_details";
 /// Gemini's thought signature on a call.

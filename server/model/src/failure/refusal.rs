@@ -32,6 +32,7 @@ const OVERFLOW: &[&str] = &[
     "maximum prompt length",
     "max_model_len",
     "reduce the length of the messages",
+    "tokens + `max_new_tokens`",
     "[1261]",
 ];
 const IMAGE: &[&str] = &["image", " vision", "multimodal", "multi-modal"];
@@ -67,8 +68,8 @@ impl Attempt<'_> {
             if status == 401 || (status == 403 && self.transport.endpoint.key.is_none()) || report.says(BAD_KEY) {
                 return lasting(ErrorKind::Auth, &self.check_key());
             }
-            if let Some(cap) = report.output_cap(self.max_tokens) {
-                let failure = lasting(ErrorKind::Other, "Set a lower output limit in the profile.");
+            if let (400 | 422 | 500, Some(cap)) = (status, report.output_cap(self.max_tokens)) {
+                let failure = lasting(ErrorKind::Rejected, "Set a lower output limit in the profile.");
                 return Failure { remedy: Remedy::CapOutput(cap), ..failure };
             }
             if self.has_images && matches!(status, 400 | 404 | 413 | 415 | 422 | 500) && report.says(IMAGE) {
@@ -106,7 +107,7 @@ impl Attempt<'_> {
         let lasting = |kind, step: &str| Failure::lasting(kind, &self.cause(&self.host, sent_status, report), step);
         let no_model =
             report.says(&["model_not_found", "invalid model", "unknown model", "valid model", "model not exist"])
-                || (status == 404 && report.says(&["model", &self.model.to_lowercase()]));
+                || (status == 404 && report.says(&["model"]));
         match status {
             403 if report.is_page => lasting(ErrorKind::Other, "A firewall or proxy blocked it. Check the base URL."),
             403 => lasting(ErrorKind::Auth, &format!("The key may lack access to this model. {}", self.check_key())),

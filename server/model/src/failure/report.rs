@@ -113,6 +113,7 @@ const BEFORE_LIMIT: &[&str] = &[
     "max_model_len",
     "limit of",
     "limit is",
+    "must be <",
     " >",
 ];
 

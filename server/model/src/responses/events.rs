@@ -70,7 +70,7 @@ impl Decoder for Events {
             }
             "function_call_arguments.delta" => self.append(place, Kind::Call, delta, draft)?,
             stage @ ("output_item.added" | "output_item.done") => {
-                draft.count(data.len() / 2)?;
+                draft.count(data.len())?;
                 self.item(place.index, event.item.unwrap_or_default(), stage == "output_item.done", draft)?;
             }
             end @ ("completed" | "incomplete") => {
