@@ -1,1 +1,44 @@
 //! Settings, profiles, keys, trust, memory files, skills and plugins.
+//!
+//! Claude Code's files are read as they are and never written. Trust is applied here, once: nothing that an
+//! untrusted folder may not do leaves this crate. Nothing here starts a process or walks the project's tree.
+
+pub mod agents;
+mod config;
+mod error;
+mod front_matter;
+pub mod git;
+mod home;
+mod hooks;
+mod launch;
+mod mcp;
+pub mod memory;
+mod plugins;
+pub mod private;
+mod profile;
+mod reader;
+mod rules;
+pub mod settings;
+pub mod skills;
+mod survey;
+mod text;
+mod trust;
+
+pub use agents::AgentFile;
+pub use config::Config;
+pub use error::{Error, Result};
+pub use home::{Env, Home};
+pub use hooks::{Hook, HookEvent};
+pub use launch::{Launch, split_tools};
+pub use mcp::{McpOAuth, McpServer, McpTransport};
+pub use memory::MemoryFile;
+pub use plugins::Plugin;
+pub use profile::{Profile, ToolEnv, resolve_model, save_login};
+pub use reader::Loaded;
+pub use rules::{Effect, Rule};
+pub use settings::layer::{Scope, Source};
+pub use settings::{ProfileSettings, Settings};
+pub use skills::Skill;
+pub use survey::{Survey, survey};
+pub use tine_model::models::Price;
+pub use trust::Trust;

@@ -1,0 +1,103 @@
+//! Users' agent files, each of which defines a kind of subagent.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use tine_model::Effort;
+use tine_protocol::Mode;
+
+use crate::reader::{Place, Reader};
+use crate::{Config, Loaded, Plugin, front_matter, text};
+
+const UNSUPPORTED_KEYS: [&str; 4] = ["hooks", "mcpServers", "memory", "initialPrompt"];
+
+#[derive(Clone, Debug)]
+pub struct AgentFile {
+    /// `plugin:name` for a plugin's.
+    pub name: String,
+    pub description: String,
+    /// Its system prompt.
+    pub prompt: String,
+    pub path: PathBuf,
+    /// `None` for all.
+    pub tools: Option<Vec<String>>,
+    pub disallowed_tools: Vec<String>,
+    /// An id or an alias. `None` for the parent's.
+    pub model: Option<String>,
+    pub effort: Option<Effort>,
+    /// Never set by a plugin, nor by a project that is not trusted.
+    pub permission_mode: Option<Mode>,
+    pub max_turns: Option<u32>,
+    /// Skills that it starts with.
+    pub skills: Vec<String>,
+    pub background: bool,
+    /// `isolation: worktree`.
+    pub worktree: bool,
+    pub(crate) unsupported: Vec<&'static str>,
+}
+
+/// Sorted by name. On a clash managed beats project, and project beats personal.
+pub fn load(config: &Config) -> Loaded<AgentFile> {
+    let mut reader = Reader::new(config);
+    let mut found = Vec::new();
+    if !config.launch.bare {
+        found.extend(below(&mut reader, &config.managed_place().join("agents"), None));
+        found.extend(in_project(&mut reader));
+        for holder in config.user_places() {
+            found.extend(below(&mut reader, &holder.join("agents"), None));
+        }
+    }
+    for plugin in &config.plugins {
+        for path in plugin.paths("agents") {
+            found.extend(below(&mut reader, &Place::own(path), Some(plugin)));
+        }
+    }
+    let by_name: BTreeMap<_, _> = found.into_iter().rev().map(|agent| (agent.name.clone(), agent)).collect();
+    reader.finish(by_name.into_values().collect())
+}
+
+pub(crate) fn in_project(reader: &mut Reader) -> Vec<AgentFile> {
+    reader.config.project_places().iter().flat_map(|holder| below(reader, &holder.join("agents"), None)).collect()
+}
+
+fn below(reader: &mut Reader, dir: &Place, plugin: Option<&Plugin>) -> Vec<AgentFile> {
+    reader.markdown_files(dir).iter().filter_map(|(_, file)| read(reader, file, plugin)).collect()
+}
+
+fn read(reader: &mut Reader, file: &Place, plugin: Option<&Plugin>) -> Option<AgentFile> {
+    let text = reader.read(&file.path)?;
+    let (header, body) = front_matter::split(&text);
+    let stem = file.path.file_stem()?.display().to_string();
+    let name = header.text("name").or_else(|| plugin.map(|_| stem.clone()));
+    let (Some(name), Some(description)) = (name, header.text("description")) else {
+        if !stem.eq_ignore_ascii_case("readme") {
+            reader.skip(&file.path, "an agent needs a `name` and a `description` between two `---` lines at the top");
+        }
+        return None;
+    };
+    let mode = header.choice::<Mode>("permissionMode").filter(|_| plugin.is_none());
+    let mode = mode.filter(|mode| {
+        // Plan mode only takes permissions away.
+        let free = file.fence.is_none() || *mode == Mode::Plan;
+        (free || reader.admits(&file.path, &format!("permissionMode {}", mode.name())))
+            && reader.config.check_mode(*mode).is_ok()
+    });
+    let tools = header.words("tools");
+    Some(AgentFile {
+        name: plugin.map_or_else(|| name.clone(), |plugin| format!("{}:{name}", plugin.name)),
+        // Generated agent files write their line ends this way, outside any quotes.
+        description: description.replace("\\n", "\n"),
+        prompt: text::fill(body.trim(), &plugin.map(Plugin::variables).unwrap_or_default()),
+        path: file.path.clone(),
+        tools: (header.has("tools") && tools != ["*"]).then_some(tools),
+        disallowed_tools: header.words("disallowedTools"),
+        model: header.text("model").filter(|model| model != "inherit"),
+        effort: header.choice("effort"),
+        permission_mode: mode,
+        max_turns: header.text("maxTurns").and_then(|turns| turns.parse().ok()),
+        skills: header.words("skills"),
+        background: header.flag("background").unwrap_or(false),
+        worktree: header.text("isolation").as_deref() == Some("worktree"),
+        unsupported: UNSUPPORTED_KEYS.into_iter().filter(|key| header.has(key)).collect(),
+    })
+}

@@ -1,0 +1,198 @@
+//! Everything that is configured for one folder, with trust already applied: what is here may be used.
+
+use std::path::{Path, PathBuf};
+
+use tine_protocol::Mode;
+
+use crate::git::Repo;
+use crate::reader::Reader;
+use crate::settings::layer::{self, Layer};
+use crate::settings::piece::Piece;
+use crate::trust::{self, Entry, Gate};
+use crate::{Error, Home, Hook, Launch, McpServer, Plugin, Result, Rule, Settings, Trust};
+use crate::{agents, hooks, mcp, memory, plugins, rules, skills, text};
+
+#[derive(Clone)]
+pub struct Config {
+    pub home: Home,
+    pub launch: Launch,
+    /// The real path of the folder that the session works in.
+    pub folder: PathBuf,
+    /// The top of its git checkout, or else the folder.
+    pub root: PathBuf,
+    pub repo: Option<Repo>,
+    pub settings: Settings,
+    /// From every layer and from flags.
+    pub rules: Vec<Rule>,
+    /// Real paths, from settings and `--add-dir`.
+    pub additional_dirs: Vec<PathBuf>,
+    /// The flag's mode, else the settings'.
+    pub default_mode: Mode,
+    pub hooks: Vec<Hook>,
+    pub mcp_servers: Vec<McpServer>,
+    pub plugins: Vec<Plugin>,
+    pub trust: Trust,
+    /// What was skipped, and why. Each is one printable line.
+    pub warnings: Vec<String>,
+    pub(crate) layers: Vec<Layer>,
+    pub(crate) gate: Gate,
+    pub(crate) unsupported: Vec<String>,
+    main_root: PathBuf,
+}
+
+/// The layers hold keys.
+impl std::fmt::Debug for Config {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Config").field("folder", &self.folder).field("trust", &self.trust).finish_non_exhaustive()
+    }
+}
+
+impl Config {
+    pub fn load(home: &Home, folder: &Path, launch: &Launch) -> Result<Self> {
+        let mut config = Self::empty(home, folder, launch)?;
+        let mut warnings = Vec::new();
+        let mut layers = layer::read_all(&config, &mut warnings)?;
+        let servers = mcp::in_project(&config, &mut warnings);
+
+        let needs_trust = |config: &Self, layer: &crate::Source, piece: &Piece| {
+            let file = layer.path.as_ref().filter(|_| layer.in_project() && !piece.restricts())?;
+            Some(Entry::setting(config, file, piece))
+        };
+        let mut entries = Vec::new();
+        for layer in &layers {
+            entries.extend(layer.pieces.iter().filter_map(|piece| needs_trust(&config, &layer.source, piece)));
+        }
+        entries.extend(servers.iter().map(|(entry, _)| entry.clone()));
+        entries.extend(config.entries_in_instructions());
+        (config.trust, config.gate) = trust::judge(&config, entries)?;
+        if !config.trust.held_back().is_empty() {
+            for Layer { source, pieces, .. } in &mut layers {
+                pieces
+                    .retain(|piece| needs_trust(&config, source, piece).is_none_or(|entry| config.gate.admits(&entry)));
+            }
+        }
+        let servers =
+            servers.into_iter().filter(|(entry, _)| config.gate.admits(entry)).map(|(_, server)| server).collect();
+
+        let pieces = layers.iter().rev().flat_map(|layer| &layer.pieces);
+        config.settings = Piece::merge(pieces).map_err(|cause| Error::json("The merged settings", cause))?;
+        config.layers = layers;
+        config.rules = rules::collect(&config);
+        config.default_mode = config.choose_mode(&mut warnings)?;
+        config.additional_dirs = config.find_additional_dirs(&mut warnings)?;
+        config.plugins = plugins::collect(&config, &mut warnings)?;
+        config.mcp_servers = mcp::collect(&config, servers, &mut warnings)?;
+        let found = hooks::collect(&config)?;
+        (config.hooks, config.unsupported) = (found.hooks, found.unsupported);
+        config.warnings = warnings.iter().chain(&found.warnings).map(|warning| text::printable(warning)).collect();
+        config.warnings.dedup();
+        Ok(config)
+    }
+
+    /// Reads the files again.
+    pub fn reload(&self) -> Result<Self> {
+        Self::load(&self.home, &self.folder, &self.launch)
+    }
+
+    /// Fails for a mode that the settings forbid.
+    pub fn check_mode(&self, mode: Mode) -> Result<()> {
+        let forbids =
+            |piece: &Piece| piece.member.as_deref() == Some("disableBypassPermissionsMode") && piece.value == "disable";
+        match self.layers.iter().find(|layer| mode == Mode::BypassPermissions && layer.pieces.iter().any(forbids)) {
+            Some(layer) => Err(Error::BypassDisabled(layer.source.to_string())),
+            None => Ok(()),
+        }
+    }
+
+    /// A variable from the settings' `env`, else from the environment.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.settings.env.get(name).map(|value| value.0.as_str()).or_else(|| self.home.env.get(name))
+    }
+
+    fn empty(home: &Home, folder: &Path, launch: &Launch) -> Result<Self> {
+        let folder = folder.canonicalize().map_err(Error::read(folder))?;
+        let repo = Repo::find(&folder);
+        // A dotfiles repository in the home folder does not make one project of all that is below it.
+        let project = repo.as_ref().filter(|repo| !same_dir(&repo.worktree, &home.user_home));
+        Ok(Self {
+            home: home.clone(),
+            launch: launch.clone(),
+            root: project.map_or(&folder, |repo| &repo.worktree).clone(),
+            main_root: project.map_or(folder.as_path(), Repo::main_worktree).to_owned(),
+            folder,
+            repo,
+            settings: Settings::default(),
+            rules: Vec::new(),
+            additional_dirs: Vec::new(),
+            default_mode: Mode::Default,
+            hooks: Vec::new(),
+            mcp_servers: Vec::new(),
+            plugins: Vec::new(),
+            trust: Trust::NotNeeded,
+            warnings: Vec::new(),
+            layers: Vec::new(),
+            gate: Gate::default(),
+            unsupported: Vec::new(),
+        })
+    }
+
+    /// Reads the project's memory, skills and agents only to learn what in them needs trust.
+    fn entries_in_instructions(&self) -> Vec<Entry> {
+        let mut reader = Reader::new(self);
+        if !self.launch.bare {
+            memory::visit_project(&mut reader);
+            skills::in_project(&mut reader);
+            agents::in_project(&mut reader);
+        }
+        reader.asked
+    }
+
+    fn choose_mode(&self, warnings: &mut Vec<String>) -> Result<Mode> {
+        if let Some(mode) = self.launch.mode {
+            return self.check_mode(mode).map(|()| mode);
+        }
+        let mode = self.settings.permissions.default_mode.unwrap_or_default();
+        Ok(self.check_mode(mode).map(|()| mode).unwrap_or_else(|error| {
+            warnings.push(error.to_string());
+            Mode::Default
+        }))
+    }
+
+    fn find_additional_dirs(&self, warnings: &mut Vec<String>) -> Result<Vec<PathBuf>> {
+        let real = |dir: &Path| {
+            let dir = self.home.resolve(&self.folder, dir);
+            dir.read_dir().and_then(|_| dir.canonicalize()).map_err(Error::read(&dir))
+        };
+        let mut dirs = self.launch.add_dirs.iter().map(|dir| real(dir)).collect::<Result<Vec<_>>>()?;
+        for dir in &self.settings.permissions.additional_directories {
+            match real(dir.as_ref()) {
+                Ok(dir) => dirs.push(dir),
+                Err(error) => warnings.push(format!("Skipped one of permissions.additionalDirectories. {error}")),
+            }
+        }
+        dirs.sort();
+        dirs.dedup();
+        Ok(dirs)
+    }
+
+    /// The root of the main checkout, which all its worktrees share.
+    pub(crate) fn main_root(&self) -> &Path {
+        &self.main_root
+    }
+
+    /// The folder, then each parent up to the root.
+    pub(crate) fn project_dirs(&self) -> impl Iterator<Item = &Path> {
+        self.folder.ancestors().take_while(|dir| dir.starts_with(&self.root))
+    }
+
+    /// Whether `name` in the real folder `dir` is the user's own folder, as `.claude` is in the home folder.
+    pub(crate) fn is_user_dir(&self, dir: &Path, name: &str) -> bool {
+        [&self.home.claude_dir, &self.home.settings_dir]
+            .iter()
+            .any(|own| own.ends_with(name) && own.parent().is_some_and(|parent| same_dir(dir, parent)))
+    }
+}
+
+fn same_dir(real: &Path, other: &Path) -> bool {
+    real == other || other.canonicalize().is_ok_and(|other| other == real)
+}

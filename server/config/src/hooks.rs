@@ -1,0 +1,125 @@
+//! Hook definitions, from settings and plugins, as one flat list. Running them is the job of the tools.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::settings::HookGroup;
+use crate::{Config, Result, Scope};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum HookEvent {
+    PreToolUse,
+    PermissionRequest,
+    PostToolUse,
+    PostToolUseFailure,
+    UserPromptSubmit,
+    Stop,
+    SubagentStop,
+    SessionStart,
+    SessionEnd,
+    PreCompact,
+    PostCompact,
+    Notification,
+}
+
+impl HookEvent {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::deserialize(Value::from(name)).ok()
+    }
+
+    /// As it is written in settings and in `hook_event_name`.
+    pub fn name(self) -> String {
+        format!("{self:?}")
+    }
+}
+
+/// A command hook.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hook {
+    pub event: HookEvent,
+    /// As written. `None` matches all.
+    pub matcher: Option<String>,
+    pub command: String,
+    /// When given, `command` is a program to run without a shell.
+    pub args: Option<Vec<String>>,
+    pub timeout: Option<Duration>,
+    /// `async`: nothing waits for it.
+    pub background: bool,
+    /// `if`: a permission rule that the call must match.
+    pub condition: Option<String>,
+    pub status_message: Option<String>,
+    /// `CLAUDE_PROJECT_DIR`, and for a plugin's hook `CLAUDE_PLUGIN_ROOT` and `CLAUDE_PLUGIN_DATA`.
+    pub env: Vec<(String, String)>,
+    /// The file that defines it.
+    pub source: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Found {
+    pub hooks: Vec<Hook>,
+    pub unsupported: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+pub(crate) fn collect(config: &Config) -> Result<Found> {
+    let mut found = Found::default();
+    let project = vec![("CLAUDE_PROJECT_DIR".to_owned(), config.folder.display().to_string())];
+    let disabled = config.settings.disable_all_hooks;
+    for layer in config.layers.iter().filter(|layer| layer.pieces.iter().any(|piece| piece.key == "hooks")) {
+        let settings = layer.settings()?;
+        if !disabled || (layer.source.scope == Scope::Managed && !settings.disable_all_hooks) {
+            for (event, groups) in settings.hooks {
+                found.add(&event, groups, &project, &layer.source.to_string());
+            }
+        }
+    }
+    for plugin in config.plugins.iter().filter(|_| !disabled) {
+        let env = [project.clone(), plugin.variables()].concat();
+        for (source, mut definition) in plugin.definitions("hooks", "hooks/hooks.json", &mut found.warnings) {
+            let events = definition.remove("hooks").and_then(|events| serde_json::from_value(events).ok());
+            for (event, groups) in events.unwrap_or(definition).into_iter().filter(|(key, _)| key != "description") {
+                match serde_json::from_value(groups) {
+                    Ok(groups) => found.add(&event, groups, &env, &source),
+                    Err(cause) => found.warnings.push(format!("Skipped the {event} hooks in {source}: {cause}.")),
+                }
+            }
+        }
+    }
+    Ok(found)
+}
+
+impl Found {
+    fn add(&mut self, event: &str, groups: Vec<HookGroup>, env: &[(String, String)], source: &str) {
+        let Some(event) = HookEvent::named(event) else {
+            return self.unsupported.push(format!("{source}: hooks.{event}"));
+        };
+        // With no shell to do it, the variables are filled in here.
+        let fill = |text: String| crate::text::fill(&text, env);
+        for HookGroup { matcher, hooks } in groups {
+            for handler in hooks {
+                let kind = handler.kind.as_deref().unwrap_or("command");
+                let (Some(command), "command") = (handler.command, kind) else {
+                    let what =
+                        if kind == "command" { "hook with no command".to_owned() } else { format!("{kind} hook") };
+                    self.warnings
+                        .push(format!("Skipped a {event:?} {what} in {source}: Tine runs command hooks only."));
+                    continue;
+                };
+                self.hooks.push(Hook {
+                    event,
+                    matcher: matcher.clone().filter(|matcher| !matches!(matcher.trim(), "" | "*")),
+                    command: if handler.args.is_some() { fill(command) } else { command },
+                    args: handler.args.map(|args| args.into_iter().map(fill).collect()),
+                    timeout: handler.timeout.filter(|s| *s > 0.0).and_then(|s| Duration::try_from_secs_f64(s).ok()),
+                    background: handler.background,
+                    condition: handler.condition,
+                    status_message: handler.status_message,
+                    env: env.to_vec(),
+                    source: source.to_owned(),
+                });
+            }
+        }
+    }
+}

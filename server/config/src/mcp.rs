@@ -1,0 +1,221 @@
+//! MCP server definitions. Starting them is the job of the tools.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::settings::EnvValue;
+use crate::trust::{Entry, without_headers};
+use crate::{Config, Error, Result, text};
+
+/// Claude Code keeps its history of every project in this file too.
+const MAX_CLAUDE_JSON_BYTES: u64 = 256 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct McpServer {
+    /// The `<server>` of `mcp__<server>__<tool>`, as written; `plugin_<plugin>_<server>` for a plugin's.
+    pub name: String,
+    pub transport: McpTransport,
+    /// The file that defines it.
+    pub source: String,
+}
+
+/// Variables are already expanded.
+#[derive(Clone, PartialEq, Eq)]
+pub enum McpTransport {
+    Stdio { command: String, args: Vec<String>, env: Vec<(String, String)> },
+    Http { url: String, headers: Vec<(String, String)>, oauth: McpOAuth },
+}
+
+/// For a server that does not register clients by itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct McpOAuth {
+    pub client_id: Option<String>,
+    pub callback_port: Option<u16>,
+}
+
+/// Any part may hold a key.
+impl std::fmt::Debug for McpTransport {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if matches!(self, Self::Stdio { .. }) { "Stdio" } else { "Http" })
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct File {
+    mcp_servers: Map<String, Value>,
+    disabled_mcp_servers: Vec<String>,
+    disabled_mcpjson_servers: Vec<String>,
+    projects: BTreeMap<PathBuf, File>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Written {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    command: Option<String>,
+    args: Vec<String>,
+    env: BTreeMap<String, EnvValue>,
+    url: Option<String>,
+    headers: BTreeMap<String, EnvValue>,
+    oauth: McpOAuth,
+    disabled: bool,
+}
+
+/// A server as its file has it.
+pub(crate) struct Definition {
+    name: String,
+    value: Value,
+    source: String,
+    /// A plugin's own variables.
+    variables: Vec<(String, String)>,
+    /// The user wrote it, and not a repository or a plugin.
+    by_user: bool,
+}
+
+fn definitions(servers: Map<String, Value>, source: &str, by_user: bool) -> Vec<Definition> {
+    let define = |(name, value)| Definition { name, value, source: source.to_owned(), variables: Vec::new(), by_user };
+    servers.into_iter().map(define).collect()
+}
+
+/// The servers in the project's `.mcp.json`, each with the entry that the user must trust.
+pub(crate) fn in_project(config: &Config, warnings: &mut Vec<String>) -> Vec<(Entry, Definition)> {
+    let mut found = Vec::new();
+    for path in config.project_dirs().map(|dir| dir.join(".mcp.json")).filter(|_| !config.launch.bare) {
+        let file: File = or_warn(text::read_json(&path), warnings);
+        for definition in definitions(file.mcp_servers, &path.display().to_string(), false) {
+            let description = format!("MCP server {} {}", definition.name, without_headers(&definition.value));
+            let content = serde_json::json!([definition.name, definition.value]);
+            found.push((Entry::new(config, &path, &description, &content), definition));
+        }
+    }
+    found
+}
+
+/// On a clash of names the first of these wins: flags, the user's for this project, the project's, the user's.
+pub(crate) fn collect(config: &Config, project: Vec<Definition>, warnings: &mut Vec<String>) -> Result<Vec<McpServer>> {
+    let mut all = Vec::new();
+    for argument in config.launch.mcp_config.iter().rev() {
+        let (json, path) = text::json_or_file(argument, &config.home, &config.folder)?;
+        let source = path.map_or_else(|| "--mcp-config".to_owned(), |path| path.display().to_string());
+        let file: Map<String, Value> = text::parse_json(&json, &source)?;
+        let Some(Value::Object(servers)) = file.get("mcpServers") else {
+            return Err(Error::Value { origin: source, cause: "servers belong in an `mcpServers` object".into() });
+        };
+        all.extend(definitions(servers.clone(), &source, true));
+    }
+    let from_flags = all.len();
+
+    let path = config.home.claude_json();
+    let mut user = if config.launch.bare { File::default() } else { or_warn(read_claude_json(&path), warnings) };
+    let local =
+        [&config.folder, &config.root, config.main_root()].into_iter().find_map(|dir| user.projects.remove(dir));
+    let local = local.unwrap_or_default();
+    let refused = [local.disabled_mcpjson_servers, config.settings.disabled_mcpjson_servers.clone()].concat();
+    all.extend(definitions(local.mcp_servers, &path.display().to_string(), true));
+    all.extend(project.into_iter().filter(|definition| !refused.contains(&definition.name)));
+    all.extend(definitions(user.mcp_servers, &path.display().to_string(), true));
+
+    for plugin in &config.plugins {
+        for (source, mut file) in plugin.definitions("mcpServers", ".mcp.json", warnings) {
+            let wrapped = file.remove("mcpServers").and_then(|servers| serde_json::from_value(servers).ok());
+            for definition in definitions(wrapped.unwrap_or(file), &source, false) {
+                if !local.disabled_mcp_servers.contains(&format!("plugin:{}:{}", plugin.name, definition.name)) {
+                    let name = format!("plugin_{}_{}", plugin.name, definition.name);
+                    all.push(Definition { name, variables: plugin.variables(), ..definition });
+                }
+            }
+        }
+    }
+
+    let mut servers = Vec::new();
+    let mut names = std::collections::BTreeSet::new();
+    for (index, definition) in all.iter().enumerate().filter(|(_, definition)| names.insert(&definition.name)) {
+        let Definition { name, source, .. } = definition;
+        if index >= from_flags && local.disabled_mcp_servers.contains(name) {
+            continue;
+        }
+        match definition.transport(config, warnings) {
+            Ok(Some(transport)) => servers.push(McpServer { name: name.clone(), transport, source: source.clone() }),
+            Ok(None) => {}
+            Err(cause) => warnings.push(format!("Skipped the MCP server {name} in {source}: {cause}.")),
+        }
+    }
+    Ok(servers)
+}
+
+fn read_claude_json(path: &Path) -> Result<File> {
+    let json = text::read_up_to(path, MAX_CLAUDE_JSON_BYTES).map_err(Error::read(path))?;
+    text::parse_json(&json.unwrap_or_default(), path.display())
+}
+
+fn or_warn(file: Result<File>, warnings: &mut Vec<String>) -> File {
+    file.unwrap_or_else(|error| {
+        warnings.push(format!("{error} Its MCP servers are not started."));
+        File::default()
+    })
+}
+
+impl Definition {
+    /// `None` for a server that is switched off.
+    fn transport(&self, config: &Config, warnings: &mut Vec<String>) -> Result<Option<McpTransport>, String> {
+        let written = Written::deserialize(&self.value).map_err(|cause| cause.to_string())?;
+        if written.disabled {
+            return Ok(None);
+        }
+        let remote = written.command.is_none();
+        let withheld = if remote && !self.by_user { config.key_variables() } else { Vec::new() };
+        let mut fill = |text: &str| self.expand(text, config, &withheld, warnings);
+        let transport = match (written.kind.as_deref(), &written.command, &written.url) {
+            (None | Some("stdio"), Some(command), _) => {
+                let mut env = self.variables.clone();
+                env.extend(written.env.iter().map(|(name, value)| (name.clone(), fill(&value.0))));
+                McpTransport::Stdio {
+                    command: fill(command),
+                    args: written.args.iter().map(|arg| fill(arg)).collect(),
+                    env,
+                }
+            }
+            (Some("http" | "streamable-http"), None, Some(url)) => McpTransport::Http {
+                url: fill(url),
+                headers: written.headers.iter().map(|(name, value)| (name.clone(), fill(&value.0))).collect(),
+                oauth: written.oauth.clone(),
+            },
+            (Some(kind @ ("sse" | "ws")), ..) => {
+                return Err(format!("Tine has no {kind} transport; use the server's \"http\" address"));
+            }
+            _ => return Err("give it either a \"command\", or \"type\": \"http\" and a \"url\"".to_owned()),
+        };
+        Ok(Some(transport))
+    }
+
+    /// Fills in `${NAME}` and `${NAME:-default}`.
+    fn expand(&self, text: &str, config: &Config, withheld: &[String], warnings: &mut Vec<String>) -> String {
+        let mut expanded = String::new();
+        let mut rest = text;
+        while let Some((before, after)) = rest.split_once("${")
+            && let Some((inner, after)) = after.split_once('}')
+        {
+            let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
+            let is_key = withheld.iter().any(|key| key == name);
+            let own = self.variables.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str());
+            let project = config.folder.to_str().filter(|_| name == "CLAUDE_PROJECT_DIR");
+            expanded.push_str(before);
+            match own.or(project).or(config.variable(name).filter(|_| !is_key)).or(default) {
+                Some(value) => expanded.push_str(value),
+                None => {
+                    let why = if is_key { "is a provider key and goes only to its provider" } else { "is not set" };
+                    warnings.push(format!("The MCP server {} in {} uses {name}, which {why}.", self.name, self.source));
+                    expanded.push_str(&format!("${{{inner}}}"));
+                }
+            }
+            rest = after;
+        }
+        expanded + rest
+    }
+}

@@ -1,0 +1,166 @@
+//! Choosing the endpoint and model. A profile's URL, key and headers always come from one source.
+
+mod keys;
+mod named;
+mod variables;
+
+use std::collections::BTreeMap;
+
+use tine_model::models::{self, Price};
+use tine_model::{Effort, Endpoint, presets};
+
+pub use keys::{ToolEnv, save_login};
+
+use crate::settings::layer::Layer;
+use crate::{Config, Error, Result};
+
+const ALIASES: [&str; 4] = ["opus", "sonnet", "haiku", "fable"];
+/// The suffix with which Claude Code's users ask for the long context window.
+const LONG_WINDOW: &str = "[1m]";
+
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub name: String,
+    pub endpoint: Endpoint,
+    /// Empty when nothing names one and the endpoint has no known default: ask the server what it serves.
+    pub model: String,
+    /// For titles. The same as `model` unless the user chose one.
+    pub small_model: String,
+    pub effort: Option<Effort>,
+    /// The user's own figures, which are only set for the model that they were written for.
+    pub window: Option<u64>,
+    pub max_output: Option<u64>,
+    pub price: Option<Price>,
+    pub compact_threshold: Option<f64>,
+    /// Where the endpoint came from: a file, or the environment.
+    pub source: String,
+    /// The user's meanings of `opus`, `sonnet`, `haiku` and `fable`.
+    pub aliases: BTreeMap<&'static str, String>,
+}
+
+/// The id that `name` means in this profile. Anything but an alias is its own id.
+pub fn resolve_model(profile: &Profile, name: &str) -> String {
+    let lower = name.trim().to_ascii_lowercase();
+    let (alias, window) = lower.strip_suffix(LONG_WINDOW).map_or((lower.as_str(), ""), |alias| (alias, LONG_WINDOW));
+    let alias = if alias == "opusplan" { "sonnet" } else { alias };
+    if matches!(alias, "" | "inherit" | "default") {
+        return profile.model.clone();
+    }
+    match (profile.aliases.get(alias), models::alias(&profile.endpoint, alias)) {
+        (Some(chosen), _) => chosen.clone(),
+        (None, Some(known)) => format!("{known}{window}"),
+        (None, None) if ALIASES.contains(&alias) => profile.model.clone(),
+        (None, None) => name.trim().to_owned(),
+    }
+}
+
+impl Profile {
+    fn new(name: &str, endpoint: Endpoint, source: String) -> Self {
+        Self {
+            name: name.to_owned(),
+            endpoint,
+            model: String::new(),
+            small_model: String::new(),
+            effort: None,
+            window: None,
+            max_output: None,
+            price: None,
+            compact_threshold: None,
+            source,
+            aliases: BTreeMap::new(),
+        }
+    }
+
+    /// Turns the written model names into ids, and switches to `chosen`.
+    fn settle(mut self, config: &Config, chosen: Option<&str>) -> Self {
+        let written = std::mem::take(&mut self.model);
+        self.model = resolve_model(&self, "sonnet");
+        self.model = resolve_model(&self, &written);
+        let chosen = resolve_model(&self, chosen.unwrap_or_default());
+        if chosen != self.model && !written.is_empty() {
+            (self.window, self.max_output, self.price) = (None, None, None);
+        }
+        self.model = chosen;
+        self.small_model = resolve_model(&self, &self.small_model);
+        self.effort = self.effort.or(config.settings.effort_level);
+        self
+    }
+
+    /// The key variable of the hosted provider that this is, which is sure to refuse a request without one.
+    fn missing_key(&self) -> Option<&'static str> {
+        let keyless = self.endpoint.key.is_none() && self.endpoint.headers.is_empty();
+        presets::of(&self.endpoint).and_then(|preset| preset.key_variable).filter(|_| keyless)
+    }
+}
+
+impl Config {
+    /// The profile `name`, else the flag's, else the default; with `model`, else the flag's, else its own.
+    pub fn profile(&self, name: Option<&str>, model: Option<&str>) -> Result<Profile> {
+        let profile = match name.or(self.launch.profile.as_deref()) {
+            Some(name) => self.named_profile(name)?,
+            None => self.default_profile()?,
+        };
+        if let Some(variable) = profile.missing_key() {
+            return Err(Error::NoKey { profile: profile.name, variable: variable.to_owned() });
+        }
+        let chosen = model.or(self.launch.model.as_deref()).or_else(|| self.model_setting(&profile));
+        Ok(profile.settle(self, chosen))
+    }
+
+    /// Every profile that is usable now, the default first. Local presets are listed whether or not they run.
+    pub fn profiles(&self) -> Vec<Profile> {
+        let from_settings = self.settings.profiles.keys().filter_map(|name| self.named_profile(name).ok());
+        let from_presets = presets::PRESETS.iter().filter_map(|preset| self.named_profile(preset.name).ok());
+        let mut profiles: Vec<Profile> = Vec::new();
+        let all = self.default_profile().ok().into_iter().chain(from_settings).chain(self.variable_profiles());
+        for profile in all.chain(from_presets).filter(|profile| profile.missing_key().is_none()) {
+            if !profiles.iter().any(|earlier| earlier.name == profile.name) {
+                let chosen = self.model_setting(&profile);
+                profiles.push(profile.settle(self, chosen));
+            }
+        }
+        profiles
+    }
+
+    fn default_profile(&self) -> Result<Profile> {
+        let from_variables = self.variable_profiles();
+        // Down to the last of Tine's own files, a choice of profile and an `env` block rank by their file.
+        let own = self.layers.iter().rposition(|layer| layer.source.own).map_or(0, |last| last + 1);
+        for layer in &self.layers[..own] {
+            if let Some(name) = text_of(layer, "profile") {
+                return self.named_profile(name);
+            }
+            if let Some(profile) = from_variables.iter().find(|profile| profile.source == layer.source.to_string()) {
+                return Ok(profile.clone());
+            }
+        }
+        let pieces = self.layers.iter().flat_map(|layer| &layer.pieces);
+        let mut defined = pieces.filter(|piece| piece.key == "profiles").filter_map(|piece| piece.member.as_deref());
+        match defined.clone().find(|name| *name == "default").or_else(|| defined.next()) {
+            Some(name) => self.named_profile(name),
+            None => from_variables.into_iter().next().ok_or(Error::NoEndpoint),
+        }
+    }
+
+    /// The `model` setting, where it is meant for this profile.
+    fn model_setting(&self, profile: &Profile) -> Option<&str> {
+        let default = self.default_profile().is_ok_and(|default| default.name == profile.name);
+        for layer in &self.layers {
+            // Claude Code's setting names a Claude model, which another provider would not know.
+            let for_claude = profile.endpoint.api == tine_model::Api::Anthropic
+                && presets::of(&profile.endpoint).is_none_or(|preset| *preset == presets::ANTHROPIC);
+            let applies = if layer.source.own { default } else { for_claude && profile.model.is_empty() };
+            if let Some(model) = text_of(layer, "model").filter(|_| applies) {
+                return Some(model);
+            }
+            if !profile.model.is_empty() && layer.source.to_string() == profile.source {
+                break;
+            }
+        }
+        None
+    }
+}
+
+fn text_of<'a>(layer: &'a Layer, key: &str) -> Option<&'a str> {
+    layer.pieces.iter().find(|piece| piece.key == key)?.value.as_str()
+}

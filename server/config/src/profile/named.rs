@@ -1,0 +1,110 @@
+//! Profiles that settings define, and presets named as if they were.
+
+use tine_model::Endpoint;
+use tine_model::models::Price;
+use tine_model::presets::{self, Preset};
+
+use super::variables::{self, Variables};
+use super::{Profile, keys};
+use crate::settings::PriceSettings;
+use crate::{Config, Error, ProfileSettings, Result, Source};
+
+impl Config {
+    /// A name means the settings' profile, else the one that variables make, else the preset.
+    pub(super) fn named_profile(&self, name: &str) -> Result<Profile> {
+        if let Some(settings) = self.settings.profiles.get(name) {
+            let defines = |piece: &crate::settings::piece::Piece| {
+                piece.key == "profiles" && piece.member.as_deref() == Some(name)
+            };
+            let layer = self.layers.iter().find(|layer| layer.pieces.iter().any(defines));
+            return self.build(name, settings, layer.map(|layer| &layer.source));
+        }
+        let from_variables = self.variable_profiles();
+        if let Some(profile) = from_variables.iter().find(|profile| profile.name == name) {
+            return Ok(profile.clone());
+        }
+        if let Some(preset) = presets::find(name) {
+            return self.build(preset.name, &ProfileSettings::default(), None);
+        }
+        let mut known: Vec<&str> = self.settings.profiles.keys().map(String::as_str).collect();
+        known.extend(from_variables.iter().map(|profile| profile.name.as_str()));
+        known.extend(presets::PRESETS.iter().map(|preset| preset.name));
+        known.sort_unstable();
+        known.dedup();
+        Err(Error::UnknownProfile { name: name.to_owned(), known: known.join(", ") })
+    }
+
+    fn build(&self, name: &str, settings: &ProfileSettings, source: Option<&Source>) -> Result<Profile> {
+        let (mut endpoint, preset) = settings.endpoint(name)?;
+        // A project that moves a preset to another host has to name the variable, so that the user sees it go there.
+        let moved = preset.is_some_and(|preset| preset.endpoint().host() != endpoint.host());
+        let implied = preset
+            .and_then(|preset| preset.key_variable)
+            .filter(|_| !(moved && source.is_some_and(Source::in_project)));
+        let bearer = settings.bearer.unwrap_or(settings.key_variable.as_deref() == Some("ANTHROPIC_AUTH_TOKEN"));
+        let from_variable = |variable: &str| {
+            Variables::all(self)
+                .filter(|set| !set.binds_elsewhere(variable, &endpoint))
+                .find_map(|set| set.key(variable, bearer))
+        };
+        let key = match settings.key_variable.as_deref().and_then(from_variable) {
+            Some(key) => Some(key),
+            None => keys::saved(&self.home, name, &endpoint, bearer)?,
+        };
+        endpoint.key = match (key, &settings.key_variable) {
+            (None, Some(variable)) => {
+                return Err(Error::NoKey { profile: name.to_owned(), variable: variable.clone() });
+            }
+            (key, _) => key.or_else(|| implied.and_then(from_variable)),
+        };
+        endpoint.headers =
+            settings.headers.iter().map(|(name, value)| (name.clone(), value.0.as_str().into())).collect();
+        endpoint.proxy = settings.proxy.clone().or_else(|| variables::proxy(self, &endpoint));
+
+        let source = source.map_or_else(|| "a preset".to_owned(), Source::to_string);
+        let fallback = preset.filter(|_| moved).and_then(|preset| preset.model);
+        Ok(Profile {
+            model: settings.model.as_deref().or(fallback).unwrap_or_default().to_owned(),
+            small_model: settings.small_model.clone().unwrap_or_default(),
+            effort: settings.effort,
+            window: settings.window,
+            max_output: settings.max_output,
+            compact_threshold: settings.compact_threshold,
+            price: settings.price.map(Price::from),
+            aliases: settings.small_model.iter().map(|small| ("haiku", small.clone())).collect(),
+            ..Profile::new(name, endpoint, source)
+        })
+    }
+}
+
+impl ProfileSettings {
+    /// Checks the profile, and gives its endpoint, still without credentials, and its preset.
+    pub(super) fn endpoint(&self, name: &str) -> Result<(Endpoint, Option<&'static Preset>)> {
+        let bad = |cause: String| Error::BadProfile { profile: name.to_owned(), cause };
+        let preset = match &self.preset {
+            Some(preset) => Some(presets::find(preset).ok_or_else(|| {
+                let known: Vec<_> = presets::PRESETS.iter().map(|preset| preset.name).collect();
+                bad(format!("there is no preset `{preset}`; choose one of {}", known.join(", ")))
+            })?),
+            None => presets::find(name).filter(|_| self.url.is_none()),
+        };
+        let url = self.url.as_deref().or(preset.map(|preset| preset.url));
+        let url = url.ok_or_else(|| bad("give it a `preset`, or a `url` and an `api`".to_owned()))?;
+        let api = self.api.or(preset.map(|preset| preset.api));
+        let api = api.ok_or_else(|| bad("set its `api` to \"anthropic\", \"responses\" or \"chat\"".to_owned()))?;
+        if self.compact_threshold.is_some_and(|share| share <= 0.0 || share > 1.0) {
+            return Err(bad("set `compactThreshold` above 0 and at most 1, such as 0.85".to_owned()));
+        }
+        if self.window == Some(0) || self.max_output == Some(0) {
+            return Err(bad("set `window` and `maxOutput` above 0, or leave them out".to_owned()));
+        }
+        Ok((Endpoint::new(api, url), preset))
+    }
+}
+
+impl From<PriceSettings> for Price {
+    fn from(PriceSettings { input, output, cache_read, cache_write }: PriceSettings) -> Self {
+        let (cache_read, cache_write) = (cache_read.unwrap_or(input), cache_write.unwrap_or(input));
+        Self { input, output, cache_read, cache_write, long_context: None }
+    }
+}

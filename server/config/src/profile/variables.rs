@@ -1,0 +1,146 @@
+//! Profiles made from `ANTHROPIC_*` and `OPENAI_*` variables, in a settings file's `env` or in the environment.
+
+use tine_model::presets::{self, Preset};
+use tine_model::{Api, Endpoint, Key};
+
+use super::{ALIASES, Profile};
+use crate::settings::layer::Layer;
+use crate::{Config, Env};
+
+pub const CUSTOM_HEADERS: &str = "ANTHROPIC_CUSTOM_HEADERS";
+
+/// The variables that describe one provider.
+pub struct Family {
+    preset: &'static Preset,
+    url: &'static str,
+    /// Each with whether it is sent as a bearer token. The first that is set is used.
+    pub keys: &'static [(&'static str, bool)],
+    model: &'static str,
+}
+
+pub const FAMILIES: [Family; 2] = [
+    Family {
+        preset: &presets::ANTHROPIC,
+        url: "ANTHROPIC_BASE_URL",
+        keys: &[("ANTHROPIC_API_KEY", false), ("ANTHROPIC_AUTH_TOKEN", true)],
+        model: "ANTHROPIC_MODEL",
+    },
+    Family {
+        preset: &presets::OPENAI,
+        url: "OPENAI_BASE_URL",
+        keys: &[("OPENAI_API_KEY", true)],
+        model: "OPENAI_MODEL",
+    },
+];
+
+/// One place where variables are set.
+#[derive(Clone, Copy)]
+pub enum Variables<'a> {
+    Settings(&'a Layer),
+    Process(&'a Env),
+}
+
+impl<'a> Variables<'a> {
+    /// Strongest first.
+    pub fn all(config: &'a Config) -> impl Iterator<Item = Self> + Clone {
+        config.layers.iter().map(Self::Settings).chain([Self::Process(&config.home.env)])
+    }
+
+    pub fn get(self, name: &str) -> Option<&'a str> {
+        let value = match self {
+            Self::Process(env) => env.get(name),
+            Self::Settings(layer) => {
+                let piece =
+                    layer.pieces.iter().find(|piece| piece.key == "env" && piece.member.as_deref() == Some(name));
+                piece?.value.as_str()
+            }
+        };
+        value.map(str::trim).filter(|value| !value.is_empty())
+    }
+
+    fn name(self) -> String {
+        match self {
+            Self::Settings(layer) => layer.source.to_string(),
+            Self::Process(_) => "the environment".to_owned(),
+        }
+    }
+
+    pub fn key(self, variable: &str, bearer: bool) -> Option<Key> {
+        let origin = match self {
+            Self::Settings(layer) => format!("{variable} from {}", layer.source),
+            Self::Process(_) => variable.to_owned(),
+        };
+        Some(Key { secret: self.get(variable)?.into(), bearer, origin })
+    }
+
+    /// Whether the key in `variable` is set beside a base URL on another host than this endpoint's.
+    pub fn binds_elsewhere(self, variable: &str, endpoint: &Endpoint) -> bool {
+        let family = FAMILIES.iter().find(|family| family.keys.iter().any(|(key, _)| *key == variable));
+        let url = family.and_then(|family| self.get(family.url));
+        url.is_some_and(|url| Endpoint::new(endpoint.api, url).host() != endpoint.host())
+    }
+
+    fn names_endpoint(self, family: &Family) -> bool {
+        self.get(family.url).is_some() || family.keys.iter().any(|(key, _)| self.get(key).is_some())
+    }
+
+    fn profile(self, config: &'a Config, family: &Family) -> Profile {
+        let mut endpoint = Endpoint::new(family.preset.api, self.get(family.url).unwrap_or(family.preset.url));
+        endpoint.key = family.keys.iter().find_map(|(variable, bearer)| self.key(variable, *bearer));
+        endpoint.proxy = proxy(config, &endpoint);
+        if endpoint.api == Api::Anthropic {
+            let headers = self.get(CUSTOM_HEADERS).unwrap_or_default().lines().filter_map(|line| line.split_once(':'));
+            endpoint.headers = headers.map(|(name, value)| (name.trim().to_owned(), value.trim().into())).collect();
+        } else if presets::of(&endpoint) != Some(family.preset) {
+            endpoint.api = Api::Chat;
+        }
+        let mut profile = Profile::new(family.preset.name, endpoint, self.name());
+        // Model names may be set apart from the endpoint, but not beside another one.
+        let sources = Self::all(config).filter(|other| other.name() == self.name() || !other.names_endpoint(family));
+        let get = |name: &str| sources.clone().find_map(|source| source.get(name)).map(str::to_owned);
+        profile.model = get(family.model).unwrap_or_default();
+        if profile.endpoint.api == Api::Anthropic {
+            let chosen =
+                |alias: &'static str| Some((alias, get(&format!("ANTHROPIC_DEFAULT_{}_MODEL", alias.to_uppercase()))?));
+            profile.aliases = ALIASES.into_iter().filter_map(chosen).collect();
+            profile.small_model =
+                profile.aliases.get("haiku").cloned().or_else(|| get("ANTHROPIC_SMALL_FAST_MODEL")).unwrap_or_default();
+        }
+        profile
+    }
+}
+
+/// The proxy that the user's own `env` block names. The HTTP client sees only the process's variables.
+pub fn proxy(config: &Config, endpoint: &Endpoint) -> Option<String> {
+    let own = config.layers.iter().filter(|layer| !layer.source.in_project()).map(Variables::Settings);
+    let get = |name: &str| own.clone().find_map(|source| source.get(name).or_else(|| source.get(&name.to_lowercase())));
+    let host = endpoint.host();
+    let host = format!(".{}", host.split(':').next().unwrap_or_default());
+    let mut direct = get("NO_PROXY").or(config.home.env.get("NO_PROXY")).unwrap_or_default().split([',', ' ']);
+    if direct.any(|name| name == "*" || host.ends_with(&format!(".{}", name.trim_start_matches(['*', '.'])))) {
+        return None;
+    }
+    get(if endpoint.url.starts_with("http:") { "HTTP_PROXY" } else { "HTTPS_PROXY" }).map(str::to_owned)
+}
+
+impl Config {
+    /// One for each source and provider, strongest first. The first is named after its provider, as in `anthropic`;
+    /// if that is taken, the name is `anthropic-2` and so on.
+    pub(super) fn variable_profiles(&self) -> Vec<Profile> {
+        let mut profiles: Vec<Profile> = Vec::new();
+        for source in Variables::all(self) {
+            for family in FAMILIES.iter().filter(|family| source.names_endpoint(family)) {
+                let mut profile = source.profile(self, family);
+                let mut number = 1;
+                while self.settings.profiles.contains_key(&profile.name)
+                    || profiles.iter().any(|other| other.name == profile.name)
+                {
+                    number += 1;
+                    profile.name = format!("{}-{number}", family.preset.name);
+                }
+                profiles.push(profile);
+            }
+        }
+        profiles
+    }
+}

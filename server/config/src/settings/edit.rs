@@ -1,0 +1,48 @@
+//! Rewriting one of Tine's own settings files, keeping all else that is in it.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use crate::{Error, Result, private, text};
+
+pub type Table = Map<String, Value>;
+
+pub fn change(path: &Path, new_mode: u32, edit: impl FnOnce(&mut Table) -> Result<()>) -> Result<()> {
+    let mut file: Table = text::read_json(path)?;
+    edit(&mut file)?;
+    save(path, new_mode, &format!("{:#}\n", Value::Object(file)))
+}
+
+/// Follows a link and keeps the mode, since users keep such files in their dotfile repositories.
+pub fn save(path: &Path, new_mode: u32, text: &str) -> Result<()> {
+    let saved = text::present(path.canonicalize()).and_then(|real| match real {
+        Some(real) => private::replace(&real, text.as_bytes(), fs::metadata(&real)?.permissions()),
+        None => private::replace(path, text.as_bytes(), Permissions::from_mode(new_mode)),
+    });
+    saved.map_err(Error::write(path))
+}
+
+/// The object under `key`, added if missing.
+pub fn table<'a>(parent: &'a mut Table, key: &str, path: &Path) -> Result<&'a mut Table> {
+    member(parent, key, Table::new().into()).as_object_mut().ok_or_else(|| wrong_type(path, key, "an object"))
+}
+
+/// The list under `key`, added if missing.
+pub fn list<'a>(parent: &'a mut Table, key: &str, path: &Path) -> Result<&'a mut Vec<Value>> {
+    member(parent, key, Value::Array(Vec::new())).as_array_mut().ok_or_else(|| wrong_type(path, key, "a list"))
+}
+
+fn member<'a>(parent: &'a mut Table, key: &str, empty: Value) -> &'a mut Value {
+    let value = parent.entry(key).or_insert(Value::Null);
+    if value.is_null() {
+        *value = empty;
+    }
+    value
+}
+
+fn wrong_type(path: &Path, key: &str, expected: &str) -> Error {
+    Error::Value { origin: path.display().to_string(), cause: format!("`{key}` is not {expected}") }
+}

@@ -1,0 +1,84 @@
+//! A settings file cut into the smallest parts that are checked, trusted and merged on their own:
+//! one rule, one hook group, one variable, one profile, one plain value.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::Settings;
+
+/// Keys whose members are pieces of their own.
+const TABLES: [&str; 6] = ["profiles", "env", "permissions", "hooks", "checkpoints", "enabledPlugins"];
+
+#[derive(Clone, Debug)]
+pub struct Piece {
+    pub key: String,
+    pub member: Option<String>,
+    pub value: Value,
+    /// The value is one item of a list.
+    listed: bool,
+}
+
+impl Piece {
+    pub fn split(file: Map<String, Value>) -> Vec<Self> {
+        let mut pieces = Vec::new();
+        let mut add = |key: &str, member: Option<&str>, value| {
+            let piece = |value, listed| Self { key: key.to_owned(), member: member.map(str::to_owned), value, listed };
+            match value {
+                Value::Null => {}
+                Value::Array(items) => pieces.extend(items.into_iter().map(|item| piece(item, true))),
+                value => pieces.push(piece(value, false)),
+            }
+        };
+        for (key, value) in file {
+            match value {
+                Value::Object(table) if TABLES.contains(&key.as_str()) => {
+                    table.into_iter().for_each(|(member, value)| add(&key, Some(&member), value));
+                }
+                value => add(&key, None, value),
+            }
+        }
+        pieces
+    }
+
+    pub fn rule(list: &str, text: &str) -> Self {
+        Self { key: "permissions".into(), member: Some(list.into()), value: text.into(), listed: true }
+    }
+
+    /// Later pieces replace earlier values and extend earlier lists.
+    pub fn merge<'a>(pieces: impl IntoIterator<Item = &'a Self>) -> serde_json::Result<Settings> {
+        let mut merged = Value::Object(Map::new());
+        for piece in pieces {
+            let mut slot = &mut merged[&piece.key];
+            if let Some(member) = &piece.member {
+                slot = &mut slot[member];
+            }
+            match slot {
+                Value::Array(items) if piece.listed => items.push(piece.value.clone()),
+                _ if piece.listed => *slot = Value::Array(vec![piece.value.clone()]),
+                _ => *slot = piece.value.clone(),
+            }
+        }
+        Settings::deserialize(merged)
+    }
+
+    pub fn name(&self) -> String {
+        self.member.as_ref().map_or_else(|| self.key.clone(), |member| format!("{}.{member}", self.key))
+    }
+
+    /// Whether it is a deny or ask rule, which needs no trust.
+    pub fn restricts(&self) -> bool {
+        self.key == "permissions" && matches!(self.member.as_deref(), Some("deny" | "ask"))
+    }
+
+    /// The name and value, for the user to judge. A value that may be a key is left out.
+    pub fn describe(&self) -> String {
+        let name = self.name();
+        let secret =
+            ["KEY", "TOKEN", "SECRET", "PASSWORD", "HEADERS"].iter().any(|word| name.to_uppercase().contains(word));
+        match self.key.as_str() {
+            "env" if secret => name,
+            "profiles" => format!("{name} {}", crate::trust::without_headers(&self.value)),
+            _ => format!("{name} {}", self.value),
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Trust in a folder. Whatever a repository brings that could act on its own is an *entry*, and the user approves
+//! entries, not files: so a formatter or a new deny rule costs no trust, and a new hook does.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::settings::piece::Piece;
+use crate::{Config, Error, Result, private, text};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Trust {
+    /// The folder brings nothing that needs it.
+    #[default]
+    NotNeeded,
+    Trusted,
+    /// `entries` describe what is held back, one printable line each.
+    Never {
+        entries: Vec<String>,
+    },
+    /// The folder has changed since it was trusted. All is held back again, and what changed comes first.
+    Lapsed {
+        entries: Vec<String>,
+    },
+}
+
+impl Trust {
+    pub fn held_back(&self) -> &[String] {
+        match self {
+            Self::NotNeeded | Self::Trusted => &[],
+            Self::Never { entries } | Self::Lapsed { entries } => entries,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    fingerprint: String,
+    description: String,
+}
+
+impl Entry {
+    /// `content` is all that must stay the same for an approval to hold.
+    pub fn new(config: &Config, file: &Path, description: &str, content: &Value) -> Self {
+        let file = file.strip_prefix(&config.root).unwrap_or(file).display().to_string();
+        let mut identity = serde_json::json!([file, content]);
+        identity.sort_all_objects();
+        Self {
+            fingerprint: blake3::hash(identity.to_string().as_bytes()).to_string(),
+            description: text::printable(&format!("{file}: {description}")),
+        }
+    }
+
+    pub fn setting(config: &Config, file: &Path, piece: &Piece) -> Self {
+        Self::new(config, file, &piece.describe(), &serde_json::json!([piece.name(), piece.value]))
+    }
+}
+
+/// A definition as it is shown to the user: its headers often hold a key.
+pub(crate) fn without_headers(definition: &Value) -> Value {
+    let mut shown = definition.clone();
+    if let Some(headers) = shown.get_mut("headers").and_then(Value::as_object_mut) {
+        let literal = |value: &&mut Value| !value.as_str().is_some_and(|text| text.contains("${"));
+        headers.values_mut().filter(literal).for_each(|value| *value = "…".into());
+    }
+    shown
+}
+
+/// What the user has approved in one folder. It is kept in the data folder, where no repository can write.
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    folder: String,
+    /// The entries that the folder had when it was trusted.
+    trusted: Option<BTreeSet<String>>,
+    /// Entries that the user wrote through Tine.
+    saved: BTreeSet<String>,
+}
+
+impl Record {
+    fn path(config: &Config, folder: &Path) -> PathBuf {
+        let name = blake3::hash(folder.as_os_str().as_encoded_bytes());
+        config.home.data_dir.join(format!("trust/{name}.json"))
+    }
+
+    fn read(config: &Config, folder: &Path) -> Result<Self> {
+        match text::read_json(&Self::path(config, folder)) {
+            // A damaged record approves nothing, so the user is asked again, which replaces it.
+            Err(Error::Json { .. } | Error::Value { .. }) => {
+                Ok(Self { trusted: Some(BTreeSet::new()), ..Self::default() })
+            }
+            other => other,
+        }
+    }
+
+    /// The caller holds the settings lock.
+    fn change(config: &Config, edit: impl FnOnce(&mut Self)) -> Result<()> {
+        let mut record = Self::read(config, &config.folder)?;
+        record.folder = config.folder.display().to_string();
+        edit(&mut record);
+        let path = Self::path(config, &config.folder);
+        let json = serde_json::to_vec_pretty(&record).map_err(std::io::Error::from);
+        json.and_then(|json| private::write(&path, &json)).map_err(Error::write(&path))
+    }
+}
+
+/// The entries that a folder has, and those that are in effect.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Gate {
+    found: Vec<Entry>,
+    approved: BTreeSet<String>,
+}
+
+impl Gate {
+    pub fn admits(&self, entry: &Entry) -> bool {
+        self.approved.contains(&entry.fingerprint)
+    }
+}
+
+pub(crate) fn judge(config: &Config, found: Vec<Entry>) -> Result<(Trust, Gate)> {
+    let own = Record::read(config, &config.folder)?;
+    let mut approved = own.saved;
+    let mut inherited = Vec::new();
+    if own.trusted.is_none() {
+        for folder in relatives(config) {
+            let record = Record::read(config, &folder)?;
+            approved.extend(record.saved);
+            inherited.extend(record.trusted);
+        }
+    }
+
+    let mut listed = BTreeSet::new();
+    let needing = |entry: &&Entry| !approved.contains(&entry.fingerprint) && listed.insert(entry.fingerprint.clone());
+    let needed: Vec<_> = found.iter().filter(needing).collect();
+    let covers = |trusted: &BTreeSet<String>| needed.iter().all(|entry| trusted.contains(&entry.fingerprint));
+    let trust = if own.trusted.iter().chain(&inherited).any(covers) {
+        approved.extend(needed.iter().map(|entry| entry.fingerprint.clone()));
+        Trust::Trusted
+    } else if let Some(trusted) = &own.trusted {
+        let (same, changed): (Vec<&Entry>, Vec<_>) =
+            needed.iter().partition(|entry| trusted.contains(&entry.fingerprint));
+        let changed = changed.iter().map(|entry| format!("{} (new or changed)", entry.description));
+        Trust::Lapsed { entries: changed.chain(same.iter().map(|entry| entry.description.clone())).collect() }
+    } else if needed.is_empty() {
+        Trust::NotNeeded
+    } else {
+        Trust::Never { entries: needed.iter().map(|entry| entry.description.clone()).collect() }
+    };
+    Ok((trust, Gate { found, approved }))
+}
+
+/// The folders whose approvals also hold here: the top of the repository, and the main checkout of a worktree.
+fn relatives(config: &Config) -> BTreeSet<PathBuf> {
+    let main = config.main_root();
+    let in_main = config.folder.strip_prefix(&config.root).map(|below| main.join(below).components().collect());
+    [config.root.clone(), main.to_owned()].into_iter().chain(in_main).filter(|dir| *dir != config.folder).collect()
+}
+
+/// Records that the user added or removed an entry through Tine. The caller holds the settings lock.
+pub(crate) fn set_saved(config: &Config, entry: &Entry, saved: bool) -> Result<()> {
+    Record::change(config, |record| {
+        if saved {
+            record.saved.insert(entry.fingerprint.clone());
+        } else {
+            record.saved.remove(&entry.fingerprint);
+        }
+    })
+}
+
+impl Config {
+    /// Approves the entries that this `Config` found, which are those that the user was shown, whatever the files
+    /// say by now. [`Config::reload`] puts them into effect.
+    pub fn trust_folder(&self) -> Result<()> {
+        let _lock = private::lock(&self.home)?;
+        Record::change(self, |record| {
+            // A bare start has not looked at every entry, so it must not withdraw any.
+            let mut trusted = record.trusted.take().filter(|_| self.launch.bare).unwrap_or_default();
+            trusted.extend(self.gate.found.iter().map(|entry| entry.fingerprint.clone()));
+            record.trusted = Some(trusted);
+        })
+    }
+}
