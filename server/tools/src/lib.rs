@@ -1,6 +1,30 @@
 //! Built-in tools, permissions, MCP and hooks.
+//!
+//! A call goes: [`Builtin::parse`], [`Workspace::check`], [`Builtin::preview`] if the user is asked, [`Builtin::run`].
 
+mod arguments;
+mod builtin;
+mod files;
 pub mod hooks;
 pub mod mcp;
+mod output;
+mod paths;
+mod permissions;
 pub mod process;
+pub mod sandbox;
+mod search;
+mod shell;
+mod specs;
+mod title;
 pub mod web;
+mod workspace;
+
+pub use builtin::{Builtin, Effect};
+pub use files::read_file;
+pub use output::{Output, Seen};
+pub use permissions::{Decision, Policy, validate_rule};
+pub use process::Environment;
+pub use shell::{JobState, JobSummary, Jobs};
+pub use specs::{deferred_specs, specs};
+pub use title::{location, title};
+pub use workspace::{Editor, Workspace};

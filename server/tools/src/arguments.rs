@@ -1,0 +1,56 @@
+//! A call's arguments, read leniently where the meaning is plain. Permissions read them the same way as the tools do.
+
+use serde_json::{Map, Value};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Arguments<'a>(pub &'a Map<String, Value>);
+
+impl<'a> Arguments<'a> {
+    fn get(self, name: &str) -> Option<&'a Value> {
+        self.0.get(name).filter(|value| !value.is_null())
+    }
+
+    /// Required, and may be empty.
+    pub fn text(self, name: &str) -> Result<&'a str, String> {
+        let value = self.get(name).ok_or_else(|| format!("The argument `{name}` is missing."))?;
+        value.as_str().ok_or_else(|| format!("The argument `{name}` must be a string."))
+    }
+
+    /// Required, and not blank.
+    pub fn filled(self, name: &str) -> Result<&'a str, String> {
+        match self.text(name)? {
+            text if text.trim().is_empty() => Err(format!("The argument `{name}` is empty.")),
+            text if text.contains('\0') => Err(format!("The argument `{name}` contains a NUL character.")),
+            text => Ok(text),
+        }
+    }
+
+    pub fn optional(self, name: &str) -> Result<Option<String>, String> {
+        self.get(name).filter(|value| *value != "").map(|_| self.filled(name).map(str::to_owned)).transpose()
+    }
+
+    /// The file that Read, Write or Edit is about.
+    pub fn file(self) -> Result<&'a str, String> {
+        self.filled(
+            ["file_path", "path", "filePath"].into_iter().find(|name| self.get(name).is_some()).unwrap_or("file_path"),
+        )
+    }
+
+    pub fn number(self, name: &str) -> Result<Option<usize>, String> {
+        let Some(value) = self.get(name).filter(|value| *value != "") else { return Ok(None) };
+        match value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()) {
+            Some(number) if number >= 0.0 => Ok(Some(number as usize)),
+            _ => Err(format!("The argument `{name}` must be a number, zero or more.")),
+        }
+    }
+
+    pub fn flag(self, name: &str) -> Result<Option<bool>, String> {
+        let Some(value) = self.get(name).filter(|value| *value != "") else { return Ok(None) };
+        let flag = value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok());
+        flag.map(Some).ok_or_else(|| format!("The argument `{name}` must be true or false."))
+    }
+
+    pub fn is_set(self, name: &str) -> Result<bool, String> {
+        Ok(self.flag(name)?.unwrap_or(false))
+    }
+}

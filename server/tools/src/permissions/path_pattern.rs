@@ -1,0 +1,102 @@
+//! The gitignore patterns of `Read(...)` and `Edit(...)` rules.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::paths;
+
+const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
+
+#[derive(Clone, Debug)]
+pub(super) struct PathPattern {
+    /// The plain folders that the pattern starts with.
+    start: PathBuf,
+    /// The rest of it, as a gitignore line there. Empty means `start` and all that is in it.
+    line: String,
+    /// Deny and ask rules match more: in any letter case, and `dir/**` at any depth.
+    restricts: bool,
+    /// Built at first use, since most rules are never tried.
+    compiled: OnceLock<(PathBuf, Result<Gitignore, String>)>,
+}
+
+impl PathPattern {
+    /// `/p` starts at `base`, the folder of the rule's settings; `p` and `./p` start at `folder`.
+    pub fn new(text: &str, base: &Path, folder: &Path, restricts: bool) -> Self {
+        let (mut start, rest) = if let Some(rest) = text.strip_prefix("//") {
+            (PathBuf::from("/"), rest)
+        } else if let Some(rest) = text.strip_prefix("~/") {
+            (paths::absolute("~", folder), rest)
+        } else if let Some(rest) = text.strip_prefix('/') {
+            (base.to_owned(), rest)
+        } else {
+            let plain = text.strip_prefix("./").filter(|_| restricts).unwrap_or(text);
+            let name = plain.strip_suffix("/**").filter(|_| restricts).unwrap_or(plain).trim_end_matches('/');
+            if !name.contains('/') && !matches!(name, "." | "..") {
+                let line = format!("**/{}", plain.strip_suffix("/**").unwrap_or(plain));
+                return Self { start: folder.to_owned(), line, restricts, compiled: OnceLock::new() };
+            }
+            (folder.to_owned(), text)
+        };
+        let mut names = rest.split('/').filter(|name| !name.is_empty()).peekable();
+        while let Some(name) = names.next_if(|name| !name.contains(SPECIAL)) {
+            start.push(name);
+        }
+        let line = names.map(|name| format!("/{name}")).collect::<String>();
+        let line = line.strip_suffix("/**").filter(|rest| rest.is_empty() || restricts).unwrap_or(&line).to_owned();
+        Self { start: paths::lexical(&start), line, restricts, compiled: OnceLock::new() }
+    }
+
+    pub fn start(&self) -> &Path {
+        &self.start
+    }
+
+    pub fn error(&self) -> Option<&String> {
+        self.compiled().1.as_ref().err()
+    }
+
+    fn compiled(&self) -> &(PathBuf, Result<Gitignore, String>) {
+        self.compiled.get_or_init(|| {
+            let mut builder = GitignoreBuilder::new(".");
+            let matcher = builder
+                .case_insensitive(self.restricts)
+                .and_then(|builder| builder.add_line(None, &self.line)?.build());
+            (paths::real(&self.start), matcher.map_err(|error| error.to_string()))
+        })
+    }
+
+    /// `path` is absolute and has no `..`. An allow rule reaches through no link; one in the project may be a trap.
+    pub fn matches(&self, path: &Path) -> bool {
+        let (real_start, matcher) = self.compiled();
+        let starts = [Some(&self.start), self.restricts.then_some(real_start)];
+        starts.into_iter().flatten().filter_map(|start| self.inside(start, path)).any(|rest| match matcher {
+            _ if self.line.is_empty() => true,
+            _ if rest.as_os_str().is_empty() => false,
+            Ok(matcher) => {
+                matcher.matched_path_or_any_parents(rest, self.line.ends_with('/') && path.is_dir()).is_ignore()
+            }
+            Err(_) => false,
+        })
+    }
+
+    fn inside<'a>(&self, start: &Path, path: &'a Path) -> Option<&'a Path> {
+        let mut rest = path.components();
+        let same = start.components().all(|expected| {
+            let fold = |name: std::path::Component| name.as_os_str().to_string_lossy().to_lowercase();
+            rest.next().is_some_and(|name| name == expected || (self.restricts && fold(name) == fold(expected)))
+        });
+        same.then_some(rest.as_path())
+    }
+}
+
+/// The pattern that matches just `path`.
+pub(super) fn literal(path: &Path, folder: &Path) -> String {
+    let (prefix, rest) = path.strip_prefix(folder).map_or(("/", path), |rest| ("./", rest));
+    let mut pattern = prefix.to_owned();
+    for character in rest.to_string_lossy().chars() {
+        pattern.extend(SPECIAL.contains(&character).then_some('\\'));
+        pattern.push(character);
+    }
+    pattern
+}

@@ -1,0 +1,321 @@
+//! The rules, roots and mode of one session, and the check of any tool's call against them.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+use tine_protocol::Mode;
+
+use super::rule::{self, Rule};
+use super::verdict::{Concern, Decision, Verdict};
+use super::{command, path_pattern, protected};
+use crate::arguments::Arguments;
+use crate::search::{Glob, Grep};
+use crate::shell::Bash;
+use crate::{Workspace, paths, sandbox};
+
+pub(super) const PLAN_REFUSAL: &str = "Plan mode is read-only until the user accepts a plan.";
+
+/// They change nothing, or only through calls that are checked in their turn.
+const HARMLESS: [&str; 6] = ["Agent", "BashOutput", "KillShell", "Skill", "TaskOutput", "TaskStop"];
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub(super) mode: Mode,
+    pub(super) deny: Vec<Rule>,
+    pub(super) ask: Vec<Rule>,
+    pub(super) allow: Vec<Rule>,
+    /// The project's folder is the first.
+    folder: PathBuf,
+    roots: Vec<PathBuf>,
+    /// The roots as they were given, perhaps through links.
+    aliases: Vec<PathBuf>,
+    readable: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
+    settings: Vec<PathBuf>,
+    harmless: Vec<String>,
+}
+
+impl Policy {
+    pub fn without_rules(roots: Vec<PathBuf>, mode: Mode) -> Self {
+        let (aliases, roots): (Vec<_>, Vec<_>) =
+            roots.iter().map(|root| (paths::lexical(root), paths::real(root))).unzip();
+        Self {
+            mode,
+            deny: Vec::new(),
+            ask: Vec::new(),
+            allow: Vec::new(),
+            folder: roots.first().cloned().unwrap_or_default(),
+            roots,
+            aliases,
+            readable: Vec::new(),
+            writable: Vec::new(),
+            settings: Vec::new(),
+            harmless: Vec::new(),
+        }
+    }
+
+    /// With one more rule, whose `/path` starts at the project's folder.
+    pub fn with_rule(mut self, effect: Effect, text: &str) -> Self {
+        self.add(effect, text, &self.folder.clone());
+        self
+    }
+
+    /// Folders outside the roots that may be read unasked, such as those of skills.
+    pub fn with_readable(mut self, folders: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.readable.extend(folders.into_iter().map(|folder| paths::real(&folder)));
+        self
+    }
+
+    /// Folders that may be read and written unasked, such as that of the agent's own notes. Plan mode still refuses.
+    pub fn with_writable(mut self, folders: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.writable.extend(folders.into_iter().map(|folder| paths::real(&folder)));
+        self
+    }
+
+    /// More files or folders of settings, which no mode edits unasked.
+    pub fn with_settings(mut self, paths: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.settings.extend(paths.into_iter().map(|path| paths::real(&path)));
+        self
+    }
+
+    /// Tools that need no approval in any mode. Deny and ask rules still hold.
+    pub fn with_harmless(mut self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.harmless.extend(tools.into_iter().map(Into::into));
+        self
+    }
+
+    fn add(&mut self, effect: Effect, text: &str, base: &Path) {
+        match (Rule::parse(text, &paths::real(base), &self.folder, effect != Effect::Allow), effect) {
+            (Ok(rule), Effect::Deny) => self.deny.push(rule),
+            (Ok(rule), Effect::Ask) => self.ask.push(rule),
+            (Ok(rule), Effect::Allow) => self.allow.push(rule),
+            (Err(error), _) => tracing::warn!("{error}"),
+        }
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// Whether commands run in the sandbox.
+    pub fn sandboxes(&self) -> bool {
+        self.mode == Mode::Auto && sandbox::available()
+    }
+
+    /// Whether a deny rule names the whole tool, so that the model is not told of it.
+    pub fn hides(&self, tool: &str) -> bool {
+        self.deny.iter().any(|rule| rule.covers_all_of(tool))
+    }
+
+    /// Whether a deny rule covers this absolute path, or where it leads.
+    pub fn denies_read(&self, path: &Path) -> bool {
+        let mut rules = self.deny.iter().filter(|rule| rule.pattern.is_some()).peekable();
+        rules.peek().is_some() && {
+            let forms = self.forms(path);
+            rules.any(|rule| forms.iter().any(|path| rule.covers_path("Read", path)))
+        }
+    }
+
+    /// [`denies_read`](Self::denies_read) for a path known to be real, as in a walk. It never looks at the disk.
+    pub fn denies_real_path(&self, path: &Path) -> bool {
+        self.deny.iter().any(|rule| rule.covers_path("Read", path))
+    }
+
+    /// Arguments that cannot be read are allowed through: the tool refuses them with a better message.
+    pub fn check(&self, name: &str, input: &Map<String, Value>, workspace: &Workspace) -> Decision {
+        let name = if name == "Task" { "Agent" } else { name };
+        let (arguments, mut verdict) = (Arguments(input), Verdict::default());
+        self.restrict(name, &mut verdict, |rule| rule.covers_call(name, input));
+        let is_allowed = self.allow.iter().any(|rule| rule.covers_call(name, input));
+        match (name, target(name, arguments, workspace)) {
+            ("Bash", _) => {
+                Bash::parse(arguments).iter().for_each(|bash| command::check(self, workspace, bash, &mut verdict))
+            }
+            ("Read" | "Grep" | "Glob", path) => {
+                path.iter().for_each(|path| self.check_read(name, path, workspace, &mut verdict))
+            }
+            ("Write" | "Edit", path) => path.iter().for_each(|path| self.check_write(name, path, &mut verdict)),
+            _ if HARMLESS.contains(&name) || self.harmless.iter().any(|tool| tool == name) => {}
+            _ if self.mode == Mode::Plan && !matches!(name, "WebFetch" | "WebSearch") => {
+                verdict.raise(Concern::Sensitive, format!("Plan mode is read-only, and {name} may change things."));
+            }
+            _ => match rule::subject(name, input) {
+                Some(subject) => verdict
+                    .needs(format!("{name}({})", rule::escape(&subject)), format!("No rule allows {name}({subject}).")),
+                None if name == "WebFetch" => {
+                    verdict.raise(Concern::Sensitive, "The address names no host.".to_owned())
+                }
+                None => verdict.needs(name.to_owned(), format!("No rule allows {name}.")),
+            },
+        }
+        if is_allowed {
+            verdict.waive_approval();
+        }
+        verdict.decide(self.mode)
+    }
+
+    /// Whether one rule, read as widely as a deny rule is, covers a call. This is what a hook's `if` asks.
+    pub fn rule_matches(&self, rule: &str, name: &str, input: &Map<String, Value>, workspace: &Workspace) -> bool {
+        let Ok(rule) = Rule::parse(rule, &self.folder, &self.folder, true) else { return false };
+        let arguments = Arguments(input);
+        let forms = target(name, arguments, workspace).map(|path| self.forms(&path));
+        let command = arguments.text("command").ok().filter(|_| name == "Bash" && rule.command_pattern().is_some());
+        rule.covers_call(name, input)
+            || forms.iter().flatten().any(|path| rule.covers_path(name, path))
+            || command.is_some_and(|command| command::is_named(&rule, command))
+    }
+
+    pub(super) fn restrict(&self, subject: &str, verdict: &mut Verdict, covers: impl Fn(&Rule) -> bool) {
+        if let Some(rule) = self.deny.iter().find(|rule| covers(rule)) {
+            verdict.raise(Concern::Denied, format!("The rule {} denies {subject}.", rule.text));
+        } else if let Some(rule) = self.ask.iter().find(|rule| covers(rule)) {
+            verdict.raise(Concern::Guarded, format!("The rule {} asks about {subject}.", rule.text));
+        }
+    }
+
+    pub(super) fn restrict_path(&self, tool: &str, path: &Path, verdict: &mut Verdict) {
+        let forms = self.forms(path);
+        let label = paths::label(&forms[0], &self.folder);
+        self.restrict(&label, verdict, |rule| forms.iter().any(|path| rule.covers_path(tool, path)));
+    }
+
+    pub(super) fn check_read(&self, tool: &str, path: &Path, workspace: &Workspace, verdict: &mut Verdict) {
+        self.restrict_path(tool, path, verdict);
+        if !self.may_read(path, workspace) {
+            let real = paths::real(path);
+            for form in self.forms(path).iter().filter(|form| !self.is_inside(form)) {
+                let rule = format!("Read({})", path_pattern::literal(form, &self.folder));
+                verdict.needs(rule, format!("{} is outside the project.", real.display()));
+            }
+        }
+    }
+
+    pub(super) fn may_read(&self, path: &Path, workspace: &Workspace) -> bool {
+        let [written, real] = self.forms(path);
+        let mut folders = self.roots.iter().chain(&self.readable).chain(&self.writable).chain([&workspace.spill]);
+        let has_rule = |path: &Path| {
+            self.allow.iter().any(|rule| rule.covers_path("Read", path) || rule.covers_path("Edit", path))
+        };
+        folders.any(|folder| real.starts_with(folder))
+            || (has_rule(&real) && (has_rule(&written) || self.is_inside(&written)))
+    }
+
+    /// The part of a write's check that no approval changes.
+    pub(super) fn guard_write(&self, tool: &str, path: &Path, verdict: &mut Verdict) {
+        let forms = self.forms(path);
+        let label = paths::label(&forms[0], &self.folder);
+        self.restrict_path(tool, path, verdict);
+        self.restrict(&label, verdict, |rule| rule.covers_all_of("Edit") && rule.text.starts_with("Edit"));
+        if self.denies_read(path) {
+            self.restrict_path("Read", path, verdict);
+        }
+        if let Some(concern) = forms.iter().filter_map(|path| self.protection(path)).max() {
+            verdict.raise(concern, format!("{label} is protected: it can change what runs, or what the agent may do."));
+        }
+    }
+
+    pub(super) fn check_write(&self, tool: &str, path: &Path, verdict: &mut Verdict) {
+        self.guard_write(tool, path, verdict);
+        if self.mode == Mode::Plan {
+            return verdict.raise(Concern::Denied, PLAN_REFUSAL.to_owned());
+        }
+        let forms = self.forms(path);
+        let real = &forms[1];
+        if self.is_writable(real) || (self.accepts_edits() && self.is_inside(real)) {
+            return;
+        }
+        let has_rule = |path: &Path| self.allow.iter().any(|rule| rule.covers_path("Edit", path));
+        for form in forms.iter().filter(|form| !has_rule(form)) {
+            let reason = match self.is_inside(real) {
+                true => format!("No rule allows editing {}.", paths::label(real, &self.folder)),
+                false => format!("{} is outside the project.", real.display()),
+            };
+            verdict.needs(format!("Edit({})", path_pattern::literal(form, &self.folder)), reason);
+        }
+    }
+
+    pub(super) fn protection(&self, path: &Path) -> Option<Concern> {
+        let root = self.roots.iter().filter(|root| path.starts_with(root)).max_by_key(|root| root.as_os_str().len());
+        // A worktree may lie inside the folder of settings and data.
+        let is_settings = |settings: &PathBuf| {
+            path.starts_with(settings) && root.is_none_or(|root| !root.starts_with(settings) || root == settings)
+        };
+        if self.is_writable(path) {
+            None
+        } else if self.settings.iter().any(is_settings) {
+            Some(Concern::Guarded)
+        } else {
+            // The root's own name counts: `~/.claude` may be opened as a project.
+            protected::concern(root.and_then(|root| path.strip_prefix(root.parent()?).ok()).unwrap_or(path))
+        }
+    }
+
+    /// The path as written, with a root's real spelling, and where it leads.
+    fn forms(&self, path: &Path) -> [PathBuf; 2] {
+        let written = paths::lexical(path);
+        let mut roots = self.aliases.iter().zip(&self.roots);
+        let respelled =
+            roots.find_map(|(alias, root)| Some(paths::lexical(&root.join(written.strip_prefix(alias).ok()?))));
+        [respelled.unwrap_or(written), paths::real(path)]
+    }
+
+    fn is_writable(&self, real: &Path) -> bool {
+        self.writable.iter().any(|folder| real.starts_with(folder))
+    }
+
+    pub(super) fn accepts_edits(&self) -> bool {
+        matches!(self.mode, Mode::AcceptEdits | Mode::Auto)
+    }
+
+    pub(super) fn restricts_reading(&self) -> bool {
+        self.deny.iter().chain(&self.ask).any(|rule| rule.pattern.is_some())
+    }
+
+    pub(super) fn holds_root(&self, real: &Path) -> bool {
+        self.roots.iter().any(|root| root.starts_with(real))
+    }
+
+    /// Whether a search must leave this path out: nobody is asked about each file that it opens.
+    pub(crate) fn conceals(&self, path: &Path) -> bool {
+        self.deny.iter().chain(&self.ask).any(|rule| rule.covers_path("Grep", path))
+    }
+
+    pub(crate) fn is_inside(&self, real: &Path) -> bool {
+        self.roots.iter().any(|root| real.starts_with(root))
+    }
+
+    pub(crate) fn roots(&self) -> &[PathBuf] {
+        &self.roots
+    }
+
+    /// Real paths that the sandbox keeps from change: those at the top of a root, and those that a rule spells out.
+    pub(crate) fn guarded_paths(&self) -> Vec<PathBuf> {
+        let restrictions = || self.deny.iter().chain(&self.ask);
+        let named = restrictions().filter_map(|rule| Some(rule.pattern.as_ref()?.start().to_owned()));
+        let tops = self.roots.iter().flat_map(|root| std::fs::read_dir(root).into_iter().flatten().flatten());
+        let is_guarded = |path: &PathBuf| {
+            self.protection(path).is_some()
+                || restrictions().any(|rule| rule.covers_path("Edit", path) || rule.covers_path("Read", path))
+        };
+        let all = named.chain(tops.map(|entry| entry.path())).chain(self.settings.iter().cloned());
+        all.filter(is_guarded).filter_map(|path| path.canonicalize().ok()).collect()
+    }
+}
+
+/// The file or folder that a call is about, as written.
+fn target(name: &str, arguments: Arguments, workspace: &Workspace) -> Option<PathBuf> {
+    let written = match name {
+        "Read" | "Write" | "Edit" => arguments.file().ok()?.to_owned(),
+        "Grep" => Grep::parse(arguments).ok()?.path,
+        "Glob" => Glob::parse(arguments).ok()?.folder,
+        _ => return None,
+    };
+    Some(paths::absolute(&written, &workspace.folder))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Allow,
+    Ask,
+    Deny,
+}

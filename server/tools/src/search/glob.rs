@@ -1,0 +1,66 @@
+//! Glob: files by name, newest first.
+
+use std::cmp::Reverse;
+
+use globset::GlobBuilder;
+use tokio_util::sync::CancellationToken;
+
+use crate::arguments::Arguments;
+use crate::{Output, Workspace};
+
+const MAX_FILES: usize = 200;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Glob {
+    /// `path` and the plain folders at the start of the pattern: all that the call can see.
+    pub folder: String,
+    pattern: String,
+}
+
+impl Glob {
+    pub fn parse(arguments: Arguments) -> Result<Self, String> {
+        let (pattern, path) = (arguments.filled("pattern")?, arguments.optional("path")?);
+        let plain = &pattern[..pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len())];
+        let (start, rest) = pattern.split_at(plain.rfind('/').map_or(0, |slash| slash + 1));
+        let folder = match path {
+            Some(path) if !start.starts_with(['/', '~']) => format!("{path}/{start}"),
+            _ if start.is_empty() => ".".to_owned(),
+            _ => start.to_owned(),
+        };
+        // As for ripgrep, a pattern with no folder in it matches at any depth.
+        let pattern = match rest {
+            "" => "**".to_owned(),
+            _ if pattern.contains('/') => rest.to_owned(),
+            _ => format!("**/{rest}"),
+        };
+        Ok(Self { folder, pattern })
+    }
+
+    pub fn run(&self, workspace: &Workspace, cancel: &CancellationToken) -> Result<Output, String> {
+        let glob = GlobBuilder::new(&self.pattern).literal_separator(true).build();
+        let matcher = glob.map_err(|error| format!("The pattern is not valid: {error}."))?.compile_matcher();
+        let root = workspace.resolve(&self.folder);
+        let mut walk = super::walk(workspace, &self.folder, &root)?;
+        walk.max_depth((!self.pattern.contains("**")).then(|| self.pattern.split('/').count()));
+        let (mut found, mut unreadable) = (Vec::new(), 0);
+        for entry in walk.build().take_while(|_| !cancel.is_cancelled()) {
+            let Ok(entry) = entry else {
+                unreadable += 1;
+                continue;
+            };
+            let is_file = entry.file_type().is_some_and(|kind| !kind.is_dir());
+            if is_file && entry.path().strip_prefix(&root).is_ok_and(|inside| matcher.is_match(inside)) {
+                let modified = entry.metadata().ok().and_then(|metadata| metadata.modified().ok());
+                found.push((Reverse(modified), entry.into_path()));
+            }
+        }
+        found.sort();
+        let mut rows: Vec<String> = found.iter().take(MAX_FILES).map(|(_, path)| workspace.label(path)).collect();
+        match found.len() {
+            0 => rows.push("No files found.".to_owned()),
+            count if count > MAX_FILES => rows.push(format!("[{MAX_FILES} of {count} files. Narrow the pattern.]")),
+            _ => {}
+        }
+        Ok(Output::ok(rows.join("\n") + &super::unreadable_note(unreadable)))
+    }
+}

@@ -1,0 +1,96 @@
+//! The Bash tool.
+
+use std::io;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::capture::Capture;
+use super::running::{End, Running};
+use crate::arguments::Arguments;
+use crate::builtin::CANCELLED;
+use crate::{Output, Workspace, permissions};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+pub(super) const MAX_TIMEOUT: Duration = Duration::from_secs(600);
+
+const SANDBOX_NOTE: &str = "[It ran in a sandbox: no network, and no writes outside the project or in .git. If that is \
+                            why it failed, call Bash again with \"dangerouslyDisableSandbox\": true; the user is asked.]";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Bash {
+    pub command: String,
+    pub leaves_sandbox: bool,
+    timeout: Duration,
+    in_background: bool,
+}
+
+impl Bash {
+    pub fn parse(arguments: Arguments) -> Result<Self, String> {
+        let timeout = arguments.number("timeout")?.filter(|milliseconds| *milliseconds > 0);
+        Ok(Self {
+            command: arguments.filled("command")?.into(),
+            leaves_sandbox: arguments.is_set("dangerouslyDisableSandbox")?,
+            timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| Duration::from_millis(timeout as u64).min(MAX_TIMEOUT)),
+            in_background: arguments.is_set("run_in_background")?,
+        })
+    }
+
+    pub fn is_read_only(&self, workspace: &Workspace) -> bool {
+        permissions::is_read_only(&self.command, workspace)
+    }
+
+    pub async fn run(
+        &self,
+        workspace: &Workspace,
+        cancel: &CancellationToken,
+        live: &(dyn Fn(&str) + Send + Sync),
+    ) -> Result<Output, String> {
+        let sandboxed = workspace.policy.sandboxes() && !self.leaves_sandbox;
+        let mut words = self.command.split(|character: char| !character.is_alphanumeric());
+        let may_move = !self.in_background && words.any(|word| matches!(word, "cd" | "pushd"));
+        let running =
+            Running::start(workspace, &self.command, sandboxed, may_move).map_err(|error| match error.kind() {
+                io::ErrorKind::ArgumentListTooLong => {
+                    "The command is too long. Write it to a file and run that.".into()
+                }
+                _ => format!("Cannot start the command in {}: {error}.", workspace.cwd().display()),
+            })?;
+        let mut capture = Capture::new(&workspace.spill);
+        if self.in_background {
+            let id = workspace.jobs.start(&self.command, running, capture)?;
+            let text =
+                format!("Started background job {id}. Call TaskOutput or TaskStop with {{\"task_id\": \"{id}\"}}.");
+            return Ok(Output { job: Some(id), ..Output::ok(text) });
+        }
+        let finished = running.finish(self.timeout, cancel, |text| {
+            capture.push(text);
+            live(text);
+        });
+        let (end, directory) = finished.await.map_err(|error| format!("Lost track of the command: {error}."))?;
+
+        let mut notes = vec![capture.text().trim_end().to_owned()];
+        match end {
+            End::Exited(0) => {}
+            End::Exited(code) if sandboxed => notes.push(format!("Exit code {code}\n{SANDBOX_NOTE}")),
+            End::Exited(code) => notes.push(format!("Exit code {code}")),
+            End::Cancelled => notes.push(CANCELLED.to_owned()),
+            End::TimedOut => notes.push(format!(
+                "Timed out after {} ms and was killed. Give a longer timeout, or set run_in_background.",
+                self.timeout.as_millis()
+            )),
+        }
+        if let Some(directory) = directory.filter(|directory| *directory != workspace.cwd()) {
+            workspace.set_cwd(directory);
+            notes.push(format!("[The next command starts in {}]", workspace.cwd().display()));
+        }
+        let unsaved = workspace.unsaved().into_iter().filter(|path| workspace.policy.is_inside(path));
+        let unsaved: Vec<String> = unsaved.map(|path| workspace.label(&path)).collect();
+        if !unsaved.is_empty() {
+            notes.push(format!("[Unsaved in the editor, so the command saw older text: {}]", unsaved.join(", ")));
+        }
+        notes.retain(|note| !note.is_empty());
+        let text = if notes.is_empty() { "(no output)".to_owned() } else { notes.join("\n") };
+        Ok(Output { is_error: end != End::Exited(0), ..Output::ok(text) })
+    }
+}

@@ -1,0 +1,10 @@
+//! Bash, and the commands that it leaves running in the background.
+
+mod bash;
+mod capture;
+mod jobs;
+mod running;
+
+pub(crate) use bash::Bash;
+pub(crate) use jobs::JobCall;
+pub use jobs::{JobState, JobSummary, Jobs};

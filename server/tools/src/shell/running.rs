@@ -1,0 +1,140 @@
+//! One shell process, from its start to the end of its output.
+
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use tokio::net::unix::pipe::Receiver;
+use tokio::process::Command;
+use tokio_util::sync::CancellationToken;
+
+use crate::process::{self, Process, StreamMask};
+use crate::{Environment, Workspace, paths, sandbox};
+
+/// Reports the last directory on what was stderr. It costs a fork, so only a command that may move gets it.
+const TRACK_DIRECTORY: &str = r#"exec 63>&2 2>&1; trap '{ builtin pwd -P >&63; } 2>/dev/null' EXIT; eval "shift; $1""#;
+
+/// Nobody is there to answer a prompt, and a `git status` beside another git must not take its lock.
+const UNATTENDED: [(&str, &str); 5] = [
+    ("GIT_EDITOR", "true"),
+    ("GIT_OPTIONAL_LOCKS", "0"),
+    ("GIT_PAGER", "cat"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("PAGER", "cat"),
+];
+
+const CHUNK_BYTES: usize = 64 << 10;
+/// Enough to empty the largest pipe, yet an end to a child that goes on writing after the shell has gone.
+const LAST_CHUNKS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum End {
+    /// 128 and the signal's number if it was killed, as a shell has it.
+    Exited(i32),
+    TimedOut,
+    Cancelled,
+}
+
+pub(super) struct Running {
+    process: Process,
+    output: Receiver,
+    directory: Option<Receiver>,
+    environment: Arc<Environment>,
+}
+
+impl Running {
+    pub fn start(workspace: &Workspace, script: &str, sandboxed: bool, track_directory: bool) -> io::Result<Self> {
+        static BASH: LazyLock<Option<PathBuf>> = LazyLock::new(|| paths::program("bash"));
+        let bash = BASH.as_ref().ok_or_else(|| io::Error::other("bash is not on the PATH; install it"))?;
+        let cwd = workspace.cwd();
+        let mut command = if sandboxed { sandbox::command(workspace, &cwd, bash)? } else { Command::new(bash) };
+        command.current_dir(&cwd).envs(UNATTENDED).stdin(Stdio::null());
+        workspace.environment.apply(&mut command);
+        // With CDPATH, `cd` would go somewhere other than where the permission check saw it go.
+        command.env("PWD", &cwd).env_remove("CDPATH");
+        let (output, writer) = io::pipe()?;
+        let directory = if track_directory {
+            let (directory, report) = io::pipe()?;
+            command.args(["-c", TRACK_DIRECTORY, "bash", script]).stdout(writer).stderr(report);
+            Some(Receiver::from_owned_fd(directory.into())?)
+        } else {
+            command.args(["-c", "--", script, "bash"]).stdout(writer.try_clone()?).stderr(writer);
+            None
+        };
+        let output = Receiver::from_owned_fd(output.into())?;
+        let process = process::spawn(&mut command)?;
+        Ok(Self { process, output, directory, environment: workspace.environment.clone() })
+    }
+
+    /// Gives masked output to `sink` until the shell exits or is killed. Also gives its last directory, if known.
+    pub async fn finish(
+        mut self,
+        timeout: Duration,
+        cancel: &CancellationToken,
+        mut sink: impl FnMut(&str),
+    ) -> io::Result<(End, Option<PathBuf>)> {
+        let (mut decoder, mut mask) = (encoding_rs::UTF_8.new_decoder_without_bom_handling(), StreamMask::default());
+        let mut forward = |bytes: &[u8], last: bool| {
+            let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
+            // With that capacity all the input is taken, and bad bytes become U+FFFD.
+            let _ = decoder.decode_to_string(bytes, &mut text, last);
+            let text = mask.push(&self.environment, &text, last);
+            if !text.is_empty() {
+                sink(&text);
+            }
+        };
+        let (mut chunk, mut is_open) = (vec![0; CHUNK_BYTES], true);
+        let mut deadline = std::pin::pin!(tokio::time::sleep(timeout));
+        let end = loop {
+            tokio::select! {
+                biased;
+                () = cancel.cancelled() => break End::Cancelled,
+                status = self.process.wait() => {
+                    let status = status?;
+                    break End::Exited(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)));
+                }
+                () = &mut deadline => break End::TimedOut,
+                read = tokio::io::AsyncReadExt::read(&mut self.output, &mut chunk), if is_open => match read? {
+                    0 => is_open = false,
+                    count => forward(&chunk[..count], false),
+                },
+            }
+        };
+        match end {
+            End::Exited(_) => self.process.release(),
+            End::TimedOut | End::Cancelled => self.process.kill(),
+        }
+        // Straight from the pipe, since the runtime may not yet have noticed the last bytes.
+        for _ in 0..LAST_CHUNKS {
+            match rustix::io::read(&self.output, &mut chunk[..]) {
+                Ok(0) => is_open = false,
+                Ok(count) => {
+                    forward(&chunk[..count], false);
+                    continue;
+                }
+                Err(rustix::io::Errno::AGAIN) => {}
+                Err(error) => return Err(error.into()),
+            }
+            break;
+        }
+        forward(&[], true);
+        if is_open {
+            // A child left running would die of SIGPIPE if nobody read its output.
+            tokio::spawn(async move { tokio::io::copy(&mut self.output, &mut tokio::io::sink()).await });
+        }
+        let count = self.directory.and_then(|pipe| rustix::io::read(&pipe, &mut chunk[..]).ok()).unwrap_or(0);
+        let report = chunk[..count].trim_ascii_end();
+        let last_line = report.rsplit(|byte| *byte == b'\n').next().map(|line| Path::new(OsStr::from_bytes(line)));
+        let directory = last_line.filter(|path| path.is_absolute()).map(Path::to_owned);
+        if directory.is_none() {
+            // Whatever failed before the script began, such as the sandbox, said so here.
+            sink(&self.environment.mask(&String::from_utf8_lossy(report)));
+        }
+        Ok((end, directory))
+    }
+}

@@ -1,0 +1,109 @@
+//! What the tools of one session work in and remember.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures::future::BoxFuture;
+use serde_json::{Map, Value};
+
+use crate::{Decision, Environment, Jobs, Policy, Seen, paths};
+
+/// The user's editor. Every path is a real path, with no symlink in it.
+pub trait Editor: Send + Sync {
+    /// The text of an open file.
+    fn buffer(&self, path: &Path) -> Option<String>;
+    /// The open files with typing that is not on disk.
+    fn unsaved(&self) -> Vec<PathBuf>;
+    /// Changes a buffer that holds `before`, as one undo step, then asks the editor to save it.
+    fn apply(&self, path: &Path, before: String, after: String) -> BoxFuture<'_, Result<(), String>>;
+}
+
+/// Clones share the shell's directory, the jobs and what has been read. The public fields may be changed at any time.
+#[derive(Clone)]
+pub struct Workspace {
+    /// The project's real path. Relative file paths start here.
+    pub folder: PathBuf,
+    /// A private folder for long output, made when first needed. Read may always open what is in it.
+    pub spill: PathBuf,
+    pub environment: Arc<Environment>,
+    pub editor: Option<Arc<dyn Editor>>,
+    /// Also decides whether commands run in the sandbox, so check and run a call with the same one.
+    pub policy: Arc<Policy>,
+    pub jobs: Jobs,
+    memory: Arc<Mutex<Memory>>,
+}
+
+#[derive(Default)]
+struct Memory {
+    cwd: Option<PathBuf>,
+    seen: HashMap<PathBuf, String>,
+}
+
+impl Workspace {
+    pub fn new(folder: PathBuf, spill: PathBuf, policy: Policy) -> Self {
+        Self {
+            folder: paths::real(&folder),
+            spill: paths::real(&spill),
+            environment: Arc::default(),
+            editor: None,
+            policy: Arc::new(policy),
+            jobs: Jobs::default(),
+            memory: Arc::default(),
+        }
+    }
+
+    /// For a subagent: the same place and jobs, with a shell directory and a memory of files of its own.
+    pub fn child(&self) -> Self {
+        Self { memory: Arc::default(), ..self.clone() }
+    }
+
+    /// Whether a call to any tool may run.
+    pub fn check(&self, name: &str, input: &Map<String, Value>) -> Decision {
+        self.policy.check(name, input, self)
+    }
+
+    /// Where the next command starts.
+    pub fn cwd(&self) -> PathBuf {
+        let cwd = self.memory().cwd.clone();
+        cwd.filter(|cwd| cwd.is_dir() && self.policy.is_inside(cwd)).unwrap_or_else(|| self.folder.clone())
+    }
+
+    pub(crate) fn set_cwd(&self, cwd: PathBuf) {
+        self.memory().cwd = Some(cwd);
+    }
+
+    pub fn remember(&self, seen: Seen) {
+        self.memory().seen.insert(seen.path, seen.stamp);
+    }
+
+    /// For when the model no longer knows what it read, as after a rewind.
+    pub fn forget_reads(&self) {
+        self.memory().seen.clear();
+    }
+
+    pub(crate) fn stamp(&self, path: &Path) -> Option<String> {
+        self.memory().seen.get(path).cloned()
+    }
+
+    pub(crate) fn resolve(&self, path: &str) -> PathBuf {
+        paths::real(&paths::absolute(path, &self.folder))
+    }
+
+    pub(crate) fn label(&self, path: &Path) -> String {
+        paths::label(path, &self.folder)
+    }
+
+    pub(crate) fn unsaved(&self) -> Vec<PathBuf> {
+        self.editor.as_ref().map(|editor| editor.unsaved()).unwrap_or_default()
+    }
+
+    /// A clean buffer may lag behind the disk, so only one with unsaved typing stands in for its file.
+    pub(crate) fn unsaved_text(&self, path: &Path) -> Option<String> {
+        self.editor.as_ref().filter(|editor| editor.unsaved().iter().any(|open| open == path))?.buffer(path)
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
