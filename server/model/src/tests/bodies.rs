@@ -78,7 +78,8 @@ fn a_turn_goes_back_to_responses() {
         "model": "gpt-6.2-sol", "max_output_tokens": 32000, "stream": true, "store": false,
         "reasoning": { "summary": "auto" }, "include": ["reasoning.encrypted_content"], "prompt_cache_key": "session",
         "tools": [{
-            "type": "function", "name": "Read", "description": "Reads.", "parameters": { "type": "object" }, "strict": false,
+            "type": "function", "name": "Read", "description": "Reads.", "parameters": { "type": "object" },
+            "strict": false,
         }],
         "instructions": "Be brief.",
         "input": [
@@ -107,13 +108,15 @@ fn a_turn_goes_back_to_chat() {
     let expected = json!({
         "model": "smol", "max_tokens": 32000, "stream": true, "stream_options": { "include_usage": true },
         "tools": [{
-            "type": "function", "function": { "name": "Read", "description": "Reads.", "parameters": { "type": "object" } },
+            "type": "function",
+            "function": { "name": "Read", "description": "Reads.", "parameters": { "type": "object" } },
         }],
         "messages": [
             { "role": "system", "content": "Be brief." },
             { "role": "user", "content": [{ "type": "text", "text": "Hello" }] },
             { "role": "assistant", "content": "看一下 🙂", "reasoning_content": "Hmm.", "tool_calls": [
-                { "type": "function", "id": "call_1", "function": { "name": "Read", "arguments": "{\"path\":\"é.txt\"}" } },
+                { "type": "function", "id": "call_1",
+                  "function": { "name": "Read", "arguments": "{\"path\":\"é.txt\"}" } },
             ] },
             { "role": "tool", "tool_call_id": "call_1", "content": "seen" },
             { "role": "user", "content": [
@@ -203,7 +206,7 @@ fn a_foreign_call_gets_the_stand_ins_that_a_vendor_demands() {
 
 #[test]
 fn signatures_from_openrouter_and_gemini_go_back() {
-    let detail = |text: &str, signature: Value| json!([{ "type": "reasoning.text", "index": 0, "text": text, "signature": signature }]);
+    let detail = |text, seal: Value| json!([{ "type": "reasoning.text", "index": 0, "text": text, "signature": seal }]);
     let extra = json!({ "google": { "thought_signature": "sig" } });
     let stream = sse(json!([
         chunk(json!({ "reasoning": "a", "reasoning_details": detail("a", Value::Null) })),

@@ -54,12 +54,19 @@ fn fixture(api: Api) -> String {
     let start =
         |index: u8, block: Value| json!({ "type": "content_block_start", "index": index, "content_block": block });
     let stop = |index: u8| json!({ "type": "content_block_stop", "index": index });
-    let item = |stage: &str, index: u8, item: Value| json!({ "type": format!("response.output_item.{stage}"), "output_index": index, "item": item });
-    let piece = |kind: &str, index: u8, delta: &str| json!({ "type": format!("response.{kind}.delta"), "output_index": index, "delta": delta });
+    let item = |stage: &str, index: u8, item: Value| {
+        let name = format!("response.output_item.{stage}");
+        json!({ "type": name, "output_index": index, "item": item })
+    };
+    let piece = |kind: &str, index: u8, delta: &str| {
+        let name = format!("response.{kind}.delta");
+        json!({ "type": name, "output_index": index, "delta": delta })
+    };
     sse(match api {
         Api::Anthropic => json!([
             { "type": "message_start", "message": { "usage": {
-                "input_tokens": 10, "cache_read_input_tokens": 90, "cache_creation_input_tokens": null, "output_tokens": 1
+                "input_tokens": 10, "cache_read_input_tokens": 90, "cache_creation_input_tokens": null,
+                "output_tokens": 1
             } } },
             { "type": "ping" },
             start(0, json!({ "type": "thinking", "thinking": "", "signature": "" })),

@@ -34,12 +34,14 @@ fn an_overflow_is_known_in_each_vendors_words() {
             Some(9001),
         ),
         (
-            "maximum context length is 8192 tokens. However, you requested 33000 tokens (1000 in the messages, 32000 in the completion).",
+            "maximum context length is 8192 tokens. However, you requested 33000 tokens \
+             (1000 in the messages, 32000 in the completion).",
             Some(8192),
             Some(1000),
         ),
         (
-            "'max_tokens' is too large: 32000. This model's maximum context length is 8192 tokens and your request has 900 input tokens",
+            "'max_tokens' is too large: 32000. This model's maximum context length is 8192 tokens \
+             and your request has 900 input tokens",
             Some(8192),
             Some(900),
         ),
