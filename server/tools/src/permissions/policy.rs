@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
+use tine_config::{Config, Effect};
 use tine_protocol::Mode;
 
 use super::rule::{self, Rule};
@@ -36,6 +37,19 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// `roots` starts with the project's folder. `grants` are allow rules for this session. A rule that is not valid
+    /// is left out: [`validate_rule`](crate::validate_rule) says why.
+    pub fn new(config: &Config, roots: Vec<PathBuf>, mode: Mode, grants: &[String]) -> Self {
+        let home = &config.home;
+        let own = [&home.settings_dir, &home.data_dir, &home.managed_dir].map(PathBuf::clone);
+        let claude = ["settings.json", "settings.local.json", ".claude.json"].map(|name| home.claude_dir.join(name));
+        let mut policy = Self::without_rules(roots, mode).with_settings(own).with_settings(claude);
+        for rule in &config.rules {
+            policy.add(rule.effect, &rule.text, &rule.base);
+        }
+        grants.iter().fold(policy, |policy, grant| policy.with_rule(Effect::Allow, grant))
+    }
+
     pub fn without_rules(roots: Vec<PathBuf>, mode: Mode) -> Self {
         let (aliases, roots): (Vec<_>, Vec<_>) =
             roots.iter().map(|root| (paths::lexical(root), paths::real(root))).unzip();
@@ -311,11 +325,4 @@ fn target(name: &str, arguments: Arguments, workspace: &Workspace) -> Option<Pat
         _ => return None,
     };
     Some(paths::absolute(&written, &workspace.folder))
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
-    Allow,
-    Ask,
-    Deny,
 }
