@@ -80,7 +80,9 @@ pub async fn run(hook: &Hook, input: &[u8], folder: &Path, environment: &Environ
     };
     let status = status?;
     process.release();
-    let text = |bytes: &[u8]| environment.mask(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').trim()).into_owned();
+    let text = |bytes: &[u8]| {
+        environment.mask(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').trim()).into_owned()
+    };
     Ok(Exit { status, stdout: text(&stdout), stderr: text(&stderr) })
 }
 

@@ -34,7 +34,9 @@ impl<'a> Batch<'a> {
             let matched = match (&hook.matcher, event.subject(origin)) {
                 (Some(matcher), Some(subject)) => matches(matcher, subject).unwrap_or_else(|error| {
                     let Hook { event, source, .. } = hook;
-                    batch.faults.push(format!("Skipped a {event:?} hook in {source}: its matcher is faulty ({error})."));
+                    batch
+                        .faults
+                        .push(format!("Skipped a {event:?} hook in {source}: its matcher is faulty ({error})."));
                     false
                 }),
                 _ => true,
@@ -63,7 +65,8 @@ impl<'a> Batch<'a> {
             }
         };
         let start = |hook: &Hook| {
-            let (hook, input, folder, environment) = (hook.clone(), input.clone(), self.origin.cwd.clone(), environment.clone());
+            let (hook, input, folder, environment) =
+                (hook.clone(), input.clone(), self.origin.cwd.clone(), environment.clone());
             async move { Verdict::of(&hook, command::run(&hook, &input, &folder, &environment).await) }
         };
         let (background, awaited): (Vec<_>, Vec<_>) = self.hooks.into_iter().partition(|hook| hook.background);

@@ -105,7 +105,8 @@ pub(super) async fn listed<T>(
 impl Prompt {
     /// Such as `<city> [state]`.
     pub fn hint(&self) -> String {
-        let shown = |(name, required): &(String, bool)| if *required { format!("<{name}>") } else { format!("[{name}]") };
+        let shown =
+            |(name, required): &(String, bool)| if *required { format!("<{name}>") } else { format!("[{name}]") };
         self.arguments.iter().map(shown).collect::<Vec<_>>().join(" ")
     }
 

@@ -73,16 +73,24 @@ impl Link {
         }
     }
 
-    async fn open_with(&mut self, transport: &McpTransport, setup: &Setup, mode: ClientLifecycleMode) -> Result<Service, Fault> {
+    async fn open_with(
+        &mut self,
+        transport: &McpTransport,
+        setup: &Setup,
+        mode: ClientLifecycleMode,
+    ) -> Result<Service, Fault> {
         match transport {
             McpTransport::Stdio { command: program, args, env } => {
                 let mut command = Command::new(program);
                 setup.environment.apply(&mut command);
                 command.args(args).env("CLAUDE_PROJECT_DIR", &setup.folder).envs(env.iter().cloned());
                 command.current_dir(&setup.folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-                let mut process = process::spawn(&mut command).map_err(|source| Fault::Start { command: program.clone(), source })?;
+                let mut process =
+                    process::spawn(&mut command).map_err(|source| Fault::Start { command: program.clone(), source })?;
                 let child = &mut process.child;
-                let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take()) else {
+                let (Some(stdin), Some(stdout), Some(stderr)) =
+                    (child.stdin.take(), child.stdout.take(), child.stderr.take())
+                else {
                     return Err(Fault::Closed);
                 };
                 self.child = Some((process, tokio::spawn(tail(stderr))));
@@ -95,7 +103,8 @@ impl Link {
                 let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
                 for (name, value) in headers {
                     let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
-                    let (name, mut value) = header.ok_or_else(|| Fault::Definition(format!("the header {name} is not valid")))?;
+                    let (name, mut value) =
+                        header.ok_or_else(|| Fault::Definition(format!("the header {name} is not valid")))?;
                     value.set_sensitive(true);
                     config.custom_headers.insert(name, value);
                 }
@@ -114,12 +123,20 @@ impl Link {
                 }
                 let mut authorizer = tokens.authorizer().await?;
                 authorizer.initialize_from_store().await?;
-                self.serve(StreamableHttpClientTransport::with_client(AuthClient::new(client, authorizer), config), mode).await
+                self.serve(
+                    StreamableHttpClientTransport::with_client(AuthClient::new(client, authorizer), config),
+                    mode,
+                )
+                .await
             }
         }
     }
 
-    async fn serve(&self, transport: impl Transport<RoleClient> + 'static, mode: ClientLifecycleMode) -> Result<Service, Fault> {
+    async fn serve(
+        &self,
+        transport: impl Transport<RoleClient> + 'static,
+        mode: ClientLifecycleMode,
+    ) -> Result<Service, Fault> {
         Ok(Listener::default().serve_with_lifecycle(Metered(transport, self.meter.clone()), mode).await?)
     }
 

@@ -85,7 +85,8 @@ impl Content {
         };
         if media_type.starts_with("text/") {
             self.say(&String::from_utf8_lossy(&bytes));
-        } else if IMAGE_TYPES.contains(&&*media_type) && data.len() <= MAX_IMAGE_BYTES && self.images.len() < MAX_IMAGES {
+        } else if IMAGE_TYPES.contains(&&*media_type) && data.len() <= MAX_IMAGE_BYTES && self.images.len() < MAX_IMAGES
+        {
             self.images.push(Image { media_type, data });
         } else {
             self.say(&format!("[Left out: {} bytes of {media_type}.]", bytes.len()));

@@ -60,7 +60,9 @@ impl Servers {
         let running = std::mem::take(&mut *servers);
         servers.extend(config.mcp_servers.iter().map(|definition| {
             let kept = running.iter().find(|server| server.definition() == definition).cloned();
-            kept.unwrap_or_else(|| Arc::new(Server::start(definition.clone(), Arc::new(Setup::new(config, environment)))))
+            kept.unwrap_or_else(|| {
+                Arc::new(Server::start(definition.clone(), Arc::new(Setup::new(config, environment))))
+            })
         }));
     }
 
@@ -74,7 +76,10 @@ impl Servers {
         let exact = all.iter().find(|server| server.name() == name);
         exact.or_else(|| all.iter().find(|server| prefix(server.name()) == prefix(name))).cloned().ok_or_else(|| {
             let names: Vec<_> = all.iter().map(|server| server.name()).collect();
-            format!("There is no MCP server named {name}. Configured: {}.", if names.is_empty() { "none".into() } else { names.join(", ") })
+            format!(
+                "There is no MCP server named {name}. Configured: {}.",
+                if names.is_empty() { "none".into() } else { names.join(", ") }
+            )
         })
     }
 

@@ -51,7 +51,10 @@ impl Server {
         self.ask(|to| async move {
             let (resources, templates) = tokio::try_join!(
                 listed(to.catalog.has_resources, to.peer.list_all_resources_with_max_pages(MAX_RESOURCE_PAGES)),
-                listed(to.catalog.has_resources, to.peer.list_all_resource_templates_with_max_pages(MAX_RESOURCE_PAGES)),
+                listed(
+                    to.catalog.has_resources,
+                    to.peer.list_all_resource_templates_with_max_pages(MAX_RESOURCE_PAGES)
+                ),
             )?;
             let resources = resources.into_iter().map(|one| (one.uri, one.description.unwrap_or(one.name)));
             let templates = templates.into_iter().map(|one| (one.uri_template, one.description.unwrap_or(one.name)));
@@ -85,7 +88,8 @@ impl Server {
         }
         if matches!(fault, Fault::Closed | Fault::NeedsLogin(_)) {
             let mut states = self.life.state.subscribe();
-            let ended = timeout(EXPLANATION, states.wait_for(|state| !matches!(state, State::Connected(_)))).await.is_ok();
+            let ended =
+                timeout(EXPLANATION, states.wait_for(|state| !matches!(state, State::Connected(_)))).await.is_ok();
             if ended && let Err(cause) = self.connected().await {
                 return Output::error(cause);
             }

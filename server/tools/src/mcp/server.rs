@@ -26,7 +26,9 @@ const RELIST_PAUSE: Duration = Duration::from_millis(250);
 pub enum State {
     Connecting,
     Connected(Arc<Connected>),
-    NeedsLogin { challenge: Option<String> },
+    NeedsLogin {
+        challenge: Option<String>,
+    },
     /// The user has this page to visit.
     LoggingIn(Url),
     /// A sentence that names the server and the cause.
@@ -154,14 +156,17 @@ impl Life {
         };
         let (service, catalog) = timeout(limit, start).await.map_err(|_| Fault::SlowStart(limit))??;
         let (peer, changed) = (service.peer().clone(), service.service().0.clone());
-        let publish = |catalog| self.state.send_replace(State::Connected(Arc::new(Connected { catalog, peer: peer.clone() })));
+        let publish =
+            |catalog| self.state.send_replace(State::Connected(Arc::new(Connected { catalog, peer: peer.clone() })));
         publish(catalog);
         let relist = async {
             loop {
                 changed.notified().await;
                 match timeout(limit, Catalog::read(name, &peer)).await {
                     Ok(Ok(catalog)) => drop(publish(catalog)),
-                    failed => tracing::warn!("the MCP server {name} keeps its old lists: {:?}", failed.map(Result::err)),
+                    failed => {
+                        tracing::warn!("the MCP server {name} keeps its old lists: {:?}", failed.map(Result::err))
+                    }
                 }
                 tokio::time::sleep(RELIST_PAUSE).await;
             }

@@ -86,7 +86,8 @@ impl Fetch {
     }
 
     async fn follow(&self, mut url: Url) -> Result<Fetched, Error> {
-        let failed = |url: &Url, source: reqwest::Error| Error::Network { url: url.clone(), source: source.without_url() };
+        let failed =
+            |url: &Url, source: reqwest::Error| Error::Network { url: url.clone(), source: source.without_url() };
         let client = client(&url).redirect(reqwest::redirect::Policy::none()).build();
         let client = client.map_err(|source| failed(&url, source))?;
         for _ in 0..=MAX_REDIRECTS {
@@ -134,7 +135,8 @@ fn checked(url: Url) -> Result<Url, Error> {
 
 fn is_text(content_type: &str) -> bool {
     let kind = content_type.split(';').next().unwrap_or_default().trim();
-    kind.starts_with("text/") || ["json", "xml", "javascript", "yaml", "toml", "x-sh"].iter().any(|end| kind.ends_with(end))
+    kind.starts_with("text/")
+        || ["json", "xml", "javascript", "yaml", "toml", "x-sh"].iter().any(|end| kind.ends_with(end))
 }
 
 /// The body up to the limit, and whether that is all of it.
