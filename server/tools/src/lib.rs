@@ -15,6 +15,8 @@ pub mod sandbox;
 mod search;
 mod shell;
 mod specs;
+#[cfg(test)]
+mod tests;
 mod title;
 pub mod web;
 mod workspace;

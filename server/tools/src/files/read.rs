@@ -17,6 +17,7 @@ const DEFAULT_LINES: usize = 2000;
 const MAX_LINE_BYTES: usize = 2000;
 /// Five MiB once it is base64: the most that every provider takes.
 const MAX_IMAGE_BYTES: usize = (5 << 20) / 4 * 3;
+const MAX_IMAGE_SIDE: u32 = 8000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Read {
@@ -134,6 +135,11 @@ fn image_type(bytes: &[u8]) -> Option<&'static str> {
 fn image(media_type: &str, bytes: &[u8]) -> io::Result<Output> {
     if bytes.len() > MAX_IMAGE_BYTES {
         return Err(io::Error::other(format!("the image is over {MAX_IMAGE_BYTES} bytes. Make a smaller copy")));
+    }
+    // A screenshot of a whole page is the usual way to be small in bytes and yet too large.
+    let sides = bytes.get(16..24).filter(|_| media_type == "image/png").unwrap_or_default();
+    if sides.as_chunks().0.iter().any(|side| u32::from_be_bytes(*side) > MAX_IMAGE_SIDE) {
+        return Err(io::Error::other(format!("a side is over {MAX_IMAGE_SIDE} pixels. Make a smaller copy")));
     }
     let image = Image { media_type: media_type.to_owned(), data: BASE64_STANDARD.encode(bytes) };
     Ok(Output { images: vec![image], ..Output::ok(format!("[{media_type}, {} bytes]", bytes.len())) })

@@ -147,7 +147,8 @@ impl<'a> Check<'a> {
                 let folders = if searches_here { self.directories.clone() } else { named };
                 if let Some(path) = search(&folders, everything, |path| policy.conceals(path)) {
                     let label = self.workspace.label(&path);
-                    let reason = format!("This would read {label}, which a rule guards. The Grep tool leaves it out.");
+                    let reason =
+                        format!("This may read files that a rule guards ({label}). The Grep tool leaves them out.");
                     let is_unattended = matches!(policy.mode, Mode::BypassPermissions | Mode::Auto);
                     self.verdict.raise(if is_unattended { Concern::Denied } else { Concern::Guarded }, reason);
                 }
@@ -178,7 +179,7 @@ impl<'a> Check<'a> {
         };
         let has_paths = policy.deny.iter().any(|rule| rule.pattern.is_some()) && name != "cp";
         if let Some(path) = has_paths.then(|| search(&removed, true, is_denied)).flatten() {
-            let reason = format!("This would change {}, which a deny rule guards.", self.workspace.label(&path));
+            let reason = format!("This may change files that a deny rule guards ({}).", self.workspace.label(&path));
             self.verdict.raise(Concern::Guarded, reason);
         }
     }
@@ -203,13 +204,14 @@ impl<'a> Check<'a> {
     fn approve(&mut self, part: &Part) {
         let (words, is_fed) = program::unwrapped(&part.words);
         let Some(name) = words.first() else { return };
-        let has_plain_environment = part.variables.iter().all(|name| program::is_harmless_variable(name));
-        self.is_unclear |= !name.is_plain() || name.text.contains(char::is_whitespace) || !has_plain_environment;
+        let has_plain_environment = part.variables.iter().all(|variable| program::is_harmless_assignment(variable));
+        self.is_unclear |= !name.is_plain() || name.text.contains(char::is_whitespace);
         if matches!(name.text.as_str(), "cd" | "pushd" | "popd") {
+            self.is_unclear |= !has_plain_environment;
             return self.change_directory(part, words);
         }
         let known = |operands: Vec<&Word>| operands.iter().map(|word| self.paths(word)).collect::<Option<Vec<_>>>();
-        let is_known = !is_fed && (name.text != "git" || !self.is_in_bare_repository());
+        let is_known = has_plain_environment && !is_fed && (name.text != "git" || !self.is_in_bare_repository());
         let read = program::reader_operands(words).filter(|_| is_known).and_then(known).map(|paths| paths.concat());
         let may_read = |path: &PathBuf| path == Path::new("/dev/null") || self.policy.may_read(path, self.workspace);
         let is_here = self.directories.iter().all(may_read);
@@ -218,15 +220,23 @@ impl<'a> Check<'a> {
             None => is_known && self.is_accepted_edit(words),
         };
         self.only_reads &= read.is_some();
-        let texts = [spellings(words), spellings(&part.words)].concat();
+        // Past a variable that could change what runs, only a rule that spells the variable out applies.
+        let (written, texts) = if has_plain_environment {
+            let [_, written] = spellings(&part.words);
+            (written, [spellings(words), spellings(&part.words)].concat())
+        } else {
+            let written = format!("{} {}", part.variables.join(" "), spellings(&part.words)[1]);
+            (written.clone(), vec![written])
+        };
         let has_rule = self.policy.allow.iter().any(|rule| {
             let is_wide = || !program::needs_exact_rule(words) && texts.iter().any(|text| rule.covers_command(text));
-            rule.is_exactly(&texts[3]) || is_wide()
+            rule.is_exactly(&written) || is_wide()
         });
         self.used_rule |= has_rule;
         if !is_free && !has_rule {
-            let prefix = program::approvable_prefix(words).map(|prefix| format!("{prefix} *"));
-            let shown = shorten(&texts[3], 80);
+            let prefix =
+                program::approvable_prefix(words).filter(|_| has_plain_environment).map(|prefix| format!("{prefix} *"));
+            let shown = shorten(&written, 80);
             let reason = match read {
                 Some(_) => format!("`{shown}` reads outside the project."),
                 None if self.policy.mode == Mode::Auto && !sandbox::available() => {
@@ -236,7 +246,7 @@ impl<'a> Check<'a> {
                 }
                 None => format!("No rule allows `{shown}`."),
             };
-            self.verdict.needs(format!("Bash({})", prefix.unwrap_or_else(|| rule::escape(&texts[3]))), reason);
+            self.verdict.needs(format!("Bash({})", prefix.unwrap_or_else(|| rule::escape(&written))), reason);
         }
     }
 

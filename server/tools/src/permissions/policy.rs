@@ -282,7 +282,7 @@ impl Policy {
     }
 
     pub(super) fn restricts_reading(&self) -> bool {
-        self.deny.iter().chain(&self.ask).any(|rule| rule.pattern.is_some())
+        self.deny.iter().chain(&self.ask).any(|rule| rule.pattern.is_some() && rule.names("Grep"))
     }
 
     pub(super) fn holds_root(&self, real: &Path) -> bool {

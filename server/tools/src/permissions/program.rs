@@ -87,8 +87,8 @@ const HARMLESS_VARIABLES: [&str; 16] = [
     "TZ",
 ];
 
-pub(super) fn is_harmless_variable(name: &str) -> bool {
-    HARMLESS_VARIABLES.contains(&name)
+pub(super) fn is_harmless_assignment(assignment: &str) -> bool {
+    assignment.split_once('=').is_some_and(|(name, _)| HARMLESS_VARIABLES.contains(&name))
 }
 
 /// The program's name without its folder, in lower case: what a deny rule must see, however it is written.

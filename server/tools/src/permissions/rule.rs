@@ -55,7 +55,7 @@ impl Rule {
         Ok(Self { text: text.into(), tool: tool.into(), specifier: specifier.map(str::to_owned), pattern, restricts })
     }
 
-    fn names(&self, tool: &str) -> bool {
+    pub fn names(&self, tool: &str) -> bool {
         let is_server = self.tool.strip_prefix("mcp__").is_some_and(|server| !server.contains("__"));
         let names_server = self.tool.split_once('*').is_some_and(|(start, _)| start.matches("__").count() >= 2);
         self.tool == tool

@@ -23,7 +23,7 @@ pub(super) struct Script {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Part {
-    /// The names in its `NAME=value` prefix.
+    /// Its `NAME=value` prefix, as written.
     pub variables: Vec<String>,
     pub words: Vec<Word>,
     pub reads: Vec<Word>,
@@ -57,7 +57,8 @@ pub(super) fn parse(source: &str) -> Script {
     let mut script = walk.script;
     script.is_broken |= root.has_error()
         || source.contains(|character: char| character.is_control() && !matches!(character, '\n' | '\t'))
-        || !source[..root.start_byte()].trim_ascii().is_empty();
+        || !is_blank(&source[..root.start_byte()])
+        || !is_blank(&source[root.end_byte()..]);
     script.is_unclear |= script.is_broken || source.len() > MAX_UNDERSTOOD_BYTES;
     script
 }
@@ -69,6 +70,11 @@ struct Walk<'a> {
 
 fn children(node: Node) -> Vec<Node> {
     node.children(&mut node.walk()).collect()
+}
+
+/// Whether bash, too, sees nothing in this text. The parser also skips an escaped blank, and blanks of other scripts.
+fn is_blank(text: &str) -> bool {
+    text.replace("\\\n", "").chars().all(|character| matches!(character, ' ' | '\t' | '\n'))
 }
 
 impl<'a> Walk<'a> {
@@ -83,6 +89,11 @@ impl<'a> Walk<'a> {
 
     fn statement(&mut self, node: Node, place: Place) {
         let Some(place) = self.deeper(place) else { return };
+        let mut at = node.start_byte();
+        for child in children(node) {
+            self.script.is_broken |= !self.source.get(at..child.start_byte()).is_some_and(is_blank);
+            at = child.end_byte();
+        }
         match node.kind() {
             "comment" => {
                 let before = self.source[..node.start_byte()].trim_end_matches("\\\n");
@@ -153,7 +164,7 @@ impl<'a> Walk<'a> {
             self.check_gap(child);
             match child.kind() {
                 "variable_assignment" => {
-                    part.variables.push(self.text(child).split('=').next().unwrap_or_default().to_owned());
+                    part.variables.push(self.text(child).to_owned());
                     children(child).into_iter().for_each(|child| self.expansions(child, place));
                 }
                 kind if kind.ends_with("_redirect") => self.redirect(child, &mut part, place),

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use secrecy::ExposeSecret;
+use tine_config::Config;
 use tokio::process::Command;
 
 /// Stands in for a provider key.
@@ -18,6 +20,11 @@ pub struct Environment {
 }
 
 impl Environment {
+    pub fn of(config: &Config) -> Self {
+        let (variables, secrets) = (config.tool_env(), config.secrets());
+        Self::new(variables.set, variables.remove, secrets.iter().map(|key| key.expose_secret().to_owned()).collect())
+    }
+
     /// `remove` names the variables that hold provider keys, and `secrets` are the keys themselves. Any other variable
     /// that contains one of them is removed too.
     pub fn new(mut add: Vec<(String, String)>, mut remove: Vec<String>, mut secrets: Vec<String>) -> Self {

@@ -1,0 +1,87 @@
+//! Read, Grep and Glob, and how calls are described.
+
+use super::*;
+use crate::{read_file, specs, title};
+
+#[test]
+fn the_descriptions_stay_small() {
+    let size = |bare| serde_json::to_string(&specs(bare)).unwrap().len();
+    assert!(size(true) <= 2200 && size(false) <= 4500, "{} and {}", size(true), size(false));
+}
+
+#[test]
+fn calls_have_one_line_titles_and_clear_errors() {
+    let title = |name, input| title(name, &object(input), "/p".as_ref());
+    assert_eq!(title("Edit", json!({"file_path": "/p/src/a.rs"})), "Edit src/a.rs");
+    assert_eq!(title("Bash", json!({"command": "ls\n\u{1b}pwd"})), "Bash ls ⏎  pwd");
+    assert_eq!(Builtin::parse("Bash", &Map::new()).unwrap().unwrap_err(), "The argument `command` is missing.");
+    assert!(Builtin::parse("Agent", &Map::new()).is_none());
+}
+
+#[tokio::test]
+async fn read_gives_numbered_pages() {
+    let mut project = Project::new(&[("f", "\u{feff}a\r\nb\r\nc\r\n"), ("empty", ""), ("wide", &"é".repeat(9000))]);
+    let page = project.call("Read", json!({"file_path": "f", "offset": "2", "limit": 1.0})).await;
+    assert_eq!(page.text, "2\tb\n[Lines 2-2 of 3. Go on with offset 3.]");
+    assert_eq!(project.call("Read", json!({"file_path": "f", "offset": 9})).await.text, "[The file ends at line 3.]");
+    assert_eq!(project.read("empty").await.text, "[The file is empty.]");
+    assert_eq!(project.read("wide").await.text, format!("1\t{}… [line cut]", "é".repeat(1000)));
+    assert_eq!(read_file(&project.workspace, "f".as_ref(), Some(2), Some(3)).text, "2\tb\n3\tc");
+    project.set(Mode::Default, &["deny Read(f)"]);
+    assert_fails(&read_file(&project.workspace, "f".as_ref(), None, None), "deny rule");
+}
+
+#[tokio::test]
+async fn read_copes_with_what_is_not_ordinary_text() {
+    let project =
+        Project::new(&[("binary", "a\0b"), ("fake.png", "text"), ("huge", &"0123456789\n".repeat(3_200_000))]);
+    project.write("picture", b"\x89PNG\r\n\x1a\n\0");
+    project.write("tall", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\x40\0");
+    assert_fails(&project.read("tall").await, "pixels");
+    project.bash("mkfifo pipe").await;
+    assert_eq!(project.read("picture").await.images[0].media_type, "image/png");
+    assert_eq!(project.read("fake.png").await.text, "1\ttext");
+    assert!(project.read("huge").await.text.ends_with("Go on with offset 2001.]"));
+    for (file, cause) in
+        [("binary", "binary"), ("pipe", "pipe"), ("/dev/zero", "device"), (".", "folder"), ("no", "no file")]
+    {
+        assert_fails(&project.read(file).await, cause);
+    }
+    assert_eq!(project.call("Grep", json!({"pattern": "a", "path": "pipe"})).await.text, "No matches found.");
+}
+
+#[tokio::test]
+async fn searches_leave_out_what_is_ignored_or_denied() {
+    let files = [(".gitignore", "*.log\n"), ("a.log", "hit"), (".env", "hit"), (".git/x", "hit"), ("binary", "\0hit")];
+    let mut project = Project::new(&files);
+    project.write("src/a.rs", "one\r\nHit\r\nthree\r\n");
+    project.write("src/deep/b.ts", "hit hit\n");
+    project.link("out", "../outside");
+    project.set(Mode::Default, &["deny Read(.env)"]);
+    for (input, expected) in [
+        (json!({"pattern": "hit|outside", "-i": true}), "src/a.rs\nsrc/deep/b.ts"),
+        (json!({"pattern": "hit", "glob": "*.{log,ts,env}", "output_mode": "count"}), "src/deep/b.ts:1"),
+        (json!({"pattern": "(?i)hit", "path": "src", "glob": "src/*.rs"}), "src/a.rs"),
+        (
+            json!({"pattern": "^Hit$", "output_mode": "content", "-B": 1, "type": "rust"}),
+            "src/a.rs-1-one\nsrc/a.rs:2:Hit",
+        ),
+        (json!({"pattern": "one.*Hit", "multiline": true}), "src/a.rs"),
+        (
+            json!({"pattern": "h.t", "-o": true, "-n": false, "output_mode": "content"}),
+            "src/deep/b.ts:hit\nsrc/deep/b.ts:hit",
+        ),
+        (
+            json!({"pattern": "(?i)hit", "head_limit": 1}),
+            "src/a.rs\n[There is more. Narrow the search, or use offset 1.]",
+        ),
+        (json!({"pattern": "(?i)hit", "offset": 1}), "src/deep/b.ts"),
+    ] {
+        assert_eq!(project.call("Grep", input.clone()).await.text, expected, "{input}");
+    }
+    assert_fails(&project.call("Grep", json!({"pattern": "f("})).await, "not valid");
+    for (pattern, expected) in [("*.ts", "src/deep/b.ts"), ("src/*", "src/a.rs"), ("**/*.{env,log}", "No files found.")]
+    {
+        assert_eq!(project.call("Glob", json!({"pattern": pattern})).await.text, expected);
+    }
+}
