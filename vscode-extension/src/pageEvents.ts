@@ -1,0 +1,93 @@
+// What each message from a pane's page does.
+
+import * as vscode from "vscode";
+import { openLink, openReference } from "./links";
+import { RESTART_SERVER, TRUST_WORKSPACE } from "./messages";
+import type { FromPage } from "./messages";
+import type { Pane } from "./pane";
+import { pickRoot } from "./roots";
+
+export async function handle(pane: Pane, message: FromPage): Promise<void> {
+  const { server, panes, drafts, reviews } = pane.tine;
+  const { sessionId } = pane;
+  switch (message.type) {
+    case "ready":
+      return pane.drawAll();
+    case "focused":
+      return panes.activate(pane);
+    case "send":
+      return pane.send(message.draft);
+    case "draft":
+      return pane.saveDraft(message.draft);
+    case "remember":
+      return drafts.remember(message.text);
+    case "command":
+      await take(pane, message.command);
+      if (message.refreshContext) await refreshContext(pane);
+      return;
+    case "sessionCommand":
+      return pane.runInSession(message.command);
+    case "cancel":
+      return pane.cancel();
+    case "answer":
+      return pane.answer(message.approvalId, message.choiceId);
+    case "review":
+      return reviews.show(pane, message.approvalId);
+    case "field":
+      return pane.fieldAnswered(message.text);
+    case "complete": {
+      const { text } = message;
+      const completions = await server.request("tine/complete", { sessionId, workspace: pane.folder, text });
+      return pane.page.draw({ type: "completions", text, completions });
+    }
+    case "older":
+      return loadOlder(pane);
+    case "context":
+      return refreshContext(pane);
+    case "attach":
+      return attachFiles(pane);
+    case "chooseRoot": {
+      const root = await pickRoot();
+      if (root !== undefined && (!sessionId || root !== pane.folder)) pane.startFresh(root);
+      return;
+    }
+    case "copy":
+      return vscode.env.clipboard.writeText(message.text);
+    case "link":
+      return openLink(message.url);
+    case "file":
+      return openReference(pane.folder, message.path, message.line);
+  }
+}
+
+function take(pane: Pane, command: string): Thenable<unknown> {
+  if (command === TRUST_WORKSPACE) return vscode.commands.executeCommand("workbench.trust.manage");
+  if (command === RESTART_SERVER) return pane.tine.server.restart();
+  return pane.run(command, pane.sessionId);
+}
+
+async function refreshContext(pane: Pane): Promise<void> {
+  const { sessionId } = pane;
+  if (!sessionId) return;
+  const report = await pane.tine.server.request("tine/context", { sessionId });
+  if (pane.sessionId === sessionId) pane.page.draw({ type: "context", report, open: false });
+}
+
+async function loadOlder(pane: Pane): Promise<void> {
+  const { snapshot } = pane;
+  const cursor = snapshot?.older;
+  if (!snapshot || cursor === undefined) return;
+  const sessionId = snapshot.session.id;
+  const page = await pane.tine.server.request("tine/items", { sessionId, cursor });
+  if (pane.snapshot !== snapshot || snapshot.older !== cursor) return;
+  snapshot.items = [...page.items, ...snapshot.items];
+  snapshot.older = page.older;
+  pane.page.draw({ type: "older", page });
+}
+
+async function attachFiles(pane: Pane): Promise<void> {
+  const defaultUri = vscode.Uri.file(pane.folder);
+  const files = await vscode.window.showOpenDialog({ canSelectMany: true, openLabel: "Attach", defaultUri });
+  if (files) pane.insert({ attachments: files.map(({ fsPath }) => ({ type: "file", path: fsPath })) });
+  await pane.focus();
+}

@@ -1,0 +1,278 @@
+// One conversation on screen: the side bar's view or an editor tab. It sends what the user does to the server.
+
+import * as vscode from "vscode";
+import { NO_DRAFT } from "./drafts";
+import { messageOf } from "./errors";
+import { RESTART_SERVER, TRUST_WORKSPACE } from "./messages";
+import type { Draft } from "./messages";
+import { present } from "./outcome";
+import { Page } from "./page";
+import { handle } from "./pageEvents";
+import { withoutIcons } from "./plain";
+import type { Action, Field, Outcome, Snapshot, Welcome } from "./protocol";
+import { activeRoot, rootLabel } from "./roots";
+import { selectionAttachment } from "./selection";
+import type { Change } from "./sessions";
+import type { Tine } from "./tine";
+
+/** The view or the tab that holds a pane. */
+export interface Frame {
+  /** The key of the draft that belongs to no stored session. */
+  readonly blankDraft: string;
+  visible(): boolean;
+  reveal(preserveFocus: boolean): Promise<void>;
+  close(): void;
+  /** Called when the pane's session, or its name, changes. */
+  showing(snapshot: Snapshot | undefined): void;
+}
+
+const UNTRUSTED: Welcome = {
+  ready: false,
+  text: "Tine reads files and runs commands, so it starts only in a workspace that you trust.",
+  actions: [{ id: "trust", label: "Manage Workspace Trust", command: TRUST_WORKSPACE }],
+};
+
+export class Pane {
+  readonly page: Page;
+  sessionId: string | undefined;
+  /** Settles once the session that was here before a reload is back. */
+  private restored: Promise<void> = Promise.resolve();
+  private restoring = false;
+  private creating: Promise<string> | undefined;
+  private chosenRoot: string | undefined;
+  private draftKey: string;
+  private pending = 0;
+  private answerField: ((text: string | undefined) => void) | undefined;
+
+  constructor(
+    readonly tine: Tine,
+    readonly frame: Frame,
+  ) {
+    this.draftKey = frame.blankDraft;
+    this.page = new Page(tine.extensionUri, (message) => {
+      this.attempt(handle(this, message));
+    });
+  }
+
+  get snapshot(): Snapshot | undefined {
+    return this.tine.sessions.get(this.sessionId);
+  }
+
+  get folder(): string {
+    return this.snapshot?.session.folder ?? this.chosenRoot ?? activeRoot();
+  }
+
+  /** Brings back the session that was here before a reload. */
+  restore(sessionId: string): void {
+    this.draftKey = sessionId;
+    this.restoring = true;
+    this.restored = this.tine.sessions.load(sessionId).then(
+      (snapshot) => {
+        if (this.restoring) this.show(snapshot);
+      },
+      (error: unknown) => {
+        if (!this.restoring) return;
+        this.show(undefined, { keepDraft: true });
+        this.fail(error);
+      },
+    );
+  }
+
+  /** Switches to a followed session, or to the welcome. */
+  show(snapshot: Snapshot | undefined, { keepDraft = false } = {}): void {
+    const left = this.sessionId;
+    this.restoring = false;
+    this.sessionId = snapshot?.session.id;
+    if (this.sessionId !== undefined) this.tine.sessions.hold(this.sessionId);
+    if (left !== this.sessionId) this.tine.panes.left(left);
+    this.fieldAnswered(undefined);
+    const switched = this.rekey(keepDraft);
+    this.drawConversation();
+    if (switched && !keepDraft) this.drawDraft();
+  }
+
+  startFresh(root?: string): void {
+    this.chosenRoot = root;
+    this.show(undefined);
+  }
+
+  drawAll(): void {
+    this.drawDraft();
+    this.drawSelection();
+    if (!this.restoring) this.drawConversation();
+  }
+
+  drawSelection(): void {
+    this.page.draw({ type: "selection", attachment: selectionAttachment() });
+  }
+
+  drawRoot(): void {
+    this.page.draw({ type: "root", folder: rootLabel(this.folder) });
+  }
+
+  refreshWelcome(): void {
+    if (!this.sessionId && !this.restoring) this.drawConversation();
+  }
+
+  private drawConversation(): void {
+    const { snapshot } = this;
+    this.drawRoot();
+    if (snapshot) this.page.draw({ type: "session", snapshot });
+    else this.attempt(this.drawWelcome());
+  }
+
+  changed(change: Change): void {
+    if (change.kind === "gone") {
+      const stored = this.draftKey === change.id;
+      this.show(undefined, { keepDraft: true });
+      if (stored && change.error) this.fail(change.error);
+      return;
+    }
+    if (change.kind === "snapshot") this.drawConversation();
+    else this.page.draw({ type: "update", update: change.update });
+    if (change.kind === "snapshot" || change.update.session) {
+      this.rekey(true);
+      this.drawRoot();
+    }
+  }
+
+  saveDraft(draft: Draft): void {
+    this.tine.drafts.set(this.draftKey, draft);
+  }
+
+  async send(draft: Draft): Promise<void> {
+    this.tine.drafts.remember(draft.text);
+    let outcome: Outcome;
+    try {
+      const sessionId = await this.session();
+      outcome = await this.track(this.tine.server.request("tine/prompt", { sessionId, ...draft }));
+    } catch (error) {
+      this.page.post({ type: "insert", draft });
+      throw error;
+    }
+    await present(this, outcome, this.sessionId);
+  }
+
+  /** Runs a command for this pane's session, which is started if need be. */
+  async runInSession(command: string): Promise<void> {
+    await this.run(command, await this.session());
+  }
+
+  async run(command: string, sessionId: string | undefined, input?: string): Promise<void> {
+    const request = this.tine.server.request("tine/command", { sessionId, workspace: this.folder, command, input });
+    const outcome = await this.track(request);
+    this.tine.commandRan.fire();
+    // A login or an import changes what the welcome offers.
+    if (!outcome.open) this.refreshWelcome();
+    await present(this, outcome, sessionId);
+  }
+
+  /** Shows progress until an outcome arrives, and follows the session that it opens. */
+  async track(request: Promise<Outcome>): Promise<Outcome> {
+    this.page.draw({ type: "busy", busy: ++this.pending > 0 });
+    try {
+      return await this.tine.sessions.follow(request, (outcome) => outcome.open);
+    } finally {
+      this.page.draw({ type: "busy", busy: --this.pending > 0 });
+    }
+  }
+
+  /** The id of this pane's session, which is started if there is none. */
+  async session(): Promise<string> {
+    await this.restored;
+    if (this.sessionId !== undefined) return this.sessionId;
+    this.creating ??= this.create().finally(() => (this.creating = undefined));
+    return this.creating;
+  }
+
+  async cancel(): Promise<void> {
+    if (this.sessionId) await this.tine.server.request("tine/cancel", { sessionId: this.sessionId });
+  }
+
+  async answer(approvalId: string, choiceId: string): Promise<void> {
+    const { sessionId } = this;
+    const choice = this.snapshot?.approvals
+      .find(({ id }) => id === approvalId)
+      ?.choices.find(({ id }) => id === choiceId);
+    if (!sessionId || !choice) return;
+    const text = choice.field && (await this.ask(choice.field));
+    if (choice.field && text === undefined) return;
+    await this.tine.server.request("tine/answer", { sessionId, approvalId, choice: choice.id, text });
+  }
+
+  /** Asks for one line in VS Code's input box, and for more in the page. */
+  async ask(field: Field): Promise<string | undefined> {
+    if (!field.multiline) {
+      const { title, value, secret } = field;
+      return vscode.window.showInputBox({ title: withoutIcons(title), value, password: secret, ignoreFocusOut: true });
+    }
+    this.fieldAnswered(undefined);
+    await this.frame.reveal(false);
+    this.page.post({ type: "field", field });
+    return new Promise((resolve) => (this.answerField = resolve));
+  }
+
+  fieldAnswered(text: string | undefined): void {
+    this.answerField?.(text);
+    this.answerField = undefined;
+  }
+
+  async focus(): Promise<void> {
+    await this.frame.reveal(false);
+    this.page.post({ type: "focus" });
+  }
+
+  insert(draft: Partial<Draft>): void {
+    this.page.post({ type: "insert", draft: { ...NO_DRAFT, ...draft } });
+  }
+
+  note(text: string, actions: Action[] = []): void {
+    this.page.post({ type: "note", text, actions, error: false });
+  }
+
+  /** Lets work run on without its caller. Its failure is shown in the conversation. */
+  attempt(work: PromiseLike<unknown>): void {
+    work.then(undefined, (error: unknown) => {
+      this.fail(error);
+      return this.frame.reveal(true);
+    });
+  }
+
+  private fail(error: unknown): void {
+    this.page.post({ type: "note", text: messageOf(error), actions: [], error: true });
+  }
+
+  private async create(): Promise<string> {
+    const request = this.tine.server.request("tine/new", { workspace: this.folder });
+    const snapshot = await this.tine.sessions.follow(request, (created) => created);
+    this.show(snapshot, { keepDraft: true });
+    return snapshot.session.id;
+  }
+
+  private async drawWelcome(): Promise<void> {
+    const broken = (error: unknown): Welcome => ({
+      ready: false,
+      text: messageOf(error),
+      actions: [{ id: "restart", label: "Try Again", command: RESTART_SERVER }],
+    });
+    const welcome = vscode.workspace.isTrusted
+      ? await this.tine.server.request("tine/welcome", { workspace: this.folder }).catch(broken)
+      : UNTRUSTED;
+    if (!this.sessionId) this.page.draw({ type: "welcome", welcome });
+  }
+
+  private drawDraft(): void {
+    const { drafts } = this.tine;
+    this.page.draw({ type: "draft", draft: drafts.get(this.draftKey), history: drafts.history });
+  }
+
+  /** A session is stored only once it has something to resume. Until then its draft is the blank pane's. */
+  private rekey(keepDraft: boolean): boolean {
+    const { snapshot, draftKey } = this;
+    this.draftKey = snapshot?.session.resumeCommand ? snapshot.session.id : this.frame.blankDraft;
+    if (keepDraft && draftKey !== this.draftKey) this.tine.drafts.move(draftKey, this.draftKey);
+    this.frame.showing(snapshot);
+    this.tine.panes.changed.fire();
+    return draftKey !== this.draftKey;
+  }
+}

@@ -1,0 +1,74 @@
+// An edit that waits for approval is open in the diff editor until it is answered.
+
+import * as vscode from "vscode";
+import { closeTabsOf, tabsOf } from "./documents";
+import { detach } from "./errors";
+import type { Pane } from "./pane";
+import type { Tine } from "./tine";
+
+export class Reviews {
+  /** The diff's right-hand side, by approval. */
+  private readonly open = new Map<string, Promise<vscode.Uri>>();
+
+  constructor(private readonly tine: Tine) {
+    tine.sessions.onChange((change) => {
+      if (change.kind !== "update" || change.update.approvals) this.sync();
+    });
+    tine.panes.changed.event(() => {
+      this.sync();
+    });
+  }
+
+  /** Opens the diff again, and gives it the focus. */
+  async show(pane: Pane, approvalId: string): Promise<void> {
+    await this.close(approvalId);
+    const edit = pane.snapshot?.approvals.find(({ id }) => id === approvalId)?.edit;
+    if (!edit) return;
+    const shown = this.tine.documents.showDiff(edit, "proposed");
+    this.track(approvalId, shown);
+    await shown;
+  }
+
+  /** Answers the approval whose diff is in front, else the active pane's first. */
+  async answer(choiceId: string, clicked?: vscode.Uri): Promise<void> {
+    const { panes } = this.tine;
+    for (const pane of panes.all) {
+      for (const { id } of pane.snapshot?.approvals ?? []) {
+        const uri = await this.open.get(id);
+        const inFront = uri && tabsOf(uri).some((tab) => tab.isActive && tab.group.isActive);
+        if (clicked ? clicked.query === uri?.query : inFront) return pane.answer(id, choiceId);
+      }
+    }
+    const first = panes.active.snapshot?.approvals[0];
+    if (!first || clicked) return;
+    // What is allowed must have been on screen.
+    if (panes.active.frame.visible()) await panes.active.answer(first.id, choiceId);
+    else await panes.active.focus();
+  }
+
+  private sync(): void {
+    const { panes, documents } = this.tine;
+    const pending = new Set(panes.all.flatMap(({ snapshot }) => snapshot?.approvals.map(({ id }) => id) ?? []));
+    for (const id of this.open.keys()) if (!pending.has(id)) detach(this.close(id));
+    for (const pane of panes.all) {
+      const first = pane.snapshot?.approvals[0];
+      if (first?.edit && pane.frame.visible() && !this.open.has(first.id) && !this.tine.typing()) {
+        this.track(first.id, documents.showDiff(first.edit, "proposed", true));
+      }
+    }
+    detach(vscode.commands.executeCommand("setContext", "tine.waiting", pending.size > 0));
+  }
+
+  private track(approvalId: string, shown: Promise<vscode.Uri>): void {
+    this.open.set(approvalId, shown);
+    const announce = (uris: vscode.Uri[]) =>
+      vscode.commands.executeCommand("setContext", "tine.reviews", uris.map(String));
+    detach(Promise.all(this.open.values()).then(announce));
+  }
+
+  private async close(approvalId: string): Promise<void> {
+    const shown = this.open.get(approvalId);
+    this.open.delete(approvalId);
+    if (shown) await closeTabsOf(await shown);
+  }
+}

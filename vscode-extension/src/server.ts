@@ -1,0 +1,154 @@
+// The `tine serve` process, and typed requests to it.
+
+import { access, chmod, constants } from "node:fs/promises";
+import * as vscode from "vscode";
+import * as lsp from "vscode-languageclient/node";
+import { detach, messageOf } from "./errors";
+import { PROTOCOL_VERSION } from "./protocol";
+import type { DiagnosticsParams, InitializationOptions, Outcome, ClientRequests } from "./protocol";
+import type { SaveParams, SelectionArguments, Update } from "./protocol";
+import { saveAsItIs } from "./save";
+
+/** The extension registers the server's commands itself, so that they also work from a key or a menu. */
+class Client extends lsp.LanguageClient {
+  override registerFeature(feature: lsp.StaticFeature | lsp.DynamicFeature<unknown>): void {
+    const method = "registrationType" in feature ? feature.registrationType.method : undefined;
+    if (method !== lsp.ExecuteCommandRequest.method) super.registerFeature(feature);
+  }
+}
+
+const settings = () => vscode.workspace.getConfiguration("tine");
+
+export class Server {
+  private readonly log = vscode.window.createOutputChannel("Tine", { log: true });
+  private readonly started = new vscode.EventEmitter<void>();
+  private readonly updated = new vscode.EventEmitter<Update>();
+  private client: Promise<Client> | undefined;
+
+  /** A process is ready: the first, or one that replaces a process that died. */
+  readonly onStart = this.started.event;
+  readonly onUpdate = this.updated.event;
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    context.subscriptions.push(
+      this.log,
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (change.affectsConfiguration("tine.path")) detach(this.restart());
+        else if (change.affectsConfiguration("tine.codeActions")) detach(this.sendSettings());
+      }),
+    );
+  }
+
+  async request<M extends keyof ClientRequests>(
+    method: M,
+    params: ClientRequests[M]["params"],
+    token?: vscode.CancellationToken,
+  ): Promise<ClientRequests[M]["result"]> {
+    const client = await this.connect();
+    return token ? client.sendRequest(method, params, token) : client.sendRequest(method, params);
+  }
+
+  async execute(command: string, selection: SelectionArguments): Promise<Outcome> {
+    const client = await this.connect();
+    return client.sendRequest("workspace/executeCommand", { command, arguments: [selection] });
+  }
+
+  async sendDiagnostics(params: DiagnosticsParams): Promise<void> {
+    await (await this.running())?.sendNotification("tine/diagnostics", params);
+  }
+
+  /** Code actions need the process before any request does. A failure is shown by the first request. */
+  start(): void {
+    this.connect().catch((error: unknown) => this.log.error(messageOf(error)));
+  }
+
+  async restart(): Promise<void> {
+    await this.stop();
+    await this.connect();
+  }
+
+  async stop(): Promise<void> {
+    const client = await this.running();
+    this.client = undefined;
+    // The client ends the process even if it gave no answer to `shutdown`.
+    await client?.dispose().catch((error: unknown) => {
+      this.log.warn(messageOf(error));
+    });
+  }
+
+  showLog(): void {
+    this.log.show();
+  }
+
+  private async running(): Promise<Client | undefined> {
+    // Whoever asked for the start has been told of its failure.
+    const client = await this.client?.catch(() => undefined);
+    return client?.isRunning() ? client : undefined;
+  }
+
+  private async sendSettings(): Promise<void> {
+    const tine = { codeActions: settings().get<boolean>("codeActions") };
+    await (await this.running())?.sendNotification("workspace/didChangeConfiguration", { settings: { tine } });
+  }
+
+  private async connect(): Promise<Client> {
+    if (!vscode.workspace.isTrusted) throw new Error("Tine runs only in a trusted workspace. Trust this one first.");
+    return (this.client ??= this.launch());
+  }
+
+  private async launch(): Promise<Client> {
+    const command = await this.binary();
+    let refusal: unknown;
+    const client = new Client(
+      "tine",
+      "Tine",
+      { command, args: ["serve", "--stdio"] },
+      {
+        documentSelector: [{ scheme: "file" }],
+        outputChannel: this.log,
+        revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
+        initializationOptions: (): InitializationOptions => ({
+          protocolVersion: PROTOCOL_VERSION,
+          codeActions: settings().get("codeActions"),
+        }),
+        initializationFailedHandler: (error) => {
+          refusal = error;
+          return false;
+        },
+      },
+    );
+    client.onNotification("tine/update", (update: Update) => {
+      this.updated.fire(update);
+    });
+    client.onRequest("tine/save", async ({ uri }: SaveParams) => {
+      await saveAsItIs(vscode.Uri.parse(uri));
+      return {};
+    });
+    client.onDidChangeState(({ newState }) => {
+      if (newState === lsp.State.Running) this.started.fire();
+    });
+    try {
+      await client.start();
+    } catch (error) {
+      const cause = messageOf(refusal ?? error);
+      throw new Error(`Could not start ${command}: ${cause}\nCheck the setting tine.path.`, { cause: error });
+    }
+    return client;
+  }
+
+  /** The setting, else the binary in the package, else the one on the PATH. */
+  private async binary(): Promise<string> {
+    const chosen = settings().get<string>("path");
+    if (chosen) return chosen;
+    const bundled = this.context.asAbsolutePath("bin/tine");
+    const allows = (mode: number) =>
+      access(bundled, mode).then(
+        () => true,
+        () => false,
+      );
+    if (!(await allows(constants.F_OK))) return "tine";
+    // Some ways of unpacking an extension drop the executable bit.
+    if (!(await allows(constants.X_OK))) await chmod(bundled, 0o755);
+    return bundled;
+  }
+}

@@ -1,0 +1,46 @@
+// The parts of the extension that the others share.
+
+import * as vscode from "vscode";
+import { Documents } from "./documents";
+import { Drafts } from "./drafts";
+import { Panes } from "./panes";
+import { Reviews } from "./reviews";
+import { Server } from "./server";
+import { Sessions } from "./sessions";
+
+const TYPING_MS = 3000;
+
+export class Tine {
+  readonly extensionUri: vscode.Uri;
+  /** A folder that all windows share. */
+  readonly storage: string;
+  readonly documents = new Documents();
+  readonly commandRan = new vscode.EventEmitter<void>();
+  readonly server: Server;
+  readonly sessions: Sessions;
+  readonly drafts: Drafts;
+  readonly panes: Panes;
+  readonly reviews: Reviews;
+  private lastKey = 0;
+
+  constructor(context: vscode.ExtensionContext) {
+    this.extensionUri = context.extensionUri;
+    this.storage = context.globalStorageUri.fsPath;
+    this.server = new Server(context);
+    this.sessions = new Sessions(this.server);
+    this.drafts = new Drafts(context.workspaceState);
+    this.panes = new Panes(this, context);
+    this.reviews = new Reviews(this);
+    context.subscriptions.push(
+      this.documents,
+      vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
+        if (kind === vscode.TextEditorSelectionChangeKind.Keyboard) this.lastKey = Date.now();
+      }),
+    );
+  }
+
+  /** While the user types in an editor, nothing may open over it. */
+  typing(): boolean {
+    return Date.now() - this.lastKey < TYPING_MS;
+  }
+}

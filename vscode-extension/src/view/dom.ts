@@ -1,0 +1,88 @@
+// Builds elements. A string is always a text node, so nothing here can become markup.
+
+import { actionIcon } from "../icons";
+import type { Action } from "../protocol";
+import { post } from "./host";
+
+export type Child = Node | string | false | undefined;
+
+export const present = (children: Child[]) => children.filter((child) => child !== false && child !== undefined);
+
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: string | Record<string, string> = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const element = document.createElement(tag);
+  if (typeof attributes === "string") element.className = attributes;
+  else for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...present(children));
+  return element;
+}
+
+export function fill(element: Element, ...children: Child[]): void {
+  element.replaceChildren(...present(children));
+}
+
+/** With a label, the icon says something that the text beside it does not. */
+export function icon(name: string, label?: string): HTMLElement {
+  const meaning: Record<string, string> = label
+    ? { role: "img", "aria-label": label, title: label }
+    : { "aria-hidden": "true" };
+  return h("span", { class: `codicon codicon-${name}`, ...meaning });
+}
+
+export function button(className: string, onClick: () => void, ...children: Child[]): HTMLButtonElement {
+  const element = h("button", { class: className, type: "button" }, ...children);
+  element.addEventListener("click", onClick);
+  return element;
+}
+
+export function labelled<T extends HTMLElement>(element: T, label: string): T {
+  element.title = element.ariaLabel = label;
+  return element;
+}
+
+export function iconButton(name: string, label: string, onClick: () => void): HTMLButtonElement {
+  return labelled(button("icon", onClick, icon(name)), label);
+}
+
+export function copyButton(label: string, text: () => string): HTMLButtonElement {
+  const element = iconButton("copy", label, () => {
+    post({ type: "copy", text: text() });
+    fill(element, icon("check"));
+    setTimeout(() => fill(element, icon("copy")), 1200);
+  });
+  return element;
+}
+
+export function take({ command }: Action): void {
+  post({ type: "command", command });
+}
+
+export function actionIcons(actions: Action[], onTake = take): HTMLButtonElement[] {
+  return actions.map((action) => {
+    const element = iconButton(actionIcon(action.id), action.label, () => onTake(action));
+    element.dataset.action = action.id;
+    return element;
+  });
+}
+
+export function actionButtons(actions: Action[], { primary = false, onTake = take } = {}): Child {
+  const buttons = actions.map((action, index) =>
+    button(primary && index === 0 ? "primary" : "secondary", () => onTake(action), action.label),
+  );
+  return buttons.length > 0 && h("div", "buttons", ...buttons);
+}
+
+/** A key that belongs to an input method. Safari reports the last one only by its code. */
+export function composing(event: KeyboardEvent): boolean {
+  // eslint-disable-next-line @typescript-eslint/no-deprecated
+  return event.isComposing || event.keyCode === 229;
+}
+
+/** Keeps a key from the browser, and from VS Code, which hears of all that reach the window. */
+export function consume(event: Event): void {
+  event.preventDefault();
+  event.stopPropagation();
+}

@@ -1,0 +1,122 @@
+// One item of the conversation: a message, or a line that opens to a tool's output, a thought or a receipt.
+
+import type { Item, ItemState, Mark } from "../protocol";
+import { diffLines } from "./code";
+import { actionButtons, actionIcons, button, copyButton, fill, h, icon, iconButton } from "./dom";
+import type { Child } from "./dom";
+import { post } from "./host";
+import { Markdown } from "./markdown";
+
+const NAMES = {
+  prompt: "You",
+  answer: "Tine",
+  thinking: "Thinking",
+  tool: "Tool call",
+  notice: "Notice",
+  error: "Error",
+  compaction: "Compaction",
+};
+const STATES: Record<ItemState, string> = {
+  running: "loading codicon-modifier-spin",
+  done: "check",
+  failed: "error",
+  denied: "circle-slash",
+  interrupted: "debug-pause",
+};
+const MARKS: Record<Mark, string> = { pinned: "Pinned", dropped: "Dropped", stubbed: "Stubbed" };
+
+export function markBadges(marks: Mark[]): HTMLElement[] {
+  return marks.map((mark) => h("span", `mark ${mark}`, MARKS[mark]));
+}
+
+export class ItemView {
+  readonly element = h("article", { tabindex: "-1" });
+  private readonly toolbar = h("div", { class: "toolbar", role: "toolbar", "aria-label": "Message actions" });
+  private readonly heading = button("heading", () => this.toggle());
+  private readonly body = h("div", "body");
+  private readonly markdown = new Markdown();
+  private readonly output = h("pre", "output");
+  private open = false;
+
+  constructor(public item: Item) {
+    this.element.append(...(this.folds ? [this.heading] : []), this.body, this.toolbar);
+    this.draw();
+  }
+
+  private get folds(): boolean {
+    return ["tool", "thinking", "compaction"].includes(this.item.kind);
+  }
+
+  draw(): void {
+    const { kind, state, marks } = this.item;
+    this.element.className = ["item", kind, state, ...marks, this.folds ? "folds" : ""].join(" ");
+    this.element.ariaLabel = NAMES[kind];
+    if (this.folds) this.drawHeading();
+    this.drawToolbar();
+    this.body.hidden = this.folds && !this.open;
+    if (!this.body.hidden) fill(this.body, ...this.content());
+    this.drawText();
+  }
+
+  /** All that a streamed piece of text changes. */
+  drawText(): void {
+    const { kind, text, state } = this.item;
+    if (this.body.hidden || kind === "prompt" || kind === "error") return;
+    if (kind !== "tool") return this.markdown.show(text, state === "running");
+    const { output } = this;
+    const atEnd = output.scrollHeight - output.scrollTop - output.clientHeight < 8;
+    output.textContent = text || (state === "running" ? "No output yet" : "No output");
+    if (state === "running" && atEnd) output.scrollTop = output.scrollHeight;
+  }
+
+  toggle(open = !this.open): void {
+    this.open = open;
+    this.draw();
+  }
+
+  private content(): Child[] {
+    const { kind, text, diff, state, attachments, actions, marks } = this.item;
+    const badges = marks.length > 0 && h("div", "marks", ...markBadges(marks));
+    switch (kind) {
+      case "prompt": {
+        const chips = attachments.map((label) => h("span", "chip", icon("attach"), h("span", "label", label)));
+        return [h("div", "plain", text), chips.length > 0 && h("div", "chips", ...chips), badges];
+      }
+      case "error":
+        return [icon("error"), h("div", "plain", text)];
+      case "tool":
+        return [diff !== undefined && diffLines(diff), (diff === undefined || state !== "done") && this.output];
+      case "compaction":
+        return [this.markdown.element, actionButtons(actions)];
+      case "thinking":
+        return [this.markdown.element];
+      default:
+        return [this.markdown.element, badges];
+    }
+  }
+
+  private drawHeading(): void {
+    const { kind, state, marks, title = NAMES[kind] } = this.item;
+    const quiet = kind === "thinking" ? "lightbulb" : "fold";
+    const sign = kind === "tool" || state === "running" ? icon(STATES[state], state) : icon(quiet);
+    const [name = "", ...rest] = title.split(" ");
+    const words = kind === "tool" ? [h("b", {}, name), ` ${rest.join(" ")}`] : [title];
+    const chevron = icon(this.open ? "chevron-down" : "chevron-right");
+    fill(this.heading, sign, h("span", "label", ...words), ...markBadges(marks), chevron);
+    this.heading.title = title;
+    this.heading.ariaExpanded = String(this.open);
+  }
+
+  private drawToolbar(): void {
+    const { kind, actions, location } = this.item;
+    const hadFocus = this.toolbar.contains(document.activeElement);
+    fill(
+      this.toolbar,
+      location &&
+        iconButton("go-to-file", "Open file", () => post({ type: "file", path: location.path, line: location.line })),
+      copyButton("Copy", () => this.item.diff ?? this.item.text),
+      ...(kind === "compaction" ? [] : actionIcons(actions)),
+    );
+    if (hadFocus) this.element.focus({ preventScroll: true });
+  }
+}

@@ -1,0 +1,168 @@
+// The page of a pane: lays its parts out, and hands each message and key to the part that it is for.
+
+import "./styles/index.css";
+import type { ToPage } from "../messages";
+import type { Snapshot, Update } from "../protocol";
+import { ApprovalCard } from "./approval";
+import { AsideSheet } from "./aside";
+import { Composer } from "./composer";
+import { ContextSheet } from "./context";
+import { composing, consume, h } from "./dom";
+import { FieldSheet } from "./field";
+import { Header } from "./header";
+import { post, rememberSession } from "./host";
+import { Transcript } from "./transcript";
+import { Activity, Queue, Todos } from "./turn";
+
+const DOUBLE_ESCAPE_MS = 600;
+
+const header = new Header();
+const activity = new Activity();
+const transcript = new Transcript(activity.element);
+const todos = new Todos();
+const queue = new Queue();
+const composer = new Composer(() => {
+  context.close();
+  transcript.toEnd();
+});
+const approval = new ApprovalCard(() => composer.input.focus());
+const context = new ContextSheet(sheetClosed);
+const aside = new AsideSheet(sheetClosed);
+const field = new FieldSheet(sheetClosed);
+/** Topmost first. */
+const sheets = [field, aside, context];
+const progress = h("div", { class: "progress", role: "progressbar", "aria-label": "Working", hidden: "" });
+const announcer = h("div", { class: "announcer", "aria-live": "polite" });
+
+let turn: Pick<Snapshot, "status" | "activity" | "session"> | undefined;
+let lastEscape = -Infinity;
+
+function focus(): void {
+  const sheet = sheets.find(({ isOpen }) => isOpen);
+  if (sheet) (sheet === field ? field.input : sheet.element).focus();
+  else if (!approval.element.hidden && composer.empty) approval.takeFocus();
+  else composer.input.focus();
+}
+
+function sheetClosed(): void {
+  if (document.hasFocus()) focus();
+}
+
+/** Draws the fields that a snapshot and an update share. */
+function drawState(state: Partial<Update | Snapshot>): void {
+  if (state.session) {
+    header.show(state.session);
+    rememberSession(state.session.resumeCommand && state.session.id);
+  }
+  if (state.todos) todos.show(state.todos);
+  if (state.queue) queue.show(state.queue);
+  if (state.approvals?.length === 0) transcript.unflag();
+  if (state.approvals && approval.show(state.approvals)) {
+    transcript.flag("Approval needed", true);
+    announcer.textContent = approval.element.ariaLabel;
+    if (document.hasFocus() && document.activeElement === composer.input && composer.empty) approval.takeFocus();
+  }
+  if (state.status === undefined && state.activity === undefined && !state.session) return;
+  turn &&= {
+    status: state.status ?? turn.status,
+    activity: state.activity ?? turn.activity,
+    session: state.session ?? turn.session,
+  };
+  activity.show(turn);
+  composer.showRunning(turn !== undefined && turn.status !== "idle");
+  document.body.dataset.status = turn?.status ?? "idle";
+}
+
+function switchTo(snapshot: Snapshot | undefined): void {
+  if (snapshot?.session.id !== turn?.session.id) for (const sheet of sheets) sheet.close();
+  turn = snapshot;
+  drawState(snapshot ?? { status: "idle", todos: [], queue: [], approvals: [] });
+}
+
+function update(change: Update): void {
+  transcript.update(change);
+  if (change.status === "idle" && turn?.status !== "idle") announcer.textContent = transcript.lastAnswer();
+  drawState(change);
+  if (change.aside) aside.update(change.aside);
+  if (change.gauge && context.isOpen) post({ type: "context" });
+}
+
+function receive(message: ToPage): void {
+  switch (message.type) {
+    case "session":
+      transcript.show(message.snapshot);
+      return switchTo(message.snapshot);
+    case "welcome":
+      transcript.showWelcome(message.welcome);
+      header.show({});
+      rememberSession(undefined);
+      return switchTo(undefined);
+    case "update":
+      return update(message.update);
+    case "older":
+      return transcript.prepend(message.page);
+    case "root":
+      return header.showRoot(message.folder);
+    case "busy":
+      progress.hidden = !message.busy;
+      return;
+    case "note":
+      if (message.error) context.close();
+      return transcript.note(message.text, message.actions, message.error);
+    case "draft":
+      return composer.load(message.draft, message.history);
+    case "insert":
+      return composer.insert(message.draft);
+    case "selection":
+      return composer.chips.offer(message.attachment);
+    case "completions":
+      return composer.completions.show(message.text, message.completions);
+    case "context":
+      if (message.open || context.isOpen) context.show(message.report);
+      return;
+    case "aside":
+      return aside.begin(message.aside);
+    case "field":
+      return field.ask(message.field);
+    case "focus":
+      return focus();
+  }
+}
+
+/** Closes a sheet, else stops the turn. Twice, it clears the input or opens the rewind menu. */
+function escape(event: KeyboardEvent): void {
+  const sheet = sheets.find(({ isOpen }) => isOpen);
+  const twice = event.timeStamp - lastEscape < DOUBLE_ESCAPE_MS;
+  lastEscape = -Infinity;
+  if (sheet) sheet.close();
+  else if (turn && turn.status !== "idle") post({ type: "cancel" });
+  else if (!twice) lastEscape = event.timeStamp;
+  else if (!composer.empty) composer.clear();
+  else if (turn) post({ type: "command", command: "/rewind" });
+  if (!sheet) composer.input.focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  if (composing(event) || event.repeat) return;
+  const modifier = (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.altKey;
+  if (event.key === "Escape") escape(event);
+  else if (modifier && event.key === "ArrowDown") composer.input.focus();
+  else if (modifier && event.key === "ArrowUp" && event.target === composer.input && !approval.element.hidden)
+    approval.element.focus();
+  else if (modifier && event.key === "ArrowUp") transcript.focusLast();
+  else return;
+  consume(event);
+});
+window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => receive(data));
+window.addEventListener("focus", () => {
+  post({ type: "focused" });
+  // VS Code focuses the page as a whole. A click has its own target.
+  setTimeout(() => {
+    if (document.activeElement === document.body && document.hasFocus() && !document.querySelector(":active")) focus();
+  });
+});
+
+transcript.element.append(context.element, aside.element, field.element);
+const dock = h("footer", "column", todos.element, queue.element, approval.element, composer.element);
+document.body.append(header.element, progress, transcript.element, dock, announcer);
+post({ type: "ready" });

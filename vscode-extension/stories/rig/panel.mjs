@@ -1,0 +1,58 @@
+// A conversation's page, as a user sees it.
+
+import { sees } from "./wait.mjs";
+
+export class Panel {
+  /** `place` is `side` or `tab`. */
+  static async find(page, place) {
+    for (const frame of page.frames().toReversed()) {
+      if (await frame.locator(`body.${place} .composer`).isVisible()) return new Panel(frame);
+    }
+    throw new Error(`No conversation is shown in the ${place}.`);
+  }
+
+  constructor(frame) {
+    this.frame = frame;
+    this.input = frame.getByRole("textbox", { name: "Prompt", exact: true });
+    this.approval = frame.getByRole("alertdialog");
+  }
+
+  locator(selector) {
+    return this.frame.locator(selector);
+  }
+
+  button(name) {
+    return this.frame.getByRole("button", { name });
+  }
+
+  sees(selector, text) {
+    return sees(this.locator(selector), text);
+  }
+
+  texts(kind) {
+    return this.locator(`.item.${kind} > .body > :first-child`).allInnerTexts();
+  }
+
+  async send(text) {
+    await this.input.fill(text);
+    await this.input.press("Enter");
+  }
+
+  /** Sends a prompt, and waits for the end of the turn that gives this answer. */
+  async ask(text, answer) {
+    await this.send(text);
+    await this.answered(answer);
+  }
+
+  async answered(answer) {
+    await this.sees(".item.answer.done", answer);
+    await this.locator("body[data-status=idle]").waitFor();
+  }
+
+  /** Takes one of the actions that an item shows under the pointer. */
+  async act(text, action) {
+    const item = this.locator(".item").filter({ hasText: text }).first();
+    await item.hover();
+    await item.locator(`[data-action=${action}]`).click();
+  }
+}
