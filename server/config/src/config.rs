@@ -77,7 +77,7 @@ impl Config {
         let pieces = layers.iter().rev().flat_map(|layer| &layer.pieces);
         config.settings = Piece::merge(pieces).map_err(|cause| Error::json("The merged settings", cause))?;
         config.layers = layers;
-        config.rules = rules::collect(&config);
+        config.rules = rules::collect(&config, &mut warnings);
         config.default_mode = config.choose_mode(&mut warnings)?;
         config.additional_dirs = config.find_additional_dirs(&mut warnings)?;
         config.plugins = plugins::collect(&config, &mut warnings)?;

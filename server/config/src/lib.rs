@@ -21,6 +21,8 @@ mod rules;
 pub mod settings;
 pub mod skills;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod text;
 mod trust;
 

@@ -1,13 +1,13 @@
 //! MCP server definitions. Starting them is the job of the tools.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::settings::EnvValue;
-use crate::trust::{Entry, without_headers};
+use crate::trust::{Entry, without_secrets};
 use crate::{Config, Error, Result, text};
 
 /// Claude Code keeps its history of every project in this file too.
@@ -89,7 +89,7 @@ pub(crate) fn in_project(config: &Config, warnings: &mut Vec<String>) -> Vec<(En
     for path in config.project_dirs().map(|dir| dir.join(".mcp.json")).filter(|_| !config.launch.bare) {
         let file: File = or_warn(text::read_json(&path), warnings);
         for definition in definitions(file.mcp_servers, &path.display().to_string(), false) {
-            let description = format!("MCP server {} {}", definition.name, without_headers(&definition.value));
+            let description = format!("MCP server {} {}", definition.name, without_secrets("", &definition.value));
             let content = serde_json::json!([definition.name, definition.value]);
             found.push((Entry::new(config, &path, &description, &content), definition));
         }
@@ -134,7 +134,7 @@ pub(crate) fn collect(config: &Config, project: Vec<Definition>, warnings: &mut 
     }
 
     let mut servers = Vec::new();
-    let mut names = std::collections::BTreeSet::new();
+    let mut names = BTreeSet::new();
     for (index, definition) in all.iter().enumerate().filter(|(_, definition)| names.insert(&definition.name)) {
         let Definition { name, source, .. } = definition;
         if index >= from_flags && local.disabled_mcp_servers.contains(name) {
@@ -170,7 +170,8 @@ impl Definition {
         }
         let remote = written.command.is_none();
         let withheld = if remote && !self.by_user { config.key_variables() } else { Vec::new() };
-        let mut fill = |text: &str| self.expand(text, config, &withheld, warnings);
+        let mut unfilled = BTreeSet::new();
+        let mut fill = |text: &str| self.expand(text, config, &withheld, &mut unfilled);
         let transport = match (written.kind.as_deref(), &written.command, &written.url) {
             (None | Some("stdio"), Some(command), _) => {
                 let mut env = self.variables.clone();
@@ -191,11 +192,20 @@ impl Definition {
             }
             _ => return Err("give it either a \"command\", or \"type\": \"http\" and a \"url\"".to_owned()),
         };
+        let (keys, unset): (Vec<_>, Vec<_>) = unfilled.into_iter().partition(|name| withheld.contains(name));
+        let server = format!("The MCP server {} in {}", self.name, self.source);
+        if !keys.is_empty() {
+            warnings
+                .push(format!("{server} was not given {}: a provider key goes only to its provider.", keys.join(", ")));
+        }
+        if !unset.is_empty() {
+            warnings.push(format!("{server} uses variables that are not set: {}.", unset.join(", ")));
+        }
         Ok(Some(transport))
     }
 
     /// Fills in `${NAME}` and `${NAME:-default}`.
-    fn expand(&self, text: &str, config: &Config, withheld: &[String], warnings: &mut Vec<String>) -> String {
+    fn expand(&self, text: &str, config: &Config, withheld: &[String], unfilled: &mut BTreeSet<String>) -> String {
         let mut expanded = String::new();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once("${")
@@ -209,8 +219,7 @@ impl Definition {
             match own.or(project).or(config.variable(name).filter(|_| !is_key)).or(default) {
                 Some(value) => expanded.push_str(value),
                 None => {
-                    let why = if is_key { "is a provider key and goes only to its provider" } else { "is not set" };
-                    warnings.push(format!("The MCP server {} in {} uses {name}, which {why}.", self.name, self.source));
+                    unfilled.insert(name.to_owned());
                     expanded.push_str(&format!("${{{inner}}}"));
                 }
             }

@@ -41,7 +41,13 @@ pub struct Rule {
     pub source: Source,
 }
 
-pub(crate) fn collect(config: &Config) -> Vec<Rule> {
+/// Whether the text has the shape of a rule at all, which `Bash:*` has not.
+fn well_formed(text: &str) -> bool {
+    let (tool, closed) = text.split_once('(').map_or((text, true), |(tool, rest)| (tool, rest.ends_with(')')));
+    closed && !tool.is_empty() && !tool.contains(|character: char| character.is_whitespace() || character == ':')
+}
+
+pub(crate) fn collect(config: &Config, warnings: &mut Vec<String>) -> Vec<Rule> {
     let mut rules = Vec::new();
     let flags = [(Effect::Deny, &config.launch.disallowed_tools), (Effect::Allow, &config.launch.allowed_tools)];
     for (effect, lists) in flags {
@@ -57,6 +63,11 @@ pub(crate) fn collect(config: &Config) -> Vec<Rule> {
             }
         }
     }
+    // `Bash:*` reads as a pattern of tool names, so nothing later finds fault with it, and it never matches.
+    let mistaken = rules.iter().filter(|rule| !rule.text.contains('(') && rule.text.contains(':'));
+    warnings.extend(mistaken.map(|Rule { effect, text, source, .. }| {
+        format!("The {} rule `{text}` in {source} matches nothing. Write Tool or Tool(pattern).", effect.name())
+    }));
     rules
 }
 
@@ -64,8 +75,7 @@ impl Config {
     /// Saves a rule in Tine's own file for `scope`. It needs no trust and costs none. [`Config::reload`] sees it.
     pub fn add_rule(&self, scope: Scope, effect: Effect, text: &str) -> Result<()> {
         let text = text.trim();
-        let (tool, closed) = text.split_once('(').map_or((text, true), |(tool, rest)| (tool, rest.ends_with(')')));
-        if tool.is_empty() || tool.contains(char::is_whitespace) || !closed {
+        if !well_formed(text) {
             return Err(Error::BadRule(text.to_owned()));
         }
         self.edit_rules(scope, effect, text, true)

@@ -1,7 +1,7 @@
 //! Reading the text and JSON files that users write.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -29,10 +29,11 @@ pub fn read_up_to(path: &Path, max_bytes: u64) -> io::Result<Option<String>> {
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    if metadata.len() > max_bytes {
+    // The size that a file reports can be false, so the read itself is bounded.
+    let mut bytes = Vec::with_capacity(usize::try_from(metadata.len().min(max_bytes)).unwrap_or_default());
+    if fs::File::open(path)?.take(max_bytes + 1).read_to_end(&mut bytes)? as u64 > max_bytes {
         return Err(io::Error::other(format!("it is larger than {} MiB", max_bytes >> 20)));
     }
-    let bytes = fs::read(path)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         return Err(io::Error::other("it is not saved as UTF-8"));
@@ -77,4 +78,10 @@ pub fn printable(text: &str) -> String {
 /// Replaces each `${NAME}` that `variables` has.
 pub fn fill(text: &str, variables: &[(String, String)]) -> String {
     variables.iter().fold(text.to_owned(), |text, (name, value)| text.replace(&format!("${{{name}}}"), value))
+}
+
+/// Whether a variable or header with this name is likely to hold a key.
+pub fn names_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["auth", "key", "token", "secret", "password", "cookie", "headers"].iter().any(|word| name.contains(word))
 }

@@ -58,14 +58,13 @@ impl Entry {
     }
 }
 
-/// A definition as it is shown to the user: its headers often hold a key.
-pub(crate) fn without_headers(definition: &Value) -> Value {
-    let mut shown = definition.clone();
-    if let Some(headers) = shown.get_mut("headers").and_then(Value::as_object_mut) {
-        let literal = |value: &&mut Value| !value.as_str().is_some_and(|text| text.contains("${"));
-        headers.values_mut().filter(literal).for_each(|value| *value = "…".into());
+/// A definition as it is shown to the user, without what may be a key. A reference to a variable is shown.
+pub(crate) fn without_secrets(name: &str, value: &Value) -> Value {
+    match value {
+        Value::Object(members) => members.iter().map(|(name, value)| (name, without_secrets(name, value))).collect(),
+        Value::String(text) if text::names_secret(name) && name != "keyVariable" && !text.contains("${") => "…".into(),
+        _ => value.clone(),
     }
-    shown
 }
 
 /// What the user has approved in one folder. It is kept in the data folder, where no repository can write.

@@ -14,6 +14,7 @@ use crate::reader::{Place, Reader};
 use crate::{Config, Loaded, front_matter};
 
 const MAX_IMPORT_HOPS: usize = 4;
+const MAX_GLOB_BYTES: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MemoryFile {
@@ -244,7 +245,8 @@ impl<'a, 'b> Memory<'a, 'b> {
 /// A bad glob matches nothing, as in Claude Code.
 fn glob_set(globs: &[String]) -> GlobSet {
     let mut set = GlobSetBuilder::new();
-    for glob in globs.iter().filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok()) {
+    let globs = globs.iter().filter(|glob| glob.len() <= MAX_GLOB_BYTES);
+    for glob in globs.filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok()) {
         set.add(glob);
     }
     set.build().unwrap_or_default()

@@ -127,7 +127,5 @@ impl Config {
 
 /// The secret in a header, if its name says that it holds one.
 fn credential<'a>((name, value): (&str, &'a str)) -> Option<&'a str> {
-    let name = name.to_ascii_lowercase();
-    let secret = ["auth", "key", "token", "secret", "cookie"].iter().any(|word| name.contains(word));
-    value.split_whitespace().next_back().filter(|_| secret)
+    value.split_whitespace().next_back().filter(|_| text::names_secret(name))
 }

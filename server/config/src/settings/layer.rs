@@ -112,6 +112,12 @@ impl Layer {
                 }
                 warnings.push(error.to_string());
             } else {
+                warnings.extend(unknown_in_profile(&piece).map(|key| {
+                    format!(
+                        "{origin}: `{key}` in {} means nothing to Tine. Check the name; `tine login` saves a key.",
+                        piece.name()
+                    )
+                }));
                 layer.pieces.push(piece);
             }
         }
@@ -132,6 +138,15 @@ impl Layer {
     pub fn settings(&self) -> Result<super::Settings> {
         Piece::merge(&self.pieces).map_err(|cause| Error::json(&self.source, cause))
     }
+}
+
+/// A misspelt key in a profile can send requests to the wrong place, so it is not passed over in silence.
+fn unknown_in_profile(piece: &Piece) -> impl Iterator<Item = &String> {
+    let written = piece.value.as_object().filter(|_| piece.key == "profiles");
+    let understood =
+        written.and_then(|_| serde_json::to_value(super::ProfileSettings::deserialize(&piece.value).ok()?).ok());
+    let lost = move |key: &str| key != "headers" && understood.as_ref().is_some_and(|known| known.get(key).is_none());
+    written.into_iter().flatten().filter(move |(key, value)| !value.is_null() && lost(key)).map(|(key, _)| key)
 }
 
 pub fn read_all(config: &Config, warnings: &mut Vec<String>) -> Result<Vec<Layer>> {

@@ -48,6 +48,9 @@ impl Piece {
     pub fn merge<'a>(pieces: impl IntoIterator<Item = &'a Self>) -> serde_json::Result<Settings> {
         let mut merged = Value::Object(Map::new());
         for piece in pieces {
+            if piece.member.is_none() && TABLES.contains(&piece.key.as_str()) {
+                return Err(serde::de::Error::custom("expected an object"));
+            }
             let mut slot = &mut merged[&piece.key];
             if let Some(member) = &piece.member {
                 slot = &mut slot[member];
@@ -72,13 +75,7 @@ impl Piece {
 
     /// The name and value, for the user to judge. A value that may be a key is left out.
     pub fn describe(&self) -> String {
-        let name = self.name();
-        let secret =
-            ["KEY", "TOKEN", "SECRET", "PASSWORD", "HEADERS"].iter().any(|word| name.to_uppercase().contains(word));
-        match self.key.as_str() {
-            "env" if secret => name,
-            "profiles" => format!("{name} {}", crate::trust::without_headers(&self.value)),
-            _ => format!("{name} {}", self.value),
-        }
+        let own_name = self.member.as_ref().unwrap_or(&self.key);
+        format!("{} {}", self.name(), crate::trust::without_secrets(own_name, &self.value))
     }
 }

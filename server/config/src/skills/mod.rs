@@ -14,6 +14,7 @@ use crate::{Config, Loaded, Plugin, front_matter};
 
 const SKILL_FILE: &str = "SKILL.md";
 const MAX_LISTING_CHARS: usize = 1536;
+const MAX_OPENING_CHARS: usize = 200;
 const UNSUPPORTED_KEYS: [&str; 2] = ["hooks", "paths"];
 
 #[derive(Clone, Debug)]
@@ -160,12 +161,10 @@ fn read(reader: &mut Reader, file: &Place, name: String, has_folder: bool, plugi
         Some(plugin) => format!("{}:{}", plugin.name, header.text("name").filter(|_| has_folder).unwrap_or(name)),
         None => name,
     };
-    let first_paragraph =
-        || body.trim().split("\n\n").next().unwrap_or_default().trim_start_matches(['#', ' ']).to_owned();
     Some(Skill {
         // A space would end the name when it is typed.
         name: name.split_whitespace().collect::<Vec<_>>().join("-"),
-        description: header.text("description").unwrap_or_else(first_paragraph),
+        description: header.text("description").unwrap_or_else(|| opening(body)),
         when_to_use: header.text("when_to_use"),
         argument_hint: header.text("argument-hint"),
         path: file.path.clone(),
@@ -185,4 +184,13 @@ fn read(reader: &mut Reader, file: &Place, name: String, has_folder: bool, plugi
         has_folder,
         unsupported: UNSUPPORTED_KEYS.into_iter().filter(|key| header.has(key)).collect(),
     })
+}
+
+/// The first paragraph, after the title if there is one: alone, a heading such as "Purpose" says nothing.
+fn opening(body: &str) -> String {
+    let mut lines = body.lines().map(str::trim).skip_while(|line| line.is_empty()).peekable();
+    let title = lines.next_if(|line| line.starts_with('#')).map(|title| title.trim_start_matches(['#', ' ']));
+    let prose = lines.skip_while(|line| line.is_empty() || line.starts_with('#')).take_while(|line| !line.is_empty());
+    let prose: String = prose.collect::<Vec<_>>().join(" ").chars().take(MAX_OPENING_CHARS).collect();
+    title.into_iter().chain([prose.as_str()]).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
 }

@@ -1,7 +1,12 @@
 //! A skill's body: text, commands whose output belongs in it, and placeholders for its arguments.
 //! Commands are found before anything is filled in, so an argument can neither add one nor break out of one.
 
-use std::borrow::Cow;
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
+/// Shell syntax in which [`Quoting`] can lose its place.
+const INTRICATE: [&str; 6] = ["<<", "`", "#", "$'", "${", "case "];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Part {
@@ -14,8 +19,10 @@ pub enum Part {
 pub fn parse(body: &str) -> Vec<Part> {
     let mut parts = Vec::new();
     let mut taken = 0;
+    let mut examples = examples(body).into_iter().peekable();
     for (at, _) in body.match_indices('!') {
-        if at < taken {
+        while examples.next_if(|example| example.end <= at).is_some() {}
+        if at < taken || examples.peek().is_some_and(|example| example.contains(&at)) {
             continue;
         }
         let (before, after) = (&body[..at], &body[at + 1..]);
@@ -41,11 +48,27 @@ pub fn parse(body: &str) -> Vec<Part> {
     parts
 }
 
+/// The fences that quote Markdown. A skill about writing skills has commands in them that are not meant to run.
+fn examples(body: &str) -> Vec<Range<usize>> {
+    if !body.contains("!`") && !body.contains("`!") {
+        return Vec::new();
+    }
+    let quoting = |(event, range)| match event {
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) if matches!(&*language, "markdown" | "md") => {
+            Some(range)
+        }
+        _ => None,
+    };
+    Parser::new(body).into_offset_iter().filter_map(quoting).collect()
+}
+
 pub fn fill(template: &[Part], arguments: &str, names: &[String], variables: &[(String, String)]) -> Vec<Part> {
-    // An apostrophe in prose is not a quote.
-    let words = shlex::split(&arguments.replace('#', "\0"))
-        .map(|words| words.iter().map(|word| word.replace('\0', "#")).collect());
-    let words = words.unwrap_or_else(|| arguments.split_whitespace().map(str::to_owned).collect());
+    // Only quotes are special: `#12` is no comment, a backslash is itself, and a lone apostrophe is prose.
+    let escaped = arguments.replace('#', "\u{1}").replace('\\', "\u{2}");
+    let words = match shlex::split(&escaped) {
+        Some(words) => words.iter().map(|word| word.replace('\u{1}', "#").replace('\u{2}', "\\")).collect(),
+        None => arguments.split_whitespace().map(str::to_owned).collect(),
+    };
     let mut values = Values { arguments, words, names, variables, used: false };
     let fill = |part: &Part| match part {
         Part::Text(text) => Part::Text(values.fill(text, false)),
@@ -76,44 +99,46 @@ enum Filling<'a> {
 impl Values<'_> {
     fn fill(&mut self, template: &str, shell: bool) -> String {
         let mut filled = String::new();
-        let (mut rest, mut quote, mut used) = (template, None, false);
+        let mut quoting = Quoting::default();
+        let mut assignments = Vec::new();
+        let own = template.replace("${CLAUDE_", "");
+        let intricate = INTRICATE.iter().any(|syntax| own.contains(syntax));
+        let (mut rest, mut used) = (template, false);
         while let Some(character) = rest.chars().next() {
             rest = &rest[character.len_utf8()..];
-            if character == '$'
-                && let Some((filling, after)) = self.placeholder(rest)
-            {
-                used |= !matches!(filling, Filling::Variable(_));
-                let value = match filling {
-                    Filling::AllArguments => self.arguments,
-                    Filling::Argument(value) | Filling::Variable(value) => value,
-                };
-                filled += &match (shell, quote, filling) {
-                    (false, ..) => Cow::from(value),
-                    (true, None, Filling::AllArguments) => {
-                        self.words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ").into()
-                    }
-                    (true, None, _) => quoted(value),
-                    // Stepping out of the quotes is right whichever kind they are.
-                    (true, Some(mark), _) if needs_quotes(value) => format!("{mark}{}{mark}", quoted(value)).into(),
-                    (true, Some(_), _) => value.into(),
-                };
-                rest = after;
+            let placeholder =
+                (character == '$' && !(shell && quoting.escaped)).then(|| self.placeholder(rest)).flatten();
+            let Some((filling, after)) = placeholder else {
+                quoting.read(character, filled.ends_with('$'));
+                filled.push(character);
                 continue;
-            }
-            filled.push(character);
-            match (character, quote) {
-                ('\\', None | Some('"')) if shell => {
-                    let (escaped, after) = rest.split_at(rest.chars().next().map_or(0, char::len_utf8));
-                    filled.push_str(escaped);
-                    rest = after;
+            };
+            rest = after;
+            used |= !matches!(filling, Filling::Variable(_));
+            let words = match filling {
+                Filling::AllArguments if shell && quoting.mark.is_none() => {
+                    self.words.iter().map(String::as_str).collect()
                 }
-                ('"' | '\'', None) => quote = Some(character),
-                _ if quote == Some(character) => quote = None,
-                _ => {}
-            }
+                Filling::AllArguments => vec![self.arguments],
+                Filling::Argument(value) | Filling::Variable(value) => vec![value],
+            };
+            let write = |word: &str| {
+                if !shell || word.chars().all(|c| c.is_alphanumeric() || "-_./:=@+,".contains(c)) {
+                    return word.to_owned();
+                }
+                let mut quoted = format!("'{}'", word.replace('\'', r"'\''"));
+                // The shell never parses a variable's value, so it stays text even in a here-document.
+                if intricate {
+                    let name = format!("tine_{}", assignments.len());
+                    assignments.push(format!("{name}={quoted}; "));
+                    quoted = format!("\"${{{name}}}\"");
+                }
+                quoting.mark.map_or_else(|| quoted.clone(), |mark| format!("{mark}{quoted}{mark}"))
+            };
+            filled += &words.into_iter().map(write).collect::<Vec<_>>().join(" ");
         }
         self.used |= used;
-        filled
+        assignments.concat() + &filled
     }
 
     /// What the text after a `$` stands for, and the text after that.
@@ -145,10 +170,26 @@ impl Values<'_> {
     }
 }
 
-fn needs_quotes(word: &str) -> bool {
-    !word.chars().all(|c| c.is_alphanumeric() || "-_./:=@+,".contains(c))
+/// Which quotes a position in a command is inside.
+#[derive(Default)]
+struct Quoting {
+    mark: Option<char>,
+    escaped: bool,
+    /// The quotes around each open parenthesis, since `$(…)` starts afresh.
+    outer: Vec<Option<char>>,
 }
 
-fn quoted(word: &str) -> Cow<'_, str> {
-    if needs_quotes(word) { format!("'{}'", word.replace('\'', r"'\''")).into() } else { word.into() }
+impl Quoting {
+    fn read(&mut self, character: char, after_dollar: bool) {
+        match (character, self.mark) {
+            _ if self.escaped => self.escaped = false,
+            ('\\', None | Some('"')) => self.escaped = true,
+            ('"' | '\'', None) => self.mark = Some(character),
+            ('(', None) => self.outer.push(None),
+            ('(', Some('"')) if after_dollar => self.outer.push(self.mark.take()),
+            (')', None) => self.mark = self.outer.pop().flatten(),
+            _ if self.mark == Some(character) => self.mark = None,
+            _ => {}
+        }
+    }
 }
