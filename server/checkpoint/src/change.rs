@@ -1,7 +1,8 @@
 //! What a path held before and after something happened. Callers store these; the bytes stay in the blob store.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -70,8 +71,12 @@ impl Version {
         }
     }
 
-    pub fn is_absent(&self) -> bool {
-        *self == Self::Absent
+    pub fn is_known(self) -> bool {
+        !matches!(self, Self::Uncaptured(_))
+    }
+
+    pub(crate) fn is_file(self) -> bool {
+        !matches!(self, Self::Absent | Self::Folder(_))
     }
 }
 
@@ -87,19 +92,25 @@ pub enum Reason {
     Unreadable,
     Special,
     Name,
+    Home,
+    Outside,
+    Failed,
 }
 
 impl fmt::Display for Reason {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Ignored => "ignored by a .gitignore",
-            Self::Excluded => "excluded by a setting or a deny rule",
+            Self::Excluded => "version control data, or excluded by a setting or a deny rule",
             Self::TooLarge => "over the size limit for one file",
             Self::TooMany => "past the limit on the number of files",
             Self::StoreFull => "past the limit on checkpoint storage",
             Self::Unreadable => "not readable",
             Self::Special => "not a regular file",
             Self::Name => "named in something other than UTF-8",
+            Self::Home => "a home or root folder, which is never scanned",
+            Self::Outside => "outside the session's folders",
+            Self::Failed => "left out because its checkpoint could not be written",
         })
     }
 }
@@ -130,13 +141,27 @@ pub struct Change {
 }
 
 impl Change {
+    pub(crate) fn new(root: &Path, path: impl Into<PathBuf>, before: Version, after: Version) -> Self {
+        Self { root: root.to_owned(), path: path.into(), before, after, ..Self::default() }
+    }
+
+    /// Says that anything in `root` may have changed unseen.
+    pub fn unseen(root: &Path, reason: Reason) -> Self {
+        Self::new(root, "", Version::Uncaptured(reason), Version::Uncaptured(reason))
+    }
+
+    /// True when Tine has a record of neither side's content, as for build output.
+    pub fn is_uncovered(&self) -> bool {
+        self.blobs().next().is_none() && !(self.before.is_known() && self.after.is_known())
+    }
+
     pub fn full_path(&self) -> PathBuf {
         self.root.join(&self.path)
     }
 
     /// False when only a folder came or went, which lists of changed files leave out.
     pub fn is_file(&self) -> bool {
-        [self.before, self.after].iter().any(|version| !matches!(version, Version::Absent | Version::Folder(_)))
+        self.before.is_file() || self.after.is_file()
     }
 
     /// The stored bytes that this change needs.
@@ -147,4 +172,27 @@ impl Change {
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// Joins the changes to each path where one starts as the last ended, and drops those that cancel out. A gap, which
+/// is someone else's edit, is kept. The result is sorted by path, then by time. Line counts are sums.
+pub fn squash<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<Change> {
+    let mut by_path: BTreeMap<PathBuf, Vec<Change>> = BTreeMap::new();
+    for change in changes {
+        let run = by_path.entry(change.full_path()).or_default();
+        match run.last_mut().filter(|last| last.after == change.before && last.root == change.root) {
+            Some(last) => {
+                last.after = change.after;
+                last.added = last.added.saturating_add(change.added);
+                last.removed = last.removed.saturating_add(change.removed);
+                last.long |= change.long;
+                last.contested |= change.contested;
+                if last.before == last.after && last.before.is_known() {
+                    run.pop();
+                }
+            }
+            None => run.push(change.clone()),
+        }
+    }
+    by_path.into_values().flatten().collect()
 }

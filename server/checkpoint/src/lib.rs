@@ -1,5 +1,38 @@
-//! File snapshots and restore.
+//! File snapshots and restore. Everything here blocks, and knows nothing of conversations.
+//!
+//! A [`Turn`] opens a [`Span`] around each tool call, and the span yields the [`Change`]s that were the call's own.
+//! The caller stores them. Later it turns a list of them into a [`Plan`], shows it, and applies it.
 
+mod attribution;
+mod baseline;
+mod blame;
 mod change;
+mod disk;
+mod error;
+mod eviction;
+mod journal;
+mod mailbox;
+mod pack;
+mod plan;
+mod policy;
+mod restore;
+mod rules;
+mod scan;
+mod span;
+#[cfg(test)]
+mod tests;
+mod text;
+mod tree;
+mod turn;
+mod workspace;
 
-pub use change::{BlobId, Change, Reason, Version};
+pub use blame::Edit;
+pub use change::{BlobId, Change, Reason, Version, squash};
+pub use error::{Error, Result};
+pub use plan::{Choice, Plan, PlannedFile, Scope, State};
+pub use policy::{Hidden, Limits, Policy, Writer};
+pub use restore::Restored;
+pub use span::Span;
+pub use text::Hunk;
+pub use turn::Turn;
+pub use workspace::Checkpoints;

@@ -1,0 +1,79 @@
+//! Keeps each pack within its limit, and removes what a deleted session alone needed.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::mailbox::Kind;
+use crate::pack::{Batch, Entry, Hold, Index};
+use crate::workspace::Workspace;
+use crate::{BlobId, Change, Checkpoints, Policy};
+
+impl Checkpoints {
+    /// Gives up all that `keeper` holds in `root`, but for what `kept` needs, and erases the bytes that nobody else
+    /// holds and no present file has. If a command is running there, they are erased before the next one.
+    pub fn retain(&self, root: &Path, keeper: &str, kept: &[Change], policy: &Policy) -> Result<()> {
+        let workspace = self.workspace(root);
+        if !workspace.folder.exists() {
+            return Ok(());
+        }
+        let blobs = kept.iter().filter(|change| change.root == root).flat_map(Change::blobs).collect();
+        workspace.pack.append(Batch::of(Entry::Retain(keeper.to_owned(), blobs)))?;
+        workspace.pack.sync()?;
+        self.make_room(&workspace, policy)
+    }
+
+    pub(crate) fn make_room(&self, workspace: &Workspace, policy: &Policy) -> Result<()> {
+        let limit = policy.limits.store_bytes;
+        workspace.pack.refresh()?;
+        let due = |index: &Index| index.released || index.end > limit - limit / 8;
+        if !due(&workspace.pack.index()) {
+            return Ok(());
+        }
+        let mut needed = HashSet::new();
+        if workspace.root.is_dir() {
+            workspace.scan(policy)?;
+            workspace.trees_in_use().iter().for_each(|tree| tree.collect_blobs(&mut needed));
+        }
+        workspace.baseline().iter().for_each(|tree| tree.collect_blobs(&mut needed));
+
+        let locked = workspace.pack.lock()?;
+        let listeners = self.listeners(&[PathBuf::from(&workspace.root)], &[])?;
+        let (turns, calls): (Vec<_>, Vec<_>) = listeners
+            .iter()
+            .map(|listener| &listener.activity)
+            .partition(|activity| matches!(activity.kind, Kind::Turn));
+        // A running call needs blobs that nothing holds yet.
+        if calls.iter().any(|call| !call.is_background()) {
+            return Ok(());
+        }
+        let oldest_turn = turns.iter().map(|turn| turn.started).min().unwrap_or(i64::MAX);
+        let (holds, bytes) = choose(&locked.index, &mut needed, oldest_turn, limit - limit / 4);
+        let worthwhile = locked.index.released || locked.index.end.saturating_sub(bytes) > limit / 16;
+        if worthwhile { locked.rewrite(&needed, holds) } else { Ok(()) }
+    }
+}
+
+/// Keeps the holds that must stay, then the newest others that fit in `budget`. Adds their blobs to `needed`, and
+/// returns them with the size of it all.
+fn choose(index: &Index, needed: &mut HashSet<BlobId>, oldest_turn: i64, budget: u64) -> (Vec<Hold>, u64) {
+    let size = |blob: &BlobId| index.blobs.get(blob).map_or(0, |(_, length)| u64::from(*length));
+    let must_stay = |hold: &Hold| hold.pinned || hold.time >= oldest_turn;
+    needed.extend(index.holds.iter().filter(|hold| must_stay(hold)).flat_map(|hold| &hold.blobs));
+    let mut bytes: u64 = needed.iter().map(size).sum();
+    // A deletion alone evicts nothing.
+    let budget = if index.end > budget { budget } else { u64::MAX };
+    let mut first_kept = 0;
+    for (position, hold) in index.holds.iter().enumerate().rev() {
+        let new: HashSet<_> = hold.blobs.iter().filter(|blob| !needed.contains(blob)).copied().collect();
+        let more: u64 = new.iter().map(size).sum();
+        if more > 0 && bytes + more > budget {
+            first_kept = position + 1;
+            break;
+        }
+        bytes += more;
+        needed.extend(new);
+    }
+    let kept = index.holds.iter().enumerate().filter(|(position, hold)| *position >= first_kept || must_stay(hold));
+    (kept.map(|(_, hold)| hold.clone()).collect(), bytes)
+}

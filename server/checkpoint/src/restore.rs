@@ -1,0 +1,155 @@
+//! Carries out a plan: copy the present, check that nothing moved, write the journal, then replace by rename.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::PathBuf;
+
+use crate::disk;
+use crate::error::{Error, Result};
+use crate::journal::Journal;
+use crate::mailbox::{Activity, Kind};
+use crate::plan::MAX_REPLACED_BYTES;
+use crate::span::Presence;
+use crate::{Change, Checkpoints, Plan, PlannedFile, State, Version, Writer};
+
+const NEW_FOLDER_MODE: u32 = 0o755;
+
+/// A restore that is on disk but not final. Record it under [`Self::token`], then commit it. If the process dies
+/// first, [`Checkpoints::recover`] settles it.
+#[must_use]
+pub struct Restored {
+    /// What was done. Reverting these is the undo.
+    pub changes: Vec<Change>,
+    /// What could not be done, by full path, and why.
+    pub failures: BTreeMap<PathBuf, String>,
+    journal: Journal,
+}
+
+impl Restored {
+    pub fn token(&self) -> &str {
+        &self.journal.entry.token
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.journal.close()
+    }
+
+    pub fn roll_back(self, checkpoints: &Checkpoints) -> Result<()> {
+        self.journal.roll_back(checkpoints)
+    }
+}
+
+impl Checkpoints {
+    /// An error means that no file was changed.
+    pub fn apply(&self, plan: &Plan, writer: &Writer) -> Result<Restored> {
+        let mut failures = BTreeMap::new();
+        for file in &plan.files {
+            match &file.state {
+                State::Conflict => return Err(Error::Conflict(file.full_path())),
+                State::Missing => return Err(Error::Missing(file.full_path())),
+                State::Blocked(why) => failures.extend([(file.full_path(), why.clone())]),
+                _ => {}
+            }
+        }
+        let lock = Journal::lock(self)?;
+        let files: Vec<_> = plan.files.iter().filter(|file| file.writes() && file.present != file.target()).collect();
+        let roots: BTreeSet<_> = files.iter().map(|file| file.root.clone()).collect();
+        let kind = Kind::Edit(files.iter().map(|file| (file.full_path(), file.on_disk)).collect());
+        let activity = Activity::new(&writer.session, roots.iter().cloned().collect(), kind);
+        let (presence, _) = Presence::announce(self, activity, None)?;
+
+        let mut steps = files.iter().map(|file| self.secure(file)).collect::<Result<Vec<_>>>()?;
+        add_missing_folders(&mut steps);
+        order(&mut steps);
+        // What the user knows as the file includes unsaved typing, so that is what an undo brings back.
+        let presents: BTreeMap<_, _> = files.iter().map(|file| (file.full_path(), file.present)).collect();
+        let as_known = |step: &Change| Change {
+            before: presents.get(&step.full_path()).copied().unwrap_or(step.before),
+            ..step.clone()
+        };
+        let known: Vec<_> = steps.iter().map(as_known).collect();
+        for root in &roots {
+            let workspace = self.workspace(root);
+            workspace.hold(&writer.keeper, true, steps.iter().chain(&known).filter(|step| step.root == *root))?;
+            workspace.pack.sync()?;
+        }
+        let journal = Journal::open(self, lock, writer, steps)?;
+
+        let mut changes = Vec::new();
+        for (step, mut change) in journal.entry.steps.iter().zip(known) {
+            match self.take(step) {
+                Ok(()) => {
+                    self.workspace(&change.root).count_lines(&mut change);
+                    changes.push(change);
+                }
+                // Someone else's files are in it, so it stays.
+                Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty && !step.is_file() => {}
+                Err(error) => failures.extend([(step.full_path(), error.to_string())]),
+            }
+        }
+        if let Err(error) = sync_folders(&changes).and_then(|()| presence.wrote(&changes)) {
+            journal.roll_back(self)?;
+            return Err(error);
+        }
+        Ok(Restored { changes, failures, journal })
+    }
+
+    /// Stores both sides of one file's step.
+    fn secure(&self, file: &PlannedFile) -> Result<Change> {
+        let found = disk::read(&file.root, &file.path, MAX_REPLACED_BYTES);
+        if found.version != file.on_disk {
+            return Err(Error::Moved(file.full_path()));
+        }
+        let pack = &self.workspace(&file.root).pack;
+        pack.refresh()?;
+        for side in [found.clone().with_unsaved(file.unsaved.as_deref()), found, file.load_target()?] {
+            // Reading it back finds a damaged copy while the original still exists.
+            if let Some(blob) = side.version.blob()
+                && pack.get(blob)?.is_none()
+            {
+                pack.put(&side.bytes)?;
+            }
+        }
+        Ok(Change::new(&file.root, &file.path, file.on_disk, file.target()))
+    }
+
+    /// Writes `after`, provided that this replaces nothing but `before`.
+    pub(crate) fn take(&self, step: &Change) -> io::Result<()> {
+        let present = disk::read(&step.root, &step.path, MAX_REPLACED_BYTES).version;
+        if present == step.after {
+            return Ok(());
+        }
+        if present != step.before && present != Version::Absent {
+            return Err(io::Error::other("it changed while the restore was running"));
+        }
+        let wanted = self.workspace(&step.root).load(&step.path, step.after).map_err(io::Error::other)?;
+        disk::write(&step.root, &step.path, present, &wanted)
+    }
+}
+
+fn add_missing_folders(steps: &mut Vec<Change>) {
+    let mut seen: BTreeSet<_> = steps.iter().map(Change::full_path).collect();
+    let mut folders = Vec::new();
+    for step in steps.iter().filter(|step| step.after != Version::Absent) {
+        for folder in step.path.ancestors().skip(1).filter(|folder| disk::is_plain(folder)) {
+            if seen.insert(step.root.join(folder)) && disk::read(&step.root, folder, 0).version == Version::Absent {
+                folders.push(Change::new(&step.root, folder, Version::Absent, Version::Folder(NEW_FOLDER_MODE)));
+            }
+        }
+    }
+    steps.extend(folders);
+}
+
+/// Removals go first, from the inside out; then the rest, from the outside in.
+pub(crate) fn order(steps: &mut [Change]) {
+    steps.sort_by_cached_key(|step| {
+        let depth = step.full_path().components().count() as isize;
+        if step.after == Version::Absent { -depth } else { depth }
+    });
+}
+
+pub(crate) fn sync_folders(changes: &[Change]) -> Result<()> {
+    let folders: BTreeSet<_> =
+        changes.iter().filter_map(|change| Some(change.full_path().parent()?.to_owned())).collect();
+    folders.iter().filter(|folder| folder.is_dir()).try_for_each(|folder| disk::sync_folder(folder))
+}

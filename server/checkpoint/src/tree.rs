@@ -1,0 +1,170 @@
+//! A snapshot of a root, which is also the stat cache for the next scan. Unchanged folders are shared between
+//! snapshots, so comparing two costs only what differs.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{At, Result};
+use crate::{BlobId, Reason, Version};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    size: u64,
+    modified: i64,
+    changed: i64,
+    inode: u64,
+}
+
+impl Stamp {
+    const SECOND: i64 = 1_000_000_000;
+    /// File times come from a clock that ticks at least this often.
+    pub const TICK: i64 = 20_000_000;
+
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
+    pub fn of(stat: &rustix::fs::Stat) -> Self {
+        let time = |seconds: i64, nanoseconds: i64| seconds.wrapping_mul(Self::SECOND).wrapping_add(nanoseconds);
+        Self {
+            size: stat.st_size as u64,
+            modified: time(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
+            changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
+            inode: stat.st_ino as u64,
+        }
+    }
+
+    /// Whether the last change was so long before `time` that a later one must get another stamp.
+    pub fn is_settled_at(self, time: i64) -> bool {
+        let whole_seconds = self.changed % Self::SECOND == 0;
+        self.changed < time - if whole_seconds { 2 * Self::SECOND } else { Self::TICK }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Node {
+    Leaf {
+        stamp: Stamp,
+        settled: bool,
+        version: Version,
+    },
+    Folder(Arc<Folder>),
+    /// A folder that was not entered.
+    Closed(Reason),
+}
+
+impl Node {
+    fn version(&self) -> Version {
+        match self {
+            Self::Leaf { version, .. } => *version,
+            Self::Folder(folder) => Version::Folder(folder.mode),
+            Self::Closed(reason) => Version::Uncaptured(*reason),
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Folder {
+    pub stamp: Stamp,
+    pub settled: bool,
+    pub mode: u32,
+    /// Identifies the rules that judged the entries.
+    pub rules: u64,
+    /// Entries at any depth that count against the limit.
+    pub count: usize,
+    /// Sorted by name.
+    pub entries: Vec<(Box<str>, Node)>,
+}
+
+/// A path with its versions in two snapshots.
+pub type Difference = (PathBuf, Version, Version);
+
+impl Folder {
+    pub fn get(&self, name: &str) -> Option<&Node> {
+        self.entries.binary_search_by(|(entry, _)| (**entry).cmp(name)).ok().map(|index| &self.entries[index].1)
+    }
+
+    pub fn version(&self, path: &Path) -> Version {
+        let mut parts = path.iter();
+        let Some(name) = parts.next() else { return Version::Folder(self.mode) };
+        match self.get(&name.to_string_lossy()) {
+            Some(Node::Folder(folder)) => folder.version(parts.as_path()),
+            Some(Node::Leaf { .. }) if parts.next().is_some() => Version::Absent,
+            Some(node) => node.version(),
+            None => Version::Absent,
+        }
+    }
+
+    pub fn collect_blobs(&self, blobs: &mut HashSet<BlobId>) {
+        for (_, node) in &self.entries {
+            match node {
+                Node::Folder(folder) => folder.collect_blobs(blobs),
+                node => blobs.extend(node.version().blob()),
+            }
+        }
+    }
+
+    pub fn differences(&self, later: &Self) -> Vec<Difference> {
+        let mut found = Vec::new();
+        compare_folders(Path::new(""), self, later, &mut found);
+        found
+    }
+
+    /// `None` if the file is missing or damaged.
+    pub fn load(path: &Path) -> Option<Arc<Self>> {
+        let bytes = std::fs::read(path).ok()?;
+        let (checksum, body) = bytes.split_first_chunk()?;
+        (BlobId::of(body).0 == *checksum).then(|| postcard::from_bytes(body).ok()).flatten()
+    }
+
+    pub fn save(&self, folder: &Path, name: &str) -> Result<std::fs::File> {
+        let path = folder.join(name);
+        let body = postcard::to_stdvec(self).map_err(std::io::Error::other).at(&path)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder).at(folder)?;
+        file.write_all(&BlobId::of(&body).0).and_then(|()| file.write_all(&body)).at(&path)?;
+        file.persist(&path).at(&path)
+    }
+}
+
+fn compare_folders(path: &Path, before: &Folder, after: &Folder, found: &mut Vec<Difference>) {
+    let (mut old, mut new) = (before.entries.iter().peekable(), after.entries.iter().peekable());
+    while let Some(name) = [old.peek(), new.peek()].into_iter().flatten().map(|&entry| &entry.0).min() {
+        let before = old.next_if(|entry| entry.0 == *name).map(|entry| &entry.1);
+        let after = new.next_if(|entry| entry.0 == *name).map(|entry| &entry.1);
+        if !is_unchanged(before, after) {
+            compare(path.join(&**name), before, after, found);
+        }
+    }
+}
+
+fn is_unchanged(before: Option<&Node>, after: Option<&Node>) -> bool {
+    match before.zip(after) {
+        Some((Node::Folder(before), Node::Folder(after))) => Arc::ptr_eq(before, after),
+        Some((Node::Leaf { stamp: a, version: before, .. }, Node::Leaf { stamp: b, version: after, .. })) => {
+            if before.is_known() && after.is_known() { before == after } else { a == b }
+        }
+        // Nothing is known of what it held.
+        Some((Node::Closed(_), Node::Closed(_) | Node::Folder(_))) => true,
+        _ => false,
+    }
+}
+
+fn compare(path: PathBuf, before: Option<&Node>, after: Option<&Node>, found: &mut Vec<Difference>) {
+    let empty = Folder::default();
+    match (before, after) {
+        (Some(Node::Folder(before)), Some(Node::Folder(after))) => compare_folders(&path, before, after, found),
+        (Some(Node::Folder(before)), Some(Node::Closed(_))) => {
+            for (name, node) in before.entries.iter().filter(|(_, node)| node.version().is_known()) {
+                compare(path.join(&**name), Some(node), after, found);
+            }
+        }
+        (Some(Node::Folder(before)), _) => compare_folders(&path, before, &empty, found),
+        (_, Some(Node::Folder(after))) => compare_folders(&path, &empty, after, found),
+        _ => {}
+    }
+    let [before, after] = [before, after].map(|node| node.map_or(Version::Absent, Node::version));
+    if before != after || !before.is_known() {
+        found.push((path, before, after));
+    }
+}

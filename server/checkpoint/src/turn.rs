@@ -1,0 +1,129 @@
+//! One turn's watch over its folders.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use uuid::Uuid;
+
+use crate::error::Result;
+use crate::mailbox::{self, Activity, Kind, Mailbox, Note};
+use crate::workspace::{Snapshot, Workspace};
+use crate::{Change, Checkpoints, Policy, Version, Writer};
+
+/// A command may start from the last command's closing scan if that is this recent,
+const RECENT: Duration = Duration::from_millis(100);
+/// and if it covered this many files. Fewer are quick to scan again, which is exact.
+const MIN_FILES_TO_REUSE: usize = 2_000;
+
+/// While one exists, nothing that was captured since it began is evicted.
+#[derive(Clone)]
+pub struct Turn(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub id: Uuid,
+    pub checkpoints: Checkpoints,
+    pub writer: Writer,
+    pub roots: Vec<PathBuf>,
+    pub workspaces: Vec<Arc<Workspace>>,
+    pub policy: Policy,
+    state: Mutex<State>,
+}
+
+struct State {
+    mailbox: Option<Mailbox>,
+    recent: Option<(Instant, Vec<Snapshot>)>,
+}
+
+impl Checkpoints {
+    /// `roots` are real paths. This touches no file.
+    pub fn turn(&self, writer: Writer, roots: &[PathBuf], policy: Policy) -> Turn {
+        let mut roots = roots.to_vec();
+        roots.sort();
+        roots.dedup();
+        let workspaces = roots.iter().map(|root| self.workspace(root)).collect();
+        let state = Mutex::new(State { mailbox: None, recent: None });
+        Turn(Arc::new(Shared {
+            id: Uuid::new_v4(),
+            checkpoints: self.clone(),
+            writer,
+            roots,
+            workspaces,
+            policy,
+            state,
+        }))
+    }
+
+    /// An editor saved this file, so a command that is running did not write what it now holds.
+    pub fn saved(&self, path: &Path, policy: &Policy) -> Result<()> {
+        for listener in self.listeners(&[path.to_owned()], &[])? {
+            let Some((root, inside)) = mailbox::split(&listener.activity.roots, path) else { continue };
+            let after = match listener.activity.kind {
+                Kind::Command { .. } => self.workspace(root).capture(inside, None, policy)?,
+                _ => Version::Absent,
+            };
+            listener.tell(&Note::Saved(Change::new(root, inside, after, after)))?;
+        }
+        Ok(())
+    }
+}
+
+impl Turn {
+    /// Makes room and captures the folders, so that the first command finds little to do. Call it while waiting for
+    /// the model.
+    pub fn prepare(&self) -> Result<()> {
+        self.0.announce()?;
+        self.0.make_room()?;
+        self.0
+            .workspaces
+            .iter()
+            .try_for_each(|workspace| workspace.scan(&self.0.policy).and_then(|_| workspace.pack.sync()))
+    }
+}
+
+impl Shared {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn announce(&self) -> Result<()> {
+        let mut state = self.state();
+        if state.mailbox.is_none() {
+            let activity = Activity::new(&self.writer.session, self.roots.clone(), Kind::Turn);
+            state.mailbox = Some(Mailbox::open(&self.checkpoints, Activity { id: self.id, ..activity })?);
+        }
+        Ok(())
+    }
+
+    pub fn make_room(&self) -> Result<()> {
+        self.workspaces.iter().try_for_each(|workspace| self.checkpoints.make_room(workspace, &self.policy))
+    }
+
+    pub fn scan(&self) -> Result<Vec<Snapshot>> {
+        self.workspaces.iter().map(|workspace| workspace.scan(&self.policy)).collect()
+    }
+
+    /// The scan that closes a command, and may open the next.
+    pub fn closing_scan(&self) -> Result<Vec<Snapshot>> {
+        self.take_recent()?;
+        let snapshots = self.scan()?;
+        if snapshots.iter().map(|snapshot| snapshot.tree.count).sum::<usize>() >= MIN_FILES_TO_REUSE {
+            self.state().recent = Some((Instant::now(), snapshots.clone()));
+        }
+        Ok(snapshots)
+    }
+
+    /// The last closing scan, unless it is old or anyone has written since.
+    pub fn take_recent(&self) -> Result<Option<Vec<Snapshot>>> {
+        let mut state = self.state();
+        let quiet = state.mailbox.as_mut().map(Mailbox::take).transpose()?.is_some_and(|notes| notes.is_empty());
+        let recent = state.recent.take().filter(|(ended, _)| quiet && ended.elapsed() < RECENT);
+        let intact = |snapshots: &Vec<Snapshot>| {
+            self.workspaces
+                .iter()
+                .zip(snapshots)
+                .all(|(workspace, snapshot)| workspace.pack.index().epoch == snapshot.epoch)
+        };
+        Ok(recent.map(|(_, snapshots)| snapshots).filter(intact))
+    }
+}

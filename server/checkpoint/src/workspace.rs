@@ -1,0 +1,166 @@
+//! The store as a whole, and the part of it that belongs to one root.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use crate::disk::{self, Found};
+use crate::error::{Error, Result};
+use crate::pack::{Batch, Entry, Hold, Pack};
+use crate::rules::{Compiled, Rules};
+use crate::scan::scan;
+use crate::tree::Folder;
+use crate::{BlobId, Change, Policy, Reason, Version, text};
+
+const CACHE: &str = "stat-cache";
+/// A stale stat cache only costs reads, so it is saved when those would cost more than saving.
+const MIN_EFFORT_TO_SAVE: usize = 64;
+
+/// All checkpoints of one user. Making one touches no file; keep it, since it holds the stat caches.
+#[derive(Clone)]
+pub struct Checkpoints {
+    data: PathBuf,
+    pub(crate) folder: PathBuf,
+    workspaces: Arc<Mutex<HashMap<PathBuf, Arc<Workspace>>>>,
+}
+
+impl Checkpoints {
+    /// `data` is Tine's data folder, which is never captured.
+    pub fn new(data: &Path) -> Self {
+        Self { data: data.to_owned(), folder: data.join("checkpoints"), workspaces: Arc::default() }
+    }
+
+    pub(crate) fn workspace(&self, root: &Path) -> Arc<Workspace> {
+        let mut all = self.workspaces.lock().unwrap_or_else(PoisonError::into_inner);
+        let open = || {
+            let folder = self.folder.join(format!("{:?}", BlobId::of(root.as_os_str().as_encoded_bytes())));
+            Arc::new(Workspace {
+                root: root.to_owned(),
+                data: self.data.canonicalize().unwrap_or_else(|_| self.data.clone()),
+                pack: Pack::new(&folder),
+                folder,
+                compiled: Compiled::default(),
+                cache: Mutex::default(),
+            })
+        };
+        all.entry(root.to_owned()).or_insert_with(open).clone()
+    }
+
+    /// The unified diff of one stored change.
+    pub fn diff(&self, change: &Change) -> Result<String> {
+        let workspace = self.workspace(&change.root);
+        workspace.pack.refresh()?;
+        let [before, after] = [change.before, change.after].map(|version| workspace.load(&change.path, version));
+        Ok(text::unified(&change.path, &before?, &after?))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Snapshot {
+    pub tree: Arc<Folder>,
+    /// The pack's, when the scan began.
+    pub epoch: u64,
+    /// Why part of the root was not looked at.
+    pub unseen: Option<Reason>,
+}
+
+#[derive(Default)]
+struct Cache {
+    last: Option<Snapshot>,
+    unsaved_effort: usize,
+    handed_out: Vec<Weak<Folder>>,
+}
+
+pub(crate) struct Workspace {
+    pub root: PathBuf,
+    pub folder: PathBuf,
+    pub pack: Pack,
+    data: PathBuf,
+    compiled: Compiled,
+    cache: Mutex<Cache>,
+}
+
+impl Workspace {
+    pub fn scan(&self, policy: &Policy) -> Result<Snapshot> {
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        self.pack.refresh()?;
+        let epoch = self.pack.index().epoch;
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        if self.root.parent().is_none() || home.is_some_and(|home| home == self.root) {
+            return Ok(Snapshot { tree: Arc::default(), epoch, unseen: Some(Reason::Home) });
+        }
+        let verify = cache.last.as_ref().is_none_or(|last| last.epoch != epoch);
+        let old = cache.last.as_ref().map(|last| last.tree.clone()).or_else(|| self.saved_tree());
+        let rules = self.rules(policy).above(&self.root);
+        let scanned = scan(&self.root, old.as_ref(), &rules, &self.pack, policy.limits, verify)?;
+        cache.unsaved_effort += scanned.effort;
+        if cache.unsaved_effort >= MIN_EFFORT_TO_SAVE.max(scanned.tree.count / 50) {
+            cache.unsaved_effort = 0;
+            if let Err(error) = scanned.tree.save(&self.folder, CACHE) {
+                tracing::warn!(%error, "the stat cache was not saved");
+            }
+        }
+        let snapshot = Snapshot { tree: scanned.tree, epoch, unseen: scanned.cut_short.then_some(Reason::TooMany) };
+        cache.last = Some(snapshot.clone());
+        cache.handed_out.retain(|tree| tree.strong_count() > 0 && tree.as_ptr() != Arc::as_ptr(&snapshot.tree));
+        cache.handed_out.push(Arc::downgrade(&snapshot.tree));
+        Ok(snapshot)
+    }
+
+    /// The snapshots that this process still uses.
+    pub fn trees_in_use(&self) -> Vec<Arc<Folder>> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner).handed_out.iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// The last snapshot that any process saved.
+    pub fn saved_tree(&self) -> Option<Arc<Folder>> {
+        Folder::load(&self.folder.join(CACHE))
+    }
+
+    fn rules<'a>(&'a self, policy: &'a Policy) -> Rules<'a> {
+        Rules::new(&self.root, &self.data, policy, &self.compiled)
+    }
+
+    /// Captures one path, ignored or not. `unsaved` stands in for the bytes on disk.
+    pub fn capture(&self, path: &Path, unsaved: Option<&[u8]>, policy: &Policy) -> Result<Version> {
+        let rules = self.rules(policy);
+        let excluded = path.ancestors().any(|part| {
+            let judge = |name: &str| rules.judge(&self.root.join(part), name, part != path).is_some();
+            part.file_name().is_some_and(|name| name.to_str().is_none_or(judge))
+        });
+        if excluded {
+            return Ok(Version::Uncaptured(Reason::Excluded));
+        }
+        let found = disk::read(&self.root, path, policy.limits.file_bytes).with_unsaved(unsaved);
+        let Some(blob) = found.version.blob() else { return Ok(found.version) };
+        self.pack.refresh()?;
+        if !self.pack.contains(blob) && self.pack.index().end + found.bytes.len() as u64 > policy.limits.store_bytes {
+            return Ok(Version::Uncaptured(Reason::StoreFull));
+        }
+        self.pack.put(&found.bytes)?;
+        Ok(found.version)
+    }
+
+    pub fn load(&self, path: &Path, version: Version) -> Result<Found> {
+        let Some(blob) = version.blob() else { return Ok(version.into()) };
+        let bytes = self.pack.get(blob)?.ok_or_else(|| Error::Missing(self.root.join(path)))?;
+        Ok(Found { version, bytes })
+    }
+
+    /// Keeps the changes' blobs from being collected.
+    pub fn hold<'a>(&self, keeper: &str, pinned: bool, changes: impl IntoIterator<Item = &'a Change>) -> Result<()> {
+        let blobs: Vec<_> = changes.into_iter().flat_map(Change::blobs).collect();
+        if blobs.is_empty() {
+            return Ok(());
+        }
+        self.pack.append(Batch::of(Entry::Hold(Hold { keeper: keeper.to_owned(), time: disk::now(), pinned, blobs })))
+    }
+
+    /// Fills in the line counts, which stay 0 if either side is not at hand.
+    pub fn count_lines(&self, change: &mut Change) {
+        let [before, after] = [change.before, change.after].map(|version| self.load(&change.path, version));
+        if let (Ok(before), Ok(after)) = (before, after) {
+            (change.added, change.removed) = text::count(&before, &after);
+        }
+    }
+}
