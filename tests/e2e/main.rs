@@ -1,1 +1,12 @@
 //! End-to-end tests: each drives the built `tine` against the scripted model.
+
+mod chat;
+mod context;
+mod extend;
+mod faults;
+mod memory;
+mod models;
+mod rewind;
+mod sessions;
+mod turn;
+mod work;

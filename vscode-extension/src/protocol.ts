@@ -758,6 +758,9 @@ export interface Update {
 export interface Welcome {
   /** Whether a model is configured. */
   ready: boolean;
+  /** The model and mode that a new session would have. */
+  model?: string;
+  mode: Mode;
   /** Markdown. */
   text: string;
   actions: Action[];

@@ -679,6 +679,9 @@
 ---@class tine.Welcome
 --- Whether a model is configured.
 ---@field ready boolean
+--- The model and mode that a new session would have.
+---@field model? string
+---@field mode tine.Mode
 --- Markdown.
 ---@field text string
 ---@field actions tine.Action[]

@@ -1,1 +1,18 @@
-//! Turns history into a request, its breakdown and compaction plans.
+//! Turns history into a request, its breakdown and compaction plans. It does no I/O.
+//!
+//! [`Context::build`] is the one function that decides what is sent. The gauge and the breakdown read its result, so
+//! they cannot disagree with the request.
+
+mod build;
+pub mod carry;
+pub mod cut;
+pub mod estimate;
+mod limits;
+mod measure;
+pub mod stub;
+pub mod summary;
+pub mod transcript;
+
+pub use build::{Context, INTERRUPTED, Piece, Source};
+pub use limits::Limits;
+pub use measure::Section;

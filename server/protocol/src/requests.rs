@@ -161,11 +161,15 @@ pub struct Completion {
 }
 
 /// What an empty pane shows.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Welcome {
     /// Whether a model is configured.
     pub ready: bool,
+    /// The model and mode that a new session would have.
+    pub model: Option<String>,
+    pub mode: crate::Mode,
     /// Markdown.
     pub text: String,
     pub actions: Vec<Action>,

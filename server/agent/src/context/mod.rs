@@ -1,0 +1,16 @@
+//! Seeing the context and shrinking it.
+
+mod aside;
+mod commands;
+mod compact;
+mod fit;
+mod recall;
+mod report;
+mod status;
+
+pub use commands::COMMANDS;
+pub use compact::compact;
+pub(crate) use fit::{Overflow, TurnState, fit};
+pub(crate) use recall::TOOLS;
+pub use report::{gauge, report, report_text};
+pub(crate) use status::offer_summary;

@@ -1,0 +1,38 @@
+//! Why an operation failed. Each message names the cause and the next step.
+
+use tine_protocol::SessionRow;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Failed(String),
+    /// The arguments are wrong.
+    #[error("{0}")]
+    Usage(String),
+    #[error("{message}")]
+    Ambiguous { message: String, candidates: Vec<SessionRow> },
+    #[error("A turn is running in this session. Wait for it to end, or stop it.")]
+    Busy,
+    #[error("Interrupted.")]
+    Cancelled,
+    #[error(transparent)]
+    Store(#[from] tine_store::Error),
+    #[error(transparent)]
+    Config(#[from] tine_config::Error),
+    #[error(transparent)]
+    Model(#[from] tine_model::Error),
+    #[error("Tine hit a fault of its own: {0}. What was stored is safe; please report this.")]
+    Panic(#[from] tokio::task::JoinError),
+}
+
+impl Error {
+    pub fn failed(message: impl ToString) -> Self {
+        Self::Failed(message.to_string())
+    }
+
+    pub fn usage(message: impl ToString) -> Self {
+        Self::Usage(message.to_string())
+    }
+}

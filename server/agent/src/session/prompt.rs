@@ -1,0 +1,118 @@
+//! What the user typed: a prompt, a slash command or a shell command.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tine_protocol::{Attachment, Outcome};
+use tine_store::record::{Note, Prompt, Record, Topic};
+use tine_tools::Builtin;
+use tokio::task::JoinHandle;
+
+use super::hold::{add_prompt, deliver_queue};
+use crate::{Error, Hold, Report, Result, Session, commands, extend, memory, models, text};
+
+pub const MAX_PROMPT_BYTES: usize = 10 << 20;
+const MAX_QUEUED: usize = 100;
+
+impl Session {
+    /// Returns once a prompt is on disk. Its turn runs on, or it waits in the queue of the turn that is running.
+    pub async fn prompt(self: &Arc<Self>, here: &Path, typed: String, attachments: Vec<Attachment>) -> Result<Outcome> {
+        if let Some(outcome) = self.run_typed_command(here, &typed).await? {
+            return Ok(outcome);
+        }
+        self.submit(self.prepare(typed, attachments).await?, true)?;
+        Ok(Outcome::default())
+    }
+
+    /// Runs `typed` if it is one of Tine's own commands or a shell command. `None` if it is for the model.
+    pub async fn run_typed_command(self: &Arc<Self>, here: &Path, typed: &str) -> Result<Option<Outcome>> {
+        if let Some(command) = typed.strip_prefix('!').filter(|_| !self.agent.options.scripted) {
+            return self.shell(command.trim()).map(Some);
+        }
+        if !commands::is_own(self, typed)? {
+            return Ok(None);
+        }
+        commands::run(&self.agent, Some(self.clone()), here.to_owned(), typed, None).await.map(Some)
+    }
+
+    /// Reads what a prompt refers to, and lets hooks see it. Nothing is stored if a turn could not start.
+    pub async fn prepare(self: &Arc<Self>, typed: String, attachments: Vec<Attachment>) -> Result<Prompt> {
+        if typed.len() > MAX_PROMPT_BYTES {
+            return Err(Error::usage("A prompt can be 10 MiB at most. Save the text in a file and mention that."));
+        } else if typed.trim().is_empty() && attachments.is_empty() {
+            return Err(Error::usage("The prompt is empty. Say what you want done."));
+        }
+        crate::sessions::check_folder(self)?;
+        let config = self.configure()?;
+        models::choose(&config, &self.state().facts)?;
+        crate::turn::check_trust(self, &config)?;
+        let mut prompt = Prompt { text: typed, ..Prompt::default() };
+        if let Some((name, arguments)) = commands::split(&prompt.text.clone()) {
+            let found = memory::invoke_skill(self, name, arguments, &mut prompt).await?
+                || extend::invoke_prompt(self, name, arguments, &mut prompt).await?;
+            if !found {
+                return Err(commands::unknown(name));
+            }
+        }
+        memory::attach(self, attachments, &mut prompt).await?;
+        extend::on_prompt(self, &mut prompt).await?;
+        Ok(prompt)
+    }
+
+    /// Starts a turn. If one is running the prompt is queued or, unless `may_queue`, refused with [`Error::Busy`].
+    pub fn submit(self: &Arc<Self>, prompt: Prompt, may_queue: bool) -> Result<Option<JoinHandle<Report>>> {
+        let hold = self.hold_and(|writer, free| {
+            if free {
+                deliver_queue(writer)?;
+                add_prompt(writer, prompt)
+            } else if !may_queue {
+                Err(Error::Busy)
+            } else if writer.state().standing.queue.len() >= MAX_QUEUED {
+                Err(Error::failed(format!("{MAX_QUEUED} prompts are queued already. Wait for them, or remove some.")))
+            } else {
+                Ok(writer.append(Record::Queue(prompt)).map(drop)?)
+            }
+        })?;
+        self.sync()?;
+        Ok(hold.map(Hold::run_turn))
+    }
+
+    /// Starts a turn with a note in place of a prompt, or fails with [`Error::Busy`].
+    pub fn wake_with(self: &Arc<Self>, note: Note) -> Result<()> {
+        let hold = self.hold()?;
+        self.tell(note)?;
+        hold.run_turn();
+        Ok(())
+    }
+
+    /// Runs the user's own command, and shows its output to them and to the model.
+    fn shell(self: &Arc<Self>, command: &str) -> Result<Outcome> {
+        let input = serde_json::Map::from_iter([("command".to_owned(), command.into())]);
+        let bash = Builtin::parse("Bash", &input).and_then(Result::ok).filter(|_| !command.is_empty());
+        let bash = bash.ok_or_else(|| Error::usage("Type a shell command after `!`, such as `!git status`."))?;
+        self.configure()?;
+        let (tools, hold, command) = (self.tools()?, self.hold()?, command.to_owned());
+        self.set_activity(format!("Running {command}"));
+        self.agent.tasks.spawn(async move {
+            let Hold { session, cancel } = &hold;
+            let output = bash.run(&tools, cancel, &|_| {}).await;
+            let transcript = format!("$ {command}\n{}", output.text);
+            let note =
+                Note::new(Topic::Event, text::line(&format!("!{command}"), 60), format!("The user ran:\n{transcript}"));
+            if let Err(error) = session.tell(note.shown(text::block("console", &transcript))) {
+                session.show_error(&error);
+            }
+        });
+        Ok(Outcome::default())
+    }
+
+    /// Puts an error in the conversation, even if it cannot be stored.
+    pub fn show_error(&self, error: &Error) {
+        let text = error.to_string();
+        if self.append(Record::Notice(tine_store::record::Notice { text: text.clone(), error: true })).is_err() {
+            let (id, kind) = (tine_store::EntryId::random().item(), tine_protocol::ItemKind::Error);
+            let item = tine_protocol::Item { id, kind, time: text::now(), text, ..Default::default() };
+            self.announce(tine_protocol::Update { items: Some(vec![item]), ..Default::default() });
+        }
+    }
+}

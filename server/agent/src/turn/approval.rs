@@ -1,0 +1,125 @@
+//! Deciding whether a call may run: hooks, rules, and then the user.
+
+use std::sync::Arc;
+
+use tine_config::{Effect, Scope, split_tools};
+use tine_protocol::{Approval, Choice, Field, FileDiff, ItemState, Mode};
+use tine_store::record::{Answer, Fact};
+use tine_tools::{Builtin, Decision, Workspace};
+
+use super::toolbox::{Done, ToolCall};
+use super::{Denial, Ending};
+use crate::{Error, Result, Turn, extend, lock, text};
+
+/// The workspace to run the call in, or the result of a call that may not run. Hooks may change the call's input.
+pub(super) async fn permit(turn: &Arc<Turn>, call: &mut ToolCall) -> Result<Result<Workspace, Done>> {
+    let hooked = extend::before_call(turn, call).await?;
+    let tools = turn.tools()?;
+    // A hook can spare a question, but never overrule a deny rule.
+    let decision = match (tools.check(&call.name, &call.input), hooked) {
+        (Decision::Deny(reason), _) | (_, Some(Decision::Deny(reason))) => Decision::Deny(reason),
+        (Decision::Ask { reason, rules }, _) if rules.is_empty() => Decision::Ask { reason, rules },
+        (ruled, hooked) => hooked.unwrap_or(ruled),
+    };
+    let (reason, rules) = match decision {
+        Decision::Allow => return Ok(Ok(tools)),
+        Decision::Deny(reason) => return Ok(Err(deny(turn, call, reason))),
+        Decision::Ask { reason, rules } => (reason, rules),
+    };
+    match extend::on_permission_request(turn, call, &rules).await? {
+        Some(Decision::Deny(reason)) => return Ok(Err(deny(turn, call, reason))),
+        Some(Decision::Allow) => {
+            return Ok(match tools.check(&call.name, &call.input) {
+                Decision::Deny(reason) => Err(deny(turn, call, reason)),
+                _ => Ok(tools),
+            });
+        }
+        _ => {}
+    }
+    let edit = match Builtin::parse(&call.name, &call.input).map(|builtin| builtin?.preview(&tools)).transpose() {
+        Ok(edit) => edit.flatten(),
+        Err(error) => return Ok(Err(Done::error(error))),
+    };
+    let edits_inside = edit.as_ref().is_some_and(|edit| edit.path.starts_with(&tools.folder)) && !rules.is_empty();
+    let Some(answer) = turn.ask(question(turn, call, &reason, &rules, edit, edits_inside)).await? else {
+        let allow = if rules.is_empty() {
+            String::new()
+        } else {
+            format!(" with --allowedTools {}", text::quote(rules.join(",")))
+        };
+        let refusal =
+            format!("{reason} Nobody is there to approve this call, so it was denied. The user can allow it{allow}.");
+        return Ok(Err(deny(turn, call, refusal)));
+    };
+    let typed = answer.text.as_deref().map(str::trim).filter(|text| !text.is_empty());
+    let root = turn.root();
+    match (&*answer.choice, typed) {
+        ("once", _) => {}
+        ("edits", _) => root.set_mode(Mode::AcceptEdits)?,
+        ("session", _) => rules.into_iter().try_for_each(|rule| root.set(Fact::Grant(rule)))?,
+        ("always", typed) => {
+            let config = root.config()?;
+            let rules = typed.map_or(rules, split_tools);
+            rules.iter().try_for_each(|rule| config.add_rule(Scope::Local, Effect::Allow, rule))?;
+            root.configure()?;
+        }
+        (_, Some(why)) => return Ok(Err(deny(turn, call, format!("The user refused this call, and said: {why}")))),
+        (_, None) => {
+            let refusal = deny(turn, call, "The user refused this call. Wait for them to say what to do.".to_owned());
+            return Ok(Err(Done { ending: Some(Ending::Cancelled), ..refusal }));
+        }
+    }
+    Ok(Ok(tools))
+}
+
+fn deny(turn: &Turn, call: &ToolCall, reason: String) -> Done {
+    let ToolCall { name: tool_name, id: tool_use_id, input: tool_input, .. } = call.clone();
+    let title = tine_tools::title(&tool_name, &tool_input, &turn.session.folder());
+    let denial = Denial { tool_name, tool_use_id, tool_input, title, reason: reason.clone() };
+    for turn in std::iter::successors(Some(turn), |turn| turn.parent.as_deref()) {
+        lock(&turn.report).denials.push(denial.clone());
+    }
+    Done { state: ItemState::Denied, ..Done::error(reason) }
+}
+
+fn question(
+    turn: &Turn,
+    call: &ToolCall,
+    reason: &str,
+    rules: &[String],
+    edit: Option<FileDiff>,
+    edits_inside: bool,
+) -> Approval {
+    let title = tine_tools::title(&call.name, &call.input, &turn.session.folder());
+    let subject = match (call.input.get("command").and_then(|command| command.as_str()), &edit) {
+        (Some(command), _) if call.name == "Bash" => text::block("sh", command),
+        (_, Some(_)) => String::new(),
+        _ => text::block("json", &serde_json::to_string_pretty(&call.input).unwrap_or_default()),
+    };
+    let choice =
+        |id: &str, key: &str, label: &str, field| Choice { id: id.into(), key: key.into(), label: label.into(), field };
+    let mut choices = vec![choice("once", "y", "Allow once", None)];
+    if !rules.is_empty() {
+        let rules = rules.join(", ");
+        choices.push(choice("session", "s", &format!("Allow {} for this session", text::line(&rules, 60)), None));
+        choices.extend(edits_inside.then(|| choice("edits", "e", "Allow all edits in this session", None)));
+        choices.push(choice("always", "a", "Always allow…", Some(Field::line("Rule to save for this project", rules))));
+    }
+    choices.push(choice("deny", "n", "Refuse", None));
+    choices.push(choice("reason", "r", "Refuse and say why…", Some(Field::line("What should Tine do instead?", ""))));
+    let title = if call.name == "Bash" { "Run this command?".to_owned() } else { format!("{title}?") };
+    Approval {
+        title: if turn.parent.is_some() { format!("Subagent: {title}") } else { title },
+        text: format!("{subject}\n\n{reason}").trim().to_owned(),
+        item: turn.parent.is_none().then(|| call.item.clone()),
+        edit,
+        choices,
+        ..Approval::default()
+    }
+}
+
+/// Refuses an answer that its turn could not use, while the user can still correct it.
+pub(crate) fn check_answer(answer: &Answer) -> Result<()> {
+    let rules = answer.text.as_deref().filter(|_| answer.choice == "always").map(split_tools).unwrap_or_default();
+    rules.iter().try_for_each(|rule| tine_tools::validate_rule(rule).map(drop).map_err(Error::usage))
+}

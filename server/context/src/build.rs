@@ -1,0 +1,284 @@
+//! History to request. Whatever an API would refuse is repaired here, the same way each time.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+use tine_model::{Block, Call, CallResult, Image, Message, Role, ToolSpec};
+use tine_protocol::ItemId;
+use tine_store::record::{Compaction, Note, Prompt, Record, Reply, ToolResult};
+use tine_store::{Entry, EntryId, State};
+
+use crate::estimate::{self, BLOCK, IMAGE};
+
+/// The result of a call that never got one.
+pub const INTERRUPTED: &str =
+    "Interrupted before a result was recorded. The call may have run in part or not at all; check before repeating it.";
+const NO_ANSWER: &str = "[No answer: this turn was interrupted.]";
+const DROPPED: &str = "[Removed from the context by the user.]";
+const NO_IMAGE: &str = "[An image was left out: this endpoint refused it.]";
+
+/// What a request sends.
+#[derive(Debug)]
+pub struct Context<'a> {
+    pub state: &'a State,
+    pub messages: Vec<Message<'a>>,
+    /// The same content, item by item.
+    pub pieces: Vec<Piece<'a>>,
+}
+
+#[derive(Debug)]
+pub struct Piece<'a> {
+    pub source: Source<'a>,
+    pub item: Option<ItemId>,
+    /// How many entries of the live history it takes to include this piece: 0 for the system prompt and tools.
+    pub entries: usize,
+    /// Unscaled.
+    pub estimate: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Source<'a> {
+    System,
+    Tool(&'a ToolSpec),
+    Note(&'a Note),
+    Prompt(&'a Prompt),
+    Answer(&'a str),
+    Thinking,
+    Call(&'a Call),
+    Result(&'a Call, &'a ToolResult),
+    Summary,
+}
+
+impl<'a> Context<'a> {
+    pub fn build(state: &'a State) -> Self {
+        let mut builder = Builder::new(state);
+        let setup = &state.standing.setup;
+        builder.count(Source::System, None, estimate::tokens(&setup.system));
+        setup.tools.iter().for_each(|tool| builder.count(Source::Tool(tool), None, estimate::json(tool)));
+        for (index, entry) in state.live.iter().enumerate() {
+            builder.index = index;
+            builder.entries = index + 1;
+            builder.entry(entry);
+        }
+        builder.end_user_message();
+        Self { state, messages: builder.messages, pieces: builder.pieces }
+    }
+
+    /// The messages followed by a question that is no part of the conversation.
+    pub fn asking(self, question: String) -> Vec<Message<'a>> {
+        let mut messages = self.messages;
+        if messages.last().is_some_and(|last| last.role == Role::User) {
+            messages.push(Message { role: Role::Assistant, blocks: vec![text("[Paused.]")] });
+        }
+        messages.push(Message { role: Role::User, blocks: vec![text(question)] });
+        messages
+    }
+}
+
+fn text<'a>(text: impl Into<String>) -> Cow<'a, Block> {
+    Cow::Owned(Block::text(text))
+}
+
+/// How a note is sent, set apart from what the user typed.
+pub(crate) fn note_text(note: &Note) -> String {
+    format!("<system-reminder>\n{}\n</system-reminder>", note.text)
+}
+
+pub(crate) fn note_estimate(note: &Note) -> u64 {
+    estimate::tokens(&note.text) + 12 + BLOCK + note.images.len() as u64 * IMAGE
+}
+
+/// A call of the last reply, with the id that it is sent under.
+struct Asked<'a> {
+    item: ItemId,
+    call: &'a Call,
+    id: String,
+}
+
+struct Builder<'a> {
+    state: &'a State,
+    index: usize,
+    entries: usize,
+    messages: Vec<Message<'a>>,
+    pieces: Vec<Piece<'a>>,
+    ids: HashSet<String>,
+    asked: Vec<Asked<'a>>,
+    /// The user message under way: results come first, then notes, then what the user typed.
+    results: HashMap<ItemId, CallResult>,
+    notes: Vec<Cow<'a, Block>>,
+    typed: Vec<Cow<'a, Block>>,
+}
+
+impl<'a> Builder<'a> {
+    fn new(state: &'a State) -> Self {
+        let (messages, pieces, ids, asked, results, notes, typed) = Default::default();
+        Self { state, index: 0, entries: 0, messages, pieces, ids, asked, results, notes, typed }
+    }
+
+    fn count(&mut self, source: Source<'a>, item: Option<ItemId>, estimate: u64) {
+        self.pieces.push(Piece { source, item, entries: self.entries, estimate });
+    }
+
+    fn is_dropped(&self, item: &ItemId) -> bool {
+        self.state.standing.dropped.contains(item)
+    }
+
+    fn entry(&mut self, entry: &'a Entry) {
+        let id = entry.id();
+        match &entry.record {
+            Record::Note(note) => self.note(id.item(), note, false),
+            Record::Prompt(prompt) => self.prompt(id, prompt),
+            Record::Reply(reply) => self.reply(id, reply),
+            Record::Result(result) => self.result(result),
+            Record::Compaction(compaction) => self.compaction(id, compaction),
+            _ => {}
+        }
+    }
+
+    fn images(&self, images: &[Image]) -> Option<Vec<Image>> {
+        (images.is_empty() || self.index >= self.state.images_from).then(|| images.to_vec())
+    }
+
+    fn note(&mut self, item: ItemId, note: &'a Note, dropped: bool) {
+        let copy_of_dropped =
+            note.topic == tine_store::record::Topic::Pin && self.is_dropped(&note.label.as_str().into());
+        if dropped || copy_of_dropped || self.is_dropped(&item) {
+            return self.count(Source::Note(note), Some(item), 0);
+        }
+        if !note.text.trim().is_empty() {
+            self.notes.push(text(note_text(note)));
+        }
+        match self.images(&note.images) {
+            Some(images) => self.notes.extend(images.into_iter().map(|image| Cow::Owned(Block::Image(image)))),
+            None => self.notes.push(text(NO_IMAGE)),
+        }
+        self.count(Source::Note(note), Some(item), note_estimate(note));
+    }
+
+    fn prompt(&mut self, id: EntryId, prompt: &'a Prompt) {
+        let dropped = self.is_dropped(&id.item());
+        for (index, note) in prompt.attached.iter().enumerate() {
+            self.note(id.part(index), note, dropped);
+        }
+        let sent = if dropped { DROPPED } else { &prompt.text };
+        if !sent.trim().is_empty() {
+            self.typed.push(text(sent));
+        }
+        self.count(Source::Prompt(prompt), Some(id.item()), estimate::tokens(sent) + BLOCK);
+    }
+
+    fn compaction(&mut self, id: EntryId, compaction: &'a Compaction) {
+        let standing = &self.state.standing;
+        let summary = standing.summaries.get(&id).unwrap_or(&compaction.summary);
+        let summary = if self.is_dropped(&id.item()) { DROPPED } else { summary };
+        let mut sent = format!(
+            "Part of this conversation was summarized to save room. The Recall tool finds its details.\n\
+             <summary>\n{summary}\n</summary>"
+        );
+        let mut typed = compaction.typed.iter().filter(|typed| !self.is_dropped(&typed.item)).peekable();
+        if typed.peek().is_some() {
+            sent.push_str("\nWhat the user typed in that part, in order:");
+        }
+        for typed in typed {
+            _ = write!(sent, "\n<user>\n{}\n</user>", typed.text);
+        }
+        for (index, note) in compaction.notes.iter().enumerate() {
+            self.note(id.part(index), note, false);
+        }
+        self.count(Source::Summary, Some(id.item()), estimate::tokens(&sent) + BLOCK);
+        self.typed.push(text(sent));
+    }
+
+    fn reply(&mut self, id: EntryId, reply: &'a Reply) {
+        self.end_user_message();
+        if self.messages.last().is_none_or(|last| last.role == Role::Assistant) {
+            self.messages.push(Message { role: Role::User, blocks: vec![text("Go on.")] });
+        }
+        let own = self.index >= self.state.model_from;
+        let mut blocks = Vec::new();
+        for block in &reply.message.blocks {
+            let (source, item, estimate, sent) = match block {
+                Block::Text { text: said, .. } if !said.trim().is_empty() => {
+                    let dropped = self.is_dropped(&id.item());
+                    let sent = if dropped { DROPPED } else { said };
+                    let block = if own && !dropped { Cow::Borrowed(block) } else { text(sent) };
+                    (Source::Answer(said), id.item(), estimate::tokens(sent), block)
+                }
+                Block::Thinking(thinking) if own && thinking.opaque.is_some() => {
+                    let bound = self.index >= self.state.thinking_from;
+                    let Some(sent) = bound.then_some(Cow::Borrowed(block)).or_else(|| unbound(thinking)) else {
+                        continue;
+                    };
+                    (Source::Thinking, id.part("thinking"), estimate::tokens(&thinking.text), sent)
+                }
+                Block::Call(call) => {
+                    let item = id.part(self.asked.len());
+                    let sent = self.call(&item, call, own);
+                    (Source::Call(call), item, estimate::json(&sent.input) + 4 * BLOCK, Cow::Owned(Block::Call(sent)))
+                }
+                _ => continue,
+            };
+            self.count(source, Some(item), estimate + BLOCK);
+            blocks.push(sent);
+        }
+        if blocks.last().is_none_or(|last| matches!(**last, Block::Thinking(_))) {
+            blocks.push(text(NO_ANSWER));
+        }
+        self.messages.push(Message { role: Role::Assistant, blocks });
+    }
+
+    /// A model gets its own ids back. Any other gets nine letters and digits, which every API accepts.
+    fn call(&mut self, item: &ItemId, call: &'a Call, own: bool) -> Call {
+        let mut sent = Call { opaque: call.opaque.clone().filter(|_| own), ..call.clone() };
+        if !own || call.id.is_empty() || !self.ids.insert(call.id.clone()) {
+            const DIGITS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+            let hash = blake3::hash(item.0.as_bytes());
+            sent.id =
+                hash.as_bytes()[..9].iter().map(|&byte| char::from(DIGITS[byte as usize % DIGITS.len()])).collect();
+        }
+        let valid = |letter: char| letter.is_ascii_alphanumeric() || letter == '_' || letter == '-';
+        sent.name = call.name.chars().take(64).map(|letter| if valid(letter) { letter } else { '_' }).collect();
+        if sent.name.is_empty() {
+            sent.name.push('_');
+        }
+        if self.is_dropped(item) {
+            sent.input.clear();
+        }
+        self.asked.push(Asked { item: item.clone(), call, id: sent.id.clone() });
+        sent
+    }
+
+    fn result(&mut self, result: &'a ToolResult) {
+        let asked = self.asked.iter().find(|asked| asked.item == result.item);
+        let Some(asked) = asked.filter(|_| !self.results.contains_key(&result.item)) else { return };
+        let output = &result.output;
+        let (text, images) = match self.images(&output.images) {
+            _ if self.is_dropped(&result.item) => (DROPPED.to_owned(), Vec::new()),
+            None => (format!("{}\n{NO_IMAGE}", output.text), Vec::new()),
+            Some(images) if output.text.trim().is_empty() => ("(no output)".to_owned(), images),
+            Some(images) => (output.text.clone(), images),
+        };
+        let estimate = estimate::tokens(&text) + images.len() as u64 * IMAGE + 3 * BLOCK;
+        let sent = CallResult { call: asked.id.clone(), text, images, is_error: output.is_error };
+        self.count(Source::Result(asked.call, result), Some(result.item.clone()), estimate);
+        self.results.insert(result.item.clone(), sent);
+    }
+
+    fn end_user_message(&mut self) {
+        let results = self.asked.drain(..).map(|asked| {
+            let missing =
+                || CallResult { call: asked.id, text: INTERRUPTED.into(), is_error: true, images: Vec::new() };
+            Cow::Owned(Block::Result(self.results.remove(&asked.item).unwrap_or_else(missing)))
+        });
+        let blocks: Vec<_> = results.chain(self.notes.drain(..)).chain(self.typed.drain(..)).collect();
+        if !blocks.is_empty() {
+            self.messages.push(Message { role: Role::User, blocks });
+        }
+    }
+}
+
+/// Reasoning that is not signed outlives a change to the history before it, and some servers insist on it.
+fn unbound<'a>(thinking: &tine_model::Thinking) -> Option<Cow<'a, Block>> {
+    thinking.unsigned().map(|thinking| Cow::Owned(Block::Thinking(thinking)))
+}

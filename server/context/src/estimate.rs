@@ -1,0 +1,72 @@
+//! Guessing token counts without a tokenizer. The guess is scaled to what the provider reports.
+
+/// Providers charge about this much for an image at their largest size.
+pub const IMAGE: u64 = 1_600;
+/// The framing around each block.
+pub const BLOCK: u64 = 4;
+
+/// Hundredths of a token for each byte.
+const WEIGHTS: [u8; 256] = {
+    let mut weights = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        weights[byte] = match byte as u8 {
+            b'a'..=b'z' => 23,
+            b'A'..=b'Z' => 42,
+            b'0'..=b'9' => 55,
+            b' ' => 8,
+            b'\n' | b'\t' => 50,
+            0x80.. => 36,
+            _ => 68,
+        };
+        byte += 1;
+    }
+    weights
+};
+
+pub fn tokens(text: &str) -> u64 {
+    text.bytes().map(|byte| u64::from(WEIGHTS[usize::from(byte)])).sum::<u64>().div_ceil(100)
+}
+
+pub fn json(value: &impl serde::Serialize) -> u64 {
+    serde_json::to_string(value).map_or(0, |text| tokens(&text))
+}
+
+/// How many of `bytes` fit in `limit` tokens.
+fn fitting(bytes: impl Iterator<Item = u8>, limit: u64) -> usize {
+    let mut sum = 0;
+    let fits = |byte: &u8| {
+        sum += u64::from(WEIGHTS[usize::from(*byte)]);
+        sum <= limit.saturating_mul(100)
+    };
+    bytes.take_while(fits).count()
+}
+
+/// The longest start of `text` within `limit` tokens.
+pub fn start(text: &str, limit: u64) -> &str {
+    &text[..text.floor_char_boundary(fitting(text.bytes(), limit))]
+}
+
+/// `text`, or its start and end if it is over `limit` tokens.
+pub fn shorten(text: &str, limit: u64) -> String {
+    if start(text, limit).len() == text.len() {
+        return text.to_owned();
+    }
+    const GAP: &str = "\n[… shortened …]\n";
+    let room = limit.saturating_sub(tokens(GAP) + 1);
+    let end = text.ceil_char_boundary(text.len() - fitting(text.bytes().rev(), room / 3));
+    [start(text, room - room / 3), GAP, &text[end..]].concat()
+}
+
+/// The largest size such that `sizes`, each cut to it, sum to at most `budget`.
+pub fn fair_share(mut sizes: Vec<u64>, mut budget: u64) -> u64 {
+    sizes.sort_unstable();
+    for (index, &size) in sizes.iter().enumerate() {
+        let share = budget / (sizes.len() - index) as u64;
+        if size > share {
+            return share;
+        }
+        budget -= size;
+    }
+    u64::MAX
+}

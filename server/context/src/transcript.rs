@@ -1,0 +1,63 @@
+//! History as plain text, for summaries, pins and recall.
+
+use tine_model::Call;
+use tine_protocol::ItemId;
+use tine_store::record::Record;
+use tine_store::{Entry, State};
+
+/// The text of one item. A tool call has two: the call in its reply's entry, and the output in its result's.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Passage {
+    pub item: ItemId,
+    /// Such as `User` or `Output`.
+    pub speaker: &'static str,
+    pub text: String,
+}
+
+impl std::fmt::Display for Passage {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "[{}]\n{}", self.speaker, self.text)
+    }
+}
+
+fn call_text(call: &Call) -> String {
+    format!("{} {}", call.name, serde_json::to_string(&call.input).unwrap_or_default())
+}
+
+/// What an entry says. Briefing notes are left out, since they are read afresh from their files.
+pub fn passages(entry: &Entry, state: &State) -> Vec<Passage> {
+    let id = entry.id();
+    let mut passages = Vec::new();
+    let mut add = |item, speaker, text: &str| {
+        if !text.trim().is_empty() {
+            passages.push(Passage { item, speaker, text: text.to_owned() });
+        }
+    };
+    match &entry.record {
+        Record::Prompt(prompt) => {
+            add(id.item(), "User", &prompt.text);
+            prompt.attached.iter().enumerate().for_each(|(index, note)| add(id.part(index), "Attached", &note.text));
+        }
+        Record::Note(note) if !crate::measure::is_briefing(note.topic) => add(id.item(), "Note", &note.text),
+        Record::Reply(reply) => {
+            add(id.item(), "Assistant", &reply.message.text());
+            reply.message.calls().enumerate().for_each(|(index, call)| add(id.part(index), "Call", &call_text(call)));
+        }
+        Record::Result(result) => add(result.item.clone(), "Output", &result.output.text),
+        Record::Compaction(compaction) => {
+            add(id.item(), "Earlier summary", state.standing.summaries.get(&id).unwrap_or(&compaction.summary));
+        }
+        _ => {}
+    }
+    passages
+}
+
+/// Whether the user has dropped an item, or the prompt that it is attached to.
+pub fn is_dropped(passage: &Passage, entry: &Entry, state: &State) -> bool {
+    let dropped = &state.standing.dropped;
+    dropped.contains(&passage.item) || passage.speaker == "Attached" && dropped.contains(&entry.id().item())
+}
+
+pub fn join(passages: impl Iterator<Item = Passage>) -> String {
+    passages.map(|passage| passage.to_string()).collect::<Vec<_>>().join("\n\n")
+}

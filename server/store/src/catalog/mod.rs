@@ -1,0 +1,157 @@
+//! A cache of one row for each session, so that listing costs one stat for each log.
+//!
+//! It knows how far it has read each log and reads only newer bytes. When it is missing or garbled it is rebuilt.
+
+mod row;
+
+use std::collections::HashMap;
+use std::fs::{self, Metadata};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use row::Indexed;
+pub use row::{Row, label};
+use serde::{Deserialize, Serialize};
+use tine_protocol::SessionId;
+
+use crate::error::At;
+use crate::log::Log;
+use crate::{Family, Result, Store};
+
+/// Part of the checksum, so that a catalog in another layout is rebuilt.
+const LAYOUT: &str = "tine catalog 1";
+
+#[derive(Debug, Default)]
+pub struct Catalog {
+    /// Newest first.
+    pub rows: Vec<Row>,
+    /// Logs that could not be read.
+    pub warnings: Vec<String>,
+}
+
+/// Tells whether a log has changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Stamp {
+    inode: u64,
+    size: u64,
+    changed: (i64, i64),
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(metadata: &Metadata) -> Self {
+        Self { inode: metadata.ino(), size: metadata.size(), changed: (metadata.ctime(), metadata.ctime_nsec()) }
+    }
+}
+
+impl Store {
+    /// Every session of every project.
+    pub fn catalog(&self) -> Result<Catalog> {
+        let (mut known, stamps) = std::thread::scope(|scope| {
+            let known = scope.spawn(|| self.read_catalog());
+            let stamps = self.stamps();
+            (known.join().unwrap_or_default(), stamps)
+        });
+        let (mut current, mut stale) = (Vec::with_capacity(known.len()), Vec::new());
+        for (family, stamp) in stamps? {
+            match known.remove(&family) {
+                Some(indexed) if indexed.stamp == stamp => current.push((family, indexed)),
+                old => stale.push((family, old.unwrap_or_default())),
+            }
+        }
+        let changed = !stale.is_empty() || !known.is_empty();
+        let update = |(family, old): (Family, Indexed)| {
+            let indexed = Log::open(self.log_path(&family))?.map(|log| old.update(&log)).transpose()?;
+            Ok(indexed.map(|indexed| (family, indexed)))
+        };
+        // Starting the thread pool costs more than reading the few logs that usually changed.
+        let updated: Vec<Result<_>> = match stale.len() {
+            0..32 => stale.into_iter().map(update).collect(),
+            _ => stale.into_par_iter().map(update).collect(),
+        };
+        let mut warnings = Vec::new();
+        for result in updated {
+            match result {
+                Ok(indexed) => current.extend(indexed),
+                Err(error) => warnings.push(error.to_string()),
+            }
+        }
+        if changed {
+            self.save_catalog(&current);
+        }
+        let mut rows: Vec<_> = current.into_iter().flat_map(|(_, indexed)| indexed.rows).collect();
+        rows.sort_unstable_by(|a, b| (b.updated, b.last_at, &b.id).cmp(&(a.updated, a.last_at, &a.id)));
+        Ok(Catalog { rows, warnings })
+    }
+
+    /// The sessions of one family, oldest first.
+    pub fn family(&self, family: &Family) -> Result<Vec<Row>> {
+        let Some(log) = Log::open(self.log_path(family))? else { return Ok(Vec::new()) };
+        Ok(self.index(family, &log)?.rows)
+    }
+
+    /// Where a session's last entry is, and how much of the log that answer covers.
+    pub(crate) fn last_entry_hint(&self, log: &Log, id: &SessionId) -> Option<(u64, u64)> {
+        let indexed = self.index(&Family::of(id).filter(|_| log.named)?, log).ok()?;
+        indexed.rows.iter().find(|row| row.id == *id).map(|row| (row.last_at, indexed.read))
+    }
+
+    fn index(&self, family: &Family, log: &Log) -> Result<Indexed> {
+        let mut known = self.read_catalog();
+        let old = known.remove(family).unwrap_or_default();
+        let stamp = old.stamp;
+        let indexed = old.update(log)?;
+        if indexed.stamp != stamp {
+            self.save_catalog(&known.into_iter().chain([(family.clone(), indexed.clone())]).collect::<Vec<_>>());
+        }
+        Ok(indexed)
+    }
+
+    fn stamps(&self) -> Result<Vec<(Family, Stamp)>> {
+        let folder = self.logs();
+        let entries = match fs::read_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.at(&folder)?,
+        };
+        let mut stamps = Vec::new();
+        for entry in entries {
+            let entry = entry.at(&folder)?;
+            if let Some(family) = entry.file_name().to_str().and_then(Family::of_log) {
+                // A log that cannot be examined gets a stamp that matches nothing, and is reported when it is opened.
+                stamps.push((family, entry.metadata().as_ref().map(Stamp::from).unwrap_or_default()));
+            }
+        }
+        Ok(stamps)
+    }
+
+    pub(crate) fn catalog_path(&self) -> PathBuf {
+        self.root().join("catalog.cache")
+    }
+
+    fn read_catalog(&self) -> HashMap<Family, Indexed> {
+        let read = || {
+            let bytes = fs::read(self.catalog_path()).ok()?;
+            let (sum, body) = bytes.split_first_chunk()?;
+            (*sum == blake3::derive_key(LAYOUT, body)).then(|| postcard::from_bytes(body).ok())?
+        };
+        read().unwrap_or_default()
+    }
+
+    /// Failing to save a cache costs only time.
+    fn save_catalog(&self, families: &[(Family, Indexed)]) {
+        let save = || -> Result<(), Box<dyn std::error::Error>> {
+            let body = postcard::to_stdvec(families)?;
+            let mut file = tempfile::NamedTempFile::new_in(self.root())?;
+            file.write_all(&blake3::derive_key(LAYOUT, &body))?;
+            file.write_all(&body)?;
+            file.persist(self.catalog_path())?;
+            Ok(())
+        };
+        if self.persists()
+            && let Err(error) = save()
+        {
+            tracing::debug!("cannot save the catalog: {error}");
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Reading the rows of one log.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use tine_protocol::SessionId;
+
+use super::Stamp;
+use crate::error::At;
+use crate::lines::{self, Forward};
+use crate::log::Log;
+use crate::record::{Facts, Origin, Place, Record};
+use crate::{Entry, Head, Result};
+
+const LABEL_LENGTH: usize = 80;
+
+/// What to call a session: its name, else its title, else its first prompt.
+pub fn label(facts: &Facts, first_prompt: &str) -> String {
+    let prompt = || first_prompt.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LABEL_LENGTH).collect();
+    let label = facts.name.clone().or_else(|| facts.title.clone()).unwrap_or_else(prompt);
+    if label.is_empty() { "New session".to_owned() } else { label }
+}
+
+/// One session. The facts that a listing filters on stand apart, so that the rest is parsed only for rows shown.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Row {
+    pub id: SessionId,
+    /// When it was started or last talked in, in milliseconds since 1970.
+    pub updated: i64,
+    /// The size of its own entries.
+    pub bytes: u64,
+    pub first_prompt: String,
+    pub folder: PathBuf,
+    pub identity: Option<String>,
+    pub repository: Option<PathBuf>,
+    pub dirs: Vec<PathBuf>,
+    pub origin: Origin,
+    pub parent: Option<SessionId>,
+    pub archived: bool,
+    /// It has a name, a prompt or a parent, so there is something to come back to.
+    pub used: bool,
+    pub(super) last_at: u64,
+    facts: String,
+}
+
+impl Row {
+    /// Its facts, but for its cost and number of tool calls.
+    pub fn facts(&self) -> Facts {
+        serde_json::from_str(&self.facts).unwrap_or_default()
+    }
+
+    /// Whether it works in `place`, under that folder's present or an earlier name.
+    pub fn is_in(&self, place: &Place) -> bool {
+        self.folder == place.folder || self.identity.is_some() && self.identity == place.identity
+    }
+
+    fn set_facts(&mut self, facts: Facts) -> Result<()> {
+        self.facts = serde_json::to_string(&facts)?;
+        self.used |= facts.name.is_some() || facts.parent.is_some();
+        Place { folder: self.folder, identity: self.identity, repository: self.repository } = facts.place;
+        self.dirs = [facts.dirs, facts.launch.dirs].concat();
+        (self.origin, self.parent, self.archived) = (facts.origin, facts.parent, facts.archived.is_some());
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Indexed {
+    pub stamp: Stamp,
+    generation: Option<u64>,
+    /// How much of the log the rows cover.
+    pub read: u64,
+    pub rows: Vec<Row>,
+}
+
+impl Indexed {
+    pub fn update(mut self, log: &Log) -> Result<Self> {
+        let stamp = Stamp::from(&log.file.metadata().at(&log.path)?);
+        if stamp == self.stamp {
+            return Ok(self);
+        }
+        let generation = log.header.generation.map(|generation| generation.0);
+        let grew = stamp.inode == self.stamp.inode && stamp.size > self.stamp.size && generation == self.generation;
+        if !grew || lines::line_at(&log.file, self.read.saturating_sub(1), 1).at(&log.path)? != b"\n" {
+            self = Self::default();
+        }
+        (self.stamp, self.generation) = (stamp, generation);
+        let mut lines = Forward::new(&log.file, self.read);
+        while let Some((at, line)) = lines.next().at(&log.path)? {
+            if !line.ends_with(b"\n") && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err() {
+                break;
+            }
+            if let Some(head) = Head::decode(line) {
+                self.take_in(head, line, at)?;
+            }
+            self.read = lines.at;
+        }
+        Ok(self)
+    }
+
+    fn take_in(&mut self, head: Head, line: &[u8], at: u64) -> Result<()> {
+        let index = self.rows.iter().rposition(|row| row.id == head.session).unwrap_or_else(|| {
+            self.rows.push(Row { id: head.session.clone(), updated: head.time, ..Row::default() });
+            self.rows.len() - 1
+        });
+        let row = &mut self.rows[index];
+        (row.last_at, row.bytes) = (at, row.bytes + line.len() as u64);
+        if matches!(&*head.kind, "prompt" | "reply" | "rewind" | "compaction") {
+            (row.updated, row.used) = (head.time, true);
+        }
+        let wanted = match &*head.kind {
+            "start" | "branch" | "set" | "deleted" => true,
+            "prompt" => row.first_prompt.is_empty(),
+            "rewind" | "compaction" => row.facts.is_empty(),
+            _ => false,
+        };
+        match wanted.then(|| Entry::decode(head, line, at)).flatten().map(|entry| entry.record) {
+            Some(Record::Start(facts) | Record::Branch(facts) | Record::Rewind { facts, .. }) => {
+                row.set_facts(*facts)?
+            }
+            Some(Record::Compaction(compaction)) => row.set_facts(compaction.facts)?,
+            Some(Record::Set(fact)) => {
+                let mut facts = row.facts();
+                facts.set(fact);
+                row.set_facts(facts)?;
+            }
+            Some(Record::Prompt(prompt)) => {
+                row.first_prompt = prompt.text.trim().chars().take(2 * LABEL_LENGTH).collect()
+            }
+            Some(Record::Deleted) => _ = self.rows.remove(index),
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! Reading a log's lines by offset, forwards or backwards, in bounded memory.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::fs::FileExt;
+
+/// The longest record. A longer line is never written, and is read as damage.
+pub(crate) const MAX_LINE: usize = 64 << 20;
+const CHUNK: usize = 64 << 10;
+
+/// Reads from an offset without moving the file's own position, so that threads can share the file.
+pub(crate) struct From<'a> {
+    pub file: &'a File,
+    pub at: u64,
+}
+
+impl Read for From<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read_at(buffer, self.at)?;
+        self.at += count as u64;
+        Ok(count)
+    }
+}
+
+/// The line at `at`, with its line end, cut to `limit` bytes.
+pub(crate) fn line_at(file: &File, at: u64, limit: usize) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    BufReader::with_capacity(limit.min(16 << 10), From { file, at }).take(limit as u64).read_until(b'\n', &mut line)?;
+    Ok(line)
+}
+
+/// The number, from 1, of the line at `at`.
+pub(crate) fn line_number(file: &File, at: u64) -> io::Result<u64> {
+    let mut lines = Forward::new(file, 0);
+    let mut number = 1;
+    while lines.at < at && lines.next()?.is_some() {
+        number += 1;
+    }
+    Ok(number)
+}
+
+pub(crate) struct Forward<'a> {
+    reader: BufReader<From<'a>>,
+    line: Vec<u8>,
+    /// Where the next line starts.
+    pub at: u64,
+}
+
+impl<'a> Forward<'a> {
+    pub fn new(file: &'a File, at: u64) -> Self {
+        Self { reader: BufReader::with_capacity(CHUNK, From { file, at }), line: Vec::new(), at }
+    }
+
+    /// The next line's offset and bytes, with its line end if it has one. An overlong line comes back blank.
+    pub fn next(&mut self) -> io::Result<Option<(u64, &[u8])>> {
+        let start = self.at;
+        self.line.clear();
+        let mut count = (&mut self.reader).take(MAX_LINE as u64).read_until(b'\n', &mut self.line)?;
+        if count == MAX_LINE && !self.line.ends_with(b"\n") {
+            count += self.reader.skip_until(b'\n')?;
+            self.line = b"\n".to_vec();
+        }
+        self.at += count as u64;
+        Ok((count > 0).then_some((start, &self.line)))
+    }
+}
+
+/// The offsets of the lines that start before an offset, last first.
+pub(crate) struct Backward<'a> {
+    file: &'a File,
+    chunk: Vec<u8>,
+    chunk_at: u64,
+    done: bool,
+}
+
+impl<'a> Backward<'a> {
+    pub fn new(file: &'a File, before: u64) -> Self {
+        Self { file, chunk: Vec::new(), chunk_at: before.saturating_sub(1), done: before == 0 }
+    }
+
+    pub fn next(&mut self) -> io::Result<Option<u64>> {
+        while !self.done {
+            if let Some(index) = memchr::memrchr(b'\n', &self.chunk) {
+                self.chunk.truncate(index);
+                return Ok(Some(self.chunk_at + index as u64 + 1));
+            }
+            if self.chunk_at == 0 {
+                self.done = true;
+                return Ok(Some(0));
+            }
+            let size = self.chunk_at.min(CHUNK as u64);
+            self.chunk_at -= size;
+            self.chunk.resize(size as usize, 0);
+            self.file.read_exact_at(&mut self.chunk, self.chunk_at)?;
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,94 @@
+//! What an entry says. Each kind is described in `docs/log-format.md`.
+
+mod compaction;
+mod conversation;
+mod facts;
+pub mod files;
+pub mod work;
+
+pub use compaction::*;
+pub use conversation::*;
+pub use facts::*;
+use serde::{Deserialize, Serialize};
+use tine_protocol::{ApprovalId, ItemId, Todo};
+
+use crate::{EntryId, Link};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "data", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Record {
+    /// A session with no history begins.
+    Start(Box<Facts>),
+    /// A session begins. Its parent entry is the last that it shares with another.
+    Branch(Box<Facts>),
+    /// The session goes on from its parent entry. `left` is where it stood before.
+    Rewind {
+        facts: Box<Facts>,
+        left: Link,
+    },
+    /// The session is gone. Those of its entries that remain are reached by a branch.
+    Deleted,
+    Set(Fact),
+    Setup(std::sync::Arc<Setup>),
+    Prompt(Prompt),
+    Note(Note),
+    Reply(Reply),
+    Result(ToolResult),
+    Files(files::Files),
+    Notice(Notice),
+    Todos(Vec<Todo>),
+    Plan(String),
+    /// A model call that is not part of the conversation.
+    Spend(Spend),
+    Queue(Prompt),
+    /// Changes a queued prompt's text or, with none, takes it back.
+    Requeue {
+        entry: EntryId,
+        text: Option<String>,
+    },
+    Answer(Answer),
+    Cancel,
+    Pin {
+        item: ItemId,
+        on: bool,
+    },
+    Drop {
+        item: ItemId,
+        on: bool,
+    },
+    Stub(Vec<Stub>),
+    Compaction(Box<Compaction>),
+    /// The user's wording of a compaction's summary.
+    Summary {
+        entry: EntryId,
+        text: String,
+    },
+    Uncompact {
+        entry: EntryId,
+    },
+    /// The endpoint refused something in the history so far, which is no longer sent.
+    Refused(Refused),
+    /// From a newer version. It stays in the log and is passed over.
+    #[serde(skip)]
+    Unknown,
+}
+
+/// The user's answer to an approval.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub approval: ApprovalId,
+    pub choice: String,
+    pub text: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Refused {
+    Thinking,
+    Images,
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,259 @@
+//! A session's state: what its entries add up to. A live session and a resumed one share this one fold.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tine_model::{Call, Stop};
+use tine_protocol::{GrowthPoint, ItemId};
+
+use crate::record::{Compaction, Fact, Facts, Note, Record, Refused, Reply, Standing, Stub, Topic};
+use crate::{Entry, EntryId};
+
+const REMEMBERED_FILES: usize = 100;
+const GROWTH_POINTS: usize = 120;
+const PROMPT_START: usize = 200;
+
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    pub facts: Facts,
+    pub standing: Standing,
+    /// The prompts, notes, replies, results and compactions that make up the context, in order.
+    pub live: Vec<Arc<Entry>>,
+    /// The index in `live` from which thinking is still bound to the history before it.
+    pub thinking_from: usize,
+    /// The index in `live` from which replies come from the present model.
+    pub model_from: usize,
+    /// The index in `live` from which images are sent.
+    pub images_from: usize,
+    pub anchor: Option<Anchor>,
+    pub deleted: bool,
+}
+
+/// The provider's own count of the context, up to and with the first `entries` of `live`.
+#[derive(Clone, Copy, Debug)]
+pub struct Anchor {
+    pub entries: usize,
+    pub tokens: u64,
+}
+
+impl State {
+    pub fn apply(&mut self, entry: &Arc<Entry>) {
+        match &entry.record {
+            Record::Start(facts) => *self = Self { facts: (**facts).clone(), ..Self::default() },
+            Record::Branch(facts) | Record::Rewind { facts, .. } => {
+                if let Some(model) = &facts.model {
+                    self.set(Fact::Model(model.clone()));
+                }
+                self.facts = (**facts).clone();
+                self.standing.queue.clear();
+                self.deleted = false;
+            }
+            Record::Deleted => self.deleted = true,
+            Record::Set(fact) => self.set(fact.clone()),
+            Record::Setup(setup) => {
+                self.standing.setup = setup.clone();
+                self.rewrite_prefix();
+            }
+            Record::Prompt(prompt) => {
+                let standing = &mut self.standing;
+                standing.queue.retain(|(id, _)| Some(*id) != prompt.queued);
+                standing.prompts = standing.prompts.saturating_add(1).max(prompt.number);
+                standing.last_prompt = prompt.text.trim().chars().take(PROMPT_START).collect();
+                if standing.first_prompt.is_empty() {
+                    standing.first_prompt.clone_from(&standing.last_prompt);
+                }
+                standing.unfinished = true;
+                self.live.push(entry.clone());
+            }
+            Record::Note(_) => self.live.push(entry.clone()),
+            Record::Reply(reply) => self.reply(entry, reply),
+            Record::Result(result) => {
+                self.facts.tool_calls = self.facts.tool_calls.saturating_add(1);
+                remember(&mut self.standing.touched, result.file.iter().cloned());
+                self.live.push(entry.clone());
+            }
+            Record::Files(files) => remember(&mut self.standing.changed, files.paths()),
+            Record::Todos(todos) => self.standing.todos.clone_from(todos),
+            Record::Plan(plan) => self.standing.plan = Some(plan.clone()),
+            Record::Spend(spend) => self.facts.spent.entry(spend.model.clone()).or_default().add(&spend.spent),
+            Record::Queue(prompt) => self.standing.queue.push((entry.id(), prompt.clone())),
+            Record::Requeue { entry, text: None } => self.standing.queue.retain(|(id, _)| id != entry),
+            Record::Requeue { entry, text: Some(text) } => {
+                if let Some((_, prompt)) = self.standing.queue.iter_mut().find(|(id, _)| id == entry) {
+                    prompt.text.clone_from(text);
+                }
+            }
+            Record::Pin { item, on } => toggle(&mut self.standing.pins, item, *on),
+            Record::Drop { item, on } => {
+                toggle(&mut self.standing.dropped, item, *on);
+                self.rewrite_prefix();
+            }
+            Record::Stub(stubs) => {
+                self.stub(stubs);
+                self.rewrite_prefix();
+            }
+            Record::Compaction(compaction) => self.compact(entry, compaction),
+            Record::Summary { entry, text } => {
+                self.standing.summaries.insert(*entry, text.clone());
+                self.rewrite_prefix();
+            }
+            Record::Uncompact { entry } => {
+                self.standing.undone.insert(*entry);
+                self.rewrite_prefix();
+            }
+            Record::Refused(refused) => {
+                if *refused == Refused::Images {
+                    self.images_from = self.live.len();
+                }
+                self.rewrite_prefix();
+            }
+            Record::Notice(_) | Record::Answer(_) | Record::Cancel | Record::Unknown => {}
+        }
+    }
+
+    /// The calls of the last reply that have no result yet.
+    pub fn open_calls(&self) -> Vec<(ItemId, &Call)> {
+        let mut answered = Vec::new();
+        for entry in self.live.iter().rev() {
+            match &entry.record {
+                Record::Result(result) => answered.push(&result.item),
+                Record::Reply(reply) => {
+                    let calls = reply.message.calls().enumerate().map(|(index, call)| (entry.id().part(index), call));
+                    return calls.filter(|(item, _)| !answered.contains(&item)).collect();
+                }
+                _ => {}
+            }
+        }
+        Vec::new()
+    }
+
+    /// Every note in the context, oldest first.
+    pub fn notes(&self) -> impl DoubleEndedIterator<Item = &Note> {
+        self.live.iter().flat_map(|entry| match &entry.record {
+            Record::Note(note) => std::slice::from_ref(note),
+            Record::Prompt(prompt) => &prompt.attached[..],
+            Record::Compaction(compaction) => &compaction.notes[..],
+            _ => &[],
+        })
+    }
+
+    /// What the model was last told under this topic and label.
+    pub fn told(&self, topic: Topic, label: &str) -> Option<&Note> {
+        self.notes().rfind(|note| note.topic == topic && note.label == label)
+    }
+
+    /// Its name, else its title, else its first prompt.
+    pub fn label(&self) -> String {
+        crate::catalog::label(&self.facts, &self.standing.first_prompt)
+    }
+
+    /// Those of `entries` that are stubbed.
+    pub fn stubs(&self, entries: impl Fn(EntryId) -> bool) -> Vec<Stub> {
+        let stubs = self.live.iter().filter(|entry| entries(entry.id())).filter_map(|entry| match &entry.record {
+            Record::Result(result) if result.stubbed => Some(Stub { entry: entry.id(), result: result.clone() }),
+            _ => None,
+        });
+        stubs.collect()
+    }
+
+    /// What is sent next is no longer an extension of what was sent before.
+    fn rewrite_prefix(&mut self) {
+        self.thinking_from = self.live.len();
+        self.anchor = None;
+    }
+
+    fn set(&mut self, fact: Fact) {
+        if let Fact::Model(model) = &fact
+            && !self.facts.model.as_ref().is_some_and(|old| old.is_same(model))
+        {
+            self.rewrite_prefix();
+            (self.model_from, self.images_from, self.standing.scale) = (self.live.len(), 0, None);
+        }
+        self.facts.set(fact);
+    }
+
+    fn reply(&mut self, entry: &Arc<Entry>, reply: &Reply) {
+        self.live.push(entry.clone());
+        let message = &reply.message;
+        self.standing.unfinished =
+            message.calls().next().is_some() || !matches!(message.stop, Stop::End | Stop::Refusal);
+        self.standing.last_reply = entry.head.time;
+        if !message.blocks.is_empty() || message.usage.is_some() {
+            self.facts.spent.entry(reply.model.clone()).or_default().add(&reply.spent());
+        }
+        if let Some(usage) = message.usage.filter(|usage| usage.prompt() > 0 && reply.estimate > 0) {
+            let tokens = usage.prompt().saturating_add(usage.output);
+            self.anchor = Some(Anchor { entries: self.live.len(), tokens });
+            // Three decimals survive a trip through the log unchanged.
+            self.standing.scale = Some((usage.prompt() as f64 / reply.estimate as f64 * 1e3).round() / 1e3);
+            self.grow(GrowthPoint { tokens, compaction: false });
+        }
+    }
+
+    fn grow(&mut self, point: GrowthPoint) {
+        let growth = &mut self.standing.growth;
+        if growth.len() >= GROWTH_POINTS {
+            let thinned = growth.chunks(2).filter_map(|pair| pair.iter().max_by_key(|point| point.compaction));
+            *growth = thinned.cloned().collect();
+        }
+        growth.push(point);
+    }
+
+    fn stub(&mut self, stubs: &[Stub]) {
+        let stubs: HashMap<_, _> = stubs.iter().map(|stub| (stub.entry, &stub.result)).collect();
+        for entry in &mut self.live {
+            if let Some(&result) = stubs.get(&entry.id()) {
+                let record = Record::Result(result.clone());
+                *entry = Arc::new(Entry { head: entry.head.clone(), record, at: entry.at });
+            }
+        }
+    }
+
+    fn compact(&mut self, entry: &Arc<Entry>, compaction: &Compaction) {
+        let old: HashMap<_, _> = self.live.iter().map(|entry| (entry.id(), entry)).collect();
+        let kept = |ids: &[EntryId]| ids.iter().filter_map(|id| old.get(id).copied().cloned()).collect::<Vec<_>>();
+        let live = [kept(&compaction.before), vec![entry.clone()], kept(&compaction.after)].concat();
+        let index = |foreign: Option<EntryId>| live.iter().position(|entry| Some(entry.id()) == foreign);
+        *self = Self {
+            facts: compaction.facts.clone(),
+            standing: compaction.standing.clone(),
+            model_from: index(compaction.last_foreign).map_or(0, |index| index + 1),
+            images_from: index(compaction.last_imageless).map_or(0, |index| index + 1),
+            live,
+            ..Self::default()
+        };
+        self.stub(&compaction.stubs);
+        self.rewrite_prefix();
+        self.grow(GrowthPoint { tokens: compaction.tokens_after, compaction: true });
+    }
+
+    /// Fills in the part of a compaction that repeats the present state.
+    pub fn restate(&self, compaction: &mut Compaction) {
+        let kept: std::collections::HashSet<_> = compaction.before.iter().chain(&compaction.after).copied().collect();
+        let last_kept = |end: usize| self.live[..end].iter().map(|entry| entry.id()).rfind(|id| kept.contains(id));
+        compaction.last_foreign = last_kept(self.model_from);
+        compaction.last_imageless = last_kept(self.images_from);
+        compaction.stubs = self.stubs(|id| kept.contains(&id));
+        compaction.facts = self.facts.clone();
+        compaction.standing = self.standing.clone();
+    }
+}
+
+fn toggle(set: &mut std::collections::BTreeSet<ItemId>, item: &ItemId, on: bool) {
+    if on {
+        set.insert(item.clone());
+    } else {
+        set.remove(item);
+    }
+}
+
+fn remember(files: &mut Vec<PathBuf>, paths: impl Iterator<Item = PathBuf>) {
+    for path in paths {
+        files.retain(|known| *known != path);
+        files.push(path);
+        if files.len() > REMEMBERED_FILES {
+            files.remove(0);
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The lock that lets one process at a time run a turn, and the draft that the others read from it.
+//!
+//! The lock is a file that exists only during a turn. Its holder has it locked exclusively, and everyone else probes
+//! it with shared locks, so probes never get in each other's way. It is taken only under the log's lock.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{ErrorKind, Read};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use tine_protocol::{Approval, Item, SessionId, Status};
+
+use crate::error::At;
+use crate::log::create_private_dir;
+use crate::{Result, Store};
+
+/// The part of a running turn that is not in the log. Losing it loses nothing finished.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Draft {
+    /// Text that is streaming, and the output of running commands.
+    pub items: Vec<Item>,
+    pub approvals: Vec<Approval>,
+    pub activity: String,
+}
+
+impl Draft {
+    pub fn status(&self) -> Status {
+        if self.approvals.is_empty() { Status::Running } else { Status::Waiting }
+    }
+}
+
+/// Freed when dropped, and when its process dies.
+#[derive(Debug)]
+pub struct TurnLock(Option<(File, PathBuf)>);
+
+impl TurnLock {
+    /// For a session that no other process can see.
+    pub(crate) fn private() -> Self {
+        Self(None)
+    }
+
+    /// Shows other processes the turn's draft.
+    pub fn publish(&self, draft: &Draft) -> Result<()> {
+        let Some((file, path)) = &self.0 else { return Ok(()) };
+        let text = serde_json::to_vec(draft)?;
+        file.write_all_at(&text, 0).and_then(|()| file.set_len(text.len() as u64)).at(path)
+    }
+}
+
+impl Drop for TurnLock {
+    fn drop(&mut self) {
+        if let Some((_, path)) = &self.0
+            && let Err(error) = fs::remove_file(path)
+        {
+            tracing::warn!("cannot remove {}: {error}", path.display());
+        }
+    }
+}
+
+/// A turn that another holder runs.
+#[derive(Debug)]
+pub struct ForeignTurn(File, PathBuf);
+
+impl ForeignTurn {
+    /// `None` when it is caught half written; a notification for the finished write follows.
+    pub fn draft(&self) -> Result<Option<Draft>> {
+        let mut text = Vec::new();
+        crate::lines::From { file: &self.0, at: 0 }.read_to_end(&mut text).at(&self.1)?;
+        Ok(if text.is_empty() { Some(Draft::default()) } else { serde_json::from_slice(&text).ok() })
+    }
+
+    /// Blocks until the turn ends or its process dies.
+    pub fn wait(self) -> Result<()> {
+        self.0.lock_shared().at(&self.1)
+    }
+}
+
+impl Store {
+    /// The turn that is running in a session, if one is.
+    pub fn turn(&self, id: &SessionId) -> Result<Option<ForeignTurn>> {
+        let path = self.turns().join(&id.0);
+        let file = match File::open(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            opened => opened.at(&path)?,
+        };
+        match file.try_lock_shared() {
+            Ok(()) => Ok(None),
+            Err(TryLockError::WouldBlock) => Ok(Some(ForeignTurn(file, path))),
+            Err(TryLockError::Error(error)) => Err(error).at(&path),
+        }
+    }
+
+    pub fn status(&self, id: &SessionId) -> Result<Status> {
+        let Some(turn) = self.turn(id)? else { return Ok(Status::Idle) };
+        Ok(turn.draft()?.unwrap_or_default().status())
+    }
+
+    /// Needs the log's lock.
+    pub(crate) fn try_turn(&self, id: &SessionId) -> Result<Option<TurnLock>> {
+        if self.turn(id)?.is_some() {
+            return Ok(None);
+        }
+        create_private_dir(&self.turns())?;
+        let path = self.turns().join(&id.0);
+        let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&path).at(&path)?;
+        file.lock().at(&path)?;
+        Ok(Some(TurnLock(Some((file, path)))))
+    }
+}

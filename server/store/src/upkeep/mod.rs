@@ -1,0 +1,1 @@
+//! Searching, importing and deleting sessions.

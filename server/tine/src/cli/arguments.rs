@@ -1,0 +1,180 @@
+//! Flags and subcommands. A flag that Claude Code also has means the same.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Parser, Subcommand, ValueEnum};
+use tine_agent::{Agent, Error, Options, Result};
+use tine_config::{Launch, split_tools};
+use tine_protocol::Mode;
+
+use super::{context, files, manual, sessions, setup};
+
+/// A coding agent whose conversations can be resumed, branched, compacted and rewound
+#[derive(Parser)]
+#[command(name = "tine", version, args_conflicts_with_subcommands = true)]
+#[command(group(ArgGroup::new("which").args(["continue_", "resume", "from_pr"])))]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// The first prompt, or a slash command
+    pub prompt: Option<String>,
+    /// Run one turn with no interface, and print the answer
+    #[arg(short, long)]
+    pub print: bool,
+    /// Continue the latest session of this folder
+    #[arg(short, long = "continue")]
+    pub continue_: bool,
+    /// Resume a session by id, name or title; with none, open the picker
+    #[arg(short, long, value_name = "SESSION", num_args = 0..=1, default_missing_value = "")]
+    pub resume: Option<String>,
+    /// Resume the session with this id of your choosing, or start it
+    #[arg(long, value_name = "ID", conflicts_with = "which")]
+    pub session_id: Option<String>,
+    /// Resume the session linked to a pull request's number or URL
+    #[arg(long, value_name = "PR")]
+    pub from_pr: Option<String>,
+    /// Go on in a branch, leaving the resumed session as it is
+    #[arg(long)]
+    pub fork_session: bool,
+    /// Name the session
+    #[arg(short, long)]
+    pub name: Option<String>,
+    /// Leave nothing on disk
+    #[arg(long)]
+    pub no_session_persistence: bool,
+    /// A model's id, or opus, sonnet or haiku
+    #[arg(long)]
+    pub model: Option<String>,
+    /// A profile from the settings, or a preset
+    #[arg(long)]
+    pub profile: Option<String>,
+    /// default, acceptEdits, plan, auto, dontAsk or bypassPermissions
+    #[arg(long, value_name = "MODE")]
+    pub permission_mode: Option<Mode>,
+    /// The same as --permission-mode bypassPermissions
+    #[arg(long, conflicts_with = "permission_mode")]
+    pub dangerously_skip_permissions: bool,
+    /// Allow rules, such as "Bash(git log *)" Edit
+    #[arg(long = "allowedTools", alias = "allowed-tools", value_name = "RULE", num_args = 1..)]
+    pub allowed_tools: Vec<String>,
+    /// Deny rules
+    #[arg(long = "disallowedTools", alias = "disallowed-tools", value_name = "RULE", num_args = 1..)]
+    pub disallowed_tools: Vec<String>,
+    /// More folders that tools may work in
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    pub add_dir: Vec<String>,
+    /// More settings: a file, or JSON
+    #[arg(long, value_name = "FILE|JSON")]
+    pub settings: Option<String>,
+    /// More MCP servers: a file, or JSON
+    #[arg(long, value_name = "FILE|JSON", num_args = 1..)]
+    pub mcp_config: Vec<String>,
+    /// Load the plugin in this folder
+    #[arg(long, value_name = "DIR")]
+    pub plugin_dir: Vec<PathBuf>,
+    /// Stop a turn after this many model requests
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_turns: Option<u32>,
+    /// Stop a turn once it has cost this much
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    pub max_budget_usd: Option<f64>,
+    /// Text to add to the system prompt
+    #[arg(long, value_name = "TEXT")]
+    pub append_system_prompt: Option<String>,
+    /// Only Read, Write, Edit and Bash; no memory files, skills, hooks, plugins or MCP servers
+    #[arg(long)]
+    pub bare: bool,
+    /// How -p prints its result
+    #[arg(long, value_name = "FORMAT", default_value = "text", requires = "print")]
+    pub output_format: Format,
+    /// With -p, report each tool call on standard error
+    #[arg(long)]
+    pub verbose: bool,
+    /// With -p, make the answer JSON that fits this JSON Schema
+    #[arg(long, value_name = "SCHEMA", requires = "print", value_parser = |text: &str| serde_json::from_str::<serde_json::Value>(text))]
+    pub json_schema: Option<serde_json::Value>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    StreamJson,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the language server on standard input and output
+    Serve {
+        /// Accepted for clients that pass it
+        #[arg(long)]
+        stdio: bool,
+    },
+    /// Show what fills a session's context
+    Context(context::Command),
+    #[command(flatten)]
+    Sessions(sessions::Command),
+    #[command(flatten)]
+    Files(files::Command),
+    #[command(flatten)]
+    Setup(setup::Command),
+    #[command(flatten)]
+    Manual(manual::Command),
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|usd: &f64| usd.is_finite() && *usd > 0.0).ok_or("give an amount above zero, such as 0.50")
+}
+
+impl Arguments {
+    /// In `tine -p --allowedTools Bash "fix it"`, the list has swallowed the prompt. This takes it back.
+    pub fn rescue_prompt(&mut self) {
+        let last = std::env::args().next_back();
+        for list in [&mut self.allowed_tools, &mut self.disallowed_tools, &mut self.add_dir, &mut self.mcp_config] {
+            if self.prompt.is_none() && list.len() > 1 && list.last() == last.as_ref() {
+                self.prompt = list.pop();
+            }
+        }
+    }
+
+    pub fn mode(&self) -> Option<Mode> {
+        self.permission_mode.or(self.dangerously_skip_permissions.then_some(Mode::BypassPermissions))
+    }
+
+    /// Paths are made absolute here, since a resumed session may work in another folder.
+    pub fn options(&self) -> Result<Options> {
+        let rules = |lists: &[String]| {
+            let rules: Vec<_> = lists.iter().flat_map(|list| split_tools(list)).collect();
+            rules.iter().try_for_each(|rule| tine_tools::validate_rule(rule)).map(|()| rules).map_err(Error::Usage)
+        };
+        let here = super::here()?;
+        let file_or_json = |text: &String| {
+            if text.trim_start().starts_with(['{', '~']) {
+                text.clone()
+            } else {
+                here.join(text).to_string_lossy().into_owned()
+            }
+        };
+        let launch = Launch {
+            settings: self.settings.as_ref().map(file_or_json),
+            model: self.model.clone(),
+            profile: self.profile.clone(),
+            mode: self.mode(),
+            allowed_tools: rules(&self.allowed_tools)?,
+            disallowed_tools: rules(&self.disallowed_tools)?,
+            add_dirs: self.add_dir.iter().map(|dir| Agent::folder(dir.as_ref())).collect::<Result<_>>()?,
+            mcp_config: self.mcp_config.iter().map(file_or_json).collect(),
+            plugin_dirs: self.plugin_dir.iter().map(|dir| Agent::folder(dir)).collect::<Result<_>>()?,
+            append_system_prompt: self.append_system_prompt.clone(),
+            bare: self.bare,
+        };
+        Ok(Options {
+            launch,
+            scripted: self.print,
+            ephemeral: self.no_session_persistence,
+            max_turns: self.max_turns,
+            max_budget_usd: self.max_budget_usd,
+            json_schema: self.json_schema.clone(),
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! From flags to the session that they mean.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tine_agent::sessions::{self, Wanted};
+use tine_agent::{Agent, Error, Result, Session, branches, models};
+use tine_protocol::BranchParams;
+
+use super::Arguments;
+
+/// `None` for a new session, and for a bare `-r`, which asks for the picker.
+pub fn wanted(arguments: &Arguments) -> Option<Wanted> {
+    let resume = arguments.resume.clone().filter(|text| !text.is_empty()).map(Wanted::Any);
+    let by_pull_request = arguments.from_pr.clone().map(Wanted::PullRequest);
+    resume
+        .or(by_pull_request)
+        .or(arguments.session_id.clone().map(Wanted::Chosen))
+        .or(arguments.continue_.then_some(Wanted::Latest))
+}
+
+/// Finds or starts the session, and applies the flags to it.
+pub fn open(agent: &Arc<Agent>, folder: &Path, arguments: &Arguments) -> Result<Arc<Session>> {
+    match wanted(arguments) {
+        Some(wanted) => apply(sessions::find(agent, folder, &wanted)?, arguments),
+        None if arguments.fork_session => Err(Error::usage("--fork-session needs a session to fork: add -c or -r.")),
+        None => apply(sessions::start(agent, folder, arguments.name.as_deref())?, arguments),
+    }
+}
+
+/// `--fork-session`, `-n`, `--permission-mode`, `--model` and `--profile`.
+pub fn apply(mut session: Arc<Session>, arguments: &Arguments) -> Result<Arc<Session>> {
+    if arguments.fork_session {
+        session =
+            branches::branch(&session, &BranchParams { name: arguments.name.clone(), ..BranchParams::default() })?.0;
+    } else if let Some(name) = &arguments.name {
+        sessions::rename(&session, name)?;
+    }
+    if let Some(mode) = arguments.mode() {
+        session.set_mode(mode)?;
+    }
+    models::apply_launch(&session)?;
+    Ok(session)
+}

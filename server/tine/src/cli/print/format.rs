@@ -1,0 +1,195 @@
+//! The three output formats. The JSON ones have Claude Code's field names, so that scripts written for it work.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde_json::{Map, Value, json};
+use tine_agent::{Ending, Report, Result, Session};
+use tine_model::{Block, Usage};
+use tine_store::record::Record;
+use tine_store::{Entry, Family};
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use crate::cli::arguments::Format;
+use crate::cli::output;
+
+pub struct Printer {
+    format: Format,
+    verbose: bool,
+    started: Instant,
+    session: Option<Arc<Session>>,
+    entries: Option<UnboundedReceiver<Arc<Entry>>>,
+    activity: String,
+}
+
+fn usage(usage: Usage) -> Value {
+    json!({
+        "input_tokens": usage.input,
+        "cache_creation_input_tokens": usage.cache_write,
+        "cache_read_input_tokens": usage.cache_read,
+        "output_tokens": usage.output,
+    })
+}
+
+fn block(block: &Block) -> Option<Value> {
+    Some(match block {
+        Block::Text { text, .. } => json!({ "type": "text", "text": text }),
+        Block::Thinking(thinking) => json!({ "type": "thinking", "thinking": thinking.text }),
+        Block::Call(call) => {
+            let (name, input) = tine_agent::unwrapped(call);
+            json!({ "type": "tool_use", "id": call.id, "name": name, "input": input })
+        }
+        Block::Image(_) | Block::Result(_) => return None,
+    })
+}
+
+impl Printer {
+    pub fn new(format: Format, verbose: bool) -> Self {
+        Self { format, verbose, started: Instant::now(), session: None, entries: None, activity: String::new() }
+    }
+
+    pub fn start(&mut self, session: &Arc<Session>) -> Result<()> {
+        (self.session, self.entries) = (Some(session.clone()), Some(session.tap()));
+        if self.format != Format::StreamJson {
+            return Ok(());
+        }
+        let (info, state) = (session.info(), session.measured()?);
+        let commands = tine_agent::commands::all().filter(|command| !command.about.is_empty());
+        self.event(json!({
+            "type": "system",
+            "subtype": "init",
+            "cwd": info.folder,
+            "model": info.model,
+            "tools": state.standing.setup.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(),
+            "mcp_servers": session.config()?.mcp_servers.iter().map(|server| json!({ "name": server.name, "status": "pending" })).collect::<Vec<_>>(),
+            "permissionMode": info.mode,
+            "slash_commands": commands.map(|command| command.name).collect::<Vec<_>>(),
+            "tine_version": env!("CARGO_PKG_VERSION"),
+        }))
+    }
+
+    /// The command has moved on to another session, whose id is the one to report.
+    pub fn switch(&mut self, session: Arc<Session>) {
+        self.session = Some(session);
+    }
+
+    /// Prints what is appended while `work` runs.
+    pub async fn follow<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let (Some(session), Some(mut entries)) = (self.session.clone(), self.entries.take()) else { return work.await };
+        let mut work = std::pin::pin!(work);
+        loop {
+            tokio::select! {
+                biased;
+                Some(entry) = entries.recv() => self.entry(&entry)?,
+                () = session.until(|session| session.activity() != self.activity) => {
+                    self.activity = session.activity();
+                    if !self.activity.is_empty() {
+                        output::warn(&self.activity);
+                    }
+                }
+                result = &mut work => {
+                    std::iter::from_fn(|| entries.try_recv().ok()).try_for_each(|entry| self.entry(&entry))?;
+                    return result;
+                }
+            }
+        }
+    }
+
+    fn event(&self, mut event: Value) -> Result<()> {
+        let session = self.session.as_ref();
+        event["session_id"] =
+            session.map(|session| session.state().facts.alias.clone().unwrap_or(session.id.0.clone())).into();
+        event["uuid"] = Family::generate().new_session().0.into();
+        output::json(&event)
+    }
+
+    fn entry(&self, entry: &Entry) -> Result<()> {
+        match &entry.record {
+            Record::Notice(notice) if !notice.error => output::warn(&notice.text),
+            Record::Reply(reply) if self.verbose && self.format != Format::StreamJson => {
+                let folder = self.session.as_ref().map(|session| session.folder()).unwrap_or_default();
+                let calls = reply.message.calls().map(tine_agent::unwrapped);
+                calls.for_each(|(name, input)| output::warn(&tine_tools::title(name, input, &folder)));
+            }
+            _ => {}
+        }
+        let event = match &entry.record {
+            _ if self.format != Format::StreamJson => return Ok(()),
+            Record::Reply(reply) if !reply.message.blocks.is_empty() => {
+                let message = json!({
+                    "id": entry.id(),
+                    "type": "message",
+                    "role": "assistant",
+                    "model": reply.model,
+                    "content": reply.message.blocks.iter().filter_map(block).collect::<Vec<_>>(),
+                    "stop_reason": if reply.message.calls().next().is_some() { "tool_use" } else { "end_turn" },
+                    "usage": usage(reply.message.usage.unwrap_or_default()),
+                });
+                json!({ "type": "assistant", "message": message, "parent_tool_use_id": null })
+            }
+            Record::Result(result) => {
+                let output = &result.output;
+                let content = json!([{ "type": "tool_result", "tool_use_id": output.call, "content": output.text, "is_error": output.is_error }]);
+                json!({ "type": "user", "message": { "role": "user", "content": content }, "parent_tool_use_id": null })
+            }
+            Record::Compaction(compaction) => {
+                let trigger = if compaction.automatic { "auto" } else { "manual" };
+                let metadata = json!({ "trigger": trigger, "pre_tokens": compaction.tokens_before, "post_tokens": compaction.tokens_after });
+                json!({ "type": "system", "subtype": "compact_boundary", "compact_metadata": metadata })
+            }
+            _ => return Ok(()),
+        };
+        self.event(event)
+    }
+
+    pub fn finish(&self, report: &Report) -> Result<()> {
+        let (subtype, error) = match &report.ending {
+            Ending::Answered => ("success", None),
+            Ending::Cancelled => ("error_during_execution", Some("The turn was stopped.")),
+            Ending::MaxTurns => ("error_max_turns", Some("Stopped at --max-turns. Resume the session to go on.")),
+            Ending::MaxBudget => {
+                ("error_max_budget_usd", Some("Stopped at --max-budget-usd. Resume the session to go on."))
+            }
+            Ending::Failed(error) => ("error_during_execution", Some(error.as_str())),
+        };
+        for denial in &report.denials {
+            output::warn(&format!("Denied: {}. {}", denial.title, denial.reason));
+        }
+        let answer = report.structured.as_ref().map_or_else(|| report.answer.clone(), Value::to_string);
+        error.inspect(|error| output::warn(error));
+        if self.format == Format::Text {
+            return if error.is_some() || answer.is_empty() { Ok(()) } else { output::say(&answer) };
+        }
+        let total = report.total_spent();
+        let by_model = report.spent.iter().map(|(model, spent)| {
+            let usage = json!({
+                "inputTokens": spent.usage.input,
+                "outputTokens": spent.usage.output,
+                "cacheReadInputTokens": spent.usage.cache_read,
+                "cacheCreationInputTokens": spent.usage.cache_write,
+                "costUSD": spent.price(),
+            });
+            (model.clone(), usage)
+        });
+        let mut result = json!({
+            "type": "result",
+            "subtype": subtype,
+            "is_error": error.is_some(),
+            "result": error.unwrap_or(&answer),
+            "duration_ms": self.started.elapsed().as_millis() as u64,
+            "duration_api_ms": total.millis,
+            "num_turns": report.requests,
+            "total_cost_usd": total.price(),
+            "usage": usage(total.usage),
+            "modelUsage": by_model.collect::<Map<_, _>>(),
+            "permission_denials": report.denials,
+        });
+        if let Some(error) = error {
+            result["errors"] = json!([error]);
+        }
+        if let Some(structured) = &report.structured {
+            result["structured_output"] = structured.clone();
+        }
+        self.event(result)
+    }
+}

@@ -1,0 +1,49 @@
+//! The prompt of `tine -p`: its argument, and what is piped in.
+
+use std::io::{self, IsTerminal, Read};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::FileType;
+use tine_agent::{Error, MAX_PROMPT_BYTES, Result};
+use tine_protocol::Attachment;
+
+use crate::cli::{Arguments, output};
+
+const PATIENCE: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
+
+/// Beside a prompt, piped text is an attachment, so that nothing in it is taken for a command or a mention.
+pub fn read(arguments: &mut Arguments) -> Result<(String, Vec<Attachment>)> {
+    let piped =
+        piped(arguments.prompt.is_some()).map_err(|error| Error::failed(format!("Cannot read the input: {error}.")))?;
+    if piped.len() > MAX_PROMPT_BYTES {
+        return Err(Error::usage("Piped input can be 10 MiB at most. Save it in a file and name that in the prompt."));
+    }
+    let piped = Some(encoding_rs::UTF_8.decode(&piped).0.into_owned()).filter(|text| !text.trim().is_empty());
+    if piped.is_none() {
+        arguments.rescue_prompt();
+    }
+    match (arguments.prompt.take(), piped) {
+        (Some(prompt), piped) => {
+            Ok((prompt, piped.map(|text| Attachment::Text { label: "Piped input".into(), text }).into_iter().collect()))
+        }
+        (None, Some(piped)) => Ok((piped.trim_end().to_owned(), Vec::new())),
+        (None, None) => Err(Error::usage("-p needs a prompt, as an argument or on standard input.")),
+    }
+}
+
+fn piped(optional: bool) -> io::Result<Vec<u8>> {
+    let (stdin, mut bytes) = (io::stdin(), Vec::new());
+    if stdin.is_terminal() {
+        return Ok(bytes);
+    }
+    if optional && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&PATIENCE))? == 0 {
+        // A shell's pipe may have a slow writer. A socket is a parent program that has left its end open.
+        if FileType::from_raw_mode(rustix::fs::fstat(&stdin)?.st_mode) == FileType::Socket {
+            output::warn("Nothing came on standard input in 3 s, so Tine goes on without it.");
+            return Ok(bytes);
+        }
+        output::warn("Waiting for piped input. If there is none, add `< /dev/null`.");
+    }
+    stdin.lock().take(MAX_PROMPT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

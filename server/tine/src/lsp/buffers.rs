@@ -1,0 +1,210 @@
+//! The editor's open files: what they hold, whether that is saved, and editing them through the editor.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use dashmap::DashMap;
+use futures::future::BoxFuture;
+use similar::{DiffTag, DiffableStr, TextDiff};
+use tine_protocol::SaveParams;
+use tokio::sync::watch;
+use tower_lsp::Client;
+use tower_lsp::lsp_types::*;
+
+/// How long an editor gets to answer, and then to report the change that it made.
+const ANSWER: Duration = Duration::from_secs(20);
+const REPORT: Duration = Duration::from_secs(2);
+const TYPING: &str = "The user was typing in this file, so nothing was changed. Read it and try again.";
+
+/// The real path of a `file:` URI. The file need not exist.
+pub fn path_of(uri: &Url) -> Option<PathBuf> {
+    let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file")?;
+    let in_real_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    Some(path.canonicalize().ok().or_else(in_real_folder).unwrap_or(path))
+}
+
+struct Buffer {
+    path: PathBuf,
+    version: i32,
+    text: String,
+    /// It differed from its file when it last changed. A buffer that merely lags behind the disk is not unsaved.
+    unsaved: bool,
+}
+
+impl Buffer {
+    /// Editors differ on line ends and on the last newline. `None` when the file is in an encoding that only they know.
+    fn matches_disk(&self) -> Option<bool> {
+        let bytes = std::fs::read(&self.path).unwrap_or_default();
+        let (disk, _, garbled) = encoding_rs::UTF_8.decode(&bytes);
+        (!garbled).then(|| {
+            disk.lines().eq(self.text.trim_start_matches('\u{feff}').lines()) || disk.is_empty() && self.text == "\n"
+        })
+    }
+
+    /// The byte offset of a position, whose columns are UTF-16 units.
+    fn offset(&self, position: Position) -> usize {
+        let mut lines = self.text.tokenize_lines().into_iter();
+        let start: usize = lines.by_ref().take(position.line as usize).map(str::len).sum();
+        let mut units = 0;
+        let within = |letter: &char| {
+            units += letter.len_utf16();
+            units <= position.character as usize
+        };
+        let line = lines.next().unwrap_or_default().trim_end_matches(['\r', '\n']);
+        start + line.chars().take_while(within).map(char::len_utf8).sum::<usize>()
+    }
+}
+
+pub struct Buffers {
+    client: Client,
+    /// What the client can do, and whether it is a Tine plugin.
+    about_client: OnceLock<(ClientCapabilities, bool)>,
+    open: DashMap<Url, Buffer>,
+    changed: watch::Sender<()>,
+}
+
+enum Save {}
+
+impl request::Request for Save {
+    type Params = SaveParams;
+    type Result = serde_json::Value;
+    const METHOD: &'static str = "tine/save";
+}
+
+impl Buffers {
+    pub fn new(client: Client) -> Self {
+        Self { client, about_client: OnceLock::new(), open: DashMap::new(), changed: watch::Sender::default() }
+    }
+
+    pub fn set_client(&self, capabilities: ClientCapabilities, plugin: bool) {
+        self.about_client.get_or_init(|| (capabilities, plugin));
+    }
+
+    pub fn capabilities(&self) -> Option<&ClientCapabilities> {
+        self.about_client.get().map(|(capabilities, _)| capabilities)
+    }
+
+    pub fn is_plugin(&self) -> bool {
+        self.about_client.get().is_some_and(|(_, plugin)| *plugin)
+    }
+
+    pub fn open(&self, document: TextDocumentItem) {
+        let Some(path) = path_of(&document.uri).filter(|path| path.is_file() || !path.exists()) else { return };
+        let mut buffer = Buffer { path, version: document.version, text: document.text, unsaved: false };
+        buffer.unsaved = buffer.matches_disk() == Some(false);
+        self.open.insert(document.uri, buffer);
+    }
+
+    pub fn change(&self, params: DidChangeTextDocumentParams) {
+        let Some(mut buffer) = self.open.get_mut(&params.text_document.uri) else { return };
+        for change in params.content_changes {
+            let (start, end) = change
+                .range
+                .map_or((0, buffer.text.len()), |range| (buffer.offset(range.start), buffer.offset(range.end)));
+            buffer.text.replace_range(start..end.max(start), &change.text);
+        }
+        buffer.version = params.text_document.version;
+        buffer.unsaved = buffer.matches_disk() != Some(true);
+        drop(buffer);
+        self.changed.send_replace(());
+    }
+
+    pub fn saved(&self, uri: &Url) -> Option<PathBuf> {
+        self.open.entry(uri.clone()).and_modify(|buffer| buffer.unsaved = false);
+        path_of(uri)
+    }
+
+    pub fn close(&self, uri: &Url) {
+        self.open.remove(uri);
+    }
+
+    /// A file that is open under two names is known by the one with unsaved typing.
+    fn find(&self, path: &Path) -> Option<(Url, i32, String)> {
+        let named = self.open.iter().filter(|buffer| buffer.path == path);
+        let found = named.map(|buffer| (buffer.unsaved, (buffer.key().clone(), buffer.version, buffer.text.clone())));
+        found.max_by_key(|(unsaved, _)| *unsaved).map(|(_, found)| found)
+    }
+
+    /// tower-lsp panics if an answer finds its request dropped, so each is awaited in a task of its own.
+    pub async fn ask<R: request::Request<Params: Send, Result: Send> + 'static>(
+        &self,
+        params: R::Params,
+    ) -> Result<R::Result, String> {
+        let client = self.client.clone();
+        match tokio::time::timeout(ANSWER, tokio::spawn(async move { client.send_request::<R>(params).await })).await {
+            Ok(Ok(answer)) => answer.map_err(|error| format!("The editor refused {}: {}", R::METHOD, error.message)),
+            _ => Err(format!("The editor did not answer {}.", R::METHOD)),
+        }
+    }
+
+    async fn edit(&self, path: &Path, before: &str, after: &str) -> Result<(), String> {
+        let workspace = self.capabilities().and_then(|capabilities| capabilities.workspace.as_ref());
+        let (uri, version, _) = self.find(path).filter(|(_, _, text)| text == before).ok_or(TYPING)?;
+        let edits = edits(before, after);
+        let edit = if workspace.and_then(|workspace| workspace.workspace_edit.as_ref()?.document_changes) == Some(true)
+        {
+            let text_document = OptionalVersionedTextDocumentIdentifier::new(uri.clone(), version);
+            let edit = TextDocumentEdit { text_document, edits: edits.into_iter().map(OneOf::Left).collect() };
+            WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(vec![edit])), ..WorkspaceEdit::default() }
+        } else {
+            WorkspaceEdit::new([(uri.clone(), edits)].into())
+        };
+        let mut changed = self.changed.subscribe();
+        let answer = self
+            .ask::<request::ApplyWorkspaceEdit>(ApplyWorkspaceEditParams { label: Some("Tine".to_owned()), edit })
+            .await?;
+        if !answer.applied {
+            return Err(answer.failure_reason.filter(|reason| reason != "stale").unwrap_or_else(|| TYPING.to_owned()));
+        }
+        // The next edit must find the new text here.
+        let reported = changed.wait_for(|()| self.open.get(&uri).is_none_or(|buffer| buffer.version != version));
+        if before != after && tokio::time::timeout(REPORT, reported).await.is_err() {
+            tracing::debug!("the editor has not reported its change to {uri}");
+        }
+        if self.is_plugin() {
+            self.ask::<Save>(SaveParams { uri: uri.to_string() }).await?;
+        }
+        self.open.entry(uri.clone()).and_modify(|buffer| buffer.unsaved &= buffer.text != after);
+        Ok(())
+    }
+}
+
+/// Whole lines, and only those that differ, so that cursors and marks elsewhere stay put.
+fn edits(before: &str, after: &str) -> Vec<TextEdit> {
+    let (old, new) = (before.tokenize_lines(), after.tokenize_lines());
+    let position = |line: usize| match old.last() {
+        Some(last) if line == old.len() && !last.ends_with(['\n', '\r']) => {
+            Position::new(line as u32 - 1, last.encode_utf16().count() as u32)
+        }
+        _ => Position::new(line as u32, 0),
+    };
+    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(before, after);
+    let changes = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
+    let edit = |op: &similar::DiffOp| {
+        TextEdit::new(
+            Range::new(position(op.old_range().start), position(op.old_range().end)),
+            new[op.new_range()].concat(),
+        )
+    };
+    changes.map(edit).collect()
+}
+
+impl tine_tools::Editor for Buffers {
+    fn buffer(&self, path: &Path) -> Option<String> {
+        self.find(path).map(|(_, _, text)| text)
+    }
+
+    fn unsaved(&self) -> Vec<PathBuf> {
+        let still_unsaved = |mut buffer: dashmap::mapref::multiple::RefMutMulti<'_, Url, Buffer>| {
+            buffer.unsaved = buffer.unsaved && buffer.matches_disk() != Some(true);
+            buffer.unsaved.then(|| buffer.path.clone())
+        };
+        self.open.iter_mut().filter_map(still_unsaved).collect()
+    }
+
+    fn apply(&self, path: &Path, before: String, after: String) -> BoxFuture<'_, Result<(), String>> {
+        let path = path.to_owned();
+        Box::pin(async move { self.edit(&path, &before, &after).await })
+    }
+}

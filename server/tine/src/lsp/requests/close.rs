@@ -1,0 +1,11 @@
+//! `tine/close`: stop following a session.
+
+use tine_agent::Result;
+use tine_protocol::{Empty, SessionParams};
+
+use crate::lsp::Server;
+
+pub async fn handle(server: &Server, params: SessionParams) -> Result<Empty> {
+    server.session(&params.session_id)?.unfollow();
+    Ok(Empty {})
+}

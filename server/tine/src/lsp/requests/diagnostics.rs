@@ -1,0 +1,15 @@
+//! `tine/diagnostics`: what the editor finds wrong with a file.
+
+use tine_protocol::DiagnosticsParams;
+
+use crate::lsp::Server;
+use crate::lsp::buffers::path_of;
+
+pub async fn handle(server: &Server, params: DiagnosticsParams) {
+    let Some(path) = params.uri.parse().ok().as_ref().and_then(path_of) else { return };
+    if params.diagnostics.is_empty() {
+        server.agent.diagnostics.remove(&path);
+    } else {
+        server.agent.diagnostics.insert(path, params.diagnostics);
+    }
+}

@@ -1,0 +1,170 @@
+//! The standard part of LSP: initialization, workspace folders and document sync.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+use tine_agent::{Agent, Error, Result, Session, lock, rewind};
+use tine_protocol::{InitializationOptions, PROTOCOL_VERSION, SessionId};
+use tower_lsp::lsp_types::*;
+use tower_lsp::{Client, LanguageServer, jsonrpc};
+
+use super::buffers::{Buffers, path_of};
+use super::code_actions;
+
+pub struct Server {
+    pub agent: Arc<Agent>,
+    pub client: Client,
+    pub buffers: Arc<Buffers>,
+    /// Real paths.
+    pub folders: Mutex<Vec<PathBuf>>,
+    /// The client's own setting.
+    pub code_actions: AtomicBool,
+}
+
+/// An error as the client gets it. `protocol-docs/README.md` lists the codes.
+pub fn refusal(error: Error) -> jsonrpc::Error {
+    let (code, data) = match &error {
+        Error::Usage(_) => (-32602, None),
+        Error::Cancelled => (-32800, None),
+        Error::Panic(_) => (-32603, None),
+        Error::Ambiguous { candidates, .. } => (-32803, Some(json!({ "candidates": candidates }))),
+        _ => (-32803, None),
+    };
+    jsonrpc::Error { code: code.into(), message: error.to_string().into(), data }
+}
+
+impl Server {
+    pub fn new(agent: Arc<Agent>, client: Client) -> Self {
+        let buffers = Arc::new(Buffers::new(client.clone()));
+        agent.editor.get_or_init(|| buffers.clone());
+        Self { agent, client, buffers, folders: Mutex::default(), code_actions: AtomicBool::new(true) }
+    }
+
+    /// The folder that a request's `workspace` means.
+    pub fn folder(&self, workspace: Option<&str>) -> Result<PathBuf> {
+        if let Some(text) = workspace {
+            let from_uri = Url::parse(text).ok().and_then(|uri| path_of(&uri));
+            return Agent::folder(&from_uri.unwrap_or_else(|| text.into()));
+        }
+        match &lock(&self.folders)[..] {
+            [only] => Ok(only.clone()),
+            [] => Err(Error::usage("No folder is open. Open one, or pass `workspace`.")),
+            _ => Err(Error::usage("Several folders are open. Pass `workspace` to say which.")),
+        }
+    }
+
+    /// The folder that the user is in while `session` is open.
+    pub fn folder_for(&self, workspace: Option<&str>, session: Option<&Arc<Session>>) -> Result<PathBuf> {
+        match session {
+            Some(session) if workspace.is_none() => Ok(self.folder(None).unwrap_or_else(|_| session.folder())),
+            _ => self.folder(workspace),
+        }
+    }
+
+    /// Also takes an id that the user chose, within the open folders.
+    pub fn session(&self, id: &SessionId) -> Result<Arc<Session>> {
+        self.agent.open(id).or_else(|error| {
+            let (folders, wanted) = (lock(&self.folders).clone(), tine_agent::sessions::Wanted::Id(id.0.clone()));
+            folders.iter().find_map(|folder| tine_agent::sessions::find(&self.agent, folder, &wanted).ok()).ok_or(error)
+        })
+    }
+
+    fn add_folder(&self, uri: &Url) {
+        let Some(folder) = path_of(uri).filter(|folder| !lock(&self.folders).contains(folder)) else { return };
+        lock(&self.folders).push(folder.clone());
+        let (agent, client) = (self.agent.clone(), self.client.clone());
+        tokio::spawn(async move {
+            let recovered = tine_agent::blocking(move || rewind::recover(&agent, &folder)).await;
+            if let Some(message) = recovered.unwrap_or_else(|error| Some(error.to_string())) {
+                client.show_message(MessageType::WARNING, message).await;
+            }
+        });
+    }
+}
+
+#[tower_lsp::async_trait]
+impl LanguageServer for Server {
+    async fn initialize(&self, params: InitializeParams) -> jsonrpc::Result<InitializeResult> {
+        let options = params.initialization_options.and_then(|options| serde_json::from_value(options).ok());
+        let InitializationOptions { protocol_version, code_actions } = options.unwrap_or_default();
+        if let Some(theirs) = protocol_version.filter(|&theirs| theirs != PROTOCOL_VERSION) {
+            let older = if theirs < PROTOCOL_VERSION { "plugin" } else { "tine binary" };
+            return Err(refusal(Error::failed(format!(
+                "The plugin speaks protocol {theirs}, and tine {} speaks {PROTOCOL_VERSION}. Update the {older}.",
+                env!("CARGO_PKG_VERSION")
+            ))));
+        }
+        self.code_actions.store(code_actions.unwrap_or(true), Ordering::Relaxed);
+        self.buffers.set_client(params.capabilities, protocol_version.is_some());
+        match params.workspace_folders.filter(|folders| !folders.is_empty()) {
+            Some(folders) => folders.iter().for_each(|folder| self.add_folder(&folder.uri)),
+            None => params.root_uri.iter().for_each(|uri| self.add_folder(uri)),
+        }
+        let sync = TextDocumentSyncOptions {
+            open_close: Some(true),
+            change: Some(TextDocumentSyncKind::INCREMENTAL),
+            save: Some(true.into()),
+            ..TextDocumentSyncOptions::default()
+        };
+        let folders =
+            WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
+        let capabilities = ServerCapabilities {
+            text_document_sync: Some(sync.into()),
+            workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
+            code_action_provider: Some(true.into()),
+            execute_command_provider: Some(ExecuteCommandOptions {
+                commands: code_actions::COMMANDS.map(Into::into).into(),
+                ..ExecuteCommandOptions::default()
+            }),
+            experimental: Some(json!({ "tine": { "protocolVersion": PROTOCOL_VERSION } })),
+            ..ServerCapabilities::default()
+        };
+        let server_info = ServerInfo { name: "tine".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
+        Ok(InitializeResult { capabilities, server_info: Some(server_info) })
+    }
+
+    async fn shutdown(&self) -> jsonrpc::Result<()> {
+        self.agent.closing.cancel();
+        Ok(())
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        let removed: Vec<_> = params.event.removed.iter().filter_map(|folder| path_of(&folder.uri)).collect();
+        lock(&self.folders).retain(|folder| !removed.contains(folder));
+        params.event.added.iter().for_each(|folder| self.add_folder(&folder.uri));
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        if let Some(on) = params.settings["tine"]["codeActions"].as_bool() {
+            self.code_actions.store(on, Ordering::Relaxed);
+        }
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        self.buffers.open(params.text_document);
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        self.buffers.change(params);
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        if let Some(path) = self.buffers.saved(&params.text_document.uri) {
+            rewind::on_saved(&self.agent, &path);
+        }
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.buffers.close(&params.text_document.uri);
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> jsonrpc::Result<Option<CodeActionResponse>> {
+        code_actions::offer(self, params).await.map(Some).map_err(refusal)
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> jsonrpc::Result<Option<Value>> {
+        code_actions::execute(self, params).await.map_err(refusal)
+    }
+}

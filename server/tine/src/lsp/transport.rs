@@ -1,0 +1,185 @@
+//! The message loop. It stands in for tower-lsp's own, which runs four handlers at most, lets notifications overtake
+//! each other, ends on one bad frame or one panic, and outlives its client.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures::{SinkExt, StreamExt};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tine_agent::Agent;
+use tine_protocol::{SessionId, Update};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tower::{Service, ServiceExt};
+use tower_lsp::jsonrpc::{self, ErrorCode, Id, Request, Response};
+use tower_lsp::{ClientSocket, LspService};
+
+use super::{Server, frames};
+
+#[derive(Deserialize)]
+struct Incoming {
+    id: Option<Id>,
+    method: Option<String>,
+    params: Option<Value>,
+    result: Option<Value>,
+    error: Option<jsonrpc::Error>,
+}
+
+fn refusal(id: Id, code: ErrorCode, message: String) -> Response {
+    Response::from_error(id, jsonrpc::Error { code, message: message.into(), data: None })
+}
+
+fn parse(frame: frames::Frame) -> Result<Incoming, Box<Response>> {
+    #[derive(Deserialize)]
+    struct Addressed {
+        id: Id,
+        #[serde(rename = "method")]
+        _method: String,
+    }
+    let body = frame.map_err(|why| refusal(Id::Null, ErrorCode::ParseError, why))?;
+    serde_json::from_slice(&body).map_err(|error| {
+        // Half an emoji spoils a message but not its id, and the client is waiting for an answer under that.
+        let id = serde_json::from_slice(&body).map_or(Id::Null, |request: Addressed| request.id);
+        let code = if error.is_data() { ErrorCode::InvalidRequest } else { ErrorCode::ParseError };
+        refusal(id, code, format!("A message could not be read: {error}. Send JSON-RPC 2.0 in UTF-8.")).into()
+    })
+}
+
+/// Returns the exit status once the client has said `exit`, or has gone.
+pub async fn run(
+    mut service: LspService<Server>,
+    socket: ClientSocket,
+    updates: UnboundedReceiver<Update>,
+    agent: &Arc<Agent>,
+) -> i32 {
+    let (mut to_client, mut from_client) = socket.split();
+    let (responses, outgoing) = mpsc::unbounded_channel();
+    let writer = tokio::spawn(send(outgoing, updates, agent.clone()));
+    let sender = responses.clone();
+    tokio::spawn(async move {
+        while let Some(request) = to_client.next().await
+            && sender.send(Outgoing::Request(request)).is_ok()
+        {}
+    });
+    let mut frames = frames::read();
+    let mut terminate = signal(SignalKind::terminate()).ok();
+    let mut code = 0;
+    let mut shut_down = false;
+    loop {
+        let frame = tokio::select! {
+            frame = frames.recv() => frame,
+            Some(_) = async { terminate.as_mut()?.recv().await } => None,
+        };
+        let Some(frame) = frame else { break };
+        let respond = |response| _ = responses.send(Outgoing::Response(response));
+        match parse(frame) {
+            Err(refusal) => respond(*refusal),
+            Ok(Incoming { method: Some(method), .. }) if method == "exit" => {
+                code = i32::from(!shut_down);
+                break;
+            }
+            Ok(Incoming { method: Some(method), id, params, .. }) => {
+                shut_down |= method == "shutdown";
+                dispatch(&mut service, request(method, id, params), &responses).await;
+            }
+            Ok(Incoming { id: Some(id), result, error, .. }) => {
+                _ = from_client.send(Response::from_parts(id, error.map_or(Ok(result.unwrap_or_default()), Err))).await;
+            }
+            Ok(_) => {
+                respond(refusal(Id::Null, ErrorCode::InvalidRequest, "A message needs a method or an id.".to_owned()))
+            }
+        }
+    }
+    _ = responses.send(Outgoing::End);
+    _ = tokio::time::timeout(std::time::Duration::from_secs(1), writer).await;
+    code
+}
+
+/// tower-lsp insists that `shutdown` has no parameters, and that a method of ours has some.
+fn request(method: String, id: Option<Id>, params: Option<Value>) -> Request {
+    let params = match params {
+        _ if method == "shutdown" => None,
+        None if method.starts_with("tine/") => Some(json!({})),
+        params => params,
+    };
+    let mut request = Request::build(method);
+    if let Some(id) = id {
+        request = request.id(id);
+    }
+    match params {
+        Some(params) => request.params(params).finish(),
+        None => request.finish(),
+    }
+}
+
+/// A request gets a task of its own. A notification ends before the next message starts, so it must be short.
+async fn dispatch(service: &mut LspService<Server>, request: Request, responses: &UnboundedSender<Outgoing>) {
+    let (id, in_order) = (request.id().cloned(), request.id().is_none() || request.method() == "initialize");
+    let Ok(service) = service.ready().await else { return };
+    let (handler, responses) = (tokio::spawn(service.call(request)), responses.clone());
+    let finish = async move {
+        let response = match handler.await {
+            Ok(response) => response.ok().flatten(),
+            Err(panic) => {
+                id.map(|id| refusal(id, ErrorCode::InternalError, tine_agent::Error::from(panic).to_string()))
+            }
+        };
+        response.map(|response| responses.send(Outgoing::Response(response)));
+    };
+    if in_order { finish.await } else { drop(tokio::spawn(finish)) }
+}
+
+enum Outgoing {
+    Response(Response),
+    Request(Request),
+    End,
+}
+
+/// Updates go first, so that a response never overtakes what its own request caused.
+async fn send(mut outgoing: UnboundedReceiver<Outgoing>, mut updates: UnboundedReceiver<Update>, agent: Arc<Agent>) {
+    #[derive(Serialize)]
+    struct Notification<'a> {
+        jsonrpc: &'a str,
+        method: &'a str,
+        params: &'a Update,
+    }
+    let (bodies, thread) = frames::write();
+    let mut sent = HashMap::new();
+    loop {
+        let body = tokio::select! {
+            biased;
+            Some(update) = updates.recv() => {
+                sent.insert(update.session_id.clone(), update.seq);
+                serde_json::to_vec(&Notification { jsonrpc: "2.0", method: "tine/update", params: &update })
+            }
+            message = outgoing.recv() => match message {
+                Some(Outgoing::Request(request)) => serde_json::to_vec(&request),
+                Some(Outgoing::Response(response)) => {
+                    mend_snapshot(&response, &mut sent, &agent);
+                    serde_json::to_vec(&response)
+                }
+                Some(Outgoing::End) | None => break,
+            },
+        };
+        match body {
+            Ok(body) => _ = bodies.send(body),
+            Err(error) => tracing::warn!("cannot send a message: {error}"),
+        }
+    }
+    drop(bodies);
+    _ = tokio::task::spawn_blocking(|| thread.join()).await;
+}
+
+/// A snapshot that later updates have overtaken is stale on arrival, so the client is told to ask again.
+fn mend_snapshot(response: &Response, sent: &mut HashMap<SessionId, u64>, agent: &Arc<Agent>) {
+    let Some(snapshot) = response.result().map(|result| result.get("open").unwrap_or(result)) else { return };
+    let Some((id, seq)) = snapshot["session"]["id"].as_str().map(SessionId::from).zip(snapshot["seq"].as_u64()) else {
+        return;
+    };
+    if sent.remove(&id).is_some_and(|last| last > seq)
+        && let Ok(session) = agent.open(&id)
+    {
+        session.announce(Update { reset: Some(true), ..Update::default() });
+    }
+}

@@ -1,0 +1,1 @@
+//! The gauge and compaction.

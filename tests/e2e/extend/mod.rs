@@ -1,0 +1,1 @@
+//! Hooks, MCP servers, plugins and the web.

@@ -1,0 +1,1 @@
+//! Crashes, failing disks and broken streams.

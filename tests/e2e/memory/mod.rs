@@ -1,0 +1,1 @@
+//! Memory files, skills, mentions, permissions and editing.

@@ -1,0 +1,1 @@
+//! Endpoints, profiles, logging in and the doctor.

@@ -1,0 +1,1 @@
+//! Checkpoints, rewind, branches and code actions.

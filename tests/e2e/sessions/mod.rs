@@ -1,0 +1,1 @@
+//! Finding, naming, exporting, importing and removing sessions.

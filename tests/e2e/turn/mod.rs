@@ -1,0 +1,1 @@
+//! Turns, the store and the command line.

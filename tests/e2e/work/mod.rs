@@ -1,0 +1,1 @@
+//! Plans, questions, subagents, background commands, goals and schedules.
