@@ -10,3 +10,6 @@ mod rewind;
 mod sessions;
 mod turn;
 mod work;
+
+mod protocol;
+mod real_model;

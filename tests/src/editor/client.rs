@@ -66,10 +66,10 @@ impl Client {
 
     pub fn receive(&mut self, message: Value) {
         let handled = match message["method"].as_str() {
+            Some(method) if self.held.iter().any(|held| held == method) => Ok(()),
             Some("tine/update") => {
                 return self.update(&message["params"]).unwrap_or_else(|fault| self.faults.push(fault));
             }
-            Some(method) if self.held.iter().any(|held| held == method) => Ok(()),
             Some(method) if message.get("id").is_some() => self.answer(method, &message),
             Some("$/progress" | "window/logMessage" | "window/showMessage") => Ok(()),
             Some(_) => Err(format!("an unexpected notification: {message}")),

@@ -1,0 +1,59 @@
+//! Turns on a real model: SmolLM2-360M under llama.cpp.
+
+use std::net::TcpListener;
+
+use tine_tests::*;
+
+/// The server stops when the process is dropped.
+fn project_on_llama(api: Api) -> (Project, Process) {
+    let project = Project::with_files([("note.txt", "The meeting is on Tuesday.\n")]);
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let mut serve = project.program(repository().join("tests/real-model/serve"));
+    serve.arg(tool("smol").parent().unwrap()).arg(port.to_string());
+    let server = Process::spawn(serve);
+    eventually("the model is loaded", || {
+        let mut health = project.program("curl");
+        health.args(["--fail", "--silent", &format!("127.0.0.1:{port}/health")]).output().unwrap().status.success()
+    });
+    let url = format!("http://127.0.0.1:{port}{}", if api == Api::Anthropic { "" } else { "/v1" });
+    (project.with_profile(api, json!({ "url": url, "model": "smol" })), server)
+}
+
+/// A turn on one busy core can outlast the harness's limit.
+fn run(project: &Project, args: &[&str]) -> Value {
+    let output = project.command(args).args(["--output-format", "json"]).output().unwrap();
+    serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+}
+
+#[test]
+#[ignore = "needs the model: scripts/test model"]
+fn a_turn_calls_a_tool_and_answers() {
+    for api in [Api::Chat, Api::Anthropic] {
+        let (project, _server) = project_on_llama(api);
+
+        let result = run(&project, &["-p", r#"Call Read with file_path "note.txt"."#, "--bare", "--max-turns", "3"]);
+
+        assert!(result["result"].as_str().unwrap().contains("Tuesday"), "{api:?}: {result}");
+        let context = project.tine(["context", result["session_id"].as_str().unwrap(), "--json"]).json();
+        assert_eq!(context["windowTokens"], 8192, "{api:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the model: scripts/test model"]
+fn the_context_is_within_a_tenth_of_the_servers_count_before_a_first_reply() {
+    let (project, _server) = project_on_llama(Api::Chat);
+    let english = "Run the tests before every commit, and keep each function short. ";
+    let chinese = "每次提交之前都要运行测试，并且让每个函数保持简短。";
+    for rule in [english, chinese] {
+        project.write("CLAUDE.md", rule.repeat(20));
+        let before = project.open([]).context().total_tokens;
+
+        let result = run(&project, &["-p", "Say hi.", "--max-turns", "1"]);
+
+        let fields = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+        let counted: u64 = fields.iter().filter_map(|field| result["usage"][field].as_u64()).sum();
+        println!("Tine said {before} and the server counted {counted} with: {rule}");
+        assert!(before.abs_diff(counted) * 10 <= counted, "{result}");
+    }
+}
