@@ -29,6 +29,8 @@ pub struct Session {
     pub work: work::SessionState,
     /// Never stored, but kept so that it can become a branch.
     pub(crate) last_aside: Mutex<Option<tine_protocol::Aside>>,
+    /// Keeps prompts in the order that they were typed, however long each takes to prepare.
+    typing: tokio::sync::Mutex<()>,
     inner: Mutex<Inner>,
     changed: watch::Sender<()>,
 }
@@ -61,8 +63,8 @@ impl Session {
         let (id, family) = (stored.id().clone(), stored.family().clone());
         let (holding, draft, awaiting_foreign, settings, shown, seq, taps, report) = Default::default();
         let inner = Mutex::new(Inner { stored, holding, draft, awaiting_foreign, settings, shown, seq, taps, report });
-        let (extend, work, last_aside, changed) = Default::default();
-        Arc::new(Self { id, family, agent, extend, work, last_aside, inner, changed })
+        let (extend, work, last_aside, typing, changed) = Default::default();
+        Arc::new(Self { id, family, agent, extend, work, last_aside, typing, inner, changed })
     }
 
     fn inner(&self) -> MutexGuard<'_, Inner> {

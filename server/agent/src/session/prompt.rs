@@ -20,6 +20,7 @@ impl Session {
         if let Some(outcome) = self.run_typed_command(here, &typed).await? {
             return Ok(outcome);
         }
+        let _in_order = self.typing.lock().await;
         self.submit(self.prepare(typed, attachments).await?, true)?;
         Ok(Outcome::default())
     }

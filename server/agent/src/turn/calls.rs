@@ -80,12 +80,7 @@ async fn finish(
         Some(why) => Ok(Done::error(why)),
         None => perform(turn, &mut call, asked).await,
     };
-    let done = match done {
-        Ok(done) => done,
-        Err(Error::Cancelled) => Done::interrupted("Interrupted by the user."),
-        Err(error @ Error::Store(_)) => return Err(error),
-        Err(error) => Done::error(error),
-    };
+    let done = settle(done)?;
     let Output { text, images, is_error, diff, touched, seen, .. } = done.output;
     let state = match done.state {
         ItemState::Failed if turn.cancel.is_cancelled() => ItemState::Interrupted,
@@ -112,6 +107,15 @@ async fn finish(
     Ok(done.ending)
 }
 
+/// A failure becomes the call's result, unless it is the store's, which ends the turn.
+fn settle(done: Result<Done>) -> Result<Done> {
+    done.or_else(|error| match error {
+        Error::Cancelled => Ok(Done::interrupted("Interrupted by the user.")),
+        Error::Store(_) => Err(error),
+        error => Ok(Done::error(error)),
+    })
+}
+
 async fn perform(turn: &Arc<Turn>, call: &mut ToolCall, asked: &tine_model::Call) -> Result<Done> {
     if let Some(refusal) = work::refuses(turn, &call.name) {
         return Ok(Done::error(refusal));
@@ -131,8 +135,8 @@ async fn perform(turn: &Arc<Turn>, call: &mut ToolCall, asked: &tine_model::Call
             let run = builtin.run(&tools, &turn.cancel, &live);
             Done::from(rewind::around(turn, call, builtin.effect(&tools), run).await?)
         }
-        Ok(Tool::Agent(tool)) => (tool.run)(turn, call).await?,
-        Ok(Tool::Mcp) => rewind::around(turn, call, Effect::Command, extend::call_mcp(turn, call)).await??,
+        Ok(Tool::Agent(tool)) => settle((tool.run)(turn, call).await)?,
+        Ok(Tool::Mcp) => settle(rewind::around(turn, call, Effect::Command, extend::call_mcp(turn, call)).await?)?,
         Err(error) => Done::error(error),
     };
     work::after_call(turn, call, &mut done).await?;

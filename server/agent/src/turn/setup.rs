@@ -8,7 +8,7 @@ use std::sync::Arc;
 use tine_store::record::{Fact, Note, Record, Setup, Topic};
 use tine_store::{Entry, EntryId, Head, State};
 
-use super::toolbox;
+use super::toolbox::{self, AgentTool};
 use crate::{Result, Session, Turn, extend, memory, work};
 
 const BARE: &str = "You are Tine, a coding agent working in the user's project. Use the tools to read, change and run it. \
@@ -32,7 +32,9 @@ fn setup(session: &Session) -> Result<Setup> {
         system = format!("{system}\n\n{more}");
     }
     let mut tools = tine_tools::specs(launch.bare);
-    tools.extend(toolbox::all().filter(|tool| !launch.bare && !tool.deferred).map(|tool| (tool.spec)()));
+    let has_servers = !session.config()?.mcp_servers.is_empty();
+    let fixed = |tool: &&AgentTool| !tool.deferred && (!launch.bare || has_servers && tool.name == toolbox::USE_TOOL);
+    tools.extend(toolbox::all().filter(fixed).map(|tool| (tool.spec)()));
     tools.retain(|tool| !policy.hides(&tool.name));
     work::adapt_setup(session, Setup { system, tools })
 }

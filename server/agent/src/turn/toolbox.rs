@@ -14,7 +14,7 @@ use tine_tools::Output;
 use super::Ending;
 use crate::{Error, Result, Turn, context, extend, memory, work};
 
-const USE_TOOL: &str = "UseTool";
+pub(super) const USE_TOOL: &str = "UseTool";
 
 /// A call, under the name of the tool that it is really for.
 #[derive(Clone, Debug)]

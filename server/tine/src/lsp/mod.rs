@@ -3,6 +3,7 @@
 mod buffers;
 mod code_actions;
 mod frames;
+mod progress;
 mod requests;
 mod server;
 mod transport;

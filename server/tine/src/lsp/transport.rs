@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::task::Poll;
 
 use futures::{SinkExt, StreamExt};
 use serde::{Deserialize, Serialize};
@@ -11,9 +12,10 @@ use tine_agent::Agent;
 use tine_protocol::{SessionId, Update};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::sync::oneshot;
 use tower::{Service, ServiceExt};
 use tower_lsp::jsonrpc::{self, ErrorCode, Id, Request, Response};
-use tower_lsp::{ClientSocket, LspService};
+use tower_lsp::{ClientSocket, LanguageServer, LspService};
 
 use super::{Server, frames};
 
@@ -96,11 +98,11 @@ pub async fn run(
     code
 }
 
-/// tower-lsp insists that `shutdown` has no parameters, and that a method of ours has some.
+/// tower-lsp insists that `shutdown` has no parameters, and that ours have an object. Lua writes an empty one as `[]`.
 fn request(method: String, id: Option<Id>, params: Option<Value>) -> Request {
     let params = match params {
         _ if method == "shutdown" => None,
-        None if method.starts_with("tine/") => Some(json!({})),
+        _ if method.starts_with("tine/") && params.as_ref().is_none_or(|params| *params == json!([])) => Some(json!({})),
         params => params,
     };
     let mut request = Request::build(method);
@@ -114,20 +116,34 @@ fn request(method: String, id: Option<Id>, params: Option<Value>) -> Request {
 }
 
 /// A request gets a task of its own. A notification ends before the next message starts, so it must be short.
-async fn dispatch(service: &mut LspService<Server>, request: Request, responses: &UnboundedSender<Outgoing>) {
-    let (id, in_order) = (request.id().cloned(), request.id().is_none() || request.method() == "initialize");
+async fn dispatch<S: LanguageServer>(service: &mut LspService<S>, request: Request, responses: &UnboundedSender<Outgoing>) {
+    let (id, ends_first) = (request.id().cloned(), request.id().is_none() || request.method() == "initialize");
+    let starts_first = matches!(request.method(), "tine/prompt" | "tine/cancel" | "tine/answer");
     let Ok(service) = service.ready().await else { return };
-    let (handler, responses) = (tokio::spawn(service.call(request)), responses.clone());
+    let (mut call, responses) = (service.call(request), responses.clone());
+    let (started, start) = oneshot::channel::<()>();
+    let handler = tokio::spawn(async move {
+        let first = futures::poll!(&mut call);
+        drop(started);
+        if let Poll::Ready(response) = first { response } else { call.await }
+    });
     let finish = async move {
         let response = match handler.await {
             Ok(response) => response.ok().flatten(),
-            Err(panic) => {
-                id.map(|id| refusal(id, ErrorCode::InternalError, tine_agent::Error::from(panic).to_string()))
-            }
+            Err(panic) => id.map(|id| refusal(id, ErrorCode::InternalError, tine_agent::Error::from(panic).to_string())),
         };
-        response.map(|response| responses.send(Outgoing::Response(response)));
+        if let Some(response) = response {
+            _ = responses.send(Outgoing::Response(response));
+        }
     };
-    if in_order { finish.await } else { drop(tokio::spawn(finish)) }
+    if ends_first {
+        return finish.await;
+    }
+    tokio::spawn(finish);
+    // What the user typed and pressed must reach the session in that order, so each runs up to its first wait.
+    if starts_first {
+        _ = start.await;
+    }
 }
 
 enum Outgoing {
@@ -181,5 +197,44 @@ fn mend_snapshot(response: &Response, sent: &mut HashMap<SessionId, u64>, agent:
         && let Ok(session) = agent.open(&id)
     {
         session.announce(Update { reset: Some(true), ..Update::default() });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tower_lsp::lsp_types::{InitializeParams, InitializeResult};
+
+    use super::*;
+
+    struct Faulty;
+
+    #[tower_lsp::async_trait]
+    impl LanguageServer for Faulty {
+        async fn initialize(&self, _: InitializeParams) -> jsonrpc::Result<InitializeResult> {
+            Ok(InitializeResult::default())
+        }
+
+        async fn shutdown(&self) -> jsonrpc::Result<()> {
+            Ok(())
+        }
+    }
+
+    async fn divide(_: &Faulty, params: Value) -> jsonrpc::Result<i64> {
+        Ok(12 / params["by"].as_i64().unwrap())
+    }
+
+    #[tokio::test]
+    async fn a_handler_that_panics_is_answered_and_serving_goes_on() {
+        let (mut service, _socket) = LspService::build(|_| Faulty).custom_method("tine/divide", divide).finish();
+        let (responses, mut outgoing) = mpsc::unbounded_channel();
+        let mut ask = async |method: &str, params| {
+            dispatch(&mut service, request(method.into(), Some(1.into()), Some(params)), &responses).await;
+            let Some(Outgoing::Response(response)) = outgoing.recv().await else { panic!("no response") };
+            response.into_parts().1.map_err(|error| error.code)
+        };
+        ask("initialize", json!({ "capabilities": {} })).await.unwrap();
+
+        assert_eq!(ask("tine/divide", json!({ "by": 0 })).await, Err(ErrorCode::InternalError));
+        assert_eq!(ask("tine/divide", json!({ "by": 4 })).await, Ok(json!(3)));
     }
 }

@@ -4,7 +4,10 @@ use tine_agent::{Result, context};
 use tine_protocol::{CompactParams, Compacted};
 
 use crate::lsp::Server;
+use crate::lsp::progress::Progress;
 
 pub async fn handle(server: &Server, params: CompactParams) -> Result<Compacted> {
-    context::compact(&server.session(&params.session_id)?, &params).await
+    let session = server.session(&params.session_id)?;
+    let _progress = Progress::begin(server, &session.id, "Tine: compacting").await;
+    context::compact(&session, &params).await
 }

@@ -37,6 +37,7 @@ macro_rules! route {
 }
 
 pub fn route(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
+    let builder = builder.custom_method("window/workDoneProgress/cancel", super::progress::cancel);
     route! {
         builder.custom_method("tine/diagnostics", diagnostics::handle);
         welcome(WorkspaceParams) -> Welcome,
