@@ -105,7 +105,7 @@ impl<'a> Event<'a> {
         }
     }
 
-    pub(super) fn tool(&self) -> Option<ToolUse<'a>> {
+    pub fn tool(&self) -> Option<ToolUse<'a>> {
         match *self {
             Self::PreToolUse(tool)
             | Self::PermissionRequest { tool, .. }

@@ -49,18 +49,20 @@ impl<'a> Batch<'a> {
         batch
     }
 
-    /// What to show while it runs.
-    pub fn status(&self) -> Option<&'a str> {
-        self.hooks.iter().filter(|hook| !hook.background).find_map(|hook| hook.status_message.as_deref())
+    /// What to show while it runs. `None` if there is nothing to wait for.
+    pub fn status(&self) -> Option<String> {
+        let awaited = || self.hooks.iter().filter(|hook| !hook.background);
+        let own = awaited().find_map(|hook| hook.status_message.clone());
+        own.or_else(|| awaited().next().map(|hook| format!("Running {:?} hooks…", hook.event)))
     }
 
     /// Runs the hooks side by side; dropping the future kills them. `async` ones run on, and are returned.
     pub async fn run(self, environment: &Environment) -> (Verdict, Vec<JoinHandle<Verdict>>) {
-        let mut verdict = Verdict { notices: self.faults, ..Verdict::default() };
+        let mut verdict = Verdict { faults: self.faults, ..Verdict::default() };
         let input: Arc<[u8]> = match self.event.input(self.origin) {
             Ok(input) => input.into(),
             Err(error) => {
-                verdict.notices.push(format!("Skipped the {:?} hooks: {error}.", self.event.kind()));
+                verdict.faults.push(format!("Skipped the {:?} hooks: {error}.", self.event.kind()));
                 return (verdict, Vec::new());
             }
         };

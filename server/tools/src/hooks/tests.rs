@@ -60,7 +60,7 @@ async fn only_exit_2_blocks_whatever_the_json_says() {
 
     let verdict = before_call(&[hook(HookEvent::PreToolUse, "echo broken >&2; exit 1")]).await;
     assert_eq!(verdict.block, None);
-    assert!(verdict.notices[0].ends_with("failed (exit status: 1). broken"), "{verdict:?}");
+    assert!(verdict.faults[0].ends_with("failed (exit status: 1). broken"), "{verdict:?}");
 }
 
 #[tokio::test]
@@ -93,7 +93,7 @@ async fn a_hang_a_flood_and_a_missing_program_are_named_and_do_not_block() {
     let missing = Hook { args: Some(Vec::new()), ..hook(HookEvent::PreToolUse, "./absent") };
     let verdict = before_call(&[hanging, hook(HookEvent::PreToolUse, "yes"), missing]).await;
     assert_eq!(verdict.block, None);
-    let [hang, flood, missing] = &verdict.notices[..] else { panic!("{verdict:?}") };
+    let [hang, flood, missing] = &verdict.faults[..] else { panic!("{verdict:?}") };
     assert!(hang.contains("`sleep 600` was stopped after 0.05 s"), "{hang}");
     assert!(flood.contains("`yes` was stopped after writing more than 16 MiB"), "{flood}");
     assert!(missing.contains("`./absent` could not be run"), "{missing}");

@@ -31,8 +31,9 @@ pub struct Verdict {
     pub output: Option<String>,
     /// For the model.
     pub context: Vec<String>,
-    /// For the user, as plain text.
-    pub notices: Vec<String>,
+    /// For the user, as plain text: each `systemMessage`, and each hook that failed.
+    pub messages: Vec<String>,
+    pub faults: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -75,7 +76,7 @@ impl Verdict {
         let mut verdict = Self::default();
         let Exit { status, stdout, stderr } = match exit {
             Ok(exit) => exit,
-            Err(fault) => return Self { notices: vec![format!("{label} {fault}.")], ..verdict },
+            Err(fault) => return Self { faults: vec![format!("{label} {fault}.")], ..verdict },
         };
         let mut answered = false;
         if stdout.starts_with('{') {
@@ -84,7 +85,7 @@ impl Verdict {
                     verdict.obey(hook.event, reply, &label);
                     answered = true;
                 }
-                Err(error) => verdict.notices.push(format!("{label} printed JSON that cannot be used: {error}.")),
+                Err(error) => verdict.faults.push(format!("{label} printed JSON that cannot be used: {error}.")),
             }
         } else if status.success() && matches!(hook.event, HookEvent::UserPromptSubmit | HookEvent::SessionStart) {
             verdict.context.extend(capped(Some(stdout)));
@@ -96,7 +97,7 @@ impl Verdict {
                 verdict.block = stderr.or(verdict.block).or_else(|| Some(format!("{label} gave no reason.")));
             }
             _ if answered && stderr.is_none() => {}
-            _ => verdict.notices.push(format!("{label} failed ({status}). {}", stderr.unwrap_or_default())),
+            _ => verdict.faults.push(format!("{label} failed ({status}). {}", stderr.unwrap_or_default())),
         }
         verdict
     }
@@ -104,7 +105,7 @@ impl Verdict {
     fn obey(&mut self, event: HookEvent, reply: Reply, label: &str) {
         let reason = |text: Option<String>| Some(capped(text).unwrap_or_else(|| format!("{label} gave no reason.")));
         let specific = reply.hook_specific_output.unwrap_or_default();
-        self.notices.extend(capped(reply.system_message));
+        self.messages.extend(capped(reply.system_message));
         self.context.extend(capped(specific.additional_context));
         if reply.go_on == Some(false) {
             self.halt = reason(reply.stop_reason);
@@ -153,7 +154,8 @@ impl Verdict {
         self.input = other.input.or(self.input.take());
         self.output = other.output.or(self.output.take());
         self.context.extend(other.context);
-        self.notices.extend(other.notices);
+        self.messages.extend(other.messages);
+        self.faults.extend(other.faults);
     }
 }
 

@@ -27,8 +27,6 @@ pub struct Catalog {
 pub struct Tool {
     /// Named `mcp__<server>__<tool>`.
     pub spec: ToolSpec,
-    /// The server's own claim.
-    pub read_only: bool,
     pub(super) own_name: String,
 }
 
@@ -69,7 +67,6 @@ impl Catalog {
             let schema = Value::Object((*tool.input_schema).clone());
             Tool {
                 spec: ToolSpec { name, description: describe(tool.description.as_deref()), schema },
-                read_only: tool.annotations.is_some_and(|hints| hints.read_only_hint == Some(true)),
                 own_name: tool.name.into_owned(),
             }
         });

@@ -36,11 +36,11 @@ struct Setup {
 }
 
 impl Setup {
-    fn new(config: &Config, environment: &Environment) -> Self {
+    fn new(config: &Config, environment: Environment) -> Self {
         let number = |name| config.variable(name)?.trim().parse::<u32>().ok().filter(|number| *number > 0);
         Self {
             folder: config.folder.clone(),
-            environment: environment.clone(),
+            environment,
             tokens: config.home.data_dir.join("mcp-tokens"),
             start_timeout: Duration::from_millis(number("MCP_TIMEOUT").unwrap_or(30_000).into()),
             call_timeout: Duration::from_millis(number("MCP_TOOL_TIMEOUT").unwrap_or(600_000).into()),
@@ -55,13 +55,13 @@ pub struct Servers(Mutex<Vec<Arc<Server>>>);
 
 impl Servers {
     /// Starts the servers that are new or changed in `config`, and stops those that are gone. Returns at once.
-    pub fn configure(&self, config: &Config, environment: &Environment) {
+    pub fn configure(&self, config: &Config, environment: impl Fn() -> Environment) {
         let mut servers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let running = std::mem::take(&mut *servers);
         servers.extend(config.mcp_servers.iter().map(|definition| {
             let kept = running.iter().find(|server| server.definition() == definition).cloned();
             kept.unwrap_or_else(|| {
-                Arc::new(Server::start(definition.clone(), Arc::new(Setup::new(config, environment))))
+                Arc::new(Server::start(definition.clone(), Arc::new(Setup::new(config, environment()))))
             })
         }));
     }

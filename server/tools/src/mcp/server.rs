@@ -109,6 +109,13 @@ impl Server {
         Ok(page)
     }
 
+    /// Waits for the end of a log-in, and for the connection that follows it.
+    pub async fn logged_in(&self) -> Result<(), String> {
+        // The state has a sender for as long as `self` lives, so the wait cannot fail.
+        drop(self.life.state.subscribe().wait_for(|state| !matches!(state, State::LoggingIn(_))).await);
+        self.connected().await.map(drop)
+    }
+
     pub fn is_logged_in(&self) -> bool {
         self.life.tokens().is_ok_and(|tokens| tokens.exists())
     }
