@@ -1,0 +1,101 @@
+//! `SessionStart` and `SessionEnd` hooks.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tine_config::{Hook, HookEvent};
+use tine_store::record::Origin;
+use tine_tools::hooks::Event;
+use tokio::task::AbortHandle;
+use tokio_util::task::TaskTracker;
+
+use super::{Runner, show};
+use crate::{Error, Result, Session, Turn, lock};
+
+/// What hooks in the background get to finish in when their session ends.
+const CLOSING: Duration = Duration::from_millis(1500);
+
+/// `SessionStart` hooks run from the moment a session is opened. Its first request waits for them.
+#[derive(Default)]
+pub struct Start {
+    begun: Mutex<Option<Begun>>,
+    running: TaskTracker,
+}
+
+struct Begun {
+    source: &'static str,
+    /// More may follow, when the user trusts the folder.
+    hooks: Vec<Hook>,
+    tasks: Vec<AbortHandle>,
+}
+
+impl Start {
+    pub(super) async fn finished(&self) {
+        self.running.close();
+        self.running.wait().await;
+    }
+}
+
+pub(super) fn is_subagent(session: &Session) -> bool {
+    session.state().facts.origin == Origin::Subagent
+}
+
+fn source(session: &Session) -> &'static str {
+    let state = session.state();
+    match (&state.facts.parent, &state.facts.previous) {
+        (Some(_), _) if state.facts.spent.is_empty() => "fork",
+        _ if state.standing.prompts > 0 => "resume",
+        (_, Some(_)) => "clear",
+        _ => "startup",
+    }
+}
+
+pub fn start(session: &Arc<Session>) -> Result<()> {
+    if is_subagent(session) {
+        return Ok(());
+    }
+    let (start, runner, source) =
+        (&session.extend.start, Runner::of(session, HookEvent::SessionStart)?, source(session));
+    let mut begun = lock(&start.begun);
+    let begun = begun.get_or_insert_with(|| Begun { source, hooks: Vec::new(), tasks: Vec::new() });
+    let Some(mut runner) = runner else { return Ok(()) };
+    runner.hooks.retain(|hook| !begun.hooks.contains(hook));
+    if !runner.hooks.is_empty() {
+        begun.hooks.extend_from_slice(&runner.hooks);
+        let event = Event::SessionStart { source: begun.source };
+        begun.tasks.push(start.running.spawn(async move { runner.run_late(event).await }).abort_handle());
+    }
+    Ok(())
+}
+
+/// Stopping the turn stops them too, so that one which hangs holds up no later turn.
+pub async fn await_start(turn: &Turn) -> Result<()> {
+    let start = &turn.session.extend.start;
+    if start.running.is_empty() {
+        return Ok(());
+    }
+    turn.session.set_activity("Running SessionStart hooks…");
+    let finished = turn.cancel.run_until_cancelled(start.finished()).await;
+    turn.session.set_activity("");
+    lock(&start.begun).iter().flat_map(|begun| &begun.tasks).for_each(AbortHandle::abort);
+    finished.ok_or(Error::Cancelled)
+}
+
+/// The user has left the session, for this reason.
+pub async fn on_close(session: &Arc<Session>, reason: &str) {
+    let Some(begun) = lock(&session.extend.start.begun).take() else { return };
+    begun.tasks.iter().for_each(AbortHandle::abort);
+    let ended = async {
+        let Some(runner) = Runner::of(session, HookEvent::SessionEnd)? else { return Ok(()) };
+        let verdict = runner.run(Event::SessionEnd { reason }).await;
+        // No pane is left to show them in.
+        verdict.faults.iter().for_each(|fault| tracing::warn!("{fault}"));
+        show(session, &verdict)
+    };
+    ended.await.unwrap_or_else(|error| tracing::warn!("{error}"));
+    let background = &session.extend.background;
+    background.close();
+    if session.agent.closing.is_cancelled() && tokio::time::timeout(CLOSING, background.wait()).await.is_err() {
+        tracing::debug!("async hooks are still running, and end with Tine");
+    }
+}
