@@ -71,10 +71,7 @@ local subcommands = {
     require("tine.view.picker").open(Pane.current(), { query = query, content = true })
   end,
   blame = function(place, range)
-    if place then
-      return tine.command("/blame " .. place)
-    end
-    selection.act("tine.showConversation", range)
+    tine.command("/blame " .. (place or vim.fn.expand("%:p") .. ":" .. (range and range.first or vim.fn.line("."))))
   end,
   install = function()
     require("tine.binary").install()

@@ -9,6 +9,12 @@ local function close_undo_step(buf)
   vim.bo[buf].undolevels = vim.bo[buf].undolevels
 end
 
+---Any notification first sends the changes that Neovim is holding back.
+---@param client vim.lsp.Client
+local function flush(client)
+  client:notify("$/setTrace", { value = "off" })
+end
+
 ---@param buf integer
 ---@param version? integer|vim.NIL The version that the edit was computed on.
 ---@return string?
@@ -40,14 +46,14 @@ function M.apply(_, params, context)
   for buf, version in pairs(documents) do
     local reason = obstacle(buf, version)
     if reason then
-      -- Any notification first sends the changes that Neovim holds back, so a retry sees them.
-      client:notify("$/setTrace", { value = "off" })
+      flush(client)
       return { applied = false, failureReason = reason }
     end
   end
   vim.iter(pairs(documents)):each(close_undo_step)
   vim.lsp.util.apply_workspace_edit(params.edit, client.offset_encoding)
   vim.iter(pairs(documents)):each(close_undo_step)
+  flush(client)
   return { applied = true }
 end
 

@@ -24,7 +24,7 @@ function Input.new(view, buf, win)
   vim.api.nvim_win_call(win, function()
     vim.bo[buf].filetype = "tine-input"
   end)
-  window.plain(win, { fillchars = "eob: ", statusline = " ", winbar = "" })
+  window.plain(win, { statusline = " ", winbar = "" })
   require("tine.pane.completion").attach(view.pane, buf)
   vim.api.nvim_buf_attach(buf, false, {
     on_lines = function()

@@ -27,7 +27,6 @@ function Transcript.new(buf, win)
     vim.treesitter.start(buf, "markdown")
   end)
   window.plain(win, {
-    fillchars = "fold: ,eob: ",
     foldenable = true,
     foldlevel = 0,
     foldminlines = 1,
@@ -138,11 +137,24 @@ function Transcript:jump(count)
   vim.cmd(("normal! %dG"):format(target or forward and vim.api.nvim_buf_line_count(self.buf) or 1))
 end
 
+---Replaces the lines after line `from`, up to line `to`.
+---@param from integer
+---@param to integer
+---@param lines string[]
+function Transcript:set_lines(from, to, lines)
+  if from == to then
+    -- A fold swallows lines that the API inserts just above it, and a single line appended in Insert mode.
+    vim.fn.append(from, { "", "" })
+    to = from + 2
+  end
+  vim.api.nvim_buf_set_lines(self.buf, from, to, false, lines)
+end
+
 ---@param top integer
 ---@param block tine.Block
 ---@param open? boolean
 function Transcript:insert(top, block, open)
-  vim.api.nvim_buf_set_lines(self.buf, top, top, false, block.lines)
+  self:set_lines(top, top, block.lines)
   block:paint(self.buf, top)
   if block.fold then
     -- Manual folds, because computed ones are not updated while the user is in Insert mode.
@@ -155,7 +167,7 @@ end
 ---@param block tine.Block
 function Transcript:erase(top, block)
   block:unpaint(self.buf, top)
-  vim.api.nvim_buf_set_lines(self.buf, top, top + #block.lines, false, {})
+  self:set_lines(top, top + #block.lines, {})
 end
 
 ---@param top integer
@@ -166,7 +178,7 @@ function Transcript:replace(top, old, new)
   while old.lines[same + 1] and old.lines[same + 1] == new.lines[same + 1] do
     same = same + 1
   end
-  if same == #old.lines and same == #new.lines then
+  if same == #old.lines and same == #new.lines and not old.fold == not new.fold then
     return
   elseif old.fold or new.fold then
     local open = old.fold and vim.fn.foldclosed(top + old.head) == -1
@@ -174,7 +186,7 @@ function Transcript:replace(top, old, new)
     return self:insert(top, new, open)
   end
   old:unpaint(self.buf, top)
-  vim.api.nvim_buf_set_lines(self.buf, top + same, top + #old.lines, false, vim.list_slice(new.lines, same + 1))
+  self:set_lines(top + same, top + #old.lines, vim.list_slice(new.lines, same + 1))
   new:paint(self.buf, top)
 end
 

@@ -45,12 +45,14 @@ function View.has_room_beside()
   return vim.o.columns >= 3 * layout.MIN_WIDTH
 end
 
----@param session? tine.Session
+---@param pane tine.Pane
 ---@param width integer
 ---@return string
-local function winbar(session, width)
+local function winbar(pane, width)
+  local session, welcome = pane.session, pane.welcome
   if not session then
-    return " %#TineTitle#Tine"
+    local facts = welcome and welcome.model and welcome.model .. " · " .. welcome.mode or ""
+    return (" %%#TineTitle#Tine%%*%%=%%#TineDim#%s%%* "):format(text.literal(text.fit(facts, width - 7)))
   end
   local info, gauge = session.info, session.gauge
   local room = width - vim.api.nvim_strwidth(info.mode .. gauge.label) - 7
@@ -68,7 +70,7 @@ end
 function View:draw()
   local pane, transcript = self.pane, self.transcript
   local session = pane.session
-  local bar = winbar(session, vim.api.nvim_win_get_width(transcript.win))
+  local bar = winbar(pane, vim.api.nvim_win_get_width(transcript.win))
   if bar ~= vim.wo[transcript.win].winbar then
     window.set(transcript.win, { winbar = bar })
   end

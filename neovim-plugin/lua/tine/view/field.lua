@@ -5,12 +5,16 @@ local window = require("tine.view.window")
 
 local M = {}
 
+local SPARE_LINES = 5
+
 ---@param field tine.Field
 ---@param on_text fun(text?: string)
 local function edit(field, on_text)
   local buf = window.scratch("field")
-  vim.api.nvim_buf_set_lines(buf, 0, -1, false, text.lines(field.value))
-  local win = window.overlay(buf, window.frame(window.centre(100, 20), field.title, "Enter accept · q cancel"))
+  local lines = text.lines(field.value)
+  vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
+  local area = window.centre(100, #lines + math.floor(#field.value / 100) + SPARE_LINES)
+  local win = window.overlay(buf, window.frame(area, field.title, "In Normal mode: Enter accept · q cancel"))
   vim.bo[buf].filetype = "markdown"
   window.plain(win)
   -- One Esc too many would throw away what was typed.

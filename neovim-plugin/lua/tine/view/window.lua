@@ -13,6 +13,7 @@ local PLAIN = {
   cursorbind = false,
   cursorline = false,
   diff = false,
+  fillchars = "fold: ,eob: ",
   foldcolumn = "0",
   foldmethod = "manual",
   list = false,
@@ -24,7 +25,6 @@ local PLAIN = {
   spell = false,
   statuscolumn = "",
   wrap = true,
-  -- With 'linebreak', a run of Chinese has no place to break and leaves the line before it half empty.
   linebreak = true,
   breakindent = true,
   smoothscroll = true,
