@@ -156,7 +156,11 @@ impl Turn {
             return Ok(None);
         }
         extend::notify(root, "permission_prompt", &approval.title);
-        root.ask(approval, &self.cancel).await.map(Some)
+        match root.ask(approval, &self.cancel).await {
+            // A background subagent's question goes down with the turn that showed it.
+            Err(Error::Cancelled) if !self.cancel.is_cancelled() => Ok(None),
+            asked => asked.map(Some),
+        }
     }
 
     /// Runs `work` unless the turn is stopped first.

@@ -102,7 +102,9 @@ pub async fn run(
 fn request(method: String, id: Option<Id>, params: Option<Value>) -> Request {
     let params = match params {
         _ if method == "shutdown" => None,
-        _ if method.starts_with("tine/") && params.as_ref().is_none_or(|params| *params == json!([])) => Some(json!({})),
+        _ if method.starts_with("tine/") && params.as_ref().is_none_or(|params| *params == json!([])) => {
+            Some(json!({}))
+        }
         params => params,
     };
     let mut request = Request::build(method);
@@ -116,7 +118,11 @@ fn request(method: String, id: Option<Id>, params: Option<Value>) -> Request {
 }
 
 /// A request gets a task of its own. A notification ends before the next message starts, so it must be short.
-async fn dispatch<S: LanguageServer>(service: &mut LspService<S>, request: Request, responses: &UnboundedSender<Outgoing>) {
+async fn dispatch<S: LanguageServer>(
+    service: &mut LspService<S>,
+    request: Request,
+    responses: &UnboundedSender<Outgoing>,
+) {
     let (id, ends_first) = (request.id().cloned(), request.id().is_none() || request.method() == "initialize");
     let starts_first = matches!(request.method(), "tine/prompt" | "tine/cancel" | "tine/answer");
     let Ok(service) = service.ready().await else { return };
@@ -130,7 +136,9 @@ async fn dispatch<S: LanguageServer>(service: &mut LspService<S>, request: Reque
     let finish = async move {
         let response = match handler.await {
             Ok(response) => response.ok().flatten(),
-            Err(panic) => id.map(|id| refusal(id, ErrorCode::InternalError, tine_agent::Error::from(panic).to_string())),
+            Err(panic) => {
+                id.map(|id| refusal(id, ErrorCode::InternalError, tine_agent::Error::from(panic).to_string()))
+            }
         };
         if let Some(response) = response {
             _ = responses.send(Outgoing::Response(response));
