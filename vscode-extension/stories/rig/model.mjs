@@ -16,6 +16,10 @@ export async function startModel() {
     assert.ok(response.ok, `${route} answered ${response.status}`);
     return response;
   };
+  const requests = async (kind) => {
+    const all = await (await send("GET", "/requests")).json();
+    return all.filter((request) => !kind || request.kind === kind);
+  };
   return {
     url,
     env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "test-key", ANTHROPIC_MODEL: "scripted" },
@@ -24,10 +28,8 @@ export async function startModel() {
     reset: () => send("POST", "/reset"),
     takeRefusals: async () => (await send("DELETE", "/refusals")).json(),
     /** The messages of each turn's request, as JSON text. */
-    turns: async () => {
-      const requests = await (await send("GET", "/requests")).json();
-      return requests.filter(({ kind }) => kind === "turn").map(({ raw }) => JSON.stringify(raw.messages));
-    },
+    turns: async () => (await requests("turn")).map(({ raw }) => JSON.stringify(raw.messages)),
+    requests,
     stop: () => child.stdin.end(),
   };
 }

@@ -49,6 +49,17 @@ export class Panel {
     await this.locator("body[data-status=idle]").waitFor();
   }
 
+  approve() {
+    return this.approval.locator(".choice").first().click();
+  }
+
+  /** In one go, since a loaded machine may be slower than the time allowed between the two. */
+  escapeTwice() {
+    return this.input.evaluate((input) => {
+      for (const key of ["Escape", "Escape"]) input.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    });
+  }
+
   /** Takes one of the actions that an item shows under the pointer. */
   async act(text, action) {
     const item = this.locator(".item").filter({ hasText: text }).first();

@@ -83,6 +83,15 @@ export class Workbench {
     return panel;
   }
 
+  /** Leaves the window, with whatever state a story has put it in, and restores the settings. */
+  async recover() {
+    this.reusable = false;
+    await this.page.goto("about:blank");
+    this.configure({});
+    this.useBinary("");
+    await this.model.takeRefusals();
+  }
+
   async open(query) {
     this.reusable = false;
     await this.page.goto(`${URL_ROOT}/?${new URLSearchParams(query)}`);
@@ -140,6 +149,18 @@ export class Workbench {
     await this.rows.filter({ hasText: label, visible: true }).first().locator(".label-name").first().click();
   }
 
+  async rowButton(label, name) {
+    const row = this.rows.filter({ hasText: label, visible: true }).first();
+    await row.hover();
+    await row.getByRole("button", { name }).click();
+  }
+
+  async resume(label) {
+    await this.command("Tine: Resume Session…");
+    await sees(this.page.locator(".quick-input-title"), "Sessions");
+    await this.pick(label);
+  }
+
   /** Answers the input box that has this title. */
   async enter(title, text) {
     await sees(this.page.locator(".quick-input-title"), title);
@@ -155,13 +176,12 @@ export class Workbench {
     this.write("../data/Machine/settings.json", JSON.stringify({ "tine.path": path }));
   }
 
-  tine(args, cwd = this.project) {
-    return execFileSync(process.env.TINE_BIN, args, {
-      cwd,
-      env: this.env,
-      encoding: "utf8",
-      stdio: ["ignore", "pipe", "pipe"],
-    });
+  run(program, args, cwd = this.project) {
+    return execFileSync(program, args, { cwd, env: this.env, encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] });
+  }
+
+  tine(args, cwd) {
+    return this.run(process.env.TINE_BIN, args, cwd);
   }
 
   path(name) {

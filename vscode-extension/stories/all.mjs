@@ -1,0 +1,10 @@
+// Every story, in one process, so that they share one VS Code.
+
+import "./conversation.mjs";
+import "./input.mjs";
+import "./approvals.mjs";
+import "./sessions.mjs";
+import "./context.mjs";
+import "./rewind.mjs";
+import "./editor.mjs";
+import "./windows.mjs";

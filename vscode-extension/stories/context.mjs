@@ -1,0 +1,35 @@
+// The gauge and the context view.
+
+import assert from "node:assert/strict";
+import { call } from "./rig/model.mjs";
+import { story } from "./rig/story.mjs";
+import { eventually, gone, sees } from "./rig/wait.mjs";
+
+story("compacting from the context view makes the gauge fall", async ({ code, panel, page, model }) => {
+  const file_path = code.write("large.txt", "a line of some forty characters or more\n".repeat(1000));
+  await model.script(call("Read", { file_path }), { say: "It is large." }, { say: "Welcome." });
+  await panel.ask("read the large file", "It is large.");
+  await panel.ask("thanks", "Welcome.");
+  const percent = async () => parseFloat(await code.gauge.innerText());
+  await eventually(async () => assert.ok((await percent()) > 4));
+  const before = await percent();
+  await code.gauge.hover();
+  await sees(page.locator(".monaco-hover"), "Messages");
+
+  await code.gauge.click();
+  await panel.sees(".context li:first-child", "large.txt");
+  const answer = panel.locator(".context li").filter({ hasText: "It is large." });
+  await answer.locator("[data-action=pin]").click();
+  await sees(answer, "Pinned");
+  await panel.locator(".context .primary").click();
+  await code.enter(/./, "keep the file names");
+  await eventually(async () => assert.ok((await percent()) < before / 2));
+  await panel.locator(".growth .compacted").waitFor({ state: "attached" });
+  assert.match(JSON.stringify(await model.requests("summary")), /keep the file names/);
+
+  await panel.locator(".context").press("Escape");
+  await gone(panel.locator(".context"));
+  await panel.locator(".compaction .heading").click();
+  await panel.locator(".compaction").getByRole("button", { name: /undo/i }).click();
+  await eventually(async () => assert.ok((await percent()) > before / 2));
+});

@@ -1,0 +1,130 @@
+// What a conversation looks like, and what its text cannot do.
+
+import assert from "node:assert/strict";
+import { bash, call } from "./rig/model.mjs";
+import { story } from "./rig/story.mjs";
+import { becomes, gone, sees } from "./rig/wait.mjs";
+
+story("an answer streams as Markdown, with code to copy and files to open", async ({ code, panel, page, model }) => {
+  code.write("notes/my plan.txt", "one\ntwo\nthree\n");
+  code.write("notes/list.txt", "one\ntwo\nthree\n");
+  const todos = [{ content: "Read the list", status: "in_progress", activeForm: "Reading" }];
+  const say =
+    "1. **First**\n\n2. Second\n\n```js\nconst a = 1;\n```\n\nSee `list.txt:3` and [the plan](notes/my%20plan.txt#L2).";
+  await model.script(
+    { think: "Let me ponder.", ...call("TodoWrite", { todos }) },
+    call("Read", { file_path: code.path("notes/list.txt") }),
+    { say, tokensPerSecond: 20 },
+  );
+  await panel.ask("explain", "the plan");
+
+  assert.equal(await panel.locator(".answer ol").count(), 1);
+  await panel.sees(".answer .hljs-keyword", "const");
+  await panel.sees(".todos", "Read the list");
+  await gone(panel.frame.getByText("Let me ponder."));
+  await panel.locator(".thinking .heading").click();
+  await panel.sees(".thinking .body", "Let me ponder.");
+  await panel.locator(".tool .heading").filter({ hasText: "list.txt" }).click();
+  await panel.sees(".tool .output", "three");
+
+  await panel.button("Copy code").click();
+  await becomes(() => page.evaluate(() => navigator.clipboard.readText()), "const a = 1;");
+  await panel.frame.getByRole("link", { name: "list.txt:3" }).click();
+  await sees(page.locator(".statusbar"), "Ln 3, Col 1");
+  await panel.frame.getByRole("link", { name: "the plan" }).click();
+  await sees(page.locator(".tab.active"), "my plan.txt");
+  await sees(page.locator(".statusbar"), "Ln 2, Col 1");
+});
+
+story("hostile Markdown stays text", async ({ code, panel, page, model }) => {
+  const hostile = [
+    '<img src="x" onerror="document.body.id=1"><script>document.body.id=1</script><iframe src="x"></iframe>',
+    "[run](command:workbench.action.terminal.new) [js](javascript:alert(1)) [app](vscode://settings)",
+    "<command:workbench.action.terminal.new> [cased](COMMAND:workbench.action.terminal.new)",
+    `![leak](${model.url}/leak.png) $(zap)`,
+    '```html"><b id="out">\n</code></pre><b id="out">\n```',
+    "The end.",
+  ].join("\n\n");
+  code.write("hostile.md", hostile);
+  const fetched = [];
+  const note = (request) => fetched.push(request.url());
+  page.on("request", note);
+  await model.script(call("Read", { file_path: code.path("hostile.md") }), { say: hostile });
+  await panel.ask(hostile, "The end.");
+  await panel.locator(".tool .heading").click();
+  await panel.sees(".tool .output", "<script>");
+  page.off("request", note);
+
+  await panel.sees(".answer", "<script>document.body.id=1</script>");
+  assert.equal(await panel.locator("main :is(img, script, iframe, #out, [href]), body[id]").count(), 0);
+  assert.deepEqual(await panel.locator(".answer a").evaluateAll((links) => links.map(({ title }) => title)), [
+    `${model.url}/leak.png`,
+  ]);
+  assert.deepEqual(
+    fetched.filter((url) => url.includes("leak")),
+    [],
+  );
+  await assert.rejects(
+    panel.locator("main").evaluate((main) => (main.innerHTML = "<b></b>")),
+    /TrustedHTML/,
+  );
+});
+
+story("Esc stops a turn, and Continue takes it up", async ({ panel, model }) => {
+  await model.script({ say: "Half of an answer", stallAt: "answer" });
+  await panel.send("go");
+  await panel.sees(".answer", "Half of");
+  await panel.send("a queued thought");
+  await panel.sees(".queue", "a queued thought");
+  await panel.locator(".queue [data-action=edit]").click();
+  await becomes(() => panel.input.inputValue(), "a queued thought");
+  await gone(panel.locator(".queue"));
+  await panel.input.press("Escape");
+
+  await model.script({ say: "The rest." });
+  await panel.button("Continue").click();
+  await panel.answered("The rest.");
+  await gone(panel.button("Continue"));
+});
+
+story("a command's output is live, and an error names its cause", async ({ code, panel, model }) => {
+  await model.script(bash("echo started; until [ -e go ]; do sleep 0.1; done; echo finished"), {
+    error: { status: 401, message: "invalid x-api-key" },
+  });
+  await panel.send("run it");
+  await panel.approve();
+  await panel.locator(".tool .heading").click();
+  await panel.sees(".tool.running .output", "started");
+  code.write("go", "");
+  await panel.sees(".tool.done .output", "finished");
+  await panel.sees(".item.error", "401");
+});
+
+story("a side question is answered in an overlay while the turn runs on", async ({ panel, model }) => {
+  await model.script({ say: "The long job is done.", gate: "job" }, { when: "which port", say: "Port 80." });
+  await panel.send("a long job");
+  await becomes(async () => (await model.turns()).length, 1);
+  await panel.send("/btw which port?");
+  await panel.sees(".aside", "Port 80.");
+  await panel.locator(".aside").press("Escape");
+  await gone(panel.locator(".aside"));
+  await model.release("job");
+  await panel.answered("The long job is done.");
+  assert.deepEqual(await panel.texts("prompt"), ["a long job"]);
+});
+
+story("a server that dies is restarted, and the conversation is as it was", async ({ code, panel, model }) => {
+  const script = `#!/bin/sh\necho $$ > '${code.path("../pid")}'\nexec '${process.env.TINE_BIN}' "$@"\n`;
+  code.useBinary(code.write("../tine-with-pid", script, 0o755));
+  const pid = () => Number(code.read("../pid"));
+  await becomes(() => pid() > 0, true);
+  await model.script({ say: "Before the crash." }, { say: "After the crash." });
+  await panel.ask("one", "Before the crash.");
+
+  const first = pid();
+  process.kill(first, "SIGKILL");
+  await becomes(() => pid() > 0 && pid() !== first, true);
+  await panel.ask("two", "After the crash.");
+  assert.deepEqual(await panel.texts("answer"), ["Before the crash.", "After the crash."]);
+  await code.recover();
+});

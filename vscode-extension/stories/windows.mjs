@@ -1,0 +1,115 @@
+// First run, and windows other than one trusted folder.
+
+import assert from "node:assert/strict";
+import { dirname } from "node:path";
+import { call } from "./rig/model.mjs";
+import { Panel } from "./rig/panel.mjs";
+import { story } from "./rig/story.mjs";
+import { becomes, eventually, gone, sees } from "./rig/wait.mjs";
+
+story("the first run leads through provider, key and a test request", async ({ code, panel, page, model }) => {
+  const script = `#!/bin/sh\nexec env -i HOME='${code.path("../newcomer")}' PATH="$PATH" '${process.env.TINE_BIN}' "$@"\n`;
+  const said = {
+    type: "user",
+    uuid: "u1",
+    parentUuid: null,
+    sessionId: "past",
+    cwd: code.project,
+    timestamp: "2026-01-01T00:00:00Z",
+    message: { role: "user", content: "a past question" },
+  };
+  code.write("../newcomer/.claude/projects/project/past.jsonl", `${JSON.stringify(said)}\n`);
+  code.useBinary(code.write("../tine-with-no-key", script, 0o755));
+
+  await panel.locator(".welcome .primary").click();
+  await code.pick(/other.*anthropic/i);
+  await code.enter(/URL/, model.url);
+  await page.locator(".quick-input-widget input[type=password]").waitFor();
+  await code.enter(/key/i, "test-key");
+  await code.enter(/model/i, "scripted");
+  await gone(panel.locator(".welcome .primary"));
+  assert.notDeepEqual(await model.requests(), []);
+  await panel
+    .button(/import/i)
+    .first()
+    .click();
+  await panel.sees(".note", /imported/i);
+
+  await model.script({ say: "A first answer." });
+  await panel.ask("hello", "A first answer.");
+  await code.recover();
+});
+
+story("a binary that does not start is named, with the setting to fix", async ({ code, panel }) => {
+  code.useBinary(code.path("no-such-tine"));
+  await panel.sees(".welcome", /no-such-tine.*tine\.path/s);
+  await panel.send("not lost");
+  await panel.sees(".note.error", "tine.path");
+  await becomes(() => panel.input.inputValue(), "not lost");
+  await code.recover();
+});
+
+story("with two roots, the active file's is shown and the other can be chosen", async ({ code, model }) => {
+  code.write("../second/in-second.txt", "");
+  const workspace = code.write(
+    "../two.code-workspace",
+    JSON.stringify({ folders: [{ path: "project" }, { path: "second" }] }),
+  );
+  await code.open({ workspace });
+  await code.command("Tine: Open Conversation");
+  const panel = await code.panel();
+  await panel.sees("header .root", "project");
+  await code.openFile("in-second.txt");
+  await panel.sees("header .root", "second");
+  await model.script(call("Glob", { pattern: "*.txt" }), { say: "In the second." }, call("Glob", { pattern: "*.md" }), {
+    say: "In the first.",
+  });
+  await panel.ask("where?", "In the second.");
+  assert.match((await model.turns()).at(-1), /in-second\.txt/);
+
+  await panel.button(/^Folder:/).click();
+  await code.pick(/^project/);
+  await panel.sees("header .root", "project");
+  await panel.ask("and now?", "In the first.");
+  assert.match((await model.turns()).at(-1), /README\.md/);
+});
+
+story("with no folder, a session works in the home folder", async ({ code, model }) => {
+  await code.open({ ew: "true" });
+  await code.command("Tine: Open Conversation");
+  const panel = await code.panel();
+  await model.script({ say: "At home." });
+  await panel.ask("hello", "At home.");
+  await panel.sees("header .root", "~");
+});
+
+story("a session from another project opens that folder", async ({ code, panel, page, model }) => {
+  const other = dirname(code.write("../other/file.txt", ""));
+  await model.script({ say: "From the other project." });
+  const { session_id } = JSON.parse(code.tine(["-p", "hello", "--output-format", "json"], other));
+  const [opened] = await Promise.all([page.context().waitForEvent("page"), panel.send(`/resume ${session_id}`)]);
+  await (await eventually(() => Panel.find(opened, "side"))).sees(".answer", "From the other project.");
+  assert.equal(new URL(opened.url()).searchParams.get("folder"), other);
+  await opened.close();
+});
+
+story("nothing starts until the workspace is trusted", async ({ code, page }) => {
+  const script = `#!/bin/sh\ntouch "$PWD/started"\nexec '${process.env.TINE_BIN}' "$@"\n`;
+  code.useBinary(code.write("../tine-that-tells", script, 0o755));
+  code.configure({ "security.workspace.trust.enabled": true });
+  await code.open({ folder: dirname(code.write("../stranger/file.txt", "")) });
+  await code.command("Tine: Open Conversation");
+  const panel = await code.panel();
+  await panel.button("Manage Workspace Trust").click();
+  await sees(page.locator(".workspace-trust-editor"), "Restricted Mode");
+  assert.equal(code.read("../stranger/started"), undefined);
+
+  await page
+    .locator(".workspace-trust-editor .monaco-button")
+    .filter({ hasText: /^Trust/ })
+    .first()
+    .click();
+  await becomes(() => code.read("../stranger/started"), "");
+  await gone(panel.button("Manage Workspace Trust"));
+  await code.recover();
+});
