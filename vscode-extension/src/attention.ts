@@ -12,7 +12,6 @@ export function watchHiddenTurns(tine: Tine): vscode.Disposable {
   const hidden = (id: string) => !panes.showing(id)?.frame.visible();
 
   const drawBadge = () => {
-    for (const id of ended) if (!hidden(id)) ended.delete(id);
     const waiting = sessions.all().filter(({ session, status }) => status === "waiting" && hidden(session.id)).length;
     const value = waiting + ended.size;
     const tooltip = waiting > 0 ? "Tine is waiting for you" : "Tine has finished";
@@ -25,11 +24,9 @@ export function watchHiddenTurns(tine: Tine): vscode.Disposable {
   };
 
   return vscode.Disposable.from(
-    panes.changed.event(drawBadge),
-    // A session that no pane shows cannot be looked at, so the side bar stands in for it.
     panes.changed.event(() => {
-      if (!panes.sideBar.frame.visible()) return;
-      for (const id of ended) if (!panes.showing(id)) ended.delete(id);
+      // The side bar stands in for a session that no pane shows.
+      for (const id of ended) if ((panes.showing(id) ?? panes.sideBar).frame.visible()) ended.delete(id);
       drawBadge();
     }),
     sessions.onChange((change) => {

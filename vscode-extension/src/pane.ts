@@ -72,7 +72,7 @@ export class Pane {
       },
       (error: unknown) => {
         if (!this.restoring) return;
-        this.show(undefined, { keepDraft: true });
+        this.loseSession();
         this.fail(error);
       },
     );
@@ -124,7 +124,7 @@ export class Pane {
   changed(change: Change): void {
     if (change.kind === "gone") {
       const stored = this.draftKey === change.id;
-      this.show(undefined, { keepDraft: true });
+      this.loseSession();
       if (stored && change.error) this.fail(change.error);
       return;
     }
@@ -236,6 +236,11 @@ export class Pane {
       this.fail(error);
       return this.frame.reveal(true);
     });
+  }
+
+  /** What was typed for a session that is no more stays in the input box. */
+  private loseSession(): void {
+    this.show(undefined, { keepDraft: this.tine.drafts.get(this.draftKey).text !== "" });
   }
 
   private fail(error: unknown): void {
