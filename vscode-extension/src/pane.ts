@@ -28,6 +28,7 @@ export interface Frame {
 
 const UNTRUSTED: Welcome = {
   ready: false,
+  mode: "default",
   text: "Tine reads files and runs commands, so it starts only in a workspace that you trust.",
   actions: [{ id: "trust", label: "Manage Workspace Trust", command: TRUST_WORKSPACE }],
 };
@@ -257,6 +258,7 @@ export class Pane {
   private async drawWelcome(): Promise<void> {
     const broken = (error: unknown): Welcome => ({
       ready: false,
+      mode: "default",
       text: messageOf(error),
       actions: [{ id: "restart", label: "Try Again", command: RESTART_SERVER }],
     });

@@ -17,8 +17,13 @@ story("an edit is shown in the diff editor and approved from the keyboard", asyn
   assert.equal(code.read("greeting.txt"), "hello world\n");
 
   await panel.locator(".approval:focus").waitFor();
-  await page.keyboard.press("ArrowDown");
-  await page.keyboard.press("Enter");
+  // Two keys in quick succession are a word, not a choice.
+  await Promise.all([page.keyboard.down("y"), page.keyboard.down("e")]);
+  await Promise.all([page.keyboard.up("y"), page.keyboard.up("e")]);
+  await becomes(() => panel.input.inputValue(), "ye");
+  assert.equal(code.read("greeting.txt"), "hello world\n");
+  await page.keyboard.press("Control+ArrowUp");
+  await page.keyboard.press("y");
   await panel.answered("Edited.");
   assert.equal(code.read("greeting.txt"), "hello there\n");
   await gone(page.locator(".monaco-diff-editor"));
@@ -70,7 +75,7 @@ story("scrolled up, the view stays while text streams and an approval comes", as
   await panel.sees(".jump", "Approval needed");
   await panel.sees(".approval", "touch scrolled");
   assert.equal(await scroller.evaluate(({ scrollTop }) => scrollTop), 100);
-  await code.command("Tine: Deny");
+  await code.command("Tine: Refuse");
   await panel.locator(".tool.denied").waitFor();
   await panel.locator(".jump").click();
   await becomes(() => scroller.evaluate((it) => it.scrollHeight - it.scrollTop - it.clientHeight < 2), true);

@@ -10,7 +10,7 @@ story("compacting from the context view makes the gauge fall", async ({ code, pa
   await model.script(call("Read", { file_path }), { say: "It is large." }, { say: "Welcome." });
   await panel.ask("read the large file", "It is large.");
   await panel.ask("thanks", "Welcome.");
-  const percent = async () => parseFloat(await code.gauge.innerText());
+  const percent = async () => Number(/(\d+)%/.exec(await code.gauge.innerText())[1]);
   await eventually(async () => assert.ok((await percent()) > 4));
   const before = await percent();
   await code.gauge.hover();

@@ -76,8 +76,7 @@ story("Esc stops a turn, and Continue takes it up", async ({ panel, model }) => 
   await panel.sees(".answer", "Half of");
   await panel.send("a queued thought");
   await panel.sees(".queue", "a queued thought");
-  await panel.locator(".queue [data-action=edit]").click();
-  await becomes(() => panel.input.inputValue(), "a queued thought");
+  await panel.locator(".queue [data-action=remove]").click();
   await gone(panel.locator(".queue"));
   await panel.input.press("Escape");
 

@@ -7,13 +7,16 @@ import { becomes, gone, sees } from "./rig/wait.mjs";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
-/** Presses Enter and Esc while an input method holds text, then commits that text. */
+/** Presses Enter while an input method holds text, then commits that text. */
 async function compose(page) {
   const devTools = await page.context().newCDPSession(page);
   await devTools.send("Input.imeSetComposition", { text: "ni", selectionStart: 2, selectionEnd: 2 });
-  for (const key of ["Enter", "Escape", "Escape"]) {
-    await devTools.send("Input.dispatchKeyEvent", { type: "rawKeyDown", key, code: key, windowsVirtualKeyCode: 229 });
-  }
+  await devTools.send("Input.dispatchKeyEvent", {
+    type: "rawKeyDown",
+    key: "Enter",
+    code: "Enter",
+    windowsVirtualKeyCode: 229,
+  });
   await devTools.send("Input.insertText", { text: "你" });
   await devTools.detach();
 }
@@ -26,13 +29,22 @@ story("Enter sends nothing while composing, in any text box", async ({ panel, pa
   await page.keyboard.type("!");
   await page.keyboard.press("Enter");
 
+  await panel.approval.waitFor();
+  await panel.send("queued");
+  await panel.locator(".queue [data-action=edit]").click();
+  await panel.locator(".ask textarea:focus").waitFor();
+  await compose(page);
+  await page.keyboard.type(".");
+  await page.keyboard.press("Enter");
+  await panel.sees(".queue", "queued你.");
+
   await panel.approval.getByRole("button").last().click();
   await page.locator(".quick-input-widget input:focus").waitFor();
   await compose(page);
   await page.keyboard.type("?");
   await page.keyboard.press("Enter");
   await panel.answered("Understood.");
-  assert.deepEqual(await panel.texts("prompt"), ["你!"]);
+  assert.deepEqual(await panel.texts("prompt"), ["你!", "queued你."]);
   assert.match((await model.turns()).at(-1), /你\?/);
 });
 

@@ -8,14 +8,18 @@ import { markdown } from "./markdown";
 
 /** A key pressed this soon after the card took the focus was meant for the input box. */
 const SETTLE_MS = 500;
+/** A choice's key counts only if no other follows this soon. Otherwise it began a word. */
+const ALONE_MS = 400;
 
 export class ApprovalCard {
   readonly element = h("section", { class: "approval", role: "alertdialog", tabindex: "0", hidden: "" });
   private approval: Approval | undefined;
+  private held: { key: string; choice: HTMLElement; timer: number } | undefined;
   private unaskedFocusAt = -Infinity;
 
-  constructor(private readonly focusInput: () => void) {
+  constructor(private readonly focusInput: (typed: string) => void) {
     this.element.addEventListener("keydown", (event) => this.press(event));
+    this.element.addEventListener("blur", () => (this.unaskedFocusAt = -Infinity));
   }
 
   /** Returns whether the approval in front is a new one. */
@@ -24,9 +28,10 @@ export class ApprovalCard {
     if (approval?.id === this.approval?.id) return false;
     const hadFocus = this.element.contains(document.activeElement) && document.hasFocus();
     this.approval = approval;
+    this.drop();
     this.element.hidden = !approval;
     if (!approval) {
-      if (hadFocus) this.focusInput();
+      if (hadFocus) this.focusInput("");
       return false;
     }
     const { id, title, text, edit, choices } = approval;
@@ -65,15 +70,30 @@ export class ApprovalCard {
     const buttons = [...this.element.querySelectorAll<HTMLElement>(".choice")];
     const early = event.repeat || performance.now() - this.unaskedFocusAt < SETTLE_MS;
     const chosen = buttons[this.approval.choices.findIndex((choice) => choice.key === key)];
-    if (key === "ArrowDown" || key === "ArrowUp") {
+    if (this.held) {
+      if (key === "Enter") this.held.choice.click();
+      else this.focusInput(this.held.key);
+      this.drop();
+    } else if (key === "ArrowDown" || key === "ArrowUp") {
       consume(event);
       const at = buttons.findIndex((choice) => choice === target);
       buttons.at(key === "ArrowDown" ? (at + 1) % buttons.length : Math.max(at, 0) - 1)?.focus();
-    } else if (!early && (chosen ?? (key === "Enter" && target === this.element))) {
+    } else if (key === "Enter" && target === this.element) {
+      if (!early) buttons[0]?.click();
+    } else if (chosen && !early) {
       consume(event);
-      (chosen ?? buttons[0])?.click();
+      const timer = window.setTimeout(() => {
+        this.drop();
+        chosen.click();
+      }, ALONE_MS);
+      this.held = { key, choice: chosen, timer };
     } else if (key.length === 1 && target === this.element) {
-      this.focusInput();
+      this.focusInput("");
     }
+  }
+
+  private drop(): void {
+    clearTimeout(this.held?.timer);
+    this.held = undefined;
   }
 }

@@ -68,6 +68,14 @@ export class Composer {
     this.edited();
   }
 
+  /** Takes the focus, along with a key that was pressed elsewhere. */
+  type(text: string): void {
+    const { input } = this;
+    input.focus();
+    input.setRangeText(text, input.selectionEnd, input.selectionEnd, "end");
+    this.edited();
+  }
+
   /** The text stays in the history. */
   clear(): void {
     if (this.input.value) post({ type: "remember", text: this.input.value });

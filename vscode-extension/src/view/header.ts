@@ -32,7 +32,7 @@ export class Header {
     this.show({});
   }
 
-  show({ label, model, mode, parent }: Partial<SessionInfo>): void {
+  show({ label, model, mode = "default", parent }: Partial<SessionInfo>): void {
     const name = label === undefined || label === "" ? "New session" : label;
     fill(
       labelled(this.name, `Rename session: ${name}`),
@@ -41,8 +41,7 @@ export class Header {
     );
     this.model.hidden = !model;
     fill(labelled(this.model, `Model: ${model ?? ""}`), h("span", "label", model), icon("chevron-down"));
-    this.mode.hidden = !mode;
-    if (!mode) return;
+    this.mode.hidden = !model;
     const [modeName, sign] = MODES[mode];
     this.mode.dataset.mode = mode;
     fill(labelled(this.mode, `Mode: ${modeName} (Shift+Tab)`), icon(sign), h("span", "label", modeName));

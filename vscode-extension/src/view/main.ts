@@ -25,7 +25,7 @@ const composer = new Composer(() => {
   context.close();
   transcript.toEnd();
 });
-const approval = new ApprovalCard(() => composer.input.focus());
+const approval = new ApprovalCard((typed) => composer.type(typed));
 const context = new ContextSheet(sheetClosed);
 const aside = new AsideSheet(sheetClosed);
 const field = new FieldSheet(sheetClosed);
@@ -94,7 +94,7 @@ function receive(message: ToPage): void {
       return switchTo(message.snapshot);
     case "welcome":
       transcript.showWelcome(message.welcome);
-      header.show({});
+      header.show(message.welcome);
       rememberSession(undefined);
       return switchTo(undefined);
     case "update":
