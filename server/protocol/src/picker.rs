@@ -28,7 +28,7 @@ pub enum Scope {
 pub struct ListParams {
     pub workspace: Option<String>,
     pub scope: Option<Scope>,
-    /// Keeps the sessions whose name, title or first prompt holds this, in any letter case.
+    /// Keeps the sessions whose name, title, first prompt or note holds this, in any letter case, archived ones too.
     pub query: Option<String>,
     /// Look for `query` inside the conversations too.
     pub content: Option<bool>,
@@ -65,6 +65,8 @@ pub struct ScopeChoice {
 #[serde(rename_all = "camelCase")]
 pub struct SessionRow {
     pub id: SessionId,
+    /// The id that the user chose for it, or that it had in the program it was imported from.
+    pub alias: Option<String>,
     pub name: Option<String>,
     /// Its name, else its title, else its first prompt.
     pub label: String,

@@ -3,6 +3,7 @@
 //! It knows how far it has read each log and reads only newer bytes. When it is missing or garbled it is rebuilt.
 
 mod row;
+mod search;
 
 use std::collections::HashMap;
 use std::fs::{self, Metadata};
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use row::Indexed;
 pub use row::{Row, label};
+pub use search::Query;
 use serde::{Deserialize, Serialize};
 use tine_protocol::SessionId;
 
@@ -21,7 +23,9 @@ use crate::log::Log;
 use crate::{Family, Result, Store};
 
 /// Part of the checksum, so that a catalog in another layout is rebuilt.
-const LAYOUT: &str = "tine catalog 1";
+const LAYOUT: &str = "tine catalog 2";
+/// The file's name, and the start of the name of one that is being written.
+pub(crate) const CATALOG: &str = "catalog.cache";
 
 #[derive(Debug, Default)]
 pub struct Catalog {
@@ -77,6 +81,14 @@ impl Store {
                 Err(error) => warnings.push(error.to_string()),
             }
         }
+        for (family, _) in current.iter().filter(|(_, indexed)| indexed.hides_a_session()) {
+            let path = self.log_path(family);
+            warnings.push(format!(
+                "{} is damaged or from a newer Tine, so a session may be missing here. Look under all projects, \
+                 upgrade Tine, or move the file away.",
+                path.display()
+            ));
+        }
         if changed {
             self.save_catalog(&current);
         }
@@ -89,6 +101,16 @@ impl Store {
     pub fn family(&self, family: &Family) -> Result<Vec<Row>> {
         let Some(log) = Log::open(self.log_path(family))? else { return Ok(Vec::new()) };
         Ok(self.index(family, &log)?.rows)
+    }
+
+    /// The sessions in which a turn may be running. `status` tells for sure.
+    pub fn busy(&self) -> Result<Vec<SessionId>> {
+        let folder = self.turns();
+        let id = |entry: fs::DirEntry| SessionId(entry.file_name().to_string_lossy().into_owned());
+        match fs::read_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            entries => entries.and_then(|entries| entries.map(|entry| entry.map(id)).collect()).at(&folder),
+        }
     }
 
     /// Where a session's last entry is, and how much of the log that answer covers.
@@ -126,7 +148,7 @@ impl Store {
     }
 
     pub(crate) fn catalog_path(&self) -> PathBuf {
-        self.root().join("catalog.cache")
+        self.root().join(CATALOG)
     }
 
     fn read_catalog(&self) -> HashMap<Family, Indexed> {
@@ -142,7 +164,7 @@ impl Store {
     fn save_catalog(&self, families: &[(Family, Indexed)]) {
         let save = || -> Result<(), Box<dyn std::error::Error>> {
             let body = postcard::to_stdvec(families)?;
-            let mut file = tempfile::NamedTempFile::new_in(self.root())?;
+            let mut file = tempfile::NamedTempFile::with_prefix_in(CATALOG, self.root())?;
             file.write_all(&blake3::derive_key(LAYOUT, &body))?;
             file.write_all(&body)?;
             file.persist(self.catalog_path())?;

@@ -30,15 +30,22 @@ pub struct Row {
     /// The size of its own entries.
     pub bytes: u64,
     pub first_prompt: String,
+    pub alias: Option<String>,
+    pub name: Option<String>,
+    pub title: Option<String>,
+    pub git_branch: Option<String>,
     pub folder: PathBuf,
     pub identity: Option<String>,
     pub repository: Option<PathBuf>,
+    /// The other folders that list it: those that it added, and the one that its worktree came from.
     pub dirs: Vec<PathBuf>,
     pub origin: Origin,
     pub parent: Option<SessionId>,
     pub archived: bool,
     /// It has a name, a prompt or a parent, so there is something to come back to.
     pub used: bool,
+    /// `/clear` started it, so it is the one to continue even while it is empty.
+    pub cleared: bool,
     pub(super) last_at: u64,
     facts: String,
 }
@@ -51,7 +58,11 @@ impl Row {
 
     /// Whether it works in `place`, under that folder's present or an earlier name.
     pub fn is_in(&self, place: &Place) -> bool {
-        self.folder == place.folder || self.identity.is_some() && self.identity == place.identity
+        self.identity.is_some() && self.identity == place.identity || self.folder == place.folder
+    }
+
+    pub fn label(&self) -> String {
+        label(&Facts { name: self.name.clone(), title: self.title.clone(), ..Facts::default() }, &self.first_prompt)
     }
 
     fn set_facts(&mut self, facts: Facts) -> Result<()> {
@@ -59,6 +70,9 @@ impl Row {
         self.used |= facts.name.is_some() || facts.parent.is_some();
         Place { folder: self.folder, identity: self.identity, repository: self.repository } = facts.place;
         self.dirs = [facts.dirs, facts.launch.dirs].concat();
+        self.dirs.extend(facts.worktree.map(|worktree| worktree.parent_folder));
+        (self.alias, self.name, self.title, self.git_branch) = (facts.alias, facts.name, facts.title, facts.git_branch);
+        self.cleared = facts.previous.is_some();
         (self.origin, self.parent, self.archived) = (facts.origin, facts.parent, facts.archived.is_some());
         Ok(())
     }
@@ -71,6 +85,8 @@ pub(super) struct Indexed {
     /// How much of the log the rows cover.
     pub read: u64,
     pub rows: Vec<Row>,
+    /// Some line after the header is not an entry.
+    damaged: bool,
 }
 
 impl Indexed {
@@ -90,12 +106,19 @@ impl Indexed {
             if !line.ends_with(b"\n") && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err() {
                 break;
             }
-            if let Some(head) = Head::decode(line) {
-                self.take_in(head, line, at)?;
+            match Head::decode(line) {
+                Some(head) => self.take_in(head, line, at)?,
+                None if at == 0 && generation.is_some() || line.trim_ascii().is_empty() => {}
+                None => self.damaged = true,
             }
             self.read = lines.at;
         }
         Ok(self)
+    }
+
+    /// Whether damage keeps a session out of its project's list. Lesser damage is reported when it is opened.
+    pub fn hides_a_session(&self) -> bool {
+        self.damaged && self.rows.is_empty() || self.rows.iter().any(|row| row.facts.is_empty())
     }
 
     fn take_in(&mut self, head: Head, line: &[u8], at: u64) -> Result<()> {

@@ -1,0 +1,213 @@
+//! From what the user typed to the session that they mean.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use tine_protocol::SessionId;
+use tine_store::Family;
+use tine_store::catalog::Row;
+use tine_store::record::{Facts, Origin, Place};
+
+use super::list::Rows;
+use super::place::{is_in_project, is_listed_in};
+use super::pull_requests::PullRequest;
+use crate::{Agent, Error, Result, Session, text};
+
+/// The most characters in an id that the caller chooses.
+pub(super) const MAX_ID: usize = 256;
+/// Candidates named in the message about an ambiguous name.
+const NAMED: usize = 20;
+
+/// Which session the user means.
+#[derive(Clone, Debug)]
+pub enum Wanted {
+    /// An id, a name or a title.
+    Any(String),
+    Id(String),
+    Name(String),
+    PullRequest(String),
+    Latest,
+    /// `--session-id`: resume it, or else start it.
+    Chosen(String),
+}
+
+pub fn find(agent: &Arc<Agent>, folder: &Path, wanted: &Wanted) -> Result<Arc<Session>> {
+    let finder = Finder { agent, place: Place::of(folder) };
+    match wanted {
+        Wanted::Latest => finder.latest(),
+        Wanted::PullRequest(text) => finder.pull_request(text),
+        Wanted::Chosen(alias) => finder.chosen(alias),
+        Wanted::Id(text) => finder.by_text(text.trim(), true, false),
+        Wanted::Name(text) => finder.by_text(text.trim(), false, true),
+        Wanted::Any(text) => finder.by_text(text.trim(), true, true),
+    }
+}
+
+fn not_found(text: &str) -> Error {
+    tine_store::Error::NotFound(text::line(text, MAX_ID)).into()
+}
+
+/// The id of the session that `alias` starts in `folder`. An earlier `attempt` may have moved to another project.
+fn derive(folder: &Path, alias: &str, attempt: u32) -> SessionId {
+    let seed = [folder.as_os_str().as_bytes(), alias.as_bytes(), &attempt.to_le_bytes()].join(&0);
+    Family::derive(&seed).derive_session(&seed)
+}
+
+struct Finder<'a> {
+    agent: &'a Arc<Agent>,
+    place: Place,
+}
+
+impl Finder<'_> {
+    fn rows(&self) -> Result<Vec<Row>> {
+        let mut rows = self.agent.store.catalog()?.rows;
+        rows.retain(|row| row.origin != Origin::Subagent);
+        Ok(rows)
+    }
+
+    fn open(&self, id: &SessionId) -> Result<Option<Arc<Session>>> {
+        match self.agent.open(id) {
+            Err(Error::Store(tine_store::Error::NotFound(_))) => Ok(None),
+            opened => opened.map(Some),
+        }
+    }
+
+    /// The session with a generated id, or one that was started here under a chosen id. It reads no catalog.
+    fn directly(&self, text: &str) -> Result<Option<Arc<Session>>> {
+        if let Some(session) = self.open(&SessionId(text.to_ascii_lowercase()))? {
+            return Ok(Some(session));
+        }
+        let derived = self.open(&derive(&self.place.folder, text, 0))?;
+        Ok(derived.filter(|session| session.folder() == self.place.folder))
+    }
+
+    fn latest(&self) -> Result<Arc<Session>> {
+        let rows = self.rows()?;
+        let here = || rows.iter().filter(|row| (row.used || row.cleared) && !row.archived && row.is_in(&self.place));
+        match here().find(|row| self.agent.options.scripted || row.origin != Origin::Script) {
+            Some(row) => self.agent.open(&row.id),
+            None => {
+                let scripted = here().next().map(|row| super::resume_command(&row.id));
+                let next = scripted.map_or_else(
+                    || "`tine sessions list --all` shows those of every project.".to_owned(),
+                    |command| format!("Sessions made by -p are left out; `{command}` resumes the last of them."),
+                );
+                Err(Error::failed(format!("No conversation found to continue in this folder. {next}")))
+            }
+        }
+    }
+
+    fn chosen(&self, alias: &str) -> Result<Arc<Session>> {
+        let alias = alias.trim();
+        let fault = if alias.is_empty() {
+            Some("is empty".to_owned())
+        } else if alias.chars().count() > MAX_ID {
+            Some(format!("is longer than {MAX_ID} characters"))
+        } else if alias.contains(char::is_control) {
+            Some("has a control character".to_owned())
+        } else {
+            alias.split('/').any(|part| part == "..").then(|| "looks like a path".to_owned())
+        };
+        if let Some(fault) = fault {
+            return Err(Error::usage(format!("That session ID {fault}. Choose one such as review-20270101.")));
+        }
+        if let Some(session) = self.directly(alias)? {
+            return Ok(session);
+        }
+        let moved = |row: &&Row| row.alias.as_deref() == Some(alias) && row.is_in(&self.place);
+        if let Some(row) = self.rows()?.iter().find(moved) {
+            return self.agent.open(&row.id);
+        }
+        let mut attempt = 0;
+        loop {
+            let id = derive(&self.place.folder, alias, attempt);
+            match self.open(&id)? {
+                Some(session) if session.folder() == self.place.folder => return Ok(session),
+                Some(_) => attempt += 1,
+                None => {
+                    let facts = Facts { alias: Some(alias.to_owned()), ..self.agent.facts(&self.place.folder) };
+                    return Ok(self.agent.adopt(self.agent.store.create(id, facts)?));
+                }
+            }
+        }
+    }
+
+    fn by_text(&self, text: &str, as_id: bool, as_name: bool) -> Result<Arc<Session>> {
+        if as_id && let Some(session) = self.directly(text)? {
+            return Ok(session);
+        }
+        let (rows, lower) = (self.rows()?, text::line(text, usize::MAX).to_lowercase());
+        let like = |name: Option<&str>| as_name && name.is_some_and(|name| name.to_lowercase() == lower);
+        let by_alias = |row: &Row| as_id && row.alias.as_deref() == Some(text);
+        let ways: [&dyn Fn(&Row) -> bool; 5] = [
+            &by_alias,
+            &|row| as_name && row.name.as_deref() == Some(text),
+            &|row| like(row.name.as_deref()),
+            &|row| like(row.title.as_deref()),
+            &|row| row.used && like(Some(&row.label())),
+        ];
+        for way in ways {
+            if let Some(session) = self.nearest(&rows, text, way)? {
+                return Ok(session);
+            }
+        }
+        // A UUID, such as the id of an imported session, is as good as a generated id.
+        if Family::of(&SessionId(lower.clone())).is_some()
+            && let Some(session) = self.only(rows.iter().filter(|row| by_alias(row)).collect(), text)?
+        {
+            return Ok(session);
+        }
+        match rows.iter().find(|row| like(row.name.as_deref())) {
+            Some(row) => Err(Error::failed(format!(
+                "{}\nThe project {} has a session of that name: {}",
+                not_found(text),
+                row.folder.display(),
+                super::resume_command(&row.id)
+            ))),
+            None => Err(not_found(text)),
+        }
+    }
+
+    fn pull_request(&self, text: &str) -> Result<Arc<Session>> {
+        let (wanted, rows) = (PullRequest::parse(text)?, self.rows()?);
+        let links = |row: &Row| {
+            row.facts().pull_requests.iter().filter_map(|link| PullRequest::parse(link).ok()).collect::<Vec<_>>()
+        };
+        let found = match self.nearest(&rows, text, &|row| links(row).iter().any(|link| link.may_be(&wanted)))? {
+            None if wanted.has_url() => {
+                self.only(rows.iter().filter(|row| links(row).iter().any(|link| link.is(&wanted))).collect(), text)?
+            }
+            found => found,
+        };
+        found.ok_or_else(|| {
+            Error::failed(format!(
+                "No conversation is linked to pull request {wanted}. `/pr {wanted}` in a session links it."
+            ))
+        })
+    }
+
+    /// Looks in this folder, then in the rest of its project.
+    fn nearest(&self, rows: &[Row], text: &str, fits: &dyn Fn(&Row) -> bool) -> Result<Option<Arc<Session>>> {
+        let fitting = rows.iter().filter(|row| is_in_project(row, &self.place) && fits(row));
+        let (here, near): (Vec<_>, Vec<_>) = fitting.partition(|row| is_listed_in(row, &self.place));
+        self.only(if here.is_empty() { near } else { here }, text)
+    }
+
+    /// An archived session counts only when no other fits.
+    fn only(&self, mut rows: Vec<&Row>, text: &str) -> Result<Option<Arc<Session>>> {
+        if rows.iter().any(|row| !row.archived) {
+            rows.retain(|row| !row.archived);
+        }
+        if rows.len() < 2 {
+            return rows.first().map(|row| self.agent.open(&row.id)).transpose();
+        }
+        let shown = Rows::new(self.agent, &self.place)?;
+        let candidates = rows.iter().map(|row| shown.row(row, 0, None)).collect::<Result<Vec<_>>>()?;
+        let line = |row: &tine_protocol::SessionRow| format!("\n  {}  {}  ({})", row.id, row.label, row.description);
+        let lines: String = candidates.iter().take(NAMED).map(line).collect();
+        let message =
+            format!("{} sessions match \"{}\". Give one of their ids:{lines}", rows.len(), text::line(text, MAX_ID));
+        Err(Error::Ambiguous { message, candidates })
+    }
+}

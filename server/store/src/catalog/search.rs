@@ -1,0 +1,220 @@
+//! Searching inside conversations: a fast scan of a log's raw bytes, then a true match on the few lines that it finds.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+
+use rayon::prelude::*;
+use regex::{Regex, bytes};
+use serde_json::Value;
+use tine_model::Block;
+use tine_protocol::{Hit, ItemId, SessionId};
+
+use super::Row;
+use crate::error::At;
+use crate::lines::MAX_LINE;
+use crate::log::Log;
+use crate::record::Record;
+use crate::{Entry, Family, Head, History, Result, Store};
+
+/// Small enough to stay in the processor's cache between the read and the scan.
+const CHUNK: u64 = 256 << 10;
+/// Bytes of a snippet before and after the match.
+const BEFORE: usize = 40;
+const AFTER: usize = 100;
+
+/// Words in a row, in any letter case and with any space between them.
+#[derive(Clone, Debug)]
+pub struct Query {
+    text: Regex,
+    /// The same as it stands in JSON. It also matches keys, ids and base64.
+    raw: bytes::Regex,
+}
+
+impl Query {
+    pub fn new(text: &str) -> Result<Self, regex::Error> {
+        let pattern = |spell: fn(&str) -> String, space: &str| {
+            let words: Vec<_> = text.split_whitespace().map(|word| regex::escape(&spell(word))).collect();
+            format!("(?i){}", words.join(space))
+        };
+        let in_json = |word: &str| {
+            let quoted = Value::from(word).to_string();
+            quoted[1..quoted.len() - 1].to_owned()
+        };
+        let raw = bytes::Regex::new(&pattern(in_json, r"(?:\s|\\[nrtf])+"))?;
+        Ok(Self { text: Regex::new(&pattern(str::to_owned, r"\s+"))?, raw })
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        self.text.is_match(text)
+    }
+
+    /// The first match with the text around it, on one line.
+    pub fn snippet(&self, text: &str) -> Option<String> {
+        let found = self.text.find(text)?;
+        let start = text.floor_char_boundary(found.start().saturating_sub(BEFORE));
+        let end = text.ceil_char_boundary(found.end() + AFTER);
+        let words = text[start..end].split(|letter: char| letter.is_whitespace() || letter.is_control());
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        let cut = |is_cut| if is_cut { "…" } else { "" };
+        Some(format!("{}{}{}", cut(start > 0), words.join(" "), cut(end < text.len())))
+    }
+
+    fn in_value(&self, value: &Value) -> Option<String> {
+        match value {
+            Value::String(text) => self.snippet(text),
+            Value::Array(values) => values.iter().find_map(|value| self.in_value(value)),
+            Value::Object(fields) => fields.values().find_map(|value| self.in_value(value)),
+            _ => None,
+        }
+    }
+
+    /// Looks only at what was said or shown in the conversation.
+    fn hit(&self, entry: &Entry) -> Option<Hit> {
+        let id = entry.id();
+        let at = |item: ItemId, text: &str| Some(Hit { snippet: self.snippet(text)?, item });
+        match &entry.record {
+            Record::Prompt(prompt) => {
+                let attached = prompt.attached.iter().map(|note| &note.text);
+                [&prompt.text].into_iter().chain(attached).find_map(|text| at(id.item(), text))
+            }
+            Record::Reply(reply) => {
+                let in_call = |(index, call): (usize, &tine_model::Call)| {
+                    Some(Hit {
+                        snippet: call.input.values().find_map(|value| self.in_value(value))?,
+                        item: id.part(index),
+                    })
+                };
+                let in_block = |block: &Block| match block {
+                    Block::Text { text, .. } => at(id.item(), text),
+                    Block::Thinking(thinking) => at(id.part("thinking"), &thinking.text),
+                    _ => None,
+                };
+                let said = reply.message.blocks.iter().rev().find_map(in_block);
+                said.or_else(|| reply.message.calls().enumerate().find_map(in_call))
+            }
+            Record::Result(result) => at(result.item.clone(), &result.output.text),
+            Record::Note(note) => at(id.item(), note.shown.as_ref()?),
+            Record::Compaction(compaction) => at(id.item(), &compaction.summary),
+            _ => None,
+        }
+    }
+
+    /// The lines of `text` that may match.
+    fn lines(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let (mut lines, mut from) = (Vec::new(), 0);
+        while from < text.len()
+            && let Some(found) = self.raw.find_at(text, from)
+        {
+            let start = memchr::memrchr(b'\n', &text[..found.start()]).map_or(0, |end| end + 1);
+            from = memchr::memchr(b'\n', &text[found.start()..]).map_or(text.len(), |end| found.start() + end + 1);
+            lines.push(start..from);
+        }
+        lines
+    }
+}
+
+/// One session's walk back through its history, which keeps pace with the scan.
+struct Seeker<'a> {
+    row: &'a Row,
+    history: History,
+    /// The offset that the walk has come to, once it has begun.
+    at: Option<u64>,
+    hit: Option<Hit>,
+}
+
+impl Seeker<'_> {
+    /// Whether the entry at `at` is part of the conversation. Each call asks about an earlier one.
+    fn reaches(&mut self, at: u64) -> Result<bool> {
+        if self.at.is_none() {
+            self.history.start_at_last(&self.row.id, 0..self.row.last_at + 1)?;
+        }
+        while self.at.is_none_or(|walked| walked > at) {
+            self.at = Some(self.history.step()?.map_or(0, |node| node.at));
+        }
+        Ok(self.at == Some(at))
+    }
+}
+
+impl Store {
+    /// The newest match in each of `rows` that has one, and a warning for each log that could not be read.
+    ///
+    /// What a branch shares with the session where it was said counts for that session alone, if it is among `rows`.
+    pub fn search(&self, query: &Query, rows: &[&Row]) -> (HashMap<SessionId, Hit>, Vec<String>) {
+        let mut families = HashMap::<_, Vec<_>>::new();
+        for (family, row) in rows.iter().filter_map(|&row| Some((Family::of(&row.id)?, row))) {
+            families.entry(family).or_default().push(row);
+        }
+        let families: Vec<_> = families.into_iter().collect();
+        let found = families.par_iter().map_init(
+            || (query.clone(), Vec::new()),
+            |(query, buffer), (family, rows)| match Log::open(self.log_path(family))? {
+                Some(log) => scan(&log, query, rows, buffer),
+                None => Ok(Vec::new()),
+            },
+        );
+        let (mut hits, mut warnings) = (HashMap::new(), Vec::new());
+        for result in found.collect::<Vec<_>>() {
+            match result {
+                Ok(found) => hits.extend(found),
+                Err(error) => warnings.push(error.to_string()),
+            }
+        }
+        (hits, warnings)
+    }
+}
+
+/// Reads from the end of the log, until every session has its hit.
+fn scan(log: &Log, query: &Query, rows: &[&Row], buffer: &mut Vec<u8>) -> Result<Vec<(SessionId, Hit)>> {
+    let seeker = |&row| Seeker { row, history: History::new(log.clone(), None), at: None, hit: None };
+    let mut seekers: Vec<_> = rows.iter().map(seeker).collect();
+    let (mut end, mut size) = (log.len()?, CHUNK);
+    while end > 0 && seekers.iter().any(|seeker| seeker.hit.is_none()) {
+        let start = end.saturating_sub(size);
+        let length = (end - start) as usize;
+        buffer.resize(buffer.len().max(length), 0);
+        let chunk = &mut buffer[..length];
+        log.file.read_exact_at(chunk, start).at(&log.path)?;
+        let whole = match memchr::memchr(b'\n', &chunk[..length - 1]) {
+            _ if start == 0 => 0,
+            Some(line_end) => line_end + 1,
+            None if length <= MAX_LINE => {
+                size *= 4;
+                continue;
+            }
+            None => length,
+        };
+        let text = &chunk[whole..];
+        (end, size) = (if text.is_empty() { start } else { start + whole as u64 }, CHUNK);
+        for line in query.lines(text).into_iter().rev() {
+            offer(&mut seekers, query, end + line.start as u64, &text[line])?;
+        }
+    }
+    Ok(seekers.into_iter().filter_map(|seeker| Some((seeker.row.id.clone(), seeker.hit?))).collect())
+}
+
+/// Makes a line the hit of the sessions that it counts for, if it truly matches.
+fn offer(seekers: &mut [Seeker<'_>], query: &Query, at: u64, line: &[u8]) -> Result<()> {
+    let said = |head: &Head| matches!(&*head.kind, "prompt" | "reply" | "result" | "note" | "compaction");
+    let Some(head) = Head::decode(line).filter(said) else { return Ok(()) };
+    if let Some(owner) = seekers.iter().position(|seeker| seeker.row.id == head.session)
+        && seekers[owner].reaches(at)?
+    {
+        return give(&mut seekers[owner..=owner], query, head, at, line);
+    }
+    give(seekers, query, head, at, line)
+}
+
+fn give(seekers: &mut [Seeker<'_>], query: &Query, head: Head, at: u64, line: &[u8]) -> Result<()> {
+    let mut takers = Vec::new();
+    for seeker in seekers.iter_mut().filter(|seeker| seeker.hit.is_none()) {
+        if seeker.reaches(at)? {
+            takers.push(seeker);
+        }
+    }
+    if !takers.is_empty() {
+        let hit = Entry::decode(head, line, at).and_then(|entry| query.hit(&entry));
+        takers.into_iter().for_each(|seeker| seeker.hit.clone_from(&hit));
+    }
+    Ok(())
+}
