@@ -413,7 +413,7 @@ export type Level =
 export interface ListParams {
   workspace?: string;
   scope?: Scope;
-  /** Keeps the sessions whose name, title or first prompt holds this, in any letter case. */
+  /** Keeps the sessions whose name, title, first prompt or note holds this, in any letter case, archived ones too. */
   query?: string;
   /** Look for `query` inside the conversations too. */
   content?: boolean;
@@ -667,6 +667,8 @@ export interface SessionParams {
 
 export interface SessionRow {
   id: SessionId;
+  /** The id that the user chose for it, or that it had in the program it was imported from. */
+  alias?: string;
   name?: string;
   /** Its name, else its title, else its first prompt. */
   label: string;

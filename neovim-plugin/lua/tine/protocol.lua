@@ -345,7 +345,7 @@
 ---@class tine.ListParams
 ---@field workspace? string
 ---@field scope? tine.Scope
---- Keeps the sessions whose name, title or first prompt holds this, in any letter case.
+--- Keeps the sessions whose name, title, first prompt or note holds this, in any letter case, archived ones too.
 ---@field query? string
 --- Look for `query` inside the conversations too.
 ---@field content? boolean
@@ -589,6 +589,8 @@
 
 ---@class tine.SessionRow
 ---@field id tine.SessionId
+--- The id that the user chose for it, or that it had in the program it was imported from.
+---@field alias? string
 ---@field name? string
 --- Its name, else its title, else its first prompt.
 ---@field label string

@@ -88,6 +88,9 @@ fn resume(mut call: Invocation) -> Result<Outcome> {
             ..Outcome::default()
         });
     }
+    if let Some(left) = call.session.take().filter(|left| left.id != session.id) {
+        call.agent.tasks.spawn(async move { extend::on_close(&left, "resume").await });
+    }
     Ok(Outcome { open: Some(super::resume(&session, &call.folder, at.map(ItemId))?), ..Outcome::default() })
 }
 

@@ -23,7 +23,7 @@ pub fn age(time: i64) -> String {
 
 /// Such as `2027-01-01 09:30`, in the user's time zone.
 pub fn clock(time: i64) -> String {
-    let local = |time: Timestamp| time.to_zoned(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string();
+    let local = |time: Timestamp| time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string();
     Timestamp::from_millisecond(time).map(local).unwrap_or_default()
 }
 
