@@ -35,7 +35,7 @@ pub use launch::{Launch, split_tools};
 pub use mcp::{McpOAuth, McpServer, McpTransport};
 pub use memory::MemoryFile;
 pub use plugins::Plugin;
-pub use profile::{Profile, ToolEnv, resolve_model, save_login};
+pub use profile::{PRESET_SOURCE, Profile, ToolEnv, resolve_model, save_login};
 pub use reader::Loaded;
 pub use rules::{Effect, Rule};
 pub use settings::layer::{Scope, Source};

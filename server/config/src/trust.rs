@@ -168,6 +168,12 @@ pub(crate) fn set_saved(config: &Config, entry: &Entry, saved: bool) -> Result<(
 }
 
 impl Config {
+    /// A short text that differs whenever the folder's entries do.
+    pub fn trust_digest(&self) -> String {
+        let all: String = self.gate.found.iter().map(|entry| entry.fingerprint.as_str()).collect();
+        blake3::hash(all.as_bytes()).to_hex()[..16].to_owned()
+    }
+
     /// Approves the entries that this `Config` found, which are those that the user was shown, whatever the files
     /// say by now. [`Config::reload`] puts them into effect.
     pub fn trust_folder(&self) -> Result<()> {

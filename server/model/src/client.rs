@@ -38,6 +38,11 @@ impl Client {
         &self.transport.endpoint
     }
 
+    /// The proxy that requests go through, without its credentials.
+    pub fn proxy(&self) -> Option<String> {
+        self.transport.proxy()
+    }
+
     /// Asks the model, and tells `on` of the reply as it arrives. Drop the future to cancel.
     pub async fn stream(&self, request: &Request<'_>, on: &mut (dyn FnMut(Event<'_>) + Send)) -> Result<Reply, Error> {
         let known_cap = self.output_caps().get(request.model).copied();

@@ -22,7 +22,7 @@ pub mod web;
 mod workspace;
 
 pub use builtin::{Builtin, Effect};
-pub use files::read_file;
+pub use files::{read_file, read_image};
 pub use output::{Output, Seen};
 pub use permissions::{Decision, Policy, validate_rule};
 pub use process::Environment;

@@ -1,66 +1,26 @@
 //! The user's own files: memory, skills, mentions and permission rules.
 
-use std::path::Path;
-use std::sync::Arc;
+mod attach;
+mod briefing;
+mod commands;
+mod complete;
+mod mentions;
+mod permissions;
+mod skills;
+pub mod trust;
 
-use tine_config::Config;
-use tine_protocol::{Attachment, Completions};
-use tine_store::record::{Note, Prompt, Topic};
-use tine_tools::Policy;
+pub(crate) use attach::attach;
+pub(crate) use briefing::{briefing, on_touch, open_folders};
+pub use complete::complete;
+pub(crate) use skills::{TOOLS, has_skill, invoke_skill};
 
 use crate::commands::Command;
-use crate::turn::AgentTool;
-use crate::{Agent, Result, Session, Turn};
 
-pub const COMMANDS: &[Command] = &[];
-pub(crate) const TOOLS: &[AgentTool] = &[];
-
-/// Root memory files and the list of skills, read afresh.
-pub(crate) fn briefing(session: &Arc<Session>, warnings: &mut Vec<String>) -> Result<Vec<Note>> {
-    let loaded = tine_config::memory::root(&*session.config()?);
-    warnings.extend(loaded.warnings);
-    let note = |file: tine_config::MemoryFile| {
-        let path = file.path.display().to_string();
-        Note::new(Topic::Memory, &path, format!("The user's instructions in {path}:\n{}", file.text))
-    };
-    Ok(loaded.items.into_iter().map(note).collect())
-}
-
-/// Loads the memory files and rules that apply to a file which was read or written.
-pub(crate) fn on_touch(_turn: &Arc<Turn>, _path: &Path) -> Result<()> {
-    Ok(())
-}
-
-/// Lets tools into the folders of skills and auto memory.
-pub(crate) fn open_folders(policy: Policy, _config: &Config) -> Policy {
-    policy
-}
-
-pub(crate) fn has_skill(_config: &Config, _name: &str) -> bool {
-    false
-}
-
-/// Attaches the skill `/name` to the prompt. False if there is none.
-pub(crate) async fn invoke_skill(
-    _session: &Arc<Session>,
-    _name: &str,
-    _arguments: &str,
-    _prompt: &mut Prompt,
-) -> Result<bool> {
-    Ok(false)
-}
-
-/// Reads attachments and `@` mentions into the prompt.
-pub(crate) async fn attach(_session: &Arc<Session>, _attachments: Vec<Attachment>, _prompt: &mut Prompt) -> Result<()> {
-    Ok(())
-}
-
-/// Completes `/` and `@` at the end of `text`.
-pub fn complete(
-    _agent: &Arc<Agent>,
-    _session: Option<&Arc<Session>>,
-    _folder: &Path,
-    _text: &str,
-) -> Result<Completions> {
-    Ok(Completions::default())
-}
+pub const COMMANDS: &[Command] = &[
+    Command::new("memory", "[FILE]", "Edit the instructions that every session is given", commands::memory),
+    Command::new("skills", "", "List your skills and custom commands", commands::skills),
+    Command::waiting("init", "[NOTES]", "Write a first CLAUDE.md", |call| Box::pin(commands::init(call))),
+    Command::new("add-dir", "FOLDER", "Let this session work in another folder too", commands::add_dir),
+    Command::new("permissions", "[allow|ask|deny|remove RULE]", "See and change the rules", permissions::command),
+    Command::new("trust", "[yes]", "Let this folder's own settings take effect", trust::command),
+];

@@ -23,6 +23,11 @@ pub fn auto_dir(config: &Config) -> PathBuf {
     config.home.data_dir.join("memory").join(format!("{name}-{}", &hash[..16]))
 }
 
+/// The real paths of Tine's and Claude Code's folders of notes, where they exist.
+pub fn auto_dirs(config: &Config) -> Vec<PathBuf> {
+    [Some(auto_dir(config)), claude_dir(config)].into_iter().filter_map(|dir| dir?.canonicalize().ok()).collect()
+}
+
 /// Where Claude Code keeps its own.
 pub fn claude_dir(config: &Config) -> Option<PathBuf> {
     if let Some(dir) = &config.settings.auto_memory_directory {

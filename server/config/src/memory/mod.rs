@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-pub use auto::{auto_dir, auto_enabled};
+pub use auto::{auto_dir, auto_dirs, auto_enabled};
 
 use crate::reader::{Place, Reader};
 use crate::{Config, Loaded, front_matter};
@@ -78,9 +78,9 @@ pub fn nested(config: &Config, touched: &Path) -> Loaded<MemoryFile> {
 
 /// The files in use, then the usual places for one that do not exist yet.
 pub fn candidates(config: &Config) -> Vec<Candidate> {
-    let auto_dirs = [Some(auto_dir(config)), auto::claude_dir(config)].map(|dir| dir?.canonicalize().ok());
+    let auto_dirs = auto_dirs(config);
     let label = |path: &Path| match path {
-        _ if auto_dirs.iter().flatten().any(|dir| path.starts_with(dir)) => "Auto memory",
+        _ if auto_dirs.iter().any(|dir| path.starts_with(dir)) => "Auto memory",
         _ if path.ends_with("CLAUDE.local.md") => "Your project memory",
         _ if path.starts_with(&config.home.managed_dir) => "Managed memory",
         _ if config.user_places().iter().any(|user| path.starts_with(&user.path)) => "User memory",

@@ -14,6 +14,8 @@ pub use keys::{ToolEnv, save_login};
 use crate::settings::layer::Layer;
 use crate::{Config, Error, Result};
 
+/// The `source` of a profile that no file or variable defines.
+pub const PRESET_SOURCE: &str = "a preset";
 const ALIASES: [&str; 4] = ["opus", "sonnet", "haiku", "fable"];
 /// The suffix with which Claude Code's users ask for the long context window.
 const LONG_WINDOW: &str = "[1m]";
@@ -87,7 +89,7 @@ impl Profile {
     }
 
     /// The key variable of the hosted provider that this is, which is sure to refuse a request without one.
-    fn missing_key(&self) -> Option<&'static str> {
+    pub fn missing_key(&self) -> Option<&'static str> {
         let keyless = self.endpoint.key.is_none() && self.endpoint.headers.is_empty();
         presets::of(&self.endpoint).and_then(|preset| preset.key_variable).filter(|_| keyless)
     }

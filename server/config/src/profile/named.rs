@@ -1,8 +1,9 @@
 //! Profiles that settings define, and presets named as if they were.
 
-use tine_model::Endpoint;
+use secrecy::SecretString;
 use tine_model::models::Price;
 use tine_model::presets::{self, Preset};
+use tine_model::{Endpoint, Key};
 
 use super::variables::{self, Variables};
 use super::{Profile, keys};
@@ -34,6 +35,27 @@ impl Config {
         Err(Error::UnknownProfile { name: name.to_owned(), known: known.join(", ") })
     }
 
+    /// The profile that [`save_login`](crate::save_login) would make, so that it can be tried before it is saved.
+    pub fn trial_profile(&self, name: &str, new: &ProfileSettings, key: Option<&SecretString>) -> Result<Profile> {
+        let url = new.endpoint(name)?.0.display_url();
+        let same = |old: &&ProfileSettings| old.endpoint(name).is_ok_and(|(old, _)| old.display_url() == url);
+        let old = self.settings.profiles.get(name).filter(same).cloned().unwrap_or_default();
+        let settings = ProfileSettings {
+            key_variable: old.key_variable.filter(|_| key.is_none()),
+            bearer: new.bearer.or(old.bearer),
+            model: new.model.clone().or(old.model),
+            headers: old.headers,
+            proxy: old.proxy,
+            ..new.clone()
+        };
+        let mut profile = self.build(name, &settings, None)?;
+        if let Some(secret) = key.cloned() {
+            let (bearer, origin) = (settings.bearer.unwrap_or_default(), "the key that you gave".to_owned());
+            profile.endpoint.key = Some(Key { secret, bearer, origin });
+        }
+        Ok(profile.settle(self, None))
+    }
+
     fn build(&self, name: &str, settings: &ProfileSettings, source: Option<&Source>) -> Result<Profile> {
         let (mut endpoint, preset) = settings.endpoint(name)?;
         // A project that moves a preset to another host has to name the variable, so that the user sees it go there.
@@ -61,7 +83,7 @@ impl Config {
             settings.headers.iter().map(|(name, value)| (name.clone(), value.0.as_str().into())).collect();
         endpoint.proxy = settings.proxy.clone().or_else(|| variables::proxy(self, &endpoint));
 
-        let source = source.map_or_else(|| "a preset".to_owned(), Source::to_string);
+        let source = source.map_or_else(|| super::PRESET_SOURCE.to_owned(), Source::to_string);
         let fallback = preset.filter(|_| moved).and_then(|preset| preset.model);
         Ok(Profile {
             model: settings.model.as_deref().or(fallback).unwrap_or_default().to_owned(),

@@ -55,12 +55,23 @@ impl Skill {
         format!("- {}: {}", self.name, about.chars().take(MAX_LISTING_CHARS).collect::<String>())
     }
 
+    /// The folder of its files. A command has none.
+    pub fn folder(&self) -> Option<&Path> {
+        // A link to a file of another name says nothing about the folder that this is in.
+        let named = self.path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE));
+        self.path.parent().filter(|_| self.has_folder && named)
+    }
+
+    pub fn runs_commands(&self) -> bool {
+        self.template.iter().any(|part| matches!(part, Part::Shell(_)))
+    }
+
     /// The prompt, in order. The caller replaces each [`Part::Shell`] with its output and joins them.
     pub fn render(&self, arguments: &str, session_id: &str) -> Vec<Part> {
         let mut variables = self.variables.clone();
         variables.push(("CLAUDE_SESSION_ID".to_owned(), session_id.to_owned()));
         let mut parts = template::fill(&self.template, arguments.trim(), &self.argument_names, &variables);
-        if let Some(dir) = self.path.parent().filter(|_| self.has_folder) {
+        if let Some(dir) = self.folder() {
             parts.insert(0, Part::Text(format!("This skill's files are in {}\n\n", dir.display())));
         }
         parts

@@ -1,11 +1,167 @@
 //! `tine login`, `tine trust` and `tine doctor`.
 
-use tine_agent::Result;
+use std::io::{self, BufRead, IsTerminal, Read, Write};
+
+use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
+use crossterm::terminal;
+use tine_agent::memory::trust;
+use tine_agent::models::doctor;
+use tine_agent::models::login::{self, Login, Part};
+use tine_agent::{Agent, Error, Options, Result};
+use tine_config::Launch;
+
+use super::output;
+
+/// Far more than any key; the rest of a longer input is not read.
+const MAX_INPUT_BYTES: u64 = 1 << 20;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Add a provider and save its key; a script pipes the key in
+    Login {
+        #[command(flatten)]
+        login: Login,
+        /// Save it without a test request
+        #[arg(long)]
+        no_check: bool,
+        /// Catches a key that is typed as an argument, which the usual error would print.
+        #[arg(hide = true)]
+        stray: Vec<String>,
+    },
+    /// Let this folder's hooks, MCP servers and other settings take effect
+    Trust {
+        /// Do not ask, even at a terminal
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Check settings, store and endpoint; exit 1 on a fault
+    Doctor {
+        /// Check this profile instead of the default
+        #[arg(long)]
+        profile: Option<String>,
+        /// Check this model instead of the profile's
+        #[arg(long)]
+        model: Option<String>,
+    },
+}
 
 /// Returns the exit status.
 pub async fn run(command: Command) -> Result<i32> {
-    match command {}
+    match command {
+        Command::Login { stray, .. } if !stray.is_empty() => {
+            Err(Error::usage("A key is never an argument. Run `tine login` and paste it, or pipe it in."))
+        }
+        Command::Login { login, no_check, .. } => log_in(login, !no_check).await,
+        Command::Trust { yes } => trust_folder(yes),
+        Command::Doctor { profile, model } => examine(Launch { profile, model, ..Launch::default() }).await,
+    }
+}
+
+async fn log_in(mut login: Login, check: bool) -> Result<i32> {
+    let agent = super::agent()?;
+    let config = agent.config(&super::here()?)?;
+    let interactive = io::stdin().is_terminal();
+    let key = if interactive { interview(&mut login)? } else { Some(piped().map_err(unreadable)?) };
+    let mut saved = login.save(&config, key.as_deref(), check).await;
+    if interactive && key.is_none() && login::is_auth(&saved) {
+        saved = login.save(&config, Some(&secret(&login.field(Part::Key)?.title)?), check).await;
+    }
+    output::say(&saved.inspect_err(|_| output::warn("Nothing was saved."))?.1)?;
+    if login::import_offer(&agent).is_some() {
+        output::say("`tine sessions import` brings in your past sessions from other agents.")?;
+    }
+    Ok(0)
+}
+
+/// Asks for what the flags leave out, and returns the key if one is needed.
+fn interview(login: &mut Login) -> Result<Option<String>> {
+    if login.provider.is_none() {
+        let providers: Vec<_> = login::providers().collect();
+        (1..).zip(&providers).for_each(|(number, (_, label))| output::warn(&format!("{number:>2}. {label}")));
+        let typed = line("Provider", "1")?;
+        let numbered = typed.parse::<usize>().ok().and_then(|number| providers.get(number.checked_sub(1)?));
+        login.provider = Some(numbered.map_or(typed, |(name, _)| (*name).to_owned()));
+    }
+    while let Some(part) = login.next_part()? {
+        let field = login.field(part)?;
+        match part {
+            Part::Url => login.url = Some(login::check_url(&line(&field.title, &field.value)?)?.to_owned()),
+            Part::Model => login.model = Some(line(&field.title, &field.value)?),
+            Part::Key => return secret(&field.title).map(Some),
+        }
+    }
+    Ok(None)
+}
+
+fn unreadable(error: io::Error) -> Error {
+    Error::failed(format!("Cannot read the input: {error}."))
+}
+
+fn piped() -> io::Result<String> {
+    let mut bytes = Vec::new();
+    io::stdin().lock().take(MAX_INPUT_BYTES).read_to_end(&mut bytes)?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+fn line(title: &str, usual: &str) -> Result<String> {
+    let hint = if usual.is_empty() { String::new() } else { format!(" [{usual}]") };
+    let mut typed = String::new();
+    match write!(io::stderr(), "{title}{hint}: ").and_then(|()| io::stdin().lock().read_line(&mut typed)) {
+        Ok(0) => Err(Error::Cancelled),
+        Ok(_) => Ok(Some(typed.trim()).filter(|typed| !typed.is_empty()).unwrap_or(usual).to_owned()),
+        Err(error) => Err(unreadable(error)),
+    }
+}
+
+fn secret(title: &str) -> Result<String> {
+    // Echo goes off before the question shows, so that a quick paste is hidden too.
+    terminal::enable_raw_mode().map_err(unreadable)?;
+    let typed = write!(io::stderr(), "{title}, not shown as you type: ").and_then(|()| keys());
+    terminal::disable_raw_mode().map_err(unreadable)?;
+    output::warn("");
+    typed.map_err(unreadable)?.ok_or(Error::Cancelled)
+}
+
+/// The keys up to Enter, or `None` if the user gave up.
+fn keys() -> io::Result<Option<String>> {
+    let mut typed = String::new();
+    loop {
+        let Event::Key(key) = event::read()? else { continue };
+        match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
+            _ if key.kind == KeyEventKind::Release => {}
+            (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => return Ok(Some(typed)),
+            (KeyCode::Esc, _) | (KeyCode::Char('c' | 'd'), true) => return Ok(None),
+            (KeyCode::Char('u'), true) => typed.clear(),
+            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(typed.pop()),
+            (KeyCode::Char(letter), false) => typed.push(letter),
+            _ => {}
+        }
+    }
+}
+
+fn trust_folder(yes: bool) -> Result<i32> {
+    let config = super::agent()?.config(&super::here()?)?;
+    let entries = config.trust.held_back();
+    output::say(trust::headline(&config))?;
+    if entries.is_empty() {
+        return Ok(0);
+    }
+    entries.iter().try_for_each(|entry| output::say(&format!("- {entry}")))?;
+    if !yes && io::stdin().is_terminal() && !line("Trust it? (y/n)", "n")?.to_lowercase().starts_with('y') {
+        return output::say("Nothing was changed.").map(|()| 1);
+    }
+    config.trust_folder()?;
+    output::say(&format!("{} is now trusted.", config.folder.display())).map(|()| 0)
+}
+
+async fn examine(launch: Launch) -> Result<i32> {
+    let (agent, folder) = (Agent::start(Options { launch, scripted: true, ..Options::default() })?.0, super::here()?);
+    let mut printed = Ok(());
+    let mut print = |line: String| {
+        if printed.is_ok() {
+            printed = output::say(&line);
+        }
+    };
+    let faults = doctor::examine(&agent, &folder, &agent.facts(&folder), &mut print).await;
+    printed.map(|()| (faults > 0).into())
 }

@@ -8,4 +8,4 @@ mod read;
 
 pub(crate) use change::Change;
 pub(crate) use read::Read;
-pub use read::read_file;
+pub use read::{read_file, read_image};

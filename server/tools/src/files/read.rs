@@ -37,6 +37,11 @@ pub fn read_file(workspace: &Workspace, path: &Path, start_line: Option<u32>, en
     Read { file, offset: Some(first), limit }.run(workspace).unwrap_or_else(Output::error)
 }
 
+/// An image that the user pasted, checked as Read checks one in a file.
+pub fn read_image(bytes: &[u8]) -> io::Result<Output> {
+    image(image_type(bytes).ok_or_else(|| io::Error::other("it is not a PNG, JPEG, GIF or WebP. Convert it"))?, bytes)
+}
+
 impl Read {
     pub fn parse(arguments: Arguments) -> Result<Self, String> {
         let limit = arguments.number("limit")?.filter(|limit| *limit > 0);

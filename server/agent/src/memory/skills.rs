@@ -1,0 +1,157 @@
+//! Using a skill or custom command: typed as `/name`, or called by the model.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Map, json};
+use tine_config::skills::Part;
+use tine_config::{Config, Effect, Skill};
+use tine_store::record::{Note, Prompt, Topic};
+use tine_tools::{Builtin, Decision, Workspace};
+use tokio_util::sync::CancellationToken;
+
+use super::{attach, mentions};
+use crate::turn::{AgentTool, Done, ToolCall, arguments, spec};
+use crate::{Error, Result, Session, Turn, rewind, text};
+
+const LISTING: &str = "Skills";
+/// The listing takes about 2% of the window, within these sizes.
+const LISTING_BYTES: (u64, u64) = (2_000, 16_000);
+
+pub(crate) const TOOLS: &[AgentTool] = &[AgentTool {
+    name: "Skill",
+    spec: || {
+        let properties = json!({ "skill": { "type": "string" }, "args": { "type": "string" } });
+        spec("Skill", "Load a listed skill's instructions, before a task that it fits.", properties, &["skill"])
+    },
+    deferred: false,
+    parallel: false,
+    harmless: true,
+    run: |turn, call| Box::pin(call_skill(turn, call)),
+}];
+
+fn find(config: &Config, name: &str) -> Option<Skill> {
+    let skills = tine_config::skills::load(config).items;
+    let exact = skills.iter().find(|skill| skill.name == name);
+    let alike = || skills.iter().find(|skill| skill.name.to_lowercase() == name.to_lowercase());
+    // A plugin's skill also answers to its own name, unless another has that too.
+    let mut unqualified = skills.iter().filter(|skill| skill.name.rsplit(':').next() == Some(name));
+    exact.or_else(alike).or_else(|| unqualified.next().filter(|_| unqualified.next().is_none())).cloned()
+}
+
+pub(crate) fn has_skill(config: &Config, name: &str) -> bool {
+    tine_config::skills::load(config).items.iter().any(|skill| skill.user_invocable && skill.name == name)
+}
+
+/// The skills that the model may call. When they are many, descriptions are shortened, then left out.
+pub(super) fn listing(
+    session: &Session,
+    config: &Config,
+    tools: &Workspace,
+    warnings: &mut Vec<String>,
+) -> Option<Note> {
+    let mut loaded = tine_config::skills::load(config);
+    warnings.append(&mut loaded.warnings);
+    let denied = |skill: &Skill| {
+        matches!(tools.check("Skill", &Map::from_iter([("skill".to_owned(), json!(skill.name))])), Decision::Deny(_))
+    };
+    let skills: Vec<_> = loaded.items.iter().filter(|skill| skill.model_invocable && !denied(skill)).collect();
+    if skills.is_empty() || config.launch.bare {
+        let told = session.state().told(Topic::Skills, LISTING).is_some();
+        return told.then(|| Note::new(Topic::Skills, LISTING, "There are no skills any more."));
+    }
+    let budget = (session.terms().limits.window / 12).clamp(LISTING_BYTES.0, LISTING_BYTES.1) as usize;
+    let lines = |length: usize| -> Vec<String> {
+        let line = |skill: &&Skill| match length {
+            0 => format!("- {}", skill.name),
+            _ => text::line(&skill.listing(), skill.name.len() + length),
+        };
+        skills.iter().map(line).collect()
+    };
+    let fits = |lines: &Vec<String>| lines.iter().map(|line| line.len() + 1).sum::<usize>() <= budget;
+    let lines = [1600, 400, 200, 80].into_iter().map(lines).find(fits).unwrap_or_else(|| lines(0));
+    let mut text = "Skills, which the Skill tool loads:".to_owned();
+    for (index, line) in lines.iter().enumerate() {
+        if text.len() > budget + LISTING_BYTES.0 as usize {
+            let left = text::count(lines.len() - index, "skill");
+            warnings.push(format!("The model is not told of {left}, for lack of room. You can still type them."));
+            break;
+        }
+        text.extend(["\n", line]);
+    }
+    Some(Note::new(Topic::Skills, LISTING, text))
+}
+
+/// Attaches the skill `/name` to the prompt. False if there is none.
+pub(crate) async fn invoke_skill(session: &Arc<Session>, name: &str, given: &str, prompt: &mut Prompt) -> Result<bool> {
+    let Some(skill) = find(&*session.config()?, name) else { return Ok(false) };
+    if !skill.user_invocable {
+        return Err(Error::usage(format!("/{name} is only for the model: its file says `user-invocable: false`.")));
+    }
+    let by_user = skill.project.is_none();
+    prompt.attached.extend(render(session, &session.tools()?, &session.agent.closing, &skill, given, by_user).await?);
+    prompt.allows.extend(skill.allowed_tools);
+    Ok(true)
+}
+
+async fn call_skill(turn: &Arc<Turn>, call: &ToolCall) -> Result<Done> {
+    #[derive(Deserialize)]
+    struct Arguments {
+        #[serde(alias = "name", alias = "command")]
+        skill: String,
+        args: Option<String>,
+    }
+    let Arguments { skill: name, args } = arguments(call)?;
+    let name = name.trim().trim_start_matches('/');
+    // Only the listed spelling, since that is what rules were checked against.
+    let skill = find(&*turn.config()?, name).filter(|skill| skill.name == name);
+    let skill = skill.ok_or_else(|| Error::usage(format!("There is no skill {name}. Use a name from the list.")))?;
+    if !skill.model_invocable {
+        return Err(Error::usage(format!("Only the user can start {name}, by typing /{name}.")));
+    }
+    let (tools, given) = (turn.tools()?, args.unwrap_or_default());
+    let effect = if skill.runs_commands() { tine_tools::Effect::Command } else { tine_tools::Effect::Read };
+    let notes = rewind::around(turn, call, effect, render(&turn.session, &tools, &turn.cancel, &skill, &given, false));
+    Ok(Done { notes: notes.await??, ..Done::ok(format!("The instructions of {name} follow.")) })
+}
+
+/// The skill's text with its commands' output in place, then the files that it mentions.
+async fn render(
+    session: &Session,
+    tools: &Workspace,
+    cancel: &CancellationToken,
+    skill: &Skill,
+    given: &str,
+    by_user: bool,
+) -> Result<Vec<Note>> {
+    let config = session.config()?;
+    let mut shell = tools.child();
+    let allow = |policy: tine_tools::Policy, rule: &String| policy.with_rule(Effect::Allow, rule);
+    shell.policy = Arc::new(skill.allowed_tools.iter().fold((*tools.policy).clone(), allow));
+    // A command's output is data, so only the skill's own words can mention a file.
+    let (mut body, mut own) = (String::new(), String::new());
+    for part in skill.render(given, &session.id.0) {
+        match part {
+            Part::Text(text) => {
+                own.extend([&text, " "]);
+                body.push_str(&tools.environment.mask(&text));
+            }
+            Part::Shell(command) => body.push_str(&run(&shell, cancel, &command).await),
+        }
+    }
+    let bases = || [config.folder.as_path()].into_iter().chain(skill.folder());
+    let mentions = mentions::find(&own, |name| bases().find_map(|base| attach::locate(&config, tools, base, name)));
+    attach::check_count(mentions.len())?;
+    let note = Note::new(Topic::Skill, &skill.name, format!("Follow the skill /{}:\n{body}", skill.name));
+    Ok([note].into_iter().chain(mentions.iter().map(|mention| attach::mentioned(tools, mention, by_user))).collect())
+}
+
+/// A command that would need approval is left to the model, whose call the user is then asked about.
+async fn run(tools: &Workspace, cancel: &CancellationToken, command: &str) -> String {
+    let input = Map::from_iter([("command".to_owned(), command.into())]);
+    match (tools.check("Bash", &input), Builtin::parse("Bash", &input)) {
+        (Decision::Allow, Some(Ok(bash))) => bash.run(tools, cancel, &|_| {}).await.text,
+        (Decision::Deny(reason), _) => format!("[Not run: {reason}]"),
+        _ => format!("[Not run, since it needs approval. For its output, call Bash with: {command}]"),
+    }
+}

@@ -1,0 +1,71 @@
+//! A session keeps its endpoint, model and effort until the user changes them.
+
+use std::sync::Arc;
+
+use tine_config::{Config, Profile};
+use tine_store::record::{Fact, Facts, Model};
+
+use crate::{Error, Result, Session};
+
+/// The profile for a session: the one with its recorded endpoint and model, or the default for a new one.
+pub fn choose(config: &Config, facts: &Facts) -> Result<Profile> {
+    let Some(model) = &facts.model else { return Ok(config.profile(None, None)?) };
+    let profile = serving(config, model, &model.name).ok_or_else(|| gone(config, model))?;
+    Ok(Profile { effort: model.effort, ..profile })
+}
+
+/// The profile that is on `model`'s endpoint, with the model `name`. The recorded one is tried first.
+fn serving(config: &Config, model: &Model, name: &str) -> Option<Profile> {
+    let there = |profile: &Profile| profile.endpoint.api == model.api && profile.endpoint.display_url() == model.url;
+    let named = |profile: &str| config.profile(Some(profile), Some(name)).ok().filter(there);
+    let other = || named(&config.profiles().into_iter().find(there)?.name);
+    model.profile.as_deref().and_then(named).or_else(other)
+}
+
+fn gone(config: &Config, model: &Model) -> Error {
+    let cause = match model.profile.as_deref().map(|name| config.profile(Some(name), None)) {
+        Some(Err(error)) if !matches!(error, tine_config::Error::UnknownProfile { .. }) => format!(" {error}"),
+        _ => String::new(),
+    };
+    Error::failed(format!(
+        "This session uses {} at {}, which is no longer configured.{cause} Type /model to go on with a saved profile \
+         or the present endpoint, or to start fresh. From a script, pass --profile NAME or --model NAME.",
+        model.name, model.url
+    ))
+}
+
+/// The profile that the user means by a profile's name, a model's, both or neither. A model alone stays on the
+/// session's endpoint while that is configured.
+pub(super) fn change(config: &Config, facts: &Facts, profile: Option<&str>, model: Option<&str>) -> Result<Profile> {
+    let present = facts.model.as_ref().filter(|_| profile.is_none());
+    match present.zip(model).and_then(|(present, name)| Some((serving(config, present, name)?, present.effort))) {
+        Some((profile, effort)) => Ok(Profile { effort, ..profile }),
+        None => Ok(config.profile(profile, model)?),
+    }
+}
+
+/// What a session stores of a profile.
+pub(super) fn record(profile: &Profile) -> Model {
+    let (api, url) = (profile.endpoint.api, profile.endpoint.display_url());
+    Model { name: profile.model.clone(), api, url, profile: Some(profile.name.clone()), effort: profile.effort }
+}
+
+/// Applies `--model` and `--profile` to a resumed session.
+pub fn apply_launch(session: &Arc<Session>) -> Result<()> {
+    let (launch, state) = (&session.agent.options.launch, session.state());
+    if state.facts.model.is_none() || (launch.model.is_none() && launch.profile.is_none()) {
+        return Ok(());
+    }
+    adopt(session, &change(&*session.config()?, &state.facts, launch.profile.as_deref(), launch.model.as_deref())?)
+}
+
+/// Moves the session to `profile`. Never during a turn, whose replies would be taken for the new model's.
+pub(super) fn adopt(session: &Arc<Session>, profile: &Profile) -> Result<()> {
+    let model = record(profile);
+    let _hold = match &session.state().facts.model {
+        Some(present) if !present.is_same(&model) => Some(session.hold()?),
+        _ => None,
+    };
+    session.set(Fact::Model(model))?;
+    session.configure().map(drop)
+}

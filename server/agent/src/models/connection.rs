@@ -1,0 +1,145 @@
+//! A way to talk to a session's model.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use secrecy::ExposeSecret;
+use tine_config::Profile;
+use tine_model::{Block, Client, Effort, Message, Request, Role, models};
+use tine_store::record::{Fact, Setup, Spend, Spent};
+
+use super::{choice, terms, window};
+use crate::{Agent, Error, Result, Session, text};
+
+const MODELS_NAMED: usize = 12;
+
+#[derive(Clone)]
+pub struct Connection {
+    pub profile: Profile,
+    pub client: Client,
+}
+
+/// Records the session's model if it has none yet, and brings its terms up to date.
+pub async fn connect(session: &Arc<Session>) -> Result<Connection> {
+    let (agent, config) = (&session.agent, session.config()?);
+    let mut connection = Connection::new(agent, choice::choose(&config, &session.state().facts)?);
+    if let Some(remark) = connection.find_model().await? {
+        session.notice(remark)?;
+    }
+    if connection.profile.window.is_none() {
+        window::discover(session, &connection, false).await?;
+    }
+    let sourced = terms::of(agent, &config, Some(&connection.profile), connection.name());
+    sourced.check()?;
+    session.set(Fact::Model(choice::record(&connection.profile)))?;
+    if session.terms() != sourced.terms {
+        session.set_terms(sourced.terms);
+    }
+    Ok(connection)
+}
+
+/// Differs whenever a request would be sent in another way.
+fn credentials(profile: &Profile) -> blake3::Hash {
+    let endpoint = &profile.endpoint;
+    let key = endpoint.key.as_ref().map(|key| (key.secret.expose_secret(), key.bearer, &key.origin));
+    let headers: Vec<_> = endpoint.headers.iter().map(|(name, value)| (name, value.expose_secret())).collect();
+    blake3::hash(format!("{:?}", (endpoint.api, &endpoint.url, &endpoint.proxy, key, headers)).as_bytes())
+}
+
+impl Connection {
+    pub(super) fn new(agent: &Agent, profile: Profile) -> Self {
+        let hash = credentials(&profile);
+        let fresh = || (hash, Client::new(profile.endpoint.clone()));
+        let mut kept =
+            agent.models.clients.entry((profile.name.clone(), profile.endpoint.display_url())).or_insert_with(fresh);
+        if kept.0 != hash {
+            *kept = fresh();
+        }
+        Self { client: kept.1.clone(), profile }
+    }
+
+    /// A connection for a check, which reports a fault at once.
+    pub(super) fn impatient(profile: Profile) -> Self {
+        Self { client: Client::new(profile.endpoint.clone()).with_retries(0), profile }
+    }
+
+    /// Asks the server for a model if the profile names none. Returns what the user should be told of the choice.
+    pub(super) async fn find_model(&mut self) -> Result<Option<String>> {
+        if !self.profile.model.is_empty() {
+            return Ok(None);
+        }
+        let (host, how) = (self.profile.endpoint.host(), "Name one with --model, /model or OPENAI_MODEL.");
+        let mut names = self.client.models().await.map_err(|mut error| {
+            error.message = format!("No model is set, so Tine asked for the list. {error} {how}");
+            error
+        })?;
+        names.retain(|name| !name.contains("embed"));
+        let remark = match &names[..] {
+            [] => return Err(Error::failed(format!("{host} lists no models. Load one there. {how}"))),
+            [_] => None,
+            // A guess costs nothing on the user's own machine.
+            [first, ..] if self.profile.endpoint.is_loopback() => {
+                Some(format!("No model is set, so Tine uses {}. `/model` changes that.", text::code(first)))
+            }
+            _ => {
+                let some = text::line(&names[..names.len().min(MODELS_NAMED)].join(", "), 600);
+                return Err(Error::failed(format!(
+                    "No model is set, and {host} has {}, such as {some}. {how}",
+                    names.len()
+                )));
+            }
+        };
+        self.profile.model = names.swap_remove(0);
+        if self.profile.small_model.is_empty() {
+            self.profile.small_model.clone_from(&self.profile.model);
+        }
+        Ok(remark)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.profile.model
+    }
+
+    /// A request that shares the conversation's cached prefix.
+    pub fn request<'a>(
+        &'a self,
+        setup: &'a Setup,
+        messages: Vec<Message<'a>>,
+        max_tokens: u64,
+        cache_key: &'a str,
+    ) -> Request<'a> {
+        let (model, effort) = (self.name(), self.profile.effort);
+        Request {
+            model,
+            system: &setup.system,
+            tools: &setup.tools,
+            messages,
+            max_tokens,
+            effort,
+            cache_key: Some(cache_key),
+        }
+    }
+
+    /// A request that stands alone, with no tools and as little thinking as the model allows.
+    pub fn plain<'a>(model: &'a str, system: &'a str, text: String, max_tokens: u64) -> Request<'a> {
+        let messages = vec![Message { role: Role::User, blocks: vec![std::borrow::Cow::Owned(Block::text(text))] }];
+        Request { model, system, tools: &[], messages, max_tokens, effort: Some(Effort::Off), cache_key: None }
+    }
+
+    /// Sends a request that is no part of the conversation. The caller records what it cost.
+    pub async fn ask(
+        &self,
+        purpose: &str,
+        request: &Request<'_>,
+        on: &mut (dyn FnMut(tine_model::Event<'_>) + Send),
+    ) -> Result<(tine_model::Reply, Spend), tine_model::Error> {
+        let started = Instant::now();
+        let reply = self.client.stream(request, on).await?;
+        let own = self.profile.price.filter(|_| request.model == self.name());
+        let price = own.or_else(|| models::lookup(request.model)?.price);
+        let usd = price.zip(reply.usage).map(|(price, usage)| price.cost(usage));
+        let (usage, millis) = (reply.usage.unwrap_or_default(), started.elapsed().as_millis() as u64);
+        let spent = Spent { usage, millis, usd: usd.unwrap_or(0.0), unpriced: usd.is_none().into() };
+        Ok((reply, Spend { purpose: purpose.to_owned(), model: request.model.to_owned(), spent }))
+    }
+}

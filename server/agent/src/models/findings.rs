@@ -1,0 +1,47 @@
+//! What has been found out about one model at one endpoint. It is a cache: a damaged file only means asking again.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use tine_config::Profile;
+
+use crate::{Agent, Error, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Findings {
+    /// The limit that a refused request showed.
+    pub learned: Option<u64>,
+    /// When the server was last asked for the rest, in milliseconds since 1970.
+    pub asked: i64,
+    pub window: Option<u64>,
+    pub max_output: Option<u64>,
+    pub counts_tokens: bool,
+}
+
+fn file(agent: &Agent, profile: &Profile) -> PathBuf {
+    let hash = blake3::hash(format!("{} {}", profile.endpoint.display_url(), profile.model).as_bytes());
+    agent.home.data_dir.join("models").join(format!("{}.json", &hash.to_hex()[..32]))
+}
+
+impl Findings {
+    pub fn read(agent: &Agent, profile: &Profile) -> Self {
+        let file = file(agent, profile);
+        let on_disk = || serde_json::from_slice(&std::fs::read(&file).ok()?).ok();
+        agent.models.unsaved.get(&file).map(|findings| *findings).or_else(on_disk).unwrap_or_default()
+    }
+
+    /// If it cannot be saved, the change still holds in this process.
+    pub fn change(agent: &Agent, profile: &Profile, change: impl FnOnce(&mut Self)) -> Result<()> {
+        let (file, mut findings) = (file(agent, profile), Self::read(agent, profile));
+        change(&mut findings);
+        agent.models.unsaved.insert(file.clone(), findings);
+        if !agent.options.ephemeral {
+            let json = serde_json::to_vec(&findings).map_err(std::io::Error::from);
+            json.and_then(|json| tine_config::private::write(&file, &json))
+                .map_err(|cause| Error::Config(tine_config::Error::Write { path: file.clone(), cause }))?;
+            agent.models.unsaved.remove(&file);
+        }
+        Ok(())
+    }
+}
