@@ -195,7 +195,8 @@ impl<'a> Builder<'a> {
         if self.messages.last().is_none_or(|last| last.role == Role::Assistant) {
             self.messages.push(Message { role: Role::User, blocks: vec![text("Go on.")] });
         }
-        let own = self.index >= self.state.model_from;
+        let model = self.state.facts.model.as_ref();
+        let own = self.index >= self.state.model_from && model.is_some_and(|model| model.name == reply.model);
         let mut blocks = Vec::new();
         for block in &reply.message.blocks {
             let (source, item, estimate, sent) = match block {

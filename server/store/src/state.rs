@@ -26,6 +26,8 @@ pub struct State {
     pub model_from: usize,
     /// The index in `live` from which images are sent.
     pub images_from: usize,
+    /// Changes whenever what is sent stops being an extension of what was sent before.
+    pub rewrites: u64,
     pub anchor: Option<Anchor>,
     pub deleted: bool,
 }
@@ -160,6 +162,7 @@ impl State {
     /// What is sent next is no longer an extension of what was sent before.
     fn rewrite_prefix(&mut self) {
         self.thinking_from = self.live.len();
+        self.rewrites += 1;
         self.anchor = None;
     }
 
@@ -174,7 +177,9 @@ impl State {
     }
 
     fn reply(&mut self, entry: &Arc<Entry>, reply: &Reply) {
-        self.live.push(entry.clone());
+        let notes = self.live.iter().rev().take(reply.late).take_while(|entry| matches!(entry.record, Record::Note(_)));
+        let index = self.live.len() - notes.count();
+        self.live.insert(index, entry.clone());
         let message = &reply.message;
         self.standing.unfinished =
             message.calls().next().is_some() || !matches!(message.stop, Stop::End | Stop::Refusal);
@@ -184,10 +189,13 @@ impl State {
         }
         if let Some(usage) = message.usage.filter(|usage| usage.prompt() > 0 && reply.estimate > 0) {
             let tokens = usage.prompt().saturating_add(usage.output);
-            self.anchor = Some(Anchor { entries: self.live.len(), tokens });
+            self.anchor = Some(Anchor { entries: index + 1, tokens });
             // Three decimals survive a trip through the log unchanged.
             self.standing.scale = Some((usage.prompt() as f64 / reply.estimate as f64 * 1e3).round() / 1e3);
             self.grow(GrowthPoint { tokens, compaction: false });
+        }
+        if reply.stale {
+            self.rewrite_prefix();
         }
     }
 

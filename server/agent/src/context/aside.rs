@@ -79,7 +79,7 @@ pub(super) fn branch(call: Invocation) -> Result<Outcome> {
         writer.append(Record::Prompt(Prompt { number, text: aside.question, ..Prompt::default() }))?;
         let message = tine_model::Reply { blocks: vec![Block::text(aside.answer)], usage: None, stop: Stop::End };
         let model = writer.state().facts.model.as_ref().map(|model| model.name.clone()).unwrap_or_default();
-        Ok(writer.append(Record::Reply(Reply { model, message, millis: 0, usd: Some(0.0), estimate: 0 }))?)
+        Ok(writer.append(Record::Reply(Reply::new(model, message)))?)
     })?;
     drop(hold);
     Ok(Outcome { open: Some(branch.follow(None)?), ..Outcome::say(told) })

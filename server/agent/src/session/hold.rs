@@ -143,7 +143,7 @@ fn close_turn(writer: &mut Writer<'_>) -> Result<()> {
     if state.standing.unfinished && last.is_some_and(|entry| !matches!(entry.record, Record::Reply(_))) {
         let message = tine_model::Reply { blocks: Vec::new(), usage: None, stop: Stop::Interrupted };
         let model = state.facts.model.as_ref().map(|model| model.name.clone()).unwrap_or_default();
-        writer.append(Record::Reply(Reply { model, message, millis: 0, usd: None, estimate: 0 }))?;
+        writer.append(Record::Reply(Reply::new(model, message)))?;
     }
     Ok(())
 }

@@ -77,19 +77,18 @@ async fn attempt(turn: &Arc<Turn>) -> Result<(EntryId, tine_model::Reply)> {
         Err(_) => tine_model::Reply { blocks: vec![Block::text(said)], usage: None, stop: Stop::Interrupted },
     };
     let usd = message.usage.map_or(result.is_err().then_some(0.0), |usage| terms.cost(usage));
-    let reply = Reply {
-        model: turn.model.name().to_owned(),
-        message,
-        millis: started.elapsed().as_millis() as u64,
-        usd,
-        estimate,
-    };
+    let millis = started.elapsed().as_millis() as u64;
+    let reply = Reply { millis, usd, estimate, ..Reply::new(turn.model.name().to_owned(), message) };
     let spend = Spend { purpose: "turn".to_owned(), model: reply.model.clone(), spent: reply.spent() };
     {
         let mut report = lock(&turn.report);
         (report.answer, report.requests) = (reply.message.text(), report.requests + 1);
     }
-    session.write(|writer| Ok(writer.append_as(id, Record::Reply(reply))?))?;
+    session.write(|writer| {
+        let now = writer.state();
+        let (late, stale) = (now.live.len().saturating_sub(state.live.len()), now.rewrites != state.rewrites);
+        Ok(writer.append_as(id, Record::Reply(Reply { late, stale, ..reply }))?)
+    })?;
     turn.count(&spend)?;
     result.map(|message| (id, message))
 }

@@ -54,7 +54,8 @@ pub(crate) fn briefing(session: &Arc<Session>) -> Result<(Vec<Note>, Vec<String>
     let mut warnings = config.warnings.clone();
     if !config.launch.bare {
         let policy = session.tools()?.policy;
-        let listed = toolbox::deferred().filter(|spec| !policy.hides(&spec.name) && work::offers(session, &spec.name));
+        let offered = |name: &str| !policy.hides(name) && work::offers(session, name) && extend::offers(session, name);
+        let listed = toolbox::deferred().filter(|spec| offered(&spec.name));
         let first_sentence = |text: &str| text.split_inclusive(". ").next().unwrap_or_default().trim().to_owned();
         let lines: String =
             listed.map(|spec| format!("\n- {}: {}", spec.name, first_sentence(&spec.description))).collect();

@@ -92,9 +92,20 @@ pub struct Reply {
     /// Tine's own unscaled estimate of the request, which calibrates later ones.
     #[serde(default, skip_serializing_if = "is_default")]
     pub estimate: u64,
+    /// How many notes were appended while the request was under way. In the context they come after the reply.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub late: usize,
+    /// The history before it was rewritten while the request was under way, so its thinking is not bound to it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stale: bool,
 }
 
 impl Reply {
+    /// A reply that cost nothing here.
+    pub fn new(model: String, message: tine_model::Reply) -> Self {
+        Self { model, message, millis: 0, usd: Some(0.0), estimate: 0, late: 0, stale: false }
+    }
+
     pub fn spent(&self) -> super::Spent {
         let usage = self.message.usage.unwrap_or_default();
         let unpriced = self.usd.is_none() && !self.message.blocks.is_empty();

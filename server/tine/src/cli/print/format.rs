@@ -54,6 +54,8 @@ impl Printer {
             return Ok(());
         }
         let (info, state) = (session.info(), session.measured()?);
+        let servers = tine_agent::extend::mcp_status(session).into_iter();
+        let servers = servers.map(|(name, status)| json!({ "name": name, "status": status }));
         let commands = tine_agent::commands::all().filter(|command| !command.about.is_empty());
         self.event(json!({
             "type": "system",
@@ -61,7 +63,7 @@ impl Printer {
             "cwd": info.folder,
             "model": info.model,
             "tools": state.standing.setup.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(),
-            "mcp_servers": session.config()?.mcp_servers.iter().map(|server| json!({ "name": server.name, "status": "pending" })).collect::<Vec<_>>(),
+            "mcp_servers": servers.collect::<Vec<_>>(),
             "permissionMode": info.mode,
             "slash_commands": commands.map(|command| command.name).collect::<Vec<_>>(),
             "tine_version": env!("CARGO_PKG_VERSION"),

@@ -1,0 +1,77 @@
+//! A session is never stuck on its size.
+
+use serde_json::json;
+use tine_tests::*;
+
+use super::{output, text, with_window};
+
+/// About 60,000 tokens of answers, which no stub can shrink.
+fn long_session(project: &Project) -> String {
+    let id = project.turn(&["FIRST PROMPT"], [say(&text("ANSWER-0", 10_000))]);
+    for n in 1..6 {
+        project.turn(&["more", "-r", &id], [say(&text(&format!("ANSWER-{n}"), 10_000))]);
+    }
+    id
+}
+
+#[test]
+fn a_gateways_smaller_limit_is_survived_in_any_wording_and_remembered() {
+    let own_words = Overflow::Wording("Input exceeds the limit of this deployment.".into());
+    let wordings = [Overflow::Native, Overflow::LlamaCpp, Overflow::TooLarge, Overflow::EmptyReply, own_words];
+    for (wording, api) in wordings.into_iter().zip(Api::ALL.into_iter().cycle()) {
+        let project = with_window(api, 200_000);
+        let id = long_session(&project);
+        project.model.configure(|options| (options.context_limit, options.overflow) = (Some(20_000), wording.clone()));
+
+        project.model.script([say("Recovered.").when("LAST PROMPT")]);
+        assert_eq!(project.tine(["-p", "LAST PROMPT", "-r", &id]).ok(), "Recovered.\n", "{wording:?}");
+
+        assert!(project.model.last_turn().contains("FIRST PROMPT"));
+        let window = || project.tine(["context", &id, "--json"]).json()["windowTokens"].as_u64().unwrap();
+        assert!(window() < 60_000, "{wording:?}");
+        project.tine(["-p", "/window forget", "-r", &id]).ok();
+        assert_eq!(window(), 200_000);
+    }
+}
+
+#[test]
+fn a_400_that_is_not_about_size_teaches_nothing() {
+    let project = with_window(Api::Anthropic, 200_000);
+    let id = long_session(&project);
+    project.model.script([http_error(400, "Your plan lacks this model.").repeat()]);
+    assert!(project.tine(["-p", "next", "-r", &id]).fails(1).contains("Your plan lacks this model."));
+    assert!(project.model.summaries().is_empty());
+    assert_eq!(project.tine(["context", &id, "--json"]).json()["windowTokens"], 200_000);
+}
+
+#[test]
+fn history_larger_than_the_window_is_summarized_in_pieces() {
+    let project = with_window(Api::Anthropic, 200_000);
+    let id = long_session(&project);
+    project.turn(&["NEWEST PROMPT", "-r", &id], [say("NEWEST ANSWER")]);
+    let project = project.with_profile(Api::Anthropic, json!({ "window": 40_000, "maxOutput": 32_000 }));
+    project.model.configure(|options| options.context_limit = Some(40_000));
+
+    project.turn(&["next", "-r", &id], []);
+
+    let pieces = project.model.summaries();
+    assert!(pieces.len() > 1 && (0..6).all(|n| pieces.iter().any(|piece| piece.contains(&format!("ANSWER-{n}")))));
+    assert!(project.model.last_turn().contains("NEWEST ANSWER"));
+    assert!(project.model.requests().iter().all(|request| request.refusal.is_none()));
+}
+
+#[test]
+fn one_result_larger_than_the_window_is_shortened() {
+    let project = with_window(Api::Chat, 8_000);
+    project.turn(&["go"], [output(&project, "START", 7_000), say("Done.")]);
+    assert!(project.model.last_turn().last_result().starts_with("START"));
+    assert!(project.model.last_turn().last_result().contains("Recall"));
+}
+
+#[test]
+fn instructions_that_alone_overflow_the_window_are_named() {
+    let project = with_window(Api::Anthropic, 16_000);
+    project.write("CLAUDE.md", text("rules", 20_000));
+    let error = project.tine(["-p", "hi"]).fails(1);
+    assert!(error.contains("The largest is CLAUDE.md") && project.model.requests().is_empty(), "{error}");
+}
