@@ -95,6 +95,7 @@ pub enum Reason {
     Home,
     Outside,
     Failed,
+    Off,
 }
 
 impl fmt::Display for Reason {
@@ -109,6 +110,7 @@ impl fmt::Display for Reason {
             Self::Special => "not a regular file",
             Self::Name => "named in something other than UTF-8",
             Self::Home => "a home or root folder, which is never scanned",
+            Self::Off => "changed while checkpoints were turned off",
             Self::Outside => "outside the session's folders",
             Self::Failed => "left out because its checkpoint could not be written",
         })

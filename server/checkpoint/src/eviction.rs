@@ -1,26 +1,40 @@
 //! Keeps each pack within its limit, and removes what a deleted session alone needed.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
 
-use crate::error::Result;
-use crate::mailbox::Kind;
+use crate::error::{At, Result};
+use crate::mailbox::{Activity, Kind};
 use crate::pack::{Batch, Entry, Hold, Index};
-use crate::workspace::Workspace;
-use crate::{BlobId, Change, Checkpoints, Policy};
+use crate::workspace::{Workspace, keeper_marker};
+use crate::{BlobId, Change, Checkpoints, Policy, disk};
 
 impl Checkpoints {
-    /// Gives up all that `keeper` holds in `root`, but for what `kept` needs, and erases the bytes that nobody else
-    /// holds and no present file has. If a command is running there, they are erased before the next one.
-    pub fn retain(&self, root: &Path, keeper: &str, kept: &[Change], policy: &Policy) -> Result<()> {
-        let workspace = self.workspace(root);
-        if !workspace.folder.exists() {
-            return Ok(());
+    /// Gives up all that `keeper` holds, but for what `kept` needs, and erases the bytes that nobody else holds. Where
+    /// a tool is running, they are erased before a later one.
+    pub fn retain(&self, keeper: &str, kept: &[Change]) -> Result<()> {
+        let stores = match fs::read_dir(&self.folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+            stores => stores.at(&self.folder)?,
+        };
+        for store in stores {
+            let marker = keeper_marker(&store.at(&self.folder)?.path(), keeper);
+            let Ok(root) = fs::read_to_string(&marker).map(PathBuf::from) else { continue };
+            let workspace = self.workspace(&root);
+            let blobs: Vec<_> = kept.iter().filter(|change| change.root == root).flat_map(Change::blobs).collect();
+            let keeps_nothing = blobs.is_empty();
+            workspace.pack.append(Batch::of(Entry::Retain(keeper.to_owned(), blobs)))?;
+            workspace.pack.sync()?;
+            // The last snapshot may name files that are gone. The next scan captures again those that are not.
+            workspace.forget_last();
+            self.collect(&workspace, u64::MAX, |_| true)?;
+            if keeps_nothing {
+                disk::remove_if_present(&marker)?;
+            }
         }
-        let blobs = kept.iter().filter(|change| change.root == root).flat_map(Change::blobs).collect();
-        workspace.pack.append(Batch::of(Entry::Retain(keeper.to_owned(), blobs)))?;
-        workspace.pack.sync()?;
-        self.make_room(&workspace, policy)
+        Ok(())
     }
 
     pub(crate) fn make_room(&self, workspace: &Workspace, policy: &Policy) -> Result<()> {
@@ -30,11 +44,14 @@ impl Checkpoints {
         if !due(&workspace.pack.index()) {
             return Ok(());
         }
+        workspace.scan(policy)?;
+        self.collect(workspace, limit, |call| !call.is_background())
+    }
+
+    /// Rewrites the pack with what is needed, unless it `waits_for` a running call.
+    fn collect(&self, workspace: &Workspace, limit: u64, waits_for: impl Fn(&Activity) -> bool) -> Result<()> {
         let mut needed = HashSet::new();
-        if workspace.root.is_dir() {
-            workspace.scan(policy)?;
-            workspace.trees_in_use().iter().for_each(|tree| tree.collect_blobs(&mut needed));
-        }
+        workspace.trees_in_use().iter().for_each(|tree| tree.collect_blobs(&mut needed));
         workspace.baseline().iter().for_each(|tree| tree.collect_blobs(&mut needed));
 
         let locked = workspace.pack.lock()?;
@@ -44,7 +61,7 @@ impl Checkpoints {
             .map(|listener| &listener.activity)
             .partition(|activity| matches!(activity.kind, Kind::Turn));
         // A running call needs blobs that nothing holds yet.
-        if calls.iter().any(|call| !call.is_background()) {
+        if calls.into_iter().any(waits_for) {
             return Ok(());
         }
         let oldest_turn = turns.iter().map(|turn| turn.started).min().unwrap_or(i64::MAX);

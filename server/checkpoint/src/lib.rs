@@ -14,6 +14,7 @@ mod journal;
 mod mailbox;
 mod pack;
 mod plan;
+mod planner;
 mod policy;
 mod restore;
 mod rules;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::disk;
 use crate::error::{Error, Result};
@@ -26,6 +26,7 @@ pub struct Restored {
 }
 
 impl Restored {
+    /// Names this restore in [`Checkpoints::recover`].
     pub fn token(&self) -> &str {
         &self.journal.entry.token
     }
@@ -42,6 +43,17 @@ impl Restored {
 impl Checkpoints {
     /// An error means that no file was changed.
     pub fn apply(&self, plan: &Plan, writer: &Writer) -> Result<Restored> {
+        self.apply_through(plan, writer, |_, _| Ok(false))
+    }
+
+    /// Just before a file is replaced, `editor` gets its full path and new bytes. It answers whether it changed a
+    /// buffer, which it may also have saved. If it fails, the file is left alone.
+    pub fn apply_through(
+        &self,
+        plan: &Plan,
+        writer: &Writer,
+        editor: impl Fn(&Path, &[u8]) -> Result<bool, String>,
+    ) -> Result<Restored> {
         let mut failures = BTreeMap::new();
         for file in &plan.files {
             match &file.state {
@@ -73,11 +85,11 @@ impl Checkpoints {
             workspace.hold(&writer.keeper, true, steps.iter().chain(&known).filter(|step| step.root == *root))?;
             workspace.pack.sync()?;
         }
-        let journal = Journal::open(self, lock, writer, steps)?;
+        let journal = Journal::open(self, lock, writer, known.clone())?;
 
         let mut changes = Vec::new();
-        for (step, mut change) in journal.entry.steps.iter().zip(known) {
-            match self.take(step) {
+        for (step, mut change) in steps.iter().zip(known) {
+            match self.offer(step, &editor).and_then(|step| self.take(&step)) {
                 Ok(()) => {
                     self.workspace(&change.root).count_lines(&mut change);
                     changes.push(change);
@@ -111,6 +123,19 @@ impl Checkpoints {
             }
         }
         Ok(Change::new(&file.root, &file.path, file.on_disk, file.target()))
+    }
+
+    /// The step that remains once the editor has had its turn.
+    fn offer(&self, step: &Change, editor: impl Fn(&Path, &[u8]) -> Result<bool, String>) -> io::Result<Change> {
+        let mut step = step.clone();
+        if let (Version::File(..), Version::File(..)) = (step.before, step.after) {
+            let wanted = self.workspace(&step.root).load(&step.path, step.after).map_err(io::Error::other)?;
+            if editor(&step.full_path(), &wanted.bytes).map_err(io::Error::other)? {
+                // An editor may tidy line ends as it saves.
+                step.before = disk::read(&step.root, &step.path, MAX_REPLACED_BYTES).version;
+            }
+        }
+        Ok(step)
     }
 
     /// Writes `after`, provided that this replaces nothing but `before`.

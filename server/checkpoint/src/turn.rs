@@ -9,7 +9,7 @@ use uuid::Uuid;
 use crate::error::Result;
 use crate::mailbox::{self, Activity, Kind, Mailbox, Note};
 use crate::workspace::{Snapshot, Workspace};
-use crate::{Change, Checkpoints, Policy, Version, Writer};
+use crate::{Change, Checkpoints, Policy, Reason, Version, Writer};
 
 /// A command may start from the last command's closing scan if that is this recent,
 const RECENT: Duration = Duration::from_millis(100);
@@ -55,13 +55,13 @@ impl Checkpoints {
     }
 
     /// An editor saved this file, so a command that is running did not write what it now holds.
-    pub fn saved(&self, path: &Path, policy: &Policy) -> Result<()> {
+    /// `policy` gives a root's, or `None` if nothing there may be copied.
+    pub fn saved(&self, path: &Path, policy: impl Fn(&Path) -> Option<Policy>) -> Result<()> {
         for listener in self.listeners(&[path.to_owned()], &[])? {
             let Some((root, inside)) = mailbox::split(&listener.activity.roots, path) else { continue };
-            let after = match listener.activity.kind {
-                Kind::Command { .. } => self.workspace(root).capture(inside, None, policy)?,
-                _ => Version::Absent,
-            };
+            let policy = matches!(listener.activity.kind, Kind::Command { .. }).then(|| policy(root)).flatten();
+            let after = policy.map(|policy| self.workspace(root).capture(inside, None, &policy)).transpose()?;
+            let after = after.unwrap_or(Version::Uncaptured(Reason::Excluded));
             listener.tell(&Note::Saved(Change::new(root, inside, after, after)))?;
         }
         Ok(())

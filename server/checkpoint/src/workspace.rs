@@ -1,16 +1,17 @@
 //! The store as a whole, and the part of it that belongs to one root.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::disk::{self, Found};
-use crate::error::{Error, Result};
+use crate::error::{At, Error, Result};
 use crate::pack::{Batch, Entry, Hold, Pack};
 use crate::rules::{Compiled, Rules};
 use crate::scan::scan;
 use crate::tree::Folder;
-use crate::{BlobId, Change, Policy, Reason, Version, text};
+use crate::{BlobId, Change, Policy, Reason, Version, squash, text};
 
 const CACHE: &str = "stat-cache";
 /// A stale stat cache only costs reads, so it is saved when those would cost more than saving.
@@ -46,6 +47,18 @@ impl Checkpoints {
         all.entry(root.to_owned()).or_insert_with(open).clone()
     }
 
+    /// Like [`squash`], with the lines counted from first version to last.
+    pub fn net(&self, changes: &[Change]) -> Result<Vec<Change>> {
+        let single: HashSet<_> = changes.iter().map(|change| (change.before.blob(), change.after.blob())).collect();
+        let mut net = squash(changes);
+        for change in net.iter_mut().filter(|change| !single.contains(&(change.before.blob(), change.after.blob()))) {
+            let workspace = self.workspace(&change.root);
+            workspace.pack.refresh()?;
+            workspace.count_lines(change);
+        }
+        Ok(net)
+    }
+
     /// The unified diff of one stored change.
     pub fn diff(&self, change: &Change) -> Result<String> {
         let workspace = self.workspace(&change.root);
@@ -53,6 +66,11 @@ impl Checkpoints {
         let [before, after] = [change.before, change.after].map(|version| workspace.load(&change.path, version));
         Ok(text::unified(&change.path, &before?, &after?))
     }
+}
+
+/// A file that names the root, in the folder of each store where `keeper` holds anything.
+pub(crate) fn keeper_marker(folder: &Path, keeper: &str) -> PathBuf {
+    folder.join(format!("keeper-{:?}", BlobId::of(keeper.as_bytes())))
 }
 
 #[derive(Clone)]
@@ -112,8 +130,12 @@ impl Workspace {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner).handed_out.iter().filter_map(Weak::upgrade).collect()
     }
 
+    pub fn forget_last(&self) {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner).last = None;
+    }
+
     /// The last snapshot that any process saved.
-    pub fn saved_tree(&self) -> Option<Arc<Folder>> {
+    fn saved_tree(&self) -> Option<Arc<Folder>> {
         Folder::load(&self.folder.join(CACHE))
     }
 
@@ -153,10 +175,17 @@ impl Workspace {
         if blobs.is_empty() {
             return Ok(());
         }
-        self.pack.append(Batch::of(Entry::Hold(Hold { keeper: keeper.to_owned(), time: disk::now(), pinned, blobs })))
+        let hold = Hold { keeper: keeper.to_owned(), time: disk::now(), pinned, blobs };
+        self.pack.append(Batch::of(Entry::Hold(hold)))?;
+        let marker = keeper_marker(&self.folder, keeper);
+        let root = self.root.as_os_str().as_encoded_bytes();
+        if marker.metadata().is_ok_and(|found| found.len() == root.len() as u64) {
+            return Ok(());
+        }
+        disk::open_private(&marker).and_then(|mut file| file.write_all(root)).at(&marker)
     }
 
-    /// Fills in the line counts, which stay 0 if either side is not at hand.
+    /// Fills in the line counts, which stay as they are if either side is not at hand.
     pub fn count_lines(&self, change: &mut Change) {
         let [before, after] = [change.before, change.after].map(|version| self.load(&change.path, version));
         if let (Ok(before), Ok(after)) = (before, after) {

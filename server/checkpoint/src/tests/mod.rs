@@ -86,7 +86,7 @@ impl Project {
 
     fn save(&self, path: &str, text: &str) {
         self.write(path, text);
-        self.checkpoints.saved(&self.root.join(path), &self.policy).unwrap();
+        self.checkpoints.saved(&self.root.join(path), |_| Some(self.policy.clone())).unwrap();
     }
 
     fn scope(&self) -> Scope {
