@@ -1,75 +1,50 @@
 //! Checkpoints around tool calls, and taking changes back.
+//!
+//! Each call's changes are a `files` record. Going back reverts all that follow a point in the session's [`timeline`].
 
-use std::path::Path;
-use std::sync::Arc;
+mod blame;
+mod buffers;
+mod capture;
+mod changes;
+mod head;
+pub(crate) mod menus;
+pub(crate) mod operation;
+pub(crate) mod report;
+pub(crate) mod restore;
+pub(crate) mod review;
+mod settings;
+pub(crate) mod timeline;
+mod upkeep;
 
-use tine_protocol::{Checkpoints, RewindParams, RewindPlan};
-use tine_tools::Effect;
+pub use blame::{Author, BlamedLine, blame, blame_text, parse_place, show_conversation};
+pub use capture::on_saved;
+pub use capture::{TurnState, WorkspaceState};
+pub(crate) use capture::{around, edited_files, on_turn_end, on_turn_start};
+pub use operation::{checkpoints, rewind, undo};
+pub use report::{describe_files, plain};
+pub(crate) use settings::{policy, store};
+pub use upkeep::recover;
+pub(crate) use upkeep::{check_deletable, on_deleted};
 
+use crate::Error;
 use crate::commands::Command;
-use crate::turn::ToolCall;
-use crate::{Agent, Error, Result, Session, Turn};
 
-pub const COMMANDS: &[Command] = &[];
+pub const COMMANDS: &[Command] = &[
+    Command::new("rewind", "[N|undo|redo]", "Go back to before a prompt: code, conversation or both", menus::rewind),
+    Command::new("changes", "[--turn]", "See what this session changed, and revert a file or a hunk", changes::changes),
+    Command::new("blame", "FILE[:LINE]", "Find the session and prompt that wrote a line", blame::command),
+];
 
-#[derive(Default)]
-pub struct WorkspaceState {}
-
-#[derive(Default)]
-pub struct TurnState {}
-
-/// Must not hold up the first request.
-pub(crate) fn on_turn_start(_turn: &Arc<Turn>) -> Result<()> {
-    Ok(())
+impl From<tine_checkpoint::Error> for Error {
+    fn from(error: tine_checkpoint::Error) -> Self {
+        Self::failed(error)
+    }
 }
 
-pub(crate) async fn on_turn_end(_turn: &Arc<Turn>) {}
-
-/// Runs an approved call, and records what it changed in the root session.
-pub(crate) async fn around<T>(
-    _turn: &Arc<Turn>,
-    _call: &ToolCall,
-    _effect: Effect,
-    run: impl Future<Output = T>,
-) -> Result<T> {
-    Ok(run.await)
-}
-
-/// A background command or subagent of `session` started or ended. Files may change in between, outside any call.
 pub(crate) async fn on_background(
-    _session: &Arc<Session>,
-    _item: &tine_protocol::ItemId,
-    _running: bool,
-) -> Result<()> {
+    _: &std::sync::Arc<crate::Session>,
+    _: &tine_protocol::ItemId,
+    _: bool,
+) -> crate::Result<()> {
     Ok(())
-}
-
-/// The user saved a file in the editor. It must return at once.
-pub fn on_saved(_agent: &Arc<Agent>, _path: &Path) {}
-
-/// Finishes or rolls back a restore that a crash cut short. Called for a folder at each start.
-pub fn recover(_agent: &Arc<Agent>, _folder: &Path) -> Result<Option<String>> {
-    Ok(None)
-}
-
-/// An error if deleting the session would lose work, as in a worktree that was not applied.
-pub(crate) fn check_deletable(_session: &Arc<Session>) -> Result<()> {
-    Ok(())
-}
-
-/// Removes the checkpoints and worktree of a session that has been deleted.
-pub(crate) fn on_deleted(
-    _agent: &Arc<Agent>,
-    _id: &tine_protocol::SessionId,
-    _facts: &tine_store::record::Facts,
-) -> Result<()> {
-    Ok(())
-}
-
-pub fn checkpoints(_session: &Arc<Session>) -> Result<Checkpoints> {
-    Ok(Checkpoints::default())
-}
-
-pub async fn rewind(_session: &Arc<Session>, _params: RewindParams) -> Result<RewindPlan> {
-    Err(Error::failed("Rewind is not built yet."))
 }

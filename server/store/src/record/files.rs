@@ -6,17 +6,50 @@ use serde::{Deserialize, Serialize};
 use tine_checkpoint::Change;
 use tine_protocol::ItemId;
 
-/// The changes made by one tool call.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+use super::is_default;
+use crate::{EntryId, Link};
+
+/// The changes made by one tool call, or by one restore.
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Files {
+    /// The call.
     pub item: ItemId,
     pub changes: Vec<Change>,
+    /// The commit that git had checked out before the call.
+    pub head: Option<String>,
+    pub restore: Option<Restoration>,
 }
 
 impl Files {
+    /// The files worth listing: no folders, and no build output.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.changes.iter().map(Change::full_path)
+        self.changes.iter().filter(|change| change.is_file() && !change.is_uncovered()).map(Change::full_path)
     }
+}
+
+/// Changes that the user asked Tine itself to make.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Restoration {
+    /// Names its journal. A restore whose token is in no log is rolled back.
+    pub token: String,
+    pub cause: Cause,
+    /// The conversation then goes on from this entry: a `rewind` record follows.
+    pub to: Option<Link>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Cause {
+    /// `code` is false when the files were left as they were.
+    Rewind { code: bool },
+    /// Of a file or a hunk, from `/changes`.
+    Revert,
+    /// The worktree's own changes that were brought over.
+    Apply(Vec<Change>),
+    /// Of the restore in this entry.
+    Undo { of: EntryId, code: bool },
 }
 
 /// The git worktree that a branch was given.
@@ -25,4 +58,7 @@ impl Files {
 pub struct Worktree {
     /// The folder that `/apply` brings its changes to.
     pub parent_folder: PathBuf,
+    /// The top of the checkout. The session's folder is this, or lies in it.
+    pub top: PathBuf,
+    pub git_branch: String,
 }

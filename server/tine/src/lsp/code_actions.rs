@@ -1,18 +1,196 @@
 //! The code actions on a selection or a diagnostic.
+//!
+//! A Tine plugin gets an `Outcome` to draw. Any other client gets the same through standard messages and documents.
+
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use serde_json::Value;
-use tine_agent::Result;
-use tower_lsp::lsp_types::{CodeActionParams, CodeActionResponse, ExecuteCommandParams};
+use tine_agent::branches::selection::{self, Selection};
+use tine_agent::sessions::{self, Wanted};
+use tine_agent::{Ending, Error, Result, Session, blocking, commands, lock, rewind};
+use tine_protocol::{Outcome, SelectionArguments, Status};
+use tower_lsp::lsp_types::*;
 
 use super::Server;
+use super::buffers::path_of;
 
-pub const COMMANDS: [&str; 4] =
-    ["tine.askInBranch", "tine.fixInBranch", "tine.addToConversation", "tine.showConversation"];
+const ASK: &str = "tine.askInBranch";
+const FIX: &str = "tine.fixInBranch";
+const ADD: &str = "tine.addToConversation";
+const SHOW: &str = "tine.showConversation";
+pub const COMMANDS: [&str; 4] = [ASK, FIX, ADD, SHOW];
+const TITLES: [&str; 4] =
+    ["Ask in branch", "Fix in branch", "Add to conversation", "Show the conversation that wrote this"];
 
-pub async fn offer(_server: &Server, _params: CodeActionParams) -> Result<CodeActionResponse> {
-    Ok(Vec::new())
+/// The open folder that holds a file.
+fn folder_of(server: &Server, path: &Path) -> Option<PathBuf> {
+    lock(&server.folders).iter().filter(|folder| path.starts_with(folder)).max().cloned()
 }
 
-pub async fn execute(_server: &Server, _params: ExecuteCommandParams) -> Result<Option<Value>> {
-    Ok(None)
+pub async fn offer(server: &Server, params: CodeActionParams) -> Result<CodeActionResponse> {
+    let CodeActionParams { text_document, range, context, .. } = params;
+    let wanted = range.start != range.end || !context.diagnostics.is_empty();
+    let Some(path) = path_of(&text_document.uri).filter(|_| wanted && server.code_actions.load(Ordering::Relaxed))
+    else {
+        return Ok(Vec::new());
+    };
+    // Broken settings are reported by the action itself, not each time that the cursor moves.
+    let config = folder_of(server, &path)
+        .or_else(|| server.folder(None).ok())
+        .and_then(|folder| server.agent.config(&folder).ok());
+    if config.is_some_and(|config| !config.settings.code_actions) {
+        return Ok(Vec::new());
+    }
+    let diagnostic = |found: &Diagnostic| tine_protocol::Diagnostic {
+        line: found.range.start.line.saturating_add(1),
+        message: found.message.clone(),
+    };
+    // A selection of whole lines ends at the start of the next.
+    let whole_lines = range.end.character == 0 && range.end.line > range.start.line;
+    let arguments = SelectionArguments {
+        uri: text_document.uri.to_string(),
+        start_line: range.start.line.saturating_add(1),
+        end_line: range.end.line.saturating_add(u32::from(!whole_lines)),
+        diagnostics: Some(context.diagnostics.iter().map(diagnostic).collect()),
+        ..SelectionArguments::default()
+    };
+    let arguments = serde_json::to_value(arguments).map_err(Error::failed)?;
+    let literals = server.buffers.is_plugin()
+        || server.buffers.capabilities().is_some_and(|capabilities| {
+            let actions = capabilities.text_document.as_ref().and_then(|document| document.code_action.as_ref());
+            actions.is_some_and(|actions| actions.code_action_literal_support.is_some())
+        });
+    let action = |(name, title): (&str, &str)| {
+        let kind = if name == FIX && !context.diagnostics.is_empty() {
+            CodeActionKind::QUICKFIX
+        } else {
+            CodeActionKind::EMPTY
+        };
+        let command = Command::new(format!("Tine: {title}"), name.to_owned(), Some(vec![arguments.clone()]));
+        let action = match literals {
+            true => CodeAction {
+                title: command.title.clone(),
+                kind: Some(kind.clone()),
+                command: Some(command),
+                ..CodeAction::default()
+            }
+            .into(),
+            false => command.into(),
+        };
+        context.only.as_ref().is_none_or(|only| only.contains(&kind)).then_some(action)
+    };
+    Ok(COMMANDS.into_iter().zip(TITLES).filter_map(action).collect())
+}
+
+pub async fn execute(server: &Server, params: ExecuteCommandParams) -> Result<Option<Value>> {
+    let name = params.command.as_str();
+    if !COMMANDS.contains(&name) {
+        return Err(Error::usage(format!("There is no command {name}. Tine has {}.", COMMANDS.join(", "))));
+    }
+    let argument = params.arguments.into_iter().next().unwrap_or_default();
+    let arguments: SelectionArguments = serde_json::from_value(argument).map_err(|error| {
+        Error::usage(format!("{name} needs one argument with uri, startLine and endLine: {error}."))
+    })?;
+    let path = Url::parse(&arguments.uri).ok().as_ref().and_then(path_of);
+    let path = path.ok_or_else(|| Error::usage("This works only in a file. Save the buffer first."))?;
+    let diagnostics =
+        arguments.diagnostics.iter().flatten().map(|found| format!("Line {}: {}", found.line, found.message));
+    let (start, end) = (arguments.start_line.max(1), arguments.end_line.max(arguments.start_line).max(1));
+    let selection =
+        Selection { path: path.clone(), start, end, diagnostics: diagnostics.collect(), question: arguments.question };
+    let plugin = server.buffers.is_plugin();
+    let session = || match &arguments.session_id {
+        Some(id) => server.session(id),
+        None => {
+            let folder = folder_of(server, &path).map_or_else(|| server.folder(None), Ok)?;
+            // With a plugin, no id means that the user has a fresh chat open.
+            let latest = (!plugin).then(|| sessions::find(&server.agent, &folder, &Wanted::Latest).ok()).flatten();
+            latest.map_or_else(|| sessions::start(&server.agent, &folder, None), Ok)
+        }
+    };
+    let outcome = match name {
+        ASK => selection::ask(&session()?, &selection).await?,
+        FIX => selection::offer_fix(&session()?, &selection).await?,
+        ADD if plugin => Outcome { attachments: Some(selection.attachments()), ..Outcome::default() },
+        ADD => selection::add(&session()?, &selection).await?,
+        _ => {
+            let (agent, path) = (server.agent.clone(), path.clone());
+            blocking(move || rewind::show_conversation(&agent, &path, Some(start..=end))).await?
+        }
+    };
+    if plugin {
+        return serde_json::to_value(outcome).map(Some).map_err(Error::failed);
+    }
+    present(server, outcome, name != SHOW).await.map(|()| None)
+}
+
+/// Shows an outcome to a client with no plugin. `answering` says that the session it opens is running a turn.
+async fn present(server: &Server, mut outcome: Outcome, answering: bool) -> Result<()> {
+    while let Some(menu) = outcome.menu.take() {
+        let item = |row: &tine_protocol::MenuRow| MessageActionItem {
+            title: row.label.clone(),
+            properties: Default::default(),
+        };
+        let (client, items) = (server.client.clone(), menu.rows.iter().map(item).collect());
+        // In a task of its own, since tower-lsp panics if the answer finds its request dropped.
+        let asked =
+            tokio::spawn(async move { client.show_message_request(MessageType::INFO, menu.title, Some(items)).await });
+        let picked = asked.await?.map_err(|error| Error::failed(format!("The editor could not ask: {error}.")))?;
+        let Some(row) = menu.rows.iter().find(|row| picked.as_ref().is_some_and(|item| item.title == row.label)) else {
+            return Ok(());
+        };
+        outcome = commands::run(&server.agent, None, PathBuf::new(), &row.command, None).await?;
+    }
+    let said = outcome.text.unwrap_or_default();
+    let Some(snapshot) = outcome.open else {
+        server.client.show_message(MessageType::INFO, said).await;
+        return Ok(());
+    };
+    let session = server.session(&snapshot.session.id)?;
+    session.unfollow();
+    let resume = sessions::resume_command(&session.id);
+    if !answering {
+        server.client.show_message(MessageType::INFO, format!("{said} Open it with `{resume}`.")).await;
+        return Ok(());
+    }
+    session.until(|session| session.status() != Status::Running).await;
+    if session.status() == Status::Waiting {
+        let waiting = format!("The branch is waiting for your approval. Answer it in a terminal with `{resume}`.");
+        server.client.show_message(MessageType::WARNING, waiting).await;
+        session.idle().await;
+    }
+    let report = session.report();
+    if let Ending::Failed(why) = report.ending {
+        return Err(Error::failed(why));
+    }
+    show_answer(server, &session, format!("{}\n\n---\n\nContinue with `{resume}`.\n", report.answer)).await
+}
+
+async fn show_answer(server: &Server, session: &Arc<Session>, answer: String) -> Result<()> {
+    let window = server.buffers.capabilities().and_then(|capabilities| capabilities.window.as_ref());
+    if !window.and_then(|window| window.show_document.as_ref()).is_some_and(|show| show.support) {
+        server.client.show_message(MessageType::INFO, answer).await;
+        return Ok(());
+    }
+    let folder = server.agent.spill(&session.id);
+    let path = folder.join("answer.md");
+    let write = || {
+        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        std::fs::File::options()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(0o600)
+            .open(&path)?
+            .write_all(answer.as_bytes())
+    };
+    write().map_err(|error| Error::failed(format!("Cannot write the answer to {}: {error}.", path.display())))?;
+    let uri =
+        Url::from_file_path(&path).map_err(|()| Error::failed(format!("The answer is in {}.", path.display())))?;
+    let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
+    server.buffers.ask::<request::ShowDocument>(params).await.map(drop).map_err(Error::failed)
 }

@@ -1,0 +1,96 @@
+//! `/rewind`: pick a prompt, pick an action, look at the preview.
+
+use std::sync::Arc;
+
+use tine_protocol::{Menu, MenuRow, Outcome, Restore};
+
+use super::operation::{changed_files, checkpoints, propose_rewind, propose_undo};
+use super::report::describe_files;
+use super::restore::ready;
+use super::review::{Choices, Wording, review};
+use super::timeline::{self, Point};
+use crate::commands::Invocation;
+use crate::{Result, Session, text};
+
+#[derive(clap::Parser)]
+struct Arguments {
+    /// A prompt's number, an item's id, `undo` or `redo`
+    to: Option<String>,
+    #[arg(long, value_parser = ["both", "code", "conversation"], requires = "to")]
+    restore: Option<String>,
+    #[command(flatten)]
+    choices: Choices,
+}
+
+pub(super) fn rewind(call: Invocation) -> Result<Outcome> {
+    let (session, Arguments { to, restore, mut choices }) = (call.session()?, call.parse()?);
+    let Some(to) = to else { return prompts(session) };
+    if to == "undo" || to == "redo" {
+        return undo(session, to == "redo", choices, format!("/rewind {to}"));
+    }
+    let Some(name) = restore.or(choices.yes.then(|| "both".to_owned())) else { return actions(session, &to) };
+    let (restore, what) = match &*name {
+        "code" => (Restore::Code, "the code"),
+        "conversation" => (Restore::Conversation, "the conversation"),
+        _ => (Restore::Both, "code and conversation"),
+    };
+    // With no file at stake there is nothing to preview.
+    choices.yes |= restore == Restore::Conversation;
+    let _hold = ready(session, choices.yes)?;
+    let point = Point::parse(session, &to)?;
+    let place =
+        point.prompt.as_ref().map_or("this message".to_owned(), |prompt| format!("before prompt {}", prompt.number));
+    let wording = Wording {
+        command: format!("/rewind {} --restore {name}", text::quote(&to)),
+        title: format!("Rewind {what} to {place}"),
+        done: format!("Rewound {what} to {place}."),
+    };
+    review(propose_rewind(session, point, restore)?, &choices, &wording)
+}
+
+/// It goes ahead at once, unless there is a conflict to decide.
+pub(crate) fn undo(session: &Arc<Session>, redo: bool, mut choices: Choices, command: String) -> Result<Outcome> {
+    choices.yes |= choices.is_empty();
+    let _hold = ready(session, choices.yes)?;
+    let (title, done) = if redo { ("Redo the rewind", "Redone.") } else { ("Undo the rewind", "Undone.") };
+    review(propose_undo(session, redo)?, &choices, &Wording { command, title: title.into(), done: done.into() })
+}
+
+fn prompts(session: &Arc<Session>) -> Result<Outcome> {
+    ready(session, false)?;
+    let row = |checkpoint: tine_protocol::Checkpoint| {
+        let label = format!("{}. {}", checkpoint.number, text::line(&checkpoint.prompt, 70));
+        MenuRow::new(label, format!("/rewind {}", checkpoint.item)).described(describe_files(&checkpoint.files))
+    };
+    let mut rows: Vec<_> = checkpoints(session)?.checkpoints.into_iter().rev().map(row).collect();
+    let steps = timeline::steps(session.history(), 0)?;
+    if super::operation::to_undo(session, &steps, false).is_some() {
+        rows.push(MenuRow::new("Undo the last rewind", "/rewind undo"));
+    }
+    if let Some(previous) = &session.state().facts.previous {
+        rows.push(MenuRow::new("Back to before /clear", format!("/resume {previous}")));
+    }
+    if rows.is_empty() {
+        return Ok(Outcome::say("There is nothing to rewind: this session has no prompt yet."));
+    }
+    Ok(Menu { title: "Rewind to just before a prompt".to_owned(), rows }.into())
+}
+
+fn actions(session: &Arc<Session>, to: &str) -> Result<Outcome> {
+    let point = Point::parse(session, to)?;
+    let changes = timeline::changes(&timeline::steps(session.history(), point.after)?);
+    let files = describe_files(&changed_files(session, &changes)?);
+    let row =
+        |label: &str, restore: &str| MenuRow::new(label, format!("/rewind {} --restore {restore}", text::quote(to)));
+    let mut rows = vec![
+        row("Restore code and conversation", "both").described(&files),
+        row("Restore conversation only", "conversation").described("files stay as they are"),
+        row("Restore code only", "code").described(&files),
+    ];
+    let Some(prompt) = point.prompt else {
+        return Ok(Menu { title: "Rewind to this message".to_owned(), rows }.into());
+    };
+    rows.push(MenuRow::new("Summarize from here", format!("/compact --from {}", prompt.number)));
+    rows.push(MenuRow::new("Summarize up to here", format!("/compact --up-to {}", prompt.number)));
+    Ok(Menu { title: format!("Before prompt {}: {}", prompt.number, text::line(&prompt.text, 60)), rows }.into())
+}

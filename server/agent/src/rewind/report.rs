@@ -1,0 +1,153 @@
+//! A plan and its result, in the protocol's terms and in words.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use tine_checkpoint::{Change, Reason, State, Version};
+use tine_protocol::{ChangedFile, FileAction, PlannedFile, RewindPlan};
+
+use super::restore::Proposal;
+use crate::{Result, text};
+
+/// Files past this many are listed without a diff, and in Markdown only if something went wrong.
+pub const DETAILED_FILES: usize = 300;
+
+const NEVER_COVERED: &str = "Checkpoints do not cover what is inside ignored folders, git's own data, or anything \
+                             outside the session's folders.";
+
+/// Relative to the session's folder when inside it.
+pub fn relative(folder: &Path, path: &Path) -> PathBuf {
+    match path.strip_prefix(folder) {
+        Ok(inside) if inside.as_os_str().is_empty() => ".".into(),
+        inside => inside.unwrap_or(path).to_owned(),
+    }
+}
+
+pub fn label(folder: &Path, path: &Path) -> String {
+    relative(folder, path).display().to_string().replace(char::is_control, "?")
+}
+
+/// Lists of changed files leave out folders, and what checkpoints do not cover.
+pub fn is_listed(change: &Change) -> bool {
+    change.is_file() && !change.is_uncovered()
+}
+
+/// Such as `2 files, +10 -3: a.rs, b.rs`.
+pub fn describe_files(files: &[ChangedFile]) -> String {
+    const NAMED: usize = 4;
+    if files.is_empty() {
+        return "no files changed".to_owned();
+    }
+    let sum = |lines: fn(&ChangedFile) -> u32| files.iter().map(|file| u64::from(lines(file))).sum::<u64>();
+    let names: Vec<_> = files.iter().take(NAMED).map(|file| text::line(&file.path.to_string_lossy(), 60)).collect();
+    let (count, more) = (text::count(files.len(), "file"), if files.len() > NAMED { ", …" } else { "" });
+    format!("{count}, +{} -{}: {}{more}", sum(|file| file.added), sum(|file| file.removed), names.join(", "))
+}
+
+fn planned(folder: &Path, file: &tine_checkpoint::PlannedFile, with_diff: bool) -> Result<PlannedFile> {
+    let (mut notes, mut error) = (Vec::new(), None);
+    let action = match &file.state {
+        State::Clean if file.target().blob().is_none() => FileAction::Delete,
+        State::Clean => FileAction::Restore,
+        State::Merged => FileAction::Merge,
+        State::Kept => FileAction::Keep,
+        State::Conflict => {
+            notes.push(
+                match (file.contested, file.present) {
+                    (true, _) => "someone else may have written it at the same time",
+                    (_, Version::Absent) => "it has been deleted since",
+                    _ => "someone else has changed the same part",
+                }
+                .to_owned(),
+            );
+            FileAction::Conflict
+        }
+        State::Uncovered(reason) => {
+            let why = format!("it is {reason}");
+            // These leave the rewind's promise unkept. The others are limits that the user chose or knows of.
+            if matches!(reason, Reason::Failed | Reason::Off) {
+                error = Some(why)
+            } else {
+                notes.push(why)
+            }
+            FileAction::Unrestorable
+        }
+        State::Blocked(why) => {
+            error = Some(why.clone());
+            FileAction::Unrestorable
+        }
+        State::Missing => {
+            error = Some("its stored copy is missing, damaged or evicted".to_owned());
+            FileAction::Unrestorable
+        }
+    };
+    if file.long {
+        notes.push("it changed during a long or background command, so the change may be your own".to_owned());
+    }
+    let diff = if with_diff { file.diff()? } else { String::new() };
+    let note = (!notes.is_empty()).then(|| notes.join("; "));
+    Ok(PlannedFile { path: relative(folder, &file.full_path()), action, diff, note, error })
+}
+
+/// Its files are those of the plan, but for folders.
+pub fn preview(proposal: &Proposal, applied: bool) -> Result<RewindPlan> {
+    let folder = proposal.session.folder();
+    let shown = proposal.plan.files.iter().filter(|file| file.is_file()).enumerate();
+    let files =
+        shown.map(|(index, file)| planned(&folder, file, index < DETAILED_FILES)).collect::<Result<Vec<_>>>()?;
+    let mut notes = proposal.notes.clone();
+    if !applied && proposal.staying.is_empty() {
+        notes.push(NEVER_COVERED.to_owned());
+    }
+    Ok(RewindPlan { applied, files, notes, prompt: proposal.prompt.clone() })
+}
+
+/// Adds what went wrong to a preview that was made just before the restore.
+pub fn finish(result: &mut RewindPlan, proposal: &Proposal, failures: &BTreeMap<PathBuf, String>) {
+    for (path, why) in failures {
+        let (path, error) = (relative(&proposal.session.folder(), path), Some(why.clone()));
+        match result.files.iter_mut().find(|file| file.path == path) {
+            Some(file) => (file.action, file.error) = (FileAction::Unrestorable, error),
+            None => {
+                result.files.push(PlannedFile { path, action: FileAction::Unrestorable, error, ..Default::default() })
+            }
+        }
+    }
+}
+
+/// What happens or happened to one file.
+pub fn fate(file: &PlannedFile, applied: bool) -> String {
+    let (before, after) = match file.action {
+        FileAction::Restore => ("will be written", "written"),
+        FileAction::Delete => ("will be deleted", "deleted"),
+        FileAction::Merge => ("will be merged with later edits", "merged with later edits"),
+        FileAction::Conflict => ("conflict", "conflict"),
+        FileAction::Keep => ("will be left as it is", "left as it is"),
+        FileAction::Unrestorable => ("cannot be restored", "NOT restored"),
+    };
+    let why: Vec<_> = file.error.iter().chain(&file.note).cloned().collect();
+    let what = if applied { after } else { before };
+    if why.is_empty() { what.to_owned() } else { format!("{what} ({})", why.join("; ")) }
+}
+
+/// A line for each file, then the notes.
+pub fn markdown(plan: &RewindPlan) -> String {
+    let troubled = |file: &PlannedFile| file.error.is_some() || file.action == FileAction::Conflict;
+    let shown = plan.files.iter().enumerate().filter(|(index, file)| *index < DETAILED_FILES || troubled(file));
+    let line =
+        |(_, file): (_, &PlannedFile)| format!("- {}: {}", text::code(file.path.display()), fate(file, plan.applied));
+    let mut lines: Vec<_> = shown.map(line).collect();
+    if lines.len() < plan.files.len() {
+        lines.push(format!("- and {}", text::count(plan.files.len() - lines.len(), "more file")));
+    }
+    let parts = [lines.join("\n")].into_iter().chain(plan.notes.iter().cloned());
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+/// For a terminal. A plan that was not applied comes with its diffs.
+pub fn plain(plan: &RewindPlan) -> String {
+    let diffs = plan.files.iter().filter(|_| !plan.applied).map(|file| file.diff.clone());
+    let files =
+        plan.files.iter().map(|file| format!("{}: {}\n", label("".as_ref(), &file.path), fate(file, plan.applied)));
+    diffs.chain(files).chain(plan.notes.iter().map(|note| format!("{note}\n"))).collect()
+}

@@ -1,0 +1,39 @@
+//! What the checkpoint store needs to know about a session.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tine_checkpoint::{Checkpoints, Hidden, Limits, Policy, Writer};
+use tine_config::{Config, Effect};
+use tine_protocol::Mode;
+
+use crate::{Agent, Result, Session};
+
+pub(crate) fn store(agent: &Agent, folder: &Path) -> Checkpoints {
+    agent.workspace(folder).rewind.store.get_or_init(|| Checkpoints::new(&agent.home.data_dir)).clone()
+}
+
+pub(crate) fn policy(config: &Config) -> Policy {
+    let settings = &config.settings.checkpoints;
+    let files = settings.max_files.try_into().unwrap_or(usize::MAX);
+    let limits = Limits { file_bytes: settings.max_file_bytes, files, store_bytes: settings.max_bytes };
+    let denials = config.rules.iter().filter(|rule| rule.effect == Effect::Deny);
+    let key: String = denials.map(|rule| format!("{:?}", (&rule.text, &rule.base))).collect();
+    let hidden = (!key.is_empty()).then(|| {
+        let rules = tine_tools::Policy::new(config, vec![config.folder.clone()], Mode::Default, &[]);
+        Hidden { key, test: Arc::new(move |path| rules.denies_real_path(path)) }
+    });
+    Policy { limits, exclude: settings.exclude.clone(), hidden }
+}
+
+/// A family shares its entries, so it shares their checkpoints too.
+pub(super) fn writer(session: &Session) -> Writer {
+    Writer { session: session.id.to_string(), keeper: session.family.to_string() }
+}
+
+/// The folders that the session works in.
+pub(super) fn roots(session: &Session) -> Result<Vec<PathBuf>> {
+    let (config, state) = (session.config()?, session.state());
+    let all = [&config.folder].into_iter().chain(&config.additional_dirs).chain(&state.facts.dirs);
+    Ok(all.filter(|folder| folder.is_dir()).cloned().collect())
+}

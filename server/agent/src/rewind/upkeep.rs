@@ -1,0 +1,70 @@
+//! After a crash, and after a deletion.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tine_protocol::SessionId;
+use tine_store::Family;
+use tine_store::record::Facts;
+use tine_store::record::files::Cause;
+
+use super::settings::store;
+use super::timeline;
+use crate::branches::worktree;
+use crate::{Agent, Error, Result, Session};
+
+/// Finishes or rolls back any restore that a crash cut short, and says so if files were put back.
+pub fn recover(agent: &Arc<Agent>, folder: &Path) -> Result<Option<String>> {
+    if !agent.store.persists() {
+        return Ok(None);
+    }
+    let rolled_back = store(agent, folder).recover(|session, token| {
+        finish(agent, &session.into(), token).unwrap_or_else(|error| {
+            tracing::warn!("cannot tell whether a restore was finished: {error}");
+            false
+        })
+    })?;
+    let sessions = rolled_back.join(", ");
+    let news = format!("A restore in session {sessions} was cut short. Its files are back as they were before it.");
+    Ok((!rolled_back.is_empty()).then_some(news))
+}
+
+/// Whether the restore was recorded. If the conversation had yet to follow the files, it does now.
+fn finish(agent: &Arc<Agent>, id: &SessionId, token: &str) -> Result<bool> {
+    let session = match agent.open(id) {
+        Err(Error::Store(tine_store::Error::NotFound(_))) => return Ok(false),
+        session => session?,
+    };
+    let steps = timeline::steps(session.history(), 0)?;
+    let restores = steps.iter().filter_map(|step| Some((step.link, step.files.restore.as_ref()?)));
+    let Some((link, restore)) = restores.into_iter().rfind(|(_, restore)| restore.token == token) else {
+        return Ok(false);
+    };
+    session.write(|writer| {
+        let to = restore.to.filter(|_| writer.tip().is_some_and(|tip| tip.id == link.id));
+        Ok(to.map(|to| writer.rewind(to)).transpose()?)
+    })?;
+    session.sync()?;
+    Ok(true)
+}
+
+/// An error if deleting the session would lose work, as in a worktree that was not applied.
+pub(crate) fn check_deletable(session: &Arc<Session>) -> Result<()> {
+    worktree::check_removable(session)
+}
+
+/// Removes the checkpoints and worktree of a session that has been deleted.
+pub(crate) fn on_deleted(agent: &Arc<Agent>, id: &SessionId, facts: &Facts) -> Result<()> {
+    let Some(family) = Family::of(id) else { return Ok(()) };
+    let mut kept = Vec::new();
+    for row in agent.store.family(&family)? {
+        for step in timeline::steps(agent.store.open(&row.id)?.history(), 0)? {
+            kept.extend(step.files.changes);
+            if let Some(Cause::Apply(changes)) = step.files.restore.map(|restore| restore.cause) {
+                kept.extend(changes);
+            }
+        }
+    }
+    store(agent, &facts.place.folder).retain(&family.to_string(), &kept)?;
+    worktree::remove_if_unused(agent, facts)
+}
