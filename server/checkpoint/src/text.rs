@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffOp, DiffTag, TextDiff, TextMerge};
+use similar::{Algorithm, DiffOp, DiffTag, DiffableStr, TextDiff, TextMerge};
 
 use crate::disk::Found;
 use crate::{BlobId, Version};
@@ -95,9 +95,44 @@ pub fn without_hunk(before: &[u8], after: &[u8], id: &str) -> Option<Vec<u8>> {
 /// Makes in `mine` the edit that leads from `base` to `theirs`. True if that needed conflict markers.
 pub fn merge(base: &[u8], mine: &[u8], theirs: &[u8], their_name: &str) -> std::io::Result<(Vec<u8>, bool)> {
     let mut merge = TextMerge::from_lines(base, mine, theirs);
+    if let Some(bytes) = merge.is_conflicted().then(|| merge_neighbours(base, mine, theirs)).flatten() {
+        return Ok((bytes, false));
+    }
     let mut bytes = Vec::new();
     merge.labels("base", "mine", their_name).to_writer(&mut bytes)?;
     Ok((bytes, merge.is_conflicted()))
+}
+
+/// The library, like git, calls edits on neighbouring lines a conflict. After a formatter nearly every line has a
+/// changed neighbour, so edits that only touch are merged here. `None` if any two share a line or a gap.
+fn merge_neighbours(base: &[u8], mine: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    let base = base.tokenize_lines();
+    let mut edits = Vec::new();
+    for side in [mine, theirs].map(DiffableStr::tokenize_lines) {
+        let ops =
+            similar::capture_diff_slices_deadline(Algorithm::Myers, &base, &side, Some(Instant::now() + PATIENCE));
+        let mut start = 0;
+        for op in ops {
+            let end = start + op.old_range().len();
+            if op.tag() != DiffTag::Equal {
+                edits.push((start, end, side[op.new_range()].to_vec()));
+            }
+            start = end;
+        }
+    }
+    edits.sort();
+    edits.dedup();
+    if edits.windows(2).any(|pair| pair[1].0 < pair[0].1 || (pair[0].0, pair[0].1) == (pair[1].0, pair[1].1)) {
+        return None;
+    }
+    let (mut lines, mut copied) = (Vec::<&[u8]>::new(), 0);
+    for (start, end, new) in edits {
+        lines.extend(base[copied..start].iter().chain(&new));
+        copied = end;
+    }
+    lines.extend(&base[copied..]);
+    // A last line with no line end must stay last.
+    lines.iter().rev().skip(1).all(|line| line.ends_with_newline()).then(|| lines.concat())
 }
 
 /// For each line of `after`, the line of `before` that it continues. Line ends do not count.

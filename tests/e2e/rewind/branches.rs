@@ -160,3 +160,37 @@ fn a_worktree_needs_git_but_no_commit() {
     editor.command("/branch --worktree");
     assert_eq!(project.read(editor.state().session.folder.join("a")), "1");
 }
+
+#[test]
+fn a_worktree_goes_with_its_session_but_never_with_unapplied_work() {
+    let project = Project::with_files([("a", "0\n")]).with_git().allow_all();
+    let mut editor = project.open([]);
+    editor.prompt("first");
+    editor.command("/branch --worktree trial");
+    let folder = editor.state().session.folder;
+    project.write(folder.join("by-hand"), "typed there");
+    let delete = || project.tine(["sessions", "delete", "trial", "--yes"]);
+
+    assert!(delete().fails(1).contains("work that was not applied"));
+    editor.command("/apply --yes");
+    delete().ok();
+
+    assert_eq!(project.read("by-hand"), "typed there");
+    assert!(!folder.exists() && !project.git(["branch"]).contains("trial"));
+}
+
+#[test]
+fn deleting_a_session_erases_only_the_checkpoints_that_no_branch_shares() {
+    let project = Project::with_files([("a", "shared-text"), ("b", "private-text")]).allow_all();
+    let parent = super::session(&project, "rm a");
+    project.tine(["-p", "/branch kept", "-r", &parent]).ok();
+    project.turn(&["more", "-r", &parent], [bash("rm b")]);
+
+    project.tine(["sessions", "delete", &parent, "--yes"]).ok();
+
+    let stored: Vec<u8> =
+        super::checkpoint_files(&project).iter().flat_map(|path| std::fs::read(path).unwrap()).collect();
+    assert!(!String::from_utf8_lossy(&stored).contains("private-text"));
+    project.tine(["rewind", "kept", "--to", "1"]).ok();
+    assert_eq!(project.read("a"), "shared-text");
+}

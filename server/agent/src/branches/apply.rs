@@ -1,13 +1,13 @@
 //! `/apply`: a worktree branch's changes, brought to its parent's folder. The parent records it, and can undo it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use tine_checkpoint::{Change, Plan, PlannedFile, Reason, Scope, State};
 use tine_protocol::Outcome;
 use tine_store::record::Facts;
-use tine_store::record::files::{Cause, Worktree};
+use tine_store::record::files::{Cause, Restoration, Worktree};
 
 use super::family::relative;
 use crate::commands::Invocation;
@@ -31,7 +31,7 @@ pub(super) fn apply(call: Invocation) -> Result<Outcome> {
     let (here, Arguments { branch, undo, choices }) = (call.session()?, call.parse()?);
     let branch = branch.map_or_else(|| Ok(here.clone()), |name| relative(here, &name))?;
     let facts = branch.state().facts.clone();
-    let Some(worktree) = &facts.worktree else {
+    let Some(worktree) = super::worktree::of(&facts) else {
         return Err(Error::failed(
             "This session has no worktree, so its changes are in the folder already. To apply a branch's, use `/apply NAME`.",
         ));
@@ -121,7 +121,16 @@ pub(super) fn plan(
 /// For each file that the receiver took from `folder` and has not restored since: its first version, and the one taken.
 fn applied(receiver: &Session, folder: &std::path::Path) -> Result<Vec<Change>> {
     let mut applied: BTreeMap<PathBuf, Change> = BTreeMap::new();
-    for step in timeline::steps(receiver.history(), 0)? {
+    let mut steps = timeline::steps(receiver.history(), 0)?;
+    // An undo of files alone and what it undid cancel out.
+    let mut undone = HashSet::new();
+    steps.reverse();
+    steps.retain(|step| match &step.files.restore {
+        _ if undone.contains(&step.link.id) => false,
+        Some(Restoration { cause: Cause::Undo { of, .. }, to: None, .. }) => !undone.insert(*of),
+        _ => true,
+    });
+    for step in steps.into_iter().rev() {
         match step.files.restore.map(|restore| restore.cause) {
             Some(Cause::Apply(changes)) => {
                 for change in changes.into_iter().filter(|change| change.root == folder) {

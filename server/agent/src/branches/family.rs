@@ -57,7 +57,7 @@ pub(super) fn tree(call: Invocation) -> Result<Outcome> {
         let marks = [
             (row.id == session.id, "you are here"),
             (member.status() != Status::Idle, "running"),
-            (state.facts.worktree.is_some(), "worktree"),
+            (super::worktree::of(&state.facts).is_some(), "worktree"),
             (row.archived, "archived"),
         ];
         about.extend(marks.into_iter().filter(|(on, _)| *on).map(|(_, mark)| mark.to_owned()));

@@ -20,6 +20,11 @@ fn cannot(path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| Error::failed(format!("Cannot make the worktree: {}: {error}.", path.display()))
 }
 
+/// `None` too for a session that has been moved out of its worktree.
+pub fn of(facts: &Facts) -> Option<&Worktree> {
+    facts.worktree.as_ref().filter(|worktree| facts.place.folder.starts_with(&worktree.top))
+}
+
 /// Also returns the branch's folder, which lies in the worktree as the parent's does in its checkout.
 pub fn create(session: &Session, name: &str) -> Result<(Worktree, PathBuf)> {
     let (agent, config) = (&session.agent, session.configure()?);
@@ -132,7 +137,7 @@ fn unapplied(agent: &Arc<Agent>, facts: &Facts, worktree: &Worktree, edited: &[P
 
 pub fn check_removable(session: &Arc<Session>) -> Result<()> {
     let facts = &session.state().facts;
-    let Some(worktree) = facts.worktree.as_ref().filter(|worktree| worktree.top.exists()) else { return Ok(()) };
+    let Some(worktree) = of(facts).filter(|worktree| worktree.top.exists()) else { return Ok(()) };
     if is_used(&session.agent, worktree, Some(&session.id))? {
         return Ok(());
     }
@@ -150,7 +155,7 @@ pub fn check_removable(session: &Arc<Session>) -> Result<()> {
 
 /// For a session that is gone.
 pub fn remove_if_unused(agent: &Arc<Agent>, facts: &Facts) -> Result<()> {
-    let Some(worktree) = &facts.worktree else { return Ok(()) };
+    let Some(worktree) = of(facts) else { return Ok(()) };
     if is_used(agent, worktree, None)? || (worktree.top.exists() && !unapplied(agent, facts, worktree, &[])?.is_empty())
     {
         return Ok(());

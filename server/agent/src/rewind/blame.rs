@@ -13,7 +13,7 @@ use tine_store::record::files::{Cause, Files};
 use tine_store::record::{Origin, Record};
 
 use super::buffers;
-use super::settings::store;
+use super::settings::store_around;
 use super::timeline::Timeline;
 use crate::commands::Invocation;
 use crate::{Agent, Error, Result, text};
@@ -90,7 +90,7 @@ fn authors(agent: &Arc<Agent>, path: &Path, present: &[u8], depth: u32) -> Resul
         let brings_back = work.files.restore.as_ref().is_some_and(|restore| !matches!(restore.cause, Cause::Apply(_)));
         work.files.changes.iter().map(move |change| Edit { change, author: (!brings_back).then_some(index) })
     });
-    let indexes = store(agent, &agent.home.data_dir).blame(path, present, &edits.collect::<Vec<_>>())?;
+    let indexes = store_around(agent, path).blame(path, present, &edits.collect::<Vec<_>>())?;
     let mut found: Vec<_> = indexes.iter().map(|index| works[(*index)?].author.clone()).collect();
     // What /apply brought was written in a worktree, under the same name.
     for index in indexes.iter().flatten().copied().collect::<HashSet<_>>() {

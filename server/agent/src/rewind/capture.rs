@@ -12,7 +12,7 @@ use tine_store::record::files::Files;
 use tine_tools::{Effect, JobState};
 use tokio::task::block_in_place;
 
-use super::settings::{policy, roots, store, writer};
+use super::settings::{policy, roots, store, store_around, writer};
 use super::{buffers, head};
 use crate::turn::ToolCall;
 use crate::{Agent, Error, Result, Session, Turn, blocking, lock};
@@ -59,7 +59,7 @@ pub(crate) fn on_turn_start(turn: &Arc<Turn>) -> Result<()> {
     if turn.parent.is_some() {
         return Ok(());
     }
-    let recovered = super::recover(&session.agent, &session.folder());
+    let recovered = block_in_place(|| super::recover(&session.agent, &session.folder()));
     if let Some(news) = recovered.unwrap_or_else(|error| Some(error.to_string())) {
         session.notice(news)?;
     }
@@ -191,9 +191,8 @@ pub(crate) fn record_background(session: &Session, ended: Option<&str>) -> Resul
 
 /// The user saved a file in the editor. Unless a command is running there, this costs one look at a folder.
 pub fn on_saved(agent: &Arc<Agent>, path: &Path) {
-    let folders = agent.workspaces().into_iter().map(|workspace| workspace.folder.clone());
-    let folder = folders.filter(|folder| path.starts_with(folder)).max().unwrap_or_else(|| agent.home.data_dir.clone());
-    if let Err(error) = store(agent, &folder).saved(path, |root| agent.config(root).ok().map(|config| policy(&config)))
+    if let Err(error) =
+        store_around(agent, path).saved(path, |root| agent.config(root).ok().map(|config| policy(&config)))
     {
         tracing::warn!("cannot report a save: {error}");
     }

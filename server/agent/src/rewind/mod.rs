@@ -40,11 +40,3 @@ impl From<tine_checkpoint::Error> for Error {
         Self::failed(error)
     }
 }
-
-pub(crate) async fn on_background(
-    _: &std::sync::Arc<crate::Session>,
-    _: &tine_protocol::ItemId,
-    _: bool,
-) -> crate::Result<()> {
-    Ok(())
-}

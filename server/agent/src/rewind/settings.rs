@@ -13,6 +13,13 @@ pub(crate) fn store(agent: &Agent, folder: &Path) -> Checkpoints {
     agent.workspace(folder).rewind.store.get_or_init(|| Checkpoints::new(&agent.home.data_dir)).clone()
 }
 
+/// The store of an open workspace that holds `path`, whose caches are warm, or else a fresh one.
+pub(super) fn store_around(agent: &Agent, path: &Path) -> Checkpoints {
+    let mut around = agent.workspaces().into_iter().filter(|workspace| path.starts_with(&workspace.folder));
+    let open = around.find_map(|workspace| workspace.rewind.store.get().cloned());
+    open.unwrap_or_else(|| Checkpoints::new(&agent.home.data_dir))
+}
+
 pub(crate) fn policy(config: &Config) -> Policy {
     let settings = &config.settings.checkpoints;
     let files = settings.max_files.try_into().unwrap_or(usize::MAX);

@@ -18,6 +18,24 @@ fn edits_between_and_after_the_sessions_own_survive() {
 }
 
 #[test]
+fn edits_on_neighbouring_lines_merge_and_edits_to_one_line_do_not() {
+    for (first, agent, user, expected) in [
+        ("a\nb\n", "A\nb\n", "A\nB\n", Some("a\nB\n")),
+        ("a\n", "a\nagent\n", "a\nagent\nuser\n", Some("a\nuser\n")),
+        ("a\r\n", "A\r\n", "user\r\nA\r\n", Some("user\r\na\r\n")),
+        ("a\n", "x\ny\n", "x\nuser\ny\n", None),
+        ("a\nb\n", "a\n", "a\nuser\n", None),
+        ("a", "A\n", "A\nuser\n", None),
+    ] {
+        let project = Project::with_files([("a", first)]);
+        let changes = project.edit("one", "a", agent);
+        project.write("a", user);
+        let file = &project.plan(&changes).files[0];
+        assert_eq!(file.writes().then(|| file.texts().unwrap().unwrap().1).as_deref(), expected, "{user:?}");
+    }
+}
+
+#[test]
 fn a_conflict_stops_the_restore_until_it_is_decided() {
     let marked = "<<<<<<< mine\nuser\n=======\nfirst\n>>>>>>> checkpoint\n";
     for (choice, expected) in [(Choice::Mine, "user\n"), (Choice::Theirs, "first\n"), (Choice::Markers, marked)] {

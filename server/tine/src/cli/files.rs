@@ -125,7 +125,10 @@ async fn go_back(session: &std::sync::Arc<tine_agent::Session>, arguments: Rewin
             conflicts.join(", ")
         )));
     } else if failed > 0 {
-        let verb = if plan.applied { "could not be restored; the others were" } else { "cannot be restored" };
+        let verb = match plan.applied {
+            true => "could not be restored; the rest was done. To try again, fix the cause and use --undo first",
+            false => "cannot be restored",
+        };
         return Err(Error::failed(format!("{} {verb}.", text::count(failed, "file"))));
     }
     Ok(())
