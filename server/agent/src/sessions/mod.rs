@@ -1,12 +1,16 @@
 //! Finding, naming, exporting, importing and removing sessions.
 
 mod commands;
+mod delete;
+pub mod export;
 mod find;
+mod import;
 mod list;
 mod names;
 mod orient;
 mod place;
 mod preview;
+mod prune;
 mod pull_requests;
 pub mod wording;
 
@@ -14,17 +18,20 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use commands::{COMMANDS, set_archived};
+pub use delete::delete;
 pub use find::{Wanted, find};
+pub use import::{Imported, import};
 pub use list::list;
 pub use names::{check_name, rename};
 pub use orient::{orient, resume};
 pub(crate) use place::check_folder;
 pub use preview::preview;
+pub use prune::{Prune, Pruned};
 pub(crate) use pull_requests::after_call;
 use tine_protocol::SessionId;
 use tine_store::record::{Fact, Facts, Origin, Place};
 
-use crate::{Agent, Result, Session, Turn};
+use crate::{Agent, Error, Result, Session, Turn};
 
 pub fn start(agent: &Arc<Agent>, folder: &Path, name: Option<&str>) -> Result<Arc<Session>> {
     agent.create(Facts { name: name.map(check_name).transpose()?.flatten(), ..agent.facts(folder) })
@@ -32,6 +39,14 @@ pub fn start(agent: &Arc<Agent>, folder: &Path, name: Option<&str>) -> Result<Ar
 
 pub fn resume_command(id: &SessionId) -> String {
     format!("tine -r {id}")
+}
+
+/// For what would change the store behind the back of `--no-session-persistence`.
+fn check_persists(agent: &Agent) -> Result<()> {
+    if agent.store.persists() {
+        return Ok(());
+    }
+    Err(Error::usage("With --no-session-persistence the stored sessions are left as they are. Run this without it."))
 }
 
 /// Records how the session is being run, and starts a title in the background.
@@ -51,5 +66,5 @@ pub(crate) fn on_turn_start(turn: &Arc<Turn>) -> Result<()> {
         session.set(Fact::Archived(None))?;
         names::start_title(turn);
     }
-    Ok(())
+    prune::expire(session)
 }

@@ -35,9 +35,11 @@ pub struct Catalog {
     pub warnings: Vec<String>,
 }
 
+pub(crate) type Known = HashMap<Family, Indexed>;
+
 /// Tells whether a log has changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Stamp {
+pub(crate) struct Stamp {
     inode: u64,
     size: u64,
     changed: (i64, i64),
@@ -52,8 +54,13 @@ impl From<&Metadata> for Stamp {
 impl Store {
     /// Every session of every project.
     pub fn catalog(&self) -> Result<Catalog> {
+        self.catalog_from(|| self.read_catalog(), false)
+    }
+
+    /// Brings what is `known` up to date, and saves it if it has changed or is `unsaved`.
+    pub(crate) fn catalog_from(&self, known: impl FnOnce() -> Known + Send, unsaved: bool) -> Result<Catalog> {
         let (mut known, stamps) = std::thread::scope(|scope| {
-            let known = scope.spawn(|| self.read_catalog());
+            let known = scope.spawn(known);
             let stamps = self.stamps();
             (known.join().unwrap_or_default(), stamps)
         });
@@ -64,7 +71,7 @@ impl Store {
                 old => stale.push((family, old.unwrap_or_default())),
             }
         }
-        let changed = !stale.is_empty() || !known.is_empty();
+        let changed = unsaved || !stale.is_empty() || !known.is_empty();
         let update = |(family, old): (Family, Indexed)| {
             let indexed = Log::open(self.log_path(&family))?.map(|log| old.update(&log)).transpose()?;
             Ok(indexed.map(|indexed| (family, indexed)))
@@ -151,7 +158,7 @@ impl Store {
         self.root().join(CATALOG)
     }
 
-    fn read_catalog(&self) -> HashMap<Family, Indexed> {
+    pub(crate) fn read_catalog(&self) -> Known {
         let read = || {
             let bytes = fs::read(self.catalog_path()).ok()?;
             let (sum, body) = bytes.split_first_chunk()?;

@@ -79,7 +79,7 @@ impl Row {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Indexed {
+pub(crate) struct Indexed {
     pub stamp: Stamp,
     generation: Option<u64>,
     /// How much of the log the rows cover.

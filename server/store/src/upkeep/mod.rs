@@ -1,1 +1,6 @@
-//! Searching, importing and deleting sessions.
+//! The two things that replace a log whole: deleting sessions, and importing them.
+
+mod delete;
+pub mod import;
+mod outline;
+mod replace;

@@ -1,0 +1,169 @@
+//! Hiding the keys that Tine is configured with, and strings that look like anyone's.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+
+use crate::{Result, Session};
+
+const MASK: &str = "[masked]";
+
+/// In each pattern, the first group is the secret.
+static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+    [
+        r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?s:.)*?-----END [A-Z ]*-----|(?:\s+(?:\d+\t)?[A-Za-z0-9+/=]{16,})+))",
+        r"(?x-u) (?:\b|_|\\[nt]) (
+              (?:sk|xai|glpat|pypi|xox[abeoprs]|xapp|pplx|nvapi)-[\w-]{16,}
+            | (?:[sr]k_(?:live|test)|gh[opsur]|github_pat|whsec|dop_v1)_\w{16,}
+            | (?:hf|npm|gsk|r8)_[A-Za-z0-9]{30,}
+            | (?:AKIA|ASIA)[A-Z0-9]{16}\b
+            | AIza[\w-]{30,} | ya29\.[\w-]{20,} | SG\.[\w-]{16,}\.[\w-]{16,}
+            | eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}
+        )",
+        r#"://[^\s/:@"']*:([^\s/@"'$<{\[]{3,})@"#,
+        r#"(?i-u)authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token)\s+([\w.~+/=-]{8,})"#,
+    ]
+    .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+});
+
+const SECRET_NAME: &str = r"(?i-u:[\w-]*(?:[_-]key|apikey|accesskey|secretkey|secret|token|password|passwd))";
+
+/// A name such as `API_KEY`, what joins it to its value, and the value.
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = format!(
+        r#"({SECRET_NAME})(\\?["']?[ \t]*[:=][ \t]*\\?["']?)([!#%&*+./0-9=?@A-Z^_a-z~-][!#$%&*+./0-9=?@A-Z^_a-z~-]{{7,}})(\(?)"#
+    );
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+
+static FIELD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!("^{SECRET_NAME}$")).expect("the pattern is valid"));
+
+pub struct Masker {
+    /// `None` when nothing is to be masked.
+    configured: Option<Vec<SecretString>>,
+    found: HashSet<blake3::Hash>,
+}
+
+impl Masker {
+    pub fn off() -> Self {
+        Self { configured: None, found: HashSet::new() }
+    }
+
+    fn knowing(configured: Vec<SecretString>) -> Self {
+        Self { configured: Some(configured), ..Self::off() }
+    }
+
+    pub fn for_session(session: &Session) -> Result<Self> {
+        let (agent, folder) = (&session.agent, session.folder());
+        let folder = if crate::sessions::place::is_gone(&folder) { &agent.home.data_dir } else { &folder };
+        Ok(Self::knowing(agent.config(folder)?.secrets()))
+    }
+
+    /// How many different strings it has masked.
+    pub fn count(&self) -> usize {
+        self.found.len()
+    }
+
+    pub fn text(&mut self, mut text: String) -> String {
+        let Some(configured) = &self.configured else { return text };
+        let mut note = |secret: &str| _ = self.found.insert(blake3::hash(secret.as_bytes()));
+        for secret in configured.iter().map(ExposeSecret::expose_secret) {
+            if text.contains(secret) {
+                note(secret);
+                text = text.replace(secret, MASK);
+            }
+        }
+        for shape in SHAPES.iter() {
+            let hide = |found: &Captures<'_>| {
+                note(&found[1]);
+                let (before, after) = found[0].rsplit_once(&found[1]).unwrap_or_default();
+                format!("{before}{MASK}{after}")
+            };
+            text = shape.replace_all(&text, hide).into_owned();
+        }
+        let hide = |found: &Captures<'_>| {
+            let (whole, [name, joint, value, call]) = found.extract();
+            // `token = self.next` is code; a line of a `.env` file or a value with a digit is more likely a secret.
+            let in_env = joint.starts_with('=') && !joint.contains(' ') && !name.contains(char::is_lowercase);
+            let quoted_password = joint.ends_with(['"', '\'']) && name.to_lowercase().contains("passw");
+            if !call.is_empty() || !(in_env || quoted_password || looks_random(value)) {
+                return whole.to_owned();
+            }
+            note(value);
+            format!("{name}{joint}{MASK}")
+        };
+        ASSIGNMENT.replace_all(&text, hide).into_owned()
+    }
+
+    pub fn value(&mut self, value: &mut Value) {
+        match value {
+            _ if self.configured.is_none() => {}
+            Value::String(text) => *text = self.text(std::mem::take(text)),
+            Value::Array(values) => values.iter_mut().for_each(|value| self.value(value)),
+            // An image's base64 holds no text, and one changed letter would ruin it.
+            Value::Object(fields)
+                if fields.len() <= 3 && fields.contains_key("mediaType") && fields.contains_key("data") => {}
+            Value::Object(fields) => {
+                for (name, value) in fields {
+                    match value.as_str().filter(|text| looks_random(text) && FIELD.is_match(name)) {
+                        Some(secret) => {
+                            self.found.insert(blake3::hash(secret.as_bytes()));
+                            *value = MASK.into();
+                        }
+                        None => self.value(value),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn looks_random(value: &str) -> bool {
+    let has = |kind: fn(&u8) -> bool| value.as_bytes().iter().any(kind);
+    value.len() >= 8 && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic) && !has(u8::is_ascii_whitespace)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_masked_and_counted_once_each() {
+        let tail = "Ab1".repeat(12);
+        let mut masker = Masker::knowing(vec!["plain-configured".into()]);
+        let cases = [
+            (format!("密钥是sk-ant-{tail}。"), "密钥是[masked]。"),
+            (format!("again sk-ant-{tail}"), "again [masked]"),
+            (format!("git clone https://me:{tail}@example.com/a"), "git clone https://me:[masked]@example.com/a"),
+            (format!("-H 'Authorization: Bearer x{tail}'"), "-H 'Authorization: Bearer [masked]'"),
+            ("3\tDB_PASSWORD=correcthorse\r\n".to_owned(), "3\tDB_PASSWORD=[masked]\r\n"),
+            (format!("{{\"apiKey\": \"y{tail}\"}}"), "{\"apiKey\": \"[masked]\"}"),
+            (format!("-----BEGIN PRIVATE KEY-----\n{tail}\n-----END PRIVATE KEY-----\nok"), "[masked]\nok"),
+            ("it is plain-configured".to_owned(), "it is [masked]"),
+        ];
+        for (text, masked) in cases {
+            assert_eq!(masker.text(text), masked);
+        }
+        assert_eq!(masker.count(), 7);
+    }
+
+    #[test]
+    fn code_is_left_alone() {
+        let mut masker = Masker::knowing(Vec::new());
+        for code in [
+            "let token = self.next_token;",
+            "secret = base64_decode(text)",
+            "task-runner-with-a-long-name",
+            "API_KEY=$OTHER_VARIABLE",
+            "http://localhost:8080/a@b",
+            "max_token = 100000000",
+        ] {
+            assert_eq!(masker.text(code.to_owned()), code);
+        }
+    }
+}

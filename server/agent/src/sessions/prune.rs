@@ -1,0 +1,190 @@
+//! Deleting old sessions: when asked, and by `cleanupPeriodDays`.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tine_protocol::{Menu, MenuRow, Outcome, SessionId, SessionRow};
+use tine_store::catalog::Row;
+use tine_store::record::{Origin, Place};
+
+use super::export::{self, Format};
+use super::list::Rows;
+use super::wording::DAY;
+use super::{delete, place};
+use crate::commands::Invocation;
+use crate::{Agent, Error, Result, Session, text};
+
+#[derive(Clone, clap::Parser)]
+pub struct Prune {
+    /// Sessions last used longer ago than this, such as 90d, 12h, 6w or 1y
+    #[arg(long, value_name = "AGE", value_parser = age)]
+    pub older_than: i64,
+    /// In every project, not only this folder
+    #[arg(long)]
+    pub all: bool,
+    /// First write a bundle of each into this folder
+    #[arg(long, value_name = "DIR")]
+    pub backup: Option<PathBuf>,
+    /// Only show what would be deleted
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Do not ask
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
+/// In milliseconds. A bare number is days.
+fn age(text: &str) -> Result<i64, &'static str> {
+    let (number, unit) = text.split_at(text.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(text.len()));
+    let unit = match unit.trim().to_lowercase().as_str() {
+        "s" | "second" | "seconds" => Some(1_000),
+        "min" | "minute" | "minutes" => Some(60_000),
+        "h" | "hour" | "hours" => Some(DAY / 24),
+        "" | "d" | "day" | "days" => Some(DAY),
+        "w" | "week" | "weeks" => Some(7 * DAY),
+        "mo" | "month" | "months" => Some(30 * DAY),
+        "y" | "year" | "years" => Some(365 * DAY),
+        _ => None,
+    };
+    let millis = unit.and_then(|unit| number.parse::<i64>().ok()?.checked_mul(unit));
+    millis.ok_or("give a whole number and one of s, min, h, d, w, mo and y, such as 90d")
+}
+
+fn is_expired(row: &Row, age: i64) -> bool {
+    row.updated <= text::now().saturating_sub(age) && row.origin != Origin::Subagent && !row.facts().starred
+}
+
+#[derive(Debug, Default)]
+pub struct Pruned {
+    pub deleted: usize,
+    /// Why each of the others is still there.
+    pub kept: Vec<String>,
+}
+
+impl Prune {
+    fn takes(&self, row: &Row, place: &Place) -> bool {
+        (self.all || row.is_in(place)) && is_expired(row, self.older_than)
+    }
+
+    /// The sessions that would be deleted.
+    pub fn plan(&self, agent: &Agent, folder: &Path) -> Result<Vec<SessionRow>> {
+        let (rows, place) = (agent.store.catalog()?.rows, Place::of(folder));
+        let shown = Rows::new(agent, &place)?;
+        rows.iter().filter(|row| row.used && self.takes(row, &place)).map(|row| shown.row(row, 0, None)).collect()
+    }
+
+    /// Deletes those of `planned` that have not been used or starred since, and old sessions that hold nothing.
+    pub fn apply(&self, agent: &Arc<Agent>, folder: &Path, planned: &[SessionRow]) -> Result<Pruned> {
+        super::check_persists(agent)?;
+        let (rows, place) = (agent.store.catalog()?.rows, Place::of(folder));
+        let planned: std::collections::HashSet<_> = planned.iter().map(|row| &row.id).collect();
+        // An editor may have an empty session open, so only one that has been empty for a day goes.
+        let agreed = |row: &Row| if row.used { planned.contains(&row.id) } else { is_expired(row, DAY) };
+        let doomed: Vec<_> = rows.iter().filter(|row| self.takes(row, &place) && agreed(row)).collect();
+        if let Some(backup) = self.backup.as_ref().map(|backup| agent.home.resolve(folder, backup)) {
+            let cannot =
+                |error| Error::failed(format!("Cannot make {}: {error}. Nothing was deleted.", backup.display()));
+            tine_config::private::create_dir(&backup).map_err(cannot)?;
+            for row in doomed.iter().filter(|row| row.used) {
+                back_up(&agent.open(&row.id)?, &rows, &backup)?;
+            }
+        }
+        remove_all(agent, &rows, &doomed)
+    }
+}
+
+fn back_up(session: &Arc<Session>, rows: &[Row], folder: &Path) -> Result<()> {
+    // An earlier backup of the same session is never replaced.
+    let name = |attempt| {
+        if attempt == 0 { format!("{}.bundle", session.id) } else { format!("{attempt}-{}.bundle", session.id) }
+    };
+    let path = (0..).map(|attempt| folder.join(name(attempt))).find(|path| path.symlink_metadata().is_err());
+    let export = export::Export { session, format: Format::Bundle, mask: false, catalog: Some(rows) };
+    export.save(&path.unwrap_or_default(), false).map(drop)
+}
+
+fn remove_all(agent: &Arc<Agent>, rows: &[Row], doomed: &[&Row]) -> Result<Pruned> {
+    let mut pruned = Pruned::default();
+    for row in doomed.iter().take_while(|_| !agent.closing.is_cancelled()) {
+        let removed = agent.open(&row.id).and_then(|session| {
+            let state = session.state();
+            if state.facts.starred || state.standing.last_reply > row.updated {
+                return Err(Error::failed("It has just been used."));
+            }
+            delete::remove(&session, rows)
+        });
+        match removed {
+            Ok(()) => pruned.deleted += usize::from(row.used),
+            Err(error) => pruned.kept.push(format!("Kept {} ({}): {error}", row.id, row.label())),
+        }
+    }
+    if !doomed.is_empty() {
+        agent.store.purge_catalog()?;
+    }
+    Ok(pruned)
+}
+
+/// `/prune --older-than AGE`
+pub(super) fn command(mut call: Invocation) -> Result<Outcome> {
+    let Some(typed) = call.text().map(str::to_owned) else {
+        return Ok(tine_protocol::Field::line("Delete sessions not used for how long?", "90d").ask("/prune"));
+    };
+    call.arguments = if typed.starts_with('-') { typed } else { format!("--older-than {typed}") };
+    let prune: Prune = call.parse()?;
+    let plan = prune.plan(&call.agent, &call.folder)?;
+    let count = text::count(plan.len(), "session");
+    let lines: String = plan.iter().map(|row| format!("{}  ({})\n", row.label, row.description)).collect();
+    let preview = Outcome::say(format!("{count} would be deleted:\n\n{}", text::block("text", &lines)));
+    if plan.is_empty() {
+        Ok(Outcome::say("No session is that old, starred ones aside."))
+    } else if prune.dry_run {
+        Ok(preview)
+    } else if prune.yes {
+        let Pruned { deleted, kept } = prune.apply(&call.agent, &call.folder, &plan)?;
+        let kept =
+            if kept.is_empty() { String::new() } else { format!("\n\n{}", text::block("text", &kept.join("\n"))) };
+        Ok(Outcome::say(format!("Deleted {}.{kept}", text::count(deleted, "session"))))
+    } else {
+        let rows = vec![
+            MenuRow::new("Keep them", format!("/prune {} --dry-run", call.arguments)),
+            MenuRow::new("Delete them", format!("/prune {} --yes", call.arguments)),
+        ];
+        Ok(Outcome { menu: Some(Menu { title: format!("Delete {count} for good?"), rows }), ..preview })
+    }
+}
+
+/// Once in a process, in the background. Each session goes by the settings of its own folder.
+pub(super) fn expire(session: &Session) -> Result<()> {
+    static STARTED: AtomicBool = AtomicBool::new(false);
+    let agent = session.agent.clone();
+    if session.config()?.settings.cleanup_period_days.is_none()
+        || !agent.store.persists()
+        || STARTED.swap(true, Ordering::Relaxed)
+    {
+        return Ok(());
+    }
+    session.agent.tasks.spawn_blocking(move || match expire_now(&agent) {
+        Ok(pruned) => pruned.kept.iter().for_each(|kept| tracing::debug!("{kept}")),
+        Err(error) => tracing::warn!("cannot clean up old sessions: {error}"),
+    });
+    Ok(())
+}
+
+fn expire_now(agent: &Arc<Agent>) -> Result<Pruned> {
+    let rows = agent.store.catalog()?.rows;
+    let open: Vec<SessionId> = agent.sessions().iter().map(|session| session.id.clone()).collect();
+    let mut periods = HashMap::new();
+    let mut is_due = |row: &Row| {
+        let period = periods.entry(row.folder.clone()).or_insert_with(|| {
+            let folder = if place::is_gone(&row.folder) { &agent.home.data_dir } else { &row.folder };
+            // Where the settings cannot be read, nothing is deleted.
+            agent.config(folder).ok()?.settings.cleanup_period_days
+        });
+        period.is_some_and(|days| is_expired(row, i64::from(days.get()) * DAY))
+    };
+    let doomed: Vec<_> =
+        rows.iter().filter(|row| is_expired(row, DAY) && !open.contains(&row.id) && is_due(row)).collect();
+    remove_all(agent, &rows, &doomed)
+}

@@ -1,0 +1,125 @@
+//! Removing the entries that only deleted sessions reach.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
+use std::path::PathBuf;
+
+use tine_protocol::SessionId;
+
+use super::outline::{Line, Outline};
+use super::replace::{self, Successor};
+use crate::catalog::CATALOG;
+use crate::entry::HEAD_BYTES;
+use crate::error::At;
+use crate::log::{Header, Log};
+use crate::record::Record;
+use crate::{Entry, EntryId, Family, Head, Result, Store, lines};
+
+impl Store {
+    /// Deletes sessions of one family, and with them the folders `owned`. False, with nothing changed, if a turn is
+    /// running in one of them. Call `purge_catalog` after the last deletion.
+    pub fn delete(&self, family: &Family, sessions: &[SessionId], owned: &[PathBuf]) -> Result<bool> {
+        let Some((log, _lock)) = replace::lock(|| Log::open(self.log_path(family)))? else { return Ok(true) };
+        let turns = sessions.iter().map(|id| self.try_turn(id)).collect::<Result<Option<Vec<_>>>>()?;
+        let Some(_turns) = turns else { return Ok(false) };
+        let outline = Outline::read(&log)?;
+        let kept = kept(&outline, sessions);
+        let successor = match outline.lines.iter().zip(&kept).any(|(line, &kept)| kept && line.head.is_some()) {
+            true => Some(rewrite(&log, &outline, &kept, sessions)?),
+            false => None,
+        };
+        // These go first: after a crash the session is still there to be deleted again, and nothing is orphaned.
+        for folder in owned {
+            match fs::remove_dir_all(folder) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                removed => removed.at(folder)?,
+            }
+        }
+        successor.map_or_else(|| replace::unlink(&log), Successor::commit)?;
+        Ok(true)
+    }
+
+    /// Takes deleted sessions out of the catalog, and removes any copy of it that a crash left.
+    pub fn purge_catalog(&self) -> Result<()> {
+        let known = self.read_catalog();
+        for entry in fs::read_dir(self.root()).at(self.root())? {
+            let entry = entry.at(self.root())?;
+            if entry.file_name().to_string_lossy().starts_with(CATALOG) {
+                replace::remove_if_there(&entry.path())?;
+            }
+        }
+        self.catalog_from(|| known, true).map(drop)
+    }
+}
+
+/// For each line, whether it stays. All that a remaining session wrote stays, since a rewind can be undone.
+fn kept(outline: &Outline, victims: &[SessionId]) -> Vec<bool> {
+    let mut kept = vec![false; outline.lines.len()];
+    let mut ended: HashSet<_> = victims.iter().collect();
+    for (index, line) in outline.lines.iter().enumerate().rev() {
+        match &line.head {
+            None => kept[index] = true,
+            Some(head) if head.kind == "deleted" => _ = ended.insert(&head.session),
+            Some(head) => kept[index] |= !ended.contains(&head.session),
+        }
+        if let Some(parent) = line.parent.filter(|_| kept[index]) {
+            kept[parent] = true;
+        }
+    }
+    let mut present = HashSet::new();
+    for (head, kept) in outline.lines.iter().zip(&mut kept).filter_map(|(line, kept)| Some((line.head.as_ref()?, kept)))
+    {
+        if head.kind == "deleted" {
+            *kept = present.remove(&head.session);
+        } else if *kept {
+            present.insert(&head.session);
+        }
+    }
+    kept
+}
+
+fn rewrite(log: &Log, outline: &Outline, kept: &[bool], victims: &[SessionId]) -> Result<Successor> {
+    let successor = Successor::of(log)?;
+    let (mut out, path) = (BufWriter::new(&*successor.log.file), &successor.log.path);
+    let header = Header::fresh_line()?;
+    out.write_all(&header).at(path)?;
+    let (mut length, mut moved) = (header.len() as u64, Vec::with_capacity(kept.len()));
+    let mut standing = BTreeMap::new();
+    for (line, &kept) in outline.lines.iter().zip(kept) {
+        moved.push(length);
+        if !kept || line.at == 0 && log.header.generation.is_some() {
+            continue;
+        }
+        length += copy(log, line, line.parent.map(|parent| moved[parent]), &mut out).at(path)?;
+        if let Some(head) = line.head.as_ref().filter(|head| victims.contains(&head.session)) {
+            standing.insert(&head.session, head);
+        }
+    }
+    out.flush().at(path)?;
+    drop(out);
+    for last in standing.into_values().filter(|last| last.kind != "deleted") {
+        let (id, time) = (EntryId::random(), jiff::Timestamp::now().as_millisecond());
+        let head = Head { id, parent: None, parent_at: None, n: last.n.saturating_add(1), time, ..last.clone() };
+        successor.log.start_line()?;
+        successor.log.write(&Entry { head, record: Record::Deleted, at: 0 }.encode()?)?;
+    }
+    Ok(successor)
+}
+
+/// Copies a line byte for byte, but for its `parentAt`. Returns its new length.
+fn copy(log: &Log, line: &Line, parent_at: Option<u64>, out: &mut impl Write) -> io::Result<u64> {
+    const KEY: &[u8] = b"\"parentAt\":";
+    let mut source = lines::From { file: &log.file, at: line.at }.take(line.length);
+    let mut start = Vec::with_capacity(HEAD_BYTES);
+    (&mut source).take(HEAD_BYTES as u64).read_to_end(&mut start)?;
+    if let Some((key, at)) = memchr::memmem::find(&start, KEY).zip(parent_at) {
+        let from = key + KEY.len();
+        let digits = start[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        if digits > 0 {
+            start.splice(from..from + digits, at.to_string().into_bytes());
+        }
+    }
+    out.write_all(&start)?;
+    Ok(start.len() as u64 + io::copy(&mut source, out)?)
+}

@@ -1,0 +1,135 @@
+//! Files to import from. They are only ever read.
+
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex};
+use serde::de::DeserializeOwned;
+
+use crate::lines::Forward;
+
+/// How far below a given folder transcripts are looked for.
+const MAX_DEPTH: usize = 8;
+/// Lines tried in telling a file's format.
+const OPENING_LINES: usize = 20;
+
+/// Why a file was not imported.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("cannot read it: {0}")]
+    Io(#[from] io::Error),
+    #[error("it is not a file")]
+    NotAFile,
+    #[error("it holds no conversation of Claude Code, Codex or Tine")]
+    Empty,
+    #[error("it is a subagent's own transcript")]
+    Subagent,
+    #[error("it is a Tine log; copy it into the `sessions` folder of Tine's data folder, or export a bundle")]
+    Log,
+    #[error("it is a bundle in format {0}, from a newer Tine; upgrade Tine")]
+    Newer(u32),
+    #[error("the bundle is cut short or damaged; export it again")]
+    Incomplete,
+}
+
+/// The transcripts and bundles below a folder, and the folders in it that cannot be read. No link is followed.
+pub fn files_in(folder: &Path) -> (Vec<PathBuf>, Vec<(PathBuf, Fault)>) {
+    let (mut files, mut faults, mut pending) = (Vec::new(), Vec::new(), vec![(folder.to_owned(), 0)]);
+    while let Some((folder, depth)) = pending.pop() {
+        let listed = fs::read_dir(&folder).and_then(|entries| {
+            for entry in entries {
+                let entry = entry?;
+                let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
+                if entry.file_type()?.is_dir() {
+                    // Subagents come with the session that started them.
+                    pending.extend((depth < MAX_DEPTH && name != "subagents").then_some((path, depth + 1)));
+                } else if !["history.jsonl", "session_index.jsonl"].contains(&&*name)
+                    && (name.ends_with(".jsonl") || name.ends_with(".bundle"))
+                {
+                    files.push(path);
+                }
+            }
+            Ok(())
+        });
+        faults.extend(listed.err().map(|error| (folder, error.into())));
+    }
+    files.sort();
+    (files, faults)
+}
+
+pub(super) struct Source {
+    pub path: PathBuf,
+    file: File,
+    /// For records that have no time of their own.
+    pub modified: i64,
+}
+
+impl Source {
+    pub fn open(path: &Path) -> Result<Self, Fault> {
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(Fault::NotAFile);
+        }
+        let modified = jiff::Timestamp::try_from(metadata.modified()?).map_or(0, |time| time.as_millisecond());
+        Ok(Self { path: path.to_owned(), file: File::open(path)?, modified })
+    }
+
+    pub fn stem(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The first line that is a `T`.
+    pub fn first<T: DeserializeOwned>(&self) -> Result<Option<T>, Fault> {
+        let mut lines = Forward::new(&self.file, 0);
+        for _ in 0..OPENING_LINES {
+            if let Some(found) = lines.next()?.and_then(|(_, line)| parse(line)) {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Hands over each line. Returns what to say of those that are damaged, over 64 MiB, or nested over 128 deep.
+    pub fn each<T: DeserializeOwned>(&self, mut take: impl FnMut(T)) -> Result<Option<String>, Fault> {
+        let (mut lines, mut number, mut damaged, mut first) = (Forward::new(&self.file, 0), 0, 0, None);
+        while let Some((at, line)) = lines.next()? {
+            number += 1;
+            let (record, blank, length) = (parse(line), line.trim_ascii().is_empty(), line.len() as u64);
+            match record {
+                Some(record) => take(record),
+                None if blank && lines.at - at == length => {}
+                None => (damaged, first) = (damaged + 1, first.or(Some(number))),
+            }
+        }
+        Ok(first.map(|first| match damaged {
+            1 => format!("line {first}, which is damaged or too large"),
+            _ => format!("{damaged} lines that are damaged or too large, from line {first}"),
+        }))
+    }
+
+    pub fn time(&self, stamp: Option<&str>) -> i64 {
+        stamp
+            .and_then(|stamp| stamp.parse::<jiff::Timestamp>().ok())
+            .map_or(self.modified, |time| time.as_millisecond())
+    }
+}
+
+fn parse<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    serde_json::from_slice(&whole_characters(line)).ok()
+}
+
+/// Claude Code shortens text by UTF-16 units, which can leave half an emoji in an otherwise sound line.
+fn whole_characters(line: &[u8]) -> Cow<'_, [u8]> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("the pattern is valid")
+    });
+    if memchr::memmem::find(line, br"\ud").is_none() {
+        return line.into();
+    }
+    ESCAPE
+        .replace_all(line, |found: &Captures<'_>| if found.get(1).is_some() { br"\ufffd" } else { &found[0] }.to_vec())
+}
