@@ -49,6 +49,9 @@ fn settle(session: &Session, folder: &Path) -> Option<String> {
             return Some(format!("Tools keep to this session's own folder, {old}. `/move` moves it to {here}."));
         }
         Whereabouts::Renamed => format!("This session's folder was renamed from {old}"),
+        Whereabouts::Gone if session.folder().as_os_str().is_empty() => {
+            "The record of this session's folder is damaged".to_owned()
+        }
         Whereabouts::Gone => format!("This session's folder, {old}, is gone"),
     };
     // A session that cannot be written can still be read.

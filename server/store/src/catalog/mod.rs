@@ -73,7 +73,7 @@ impl Store {
         }
         let changed = unsaved || !stale.is_empty() || !known.is_empty();
         let update = |(family, old): (Family, Indexed)| {
-            let indexed = Log::open(self.log_path(&family))?.map(|log| old.update(&log)).transpose()?;
+            let indexed = Log::open(self.log_path(&family))?.map(|log| old.update(&family, &log)).transpose()?;
             Ok(indexed.map(|indexed| (family, indexed)))
         };
         // Starting the thread pool costs more than reading the few logs that usually changed.
@@ -99,7 +99,7 @@ impl Store {
         if changed {
             self.save_catalog(&current);
         }
-        let mut rows: Vec<_> = current.into_iter().flat_map(|(_, indexed)| indexed.rows).collect();
+        let mut rows: Vec<_> = current.into_iter().flat_map(|(_, indexed)| indexed.rows).filter(Row::is_real).collect();
         rows.sort_unstable_by(|a, b| (b.updated, b.last_at, &b.id).cmp(&(a.updated, a.last_at, &a.id)));
         Ok(Catalog { rows, warnings })
     }
@@ -107,7 +107,7 @@ impl Store {
     /// The sessions of one family, oldest first.
     pub fn family(&self, family: &Family) -> Result<Vec<Row>> {
         let Some(log) = Log::open(self.log_path(family))? else { return Ok(Vec::new()) };
-        Ok(self.index(family, &log)?.rows)
+        Ok(self.index(family, &log)?.rows.into_iter().filter(Row::is_real).collect())
     }
 
     /// The sessions in which a turn may be running. `status` tells for sure.
@@ -130,7 +130,7 @@ impl Store {
         let mut known = self.read_catalog();
         let old = known.remove(family).unwrap_or_default();
         let stamp = old.stamp;
-        let indexed = old.update(log)?;
+        let indexed = old.update(family, log)?;
         if indexed.stamp != stamp {
             self.save_catalog(&known.into_iter().chain([(family.clone(), indexed.clone())]).collect::<Vec<_>>());
         }

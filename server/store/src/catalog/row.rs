@@ -10,7 +10,7 @@ use crate::error::At;
 use crate::lines::{self, Forward};
 use crate::log::Log;
 use crate::record::{Facts, Origin, Place, Record};
-use crate::{Entry, Head, Result};
+use crate::{Entry, Family, Head, Result};
 
 const LABEL_LENGTH: usize = 80;
 
@@ -61,6 +61,10 @@ impl Row {
         self.identity.is_some() && self.identity == place.identity || self.folder == place.folder
     }
 
+    pub(super) fn is_real(&self) -> bool {
+        self.used || !self.facts.is_empty()
+    }
+
     pub fn label(&self) -> String {
         label(&Facts { name: self.name.clone(), title: self.title.clone(), ..Facts::default() }, &self.first_prompt)
     }
@@ -90,7 +94,7 @@ pub(crate) struct Indexed {
 }
 
 impl Indexed {
-    pub fn update(mut self, log: &Log) -> Result<Self> {
+    pub fn update(mut self, family: &Family, log: &Log) -> Result<Self> {
         let stamp = Stamp::from(&log.file.metadata().at(&log.path)?);
         if stamp == self.stamp {
             return Ok(self);
@@ -101,12 +105,12 @@ impl Indexed {
             self = Self::default();
         }
         (self.stamp, self.generation) = (stamp, generation);
-        let mut lines = Forward::new(&log.file, self.read);
+        let (mut lines, family) = (Forward::new(&log.file, self.read), family.to_string());
         while let Some((at, line)) = lines.next().at(&log.path)? {
             if !line.ends_with(b"\n") && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err() {
                 break;
             }
-            match Head::decode(line) {
+            match Head::decode(line).filter(|head| head.session.0.starts_with(&family)) {
                 Some(head) => self.take_in(head, line, at)?,
                 None if at == 0 && generation.is_some() || line.trim_ascii().is_empty() => {}
                 None => self.damaged = true,
@@ -118,7 +122,7 @@ impl Indexed {
 
     /// Whether damage keeps a session out of its project's list. Lesser damage is reported when it is opened.
     pub fn hides_a_session(&self) -> bool {
-        self.damaged && self.rows.is_empty() || self.rows.iter().any(|row| row.facts.is_empty())
+        self.damaged && self.rows.is_empty() || self.rows.iter().any(|row| row.facts.is_empty() && row.used)
     }
 
     fn take_in(&mut self, head: Head, line: &[u8], at: u64) -> Result<()> {
@@ -129,7 +133,8 @@ impl Indexed {
         let row = &mut self.rows[index];
         (row.last_at, row.bytes) = (at, row.bytes + line.len() as u64);
         if matches!(&*head.kind, "prompt" | "reply" | "rewind" | "compaction") {
-            (row.updated, row.used) = (head.time, true);
+            // A line whose session id is garbled must not look like a session.
+            (row.updated, row.used) = (head.time, row.used || head.kind != "reply" || !row.facts.is_empty());
         }
         let wanted = match &*head.kind {
             "start" | "branch" | "set" | "deleted" => true,

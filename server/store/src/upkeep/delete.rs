@@ -24,7 +24,7 @@ impl Store {
         let turns = sessions.iter().map(|id| self.try_turn(id)).collect::<Result<Option<Vec<_>>>>()?;
         let Some(_turns) = turns else { return Ok(false) };
         let outline = Outline::read(&log)?;
-        let kept = kept(&outline, sessions);
+        let kept = kept(&outline, family, sessions);
         let successor = match outline.lines.iter().zip(&kept).any(|(line, &kept)| kept && line.head.is_some()) {
             true => Some(rewrite(&log, &outline, &kept, sessions)?),
             false => None,
@@ -54,14 +54,18 @@ impl Store {
 }
 
 /// For each line, whether it stays. All that a remaining session wrote stays, since a rewind can be undone.
-fn kept(outline: &Outline, victims: &[SessionId]) -> Vec<bool> {
+fn kept(outline: &Outline, family: &Family, victims: &[SessionId]) -> Vec<bool> {
     let mut kept = vec![false; outline.lines.len()];
-    let mut ended: HashSet<_> = victims.iter().collect();
+    // A garbled session id must not keep a conversation alive where nobody can see or delete it.
+    let founding = |head: &&Head| matches!(&*head.kind, "start" | "branch" | "prompt" | "rewind" | "compaction");
+    let heads = outline.lines.iter().filter_map(|line| line.head.as_ref());
+    let mut living: HashSet<_> = heads.filter(founding).map(|head| &head.session).collect();
+    living.retain(|id| !victims.contains(id) && Family::of(id).as_ref() == Some(family));
     for (index, line) in outline.lines.iter().enumerate().rev() {
         match &line.head {
             None => kept[index] = true,
-            Some(head) if head.kind == "deleted" => _ = ended.insert(&head.session),
-            Some(head) => kept[index] |= !ended.contains(&head.session),
+            Some(head) if head.kind == "deleted" => _ = living.remove(&head.session),
+            Some(head) => kept[index] |= living.contains(&head.session),
         }
         if let Some(parent) = line.parent.filter(|_| kept[index]) {
             kept[parent] = true;

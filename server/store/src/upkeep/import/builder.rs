@@ -42,7 +42,7 @@ impl Builder {
     pub fn reply(&mut self, key: &str, time: i64, model: &str, blocks: Vec<Block>) -> EntryId {
         let message = tine_model::Reply { blocks, usage: None, stop: Stop::End };
         let calls: Vec<_> = message.calls().map(|call| call.id.clone()).collect();
-        let reply = Reply { model: model.to_owned(), message, millis: 0, usd: Some(0.0), estimate: 0 };
+        let reply = Reply::new(model.to_owned(), message);
         let id = self.push(key, time, Record::Reply(reply));
         self.open = calls.into_iter().enumerate().map(|(index, call)| (call, id.part(index))).collect();
         id
