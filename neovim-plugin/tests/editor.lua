@@ -158,8 +158,10 @@ function Editor:pick(part)
 end
 
 ---Answers a question on the command line.
-function Editor:reply(text)
-  self:wait("vim.fn.getcmdtype()", "@")
+function Editor:reply(text, question)
+  expect.eventually_contains(function()
+    return self:get("vim.fn.getcmdprompt()")
+  end, question)
   self:keys("<C-u>" .. text .. "<CR>")
 end
 

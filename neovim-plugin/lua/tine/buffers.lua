@@ -13,6 +13,7 @@ local folders = {}
 local unsent = {}
 ---@type table<integer, true> Buffers with unsaved text whose file has changed too.
 local diverged = {}
+local reload_due = false
 
 ---@param path string
 ---@return string
@@ -146,23 +147,26 @@ function M.refresh(buf)
       end
     end,
   })
-  vim.cmd("silent checktime " .. buf)
+  local checked, problem = pcall(vim.api.nvim_command, "silent checktime " .. buf)
+  if not checked then
+    report.warn(("%s could not be reloaded: %s"):format(name, problem))
+  end
   vim.api.nvim_del_autocmd(watcher)
   return not diverged[buf]
 end
 
----@param paths string[]
-function M.reload(paths)
-  local changed = {}
-  for _, path in ipairs(paths) do
-    changed[path] = true
+---Looks at every buffer, since a command may also change files that no checkpoint covers.
+function M.reload()
+  if reload_due then
+    return
   end
-  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
-    local name = vim.api.nvim_buf_get_name(buf)
-    if M.is_file(buf) and (changed[name] or changed[real(name)]) then
-      M.refresh(buf)
-    end
-  end
+  reload_due = true
+  vim.schedule(function()
+    require("tine.view.window").when_unlocked(function()
+      reload_due = false
+      vim.iter(vim.api.nvim_list_bufs()):filter(M.is_file):each(M.refresh)
+    end)
+  end)
 end
 
 return M

@@ -23,7 +23,9 @@ local function obstacle(buf, version)
     return "The file is open read-only in Neovim."
   end
   local tick = vim.b[buf].changedtick
-  if not buffers.refresh(buf) then
+  if vim.fn.getcmdwintype() ~= "" then
+    return "stale"
+  elseif not buffers.refresh(buf) then
     return "The file has unsaved text in Neovim and has also changed on disk. The user must save or reload it first."
   end
   local typed_since = type(version) == "number" and version ~= vim.lsp.util.buf_versions[buf]

@@ -1,6 +1,7 @@
 -- Runs the server's commands and shows what they give. Every menu and dialog passes through here.
 
 local Pane = require("tine.pane")
+local menu = require("tine.view.menu")
 local report = require("tine.report")
 local server = require("tine.server")
 local window = require("tine.view.window")
@@ -67,9 +68,6 @@ end
 ---@param elsewhere tine.Elsewhere
 ---@param pane tine.Pane
 local function go(elsewhere, pane)
-  if vim.fn.isdirectory(elsewhere.folder) == 0 then
-    return report.error(("%s cannot be opened. Once it can, run: %s"):format(elsewhere.folder, elsewhere.command))
-  end
   vim.cmd.tabnew()
   vim.cmd("tcd " .. vim.fn.fnameescape(elsewhere.folder))
   require("tine.conversation").open(pane, "tine/resume", { sessionId = elsewhere.sessionId })
@@ -101,9 +99,10 @@ local function show_in_pane(outcome, origin)
     origin.pane:switch(session, outcome.open)
   end
   local pane = origin.pane
+  local in_preview = outcome.menu and menu.has_preview(outcome.menu)
   if outcome.text and origin.quiet then
     report.notify(outcome.text)
-  elseif outcome.text or outcome.actions then
+  elseif outcome.text and not in_preview or outcome.actions then
     pane:open():note({ text = outcome.text or "", actions = outcome.actions, session_id = origin.session_id })
   end
   if outcome.input or outcome.attachments then
@@ -117,42 +116,12 @@ local function show_in_pane(outcome, origin)
   end
 end
 
+---Asks what the outcome wants to know next, if anything.
 ---@param outcome tine.Outcome
 ---@param origin tine.Origin
-function M.show(outcome, origin)
-  show_in_pane(outcome, origin)
-  if outcome.elsewhere then
-    go(outcome.elsewhere, origin.pane)
-  end
-  if outcome.clipboard then
-    vim.fn.setreg('"', outcome.clipboard)
-    if vim.fn.has("clipboard") == 1 then
-      vim.fn.setreg("+", outcome.clipboard)
-    end
-  end
-  if outcome.file then
-    window.edit(outcome.file)
-  end
-  if outcome.documents then
-    require("tine.view.documents").open(outcome.documents)
-  end
-  if outcome.diffs then
-    require("tine.view.diff").open(outcome.diffs)
-  end
-  if outcome.locations then
-    list(outcome.locations)
-  end
-  if outcome.context then
-    require("tine.view.context").open(outcome.context, origin)
-  end
-  if outcome.picker then
-    require("tine.view.picker").open(origin.pane, outcome.picker)
-  end
-  if outcome.aside then
-    require("tine.view.aside").open(outcome.aside, origin)
-  end
+local function go_on(outcome, origin)
   if outcome.menu then
-    require("tine.view.menu").choose(outcome.menu, function(row)
+    menu.choose(outcome.menu, outcome.text, function(row)
       if not row then
         return finish(origin)
       end
@@ -168,9 +137,58 @@ function M.show(outcome, origin)
   else
     finish(origin)
   end
+end
+
+---@param outcome tine.Outcome
+---@param origin tine.Origin
+local function show(outcome, origin)
+  if outcome.elsewhere and vim.fn.isdirectory(outcome.elsewhere.folder) == 1 then
+    return go(outcome.elsewhere, origin.pane)
+  end
+  show_in_pane(outcome, origin)
+  if outcome.clipboard then
+    vim.fn.setreg('"', outcome.clipboard)
+    if vim.fn.has("clipboard") == 1 then
+      vim.fn.setreg("+", outcome.clipboard)
+    end
+  end
+  if outcome.file then
+    window.edit(outcome.file)
+  end
+  if outcome.documents then
+    require("tine.view.documents").open(outcome.documents)
+  end
+  if outcome.locations then
+    list(outcome.locations)
+  end
+  if outcome.context then
+    require("tine.view.context").open(outcome.context, origin)
+  end
+  if outcome.picker then
+    require("tine.view.picker").open(origin.pane, outcome.picker)
+  end
+  if outcome.aside then
+    require("tine.view.aside").open(outcome.aside, origin)
+  end
+  if outcome.diffs and #outcome.diffs > 0 then
+    -- A menu would cover the diffs, so it waits for them to be closed.
+    require("tine.view.diff").open(outcome.diffs, function()
+      go_on(outcome, origin)
+    end)
+  else
+    go_on(outcome, origin)
+  end
   if outcome.exit then
     origin.pane:close()
   end
+end
+
+---@param outcome tine.Outcome
+---@param origin tine.Origin
+function M.show(outcome, origin)
+  window.when_unlocked(function()
+    show(outcome, origin)
+  end)
 end
 
 return M

@@ -73,11 +73,16 @@ function M.follow(snapshot)
   return session
 end
 
+---@param item tine.Item
+local function is_finished_tool(item)
+  return item.kind == "tool" and item.state ~= "running"
+end
+
 ---@param update tine.Update
 function M.receive(update)
   local session = followed[update.sessionId]
-  if update.changedFiles then
-    buffers.reload(update.changedFiles)
+  if update.changedFiles or vim.iter(update.items or {}):any(is_finished_tool) then
+    buffers.reload()
   end
   if session and update.deleted then
     forget(session)

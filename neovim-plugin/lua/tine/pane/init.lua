@@ -83,8 +83,11 @@ end
 ---@return tine.Pane
 function Pane:open(layout)
   local wanted = layout or self.layout or require("tine.config").get("layout")
+  if self.view then
+    self.view:mend()
+  end
   local view = self.view
-  if view and view:whole() and wanted == self.layout then
+  if view and wanted == self.layout then
     if wanted == "tab" and not self:visible() then
       vim.api.nvim_set_current_win(view.input.win)
     end

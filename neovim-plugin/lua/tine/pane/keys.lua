@@ -82,7 +82,7 @@ local bindings = {
     { "pin", "p", "Pin or unpin", actions.on_item("pin") },
     { "drop", "x", "Drop from the context, or from the queue", actions.on_item("drop", "remove") },
     { "output", "o", "Open a tool's whole output", actions.on_item("output", "open") },
-    { "undo", "u", "Undo a compaction or a rewind", actions.on_item("undo") },
+    { "undo", "u", "Undo a compaction", actions.on_item("undo") },
     { "copy", "gy", "Copy the message", actions.copy },
     { "review", "D", "Review the waiting edit in diff mode", actions.review },
     { "continue", "C", "Continue an interrupted turn", actions.continue },
@@ -162,7 +162,7 @@ function M.map(pane, part, buf)
   end
 end
 
----Maps the choices of the waiting approval. They answer only from the question or the line below it, so that
+---Maps the choices of the waiting approval. They answer only from their own rows or the line below them, so that
 ---elsewhere `y` still yanks and `n` still searches.
 ---@param pane tine.Pane
 ---@param before tine.Approval[] The approvals that were waiting until now.
@@ -180,8 +180,8 @@ function M.map_choices(pane, before)
   end
   for _, choice in ipairs(approval.choices) do
     vim.keymap.set("n", choice.key, function()
-      local block = transcript:at_cursor()
-      if block and not block.approval_id then
+      local block, offset = transcript:at_cursor()
+      if block and not (block.approval_id and block.targets[offset]) then
         return choice.key
       elseif actions.shown_approval(pane) == approval then
         vim.schedule(function()

@@ -5,13 +5,21 @@ local window = require("tine.view.window")
 
 local M = {}
 
----@type { id: string, buf: integer, block?: tine.Block, drawn?: tine.Aside }?
+---@type { id: string, buf: integer, win: integer, block?: tine.Block, drawn?: tine.Aside }?
 local shown
+
+---It keeps its top as it grows.
+---@param height integer
+local function frame(height)
+  local area = window.centre(80, 30)
+  area.height = math.min(area.height, height)
+  return window.frame(area, "By the way", "Enter take a → row · Esc close")
+end
 
 ---@param aside? tine.Aside
 function M.update(aside)
   if
-    not (aside and shown and shown.id == aside.id and shown.drawn ~= aside and vim.api.nvim_buf_is_loaded(shown.buf))
+    not (aside and shown and shown.id == aside.id and shown.drawn ~= aside and vim.api.nvim_win_is_valid(shown.win))
   then
     return
   end
@@ -29,17 +37,18 @@ function M.update(aside)
   end
   block:fill(shown.buf)
   shown.block, shown.drawn = block, aside
+  local height = vim.api.nvim_win_text_height(shown.win, {}).all
+  vim.api.nvim_win_set_config(shown.win, frame(height))
 end
 
 ---@param aside tine.Aside
 ---@param origin tine.Origin
 function M.open(aside, origin)
   local buf = window.scratch("aside", {})
-  local win =
-    window.overlay(buf, window.frame(window.centre(80, 16), "By the way", "Enter take a → row · Esc close"))
+  local win = window.overlay(buf, frame(1))
   vim.bo[buf].filetype = "markdown"
   window.plain(win)
-  local this = { id = aside.id, buf = buf }
+  local this = { id = aside.id, buf = buf, win = win }
   shown = this
   M.update(aside)
   -- Part of the answer may have come ahead of the outcome.

@@ -1,5 +1,6 @@
 -- Shows changes in diff mode, on copies in a tab page of their own. Writing a buffer there accepts nothing.
 
+local Block = require("tine.view.block")
 local text = require("tine.text")
 local window = require("tine.view.window")
 
@@ -52,35 +53,65 @@ local function show(files, keys, hint)
       dress()
     end
   end
-  keys = vim.tbl_extend("keep", keys, { q = close, ["]f"] = step(1), ["[f"] = step(-1) })
+  keys = vim.tbl_extend("keep", keys, { ["]f"] = step(1), ["[f"] = step(-1) })
   dress()
   return close
 end
 
 ---@param files tine.FileDiff[]
-function M.open(files)
-  if #files > 0 then
-    show(files, {}, #files > 1 and "After · ]f [f other files · q close" or "After · q close")
+---@param on_close fun()
+function M.open(files, on_close)
+  local close
+  local function leave()
+    close()
+    on_close()
   end
+  close = show(files, { q = leave }, #files > 1 and "After · ]f [f other files · q done" or "After · q done")
 end
 
----Shows an approval's edit, with its choices on their keys.
+---Shows an approval's edit above its choices. Their keys answer only down there, since most are motions too.
 ---@param session tine.Session
 ---@param approval tine.Approval
 function M.review(session, approval)
   if review then
     review.close()
   end
-  local keys, hints = {}, {}
+  local buf, win = window.scratch("question", {}), nil
+  local function to_question()
+    if win and vim.api.nvim_win_is_valid(win) then
+      vim.api.nvim_set_current_win(win)
+    end
+  end
+  local function close()
+    window.close(win)
+  end
+  local close_diff = show(
+    { approval.edit },
+    { ["<CR>"] = to_question, q = close },
+    "After · Enter to answer · q back"
+  )
+
+  local block, keys, chunks = Block.new(), { q = close }, {}
   for _, choice in ipairs(approval.choices) do
-    table.insert(hints, choice.key .. " " .. choice.id)
+    -- No-break spaces keep a choice on one line.
+    local label = (" " .. choice.label):gsub(" ", vim.fn.nr2char(0xa0))
+    vim.list_extend(chunks, { { choice.key, "TineKey" }, { label .. "   " } })
     keys[choice.key] = function()
       require("tine.conversation").answer(session, approval, choice)
     end
   end
-  table.insert(hints, "q back")
-  review =
-    { session = session, approval = approval, close = show({ approval.edit }, keys, table.concat(hints, " · ")) }
+  block:row({ { approval.title, "TineWarning" } })
+  block:row(chunks)
+  block:fill(buf)
+  window.map(buf, keys)
+  win = vim.api.nvim_open_win(buf, false, { split = "below", win = -1, height = 2 })
+  window.plain(win, { winbar = "", statusline = " " })
+  vim.api.nvim_win_set_height(win, vim.api.nvim_win_text_height(win, {}).all)
+  vim.api.nvim_create_autocmd(
+    "WinClosed",
+    { pattern = tostring(win), once = true, callback = vim.schedule_wrap(close_diff) }
+  )
+  review = { session = session, approval = approval, close = close }
 end
 
 ---Ends a review once its approval is answered, here or in another client.

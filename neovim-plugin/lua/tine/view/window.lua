@@ -30,6 +30,15 @@ local PLAIN = {
   smoothscroll = true,
 }
 
+---Runs now or, since the command-line window locks all others, once that is closed.
+---@param run fun()
+function M.when_unlocked(run)
+  if vim.fn.getcmdwintype() == "" then
+    return run()
+  end
+  vim.api.nvim_create_autocmd("CmdwinLeave", { once = true, callback = vim.schedule_wrap(run) })
+end
+
 ---A buffer that is never written and goes with its last window.
 ---@param name string
 ---@param lines? string[] Makes it read-only.
@@ -171,7 +180,7 @@ end
 ---@param location tine.Location
 function M.edit(location)
   vim.cmd.stopinsert()
-  local buf = vim.fn.bufadd(location.path)
+  local buf = vim.fn.bufadd(vim.fn.fnamemodify(location.path, ":."))
   local wins = { vim.fn.win_getid(), vim.fn.win_getid(vim.fn.winnr("#")), unpack(vim.api.nvim_tabpage_list_wins(0)) }
   local shown = vim.fn.bufwinid(buf)
   local win = shown ~= -1 and shown or vim.iter(wins):find(takes_files)

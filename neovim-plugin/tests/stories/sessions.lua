@@ -1,0 +1,158 @@
+-- Finding a session again, and sharing it.
+
+local Project = require("project")
+local expect = require("expect")
+local step = require("step")
+
+local function two_sessions(project)
+  project:script({ step.say("缓存 is the answer."), step.say("Nothing to add.") })
+  local editor = project:open()
+  for _, session in ipairs({ { "older", "缓存" }, { "newer", "Nothing to add." } }) do
+    editor:command("Tine new " .. session[1])
+    editor:displays(" " .. session[1] .. " ")
+    editor:ask("a question", session[2])
+  end
+  editor:quit()
+  return project:open()
+end
+
+return function(story)
+  story(":Tine continue opens the latest session after a restart, and it goes on", function(project)
+    local editor = two_sessions(project)
+    project:script({ step.say("Carried on.") })
+    editor:command("Tine continue")
+    editor:shows("Nothing to add.")
+    editor:is_in("input")
+    editor:keys("more<CR>")
+    editor:shows("Carried on.")
+    expect.contains(project:last_request(), "Nothing to add.")
+  end)
+
+  story("the picker filters, previews, renames, archives and opens", function(project)
+    local editor = two_sessions(project)
+    editor:command("Tine resume")
+    editor:shows("Nothing to add.", "preview")
+    editor:keys("<C-n>")
+    editor:shows("缓存 is the answer.", "preview")
+    editor:keys("<C-r>")
+    editor:reply("旧的", "name")
+    editor:go_to("旧的", "rows")
+    editor:holds("rows", "")
+
+    editor:command("Tine resume")
+    editor:shows("旧的", "rows")
+    editor:keys("new")
+    editor:hides("旧的", "rows")
+    editor:keys("<C-o>")
+    editor:pick("Archive")
+    editor:reply("settled", "Archived")
+    editor:shows("newer", "rows")
+    editor:keys("<C-w>")
+    editor:shows("旧的", "rows")
+    editor:hides("newer", "rows")
+    editor:keys("<S-Tab>")
+    editor:shows("newer", "rows")
+    editor:keys("<CR>")
+    editor:shows("Nothing to add.")
+    editor:wait("{ vim.fs.basename(vim.fn.bufname()), vim.fn.mode() }", { "input", "i" })
+  end)
+
+  story("a search inside conversations opens at the message", function(project)
+    local editor = two_sessions(project)
+    editor:command("Tine search 缓存")
+    expect.lacks(editor:shows("缓存 is the answer", "rows"), "newer")
+    editor:keys("<CR>")
+    editor:shows("缓存")
+    editor:wait(
+      "vim.api.nvim_win_call(window_of('conversation'), vim.api.nvim_get_current_line)",
+      "缓存 is the answer."
+    )
+  end)
+
+  story("branches fold under their root in the picker", function(project)
+    local editor = project:open()
+    editor:ask("begin", "OK.")
+    editor:command("Tine branch twig")
+    editor:shows("Back to the parent")
+    editor:command("Tine resume")
+    editor:shows("▾", "rows")
+    editor:keys("<C-l>")
+    expect.lacks(editor:shows("▸", "rows"), "twig")
+  end)
+
+  story("the manual's snippet lists sessions in another picker", function(project)
+    local manual = table.concat(vim.fn.readfile(Project.PLUGIN .. "/../docs/neovim.md"), "\n")
+    local editor = two_sessions(project)
+    editor:lua(manual:match('```lua\n(require%("tine"%)%.sessions.-)```'))
+    editor:pick("older")
+    editor:shows("缓存 is the answer.")
+  end)
+
+  story("a session of another project opens in its own folder", function(project)
+    two_sessions(project):quit()
+    project:write("../other/a.txt", "")
+    local editor = project:open("--cmd", "cd ../other")
+    editor:command("Tine resume older")
+    editor:shows("older", "rows")
+    editor:keys("<CR>")
+    editor:shows("缓存 is the answer.")
+    expect.equal(editor:get("{ vim.fn.tabpagenr(), vim.fn.getcwd() }"), { 2, project.folder })
+  end)
+
+  story("two editors follow one session, and either can prompt and approve", function(project)
+    local first = two_sessions(project)
+    local second = project:open()
+    for _, editor in ipairs({ first, second }) do
+      editor:command("Tine continue")
+      editor:is_in("input")
+    end
+    project:script({ step.bash("touch made"), step.say("Half and the rest.", { stallAt = "rest", gate = "rest" }) })
+    first:keys("make it<CR>")
+    second:shows("Allow once")
+    second:keys("<CR>y")
+    second:shows("Half and")
+    project:release("rest")
+    first:shows("Half and the rest.")
+    second:shows("Half and the rest.")
+    project:has("made", "")
+  end)
+
+  story("clear, model, mode and export work from :Tine", function(project)
+    local editor = project:open()
+    editor:command("set columns=200")
+    editor:ask("remember plums", "OK.")
+    editor:command("Tine mode")
+    editor:pick("plan")
+    editor:displays(" · plan · ")
+    editor:command("Tine model claude-haiku-4-5")
+    editor:pick("Continue here")
+    editor:displays("claude-haiku-4-5 · plan")
+    editor:command("Tine export out.md")
+    expect.eventually_contains(function()
+      return project:read("out.md") or ""
+    end, "remember plums")
+    editor:command("Tine clear")
+    editor:hides("## You")
+    editor:go_to("→ Go back")
+    editor:keys("<CR>")
+    editor:shows("## You\nremember plums")
+  end)
+
+  story(":Tine import brings in a Claude Code session", function(project)
+    local function record(kind, uuid, parent, content)
+      local message = { role = kind, content = { { type = "text", text = content } } }
+      local fields = { type = kind, uuid = uuid, parentUuid = parent, message = message, cwd = project.folder }
+      fields.sessionId, fields.timestamp = "0f000000-0000-4000-8000-000000000000", "2026-05-01T10:00:00.000Z"
+      return vim.json.encode(fields) .. "\n"
+    end
+    project:write(
+      "../.claude/projects/-project/0f000000-0000-4000-8000-000000000000.jsonl",
+      record("user", "a", vim.NIL, "an old question") .. record("assistant", "b", "a", "An old answer.")
+    )
+    local editor = project:open()
+    editor:command("Tine import")
+    editor:shows("Imported")
+    editor:command("Tine continue")
+    editor:shows("An old answer.")
+  end)
+end
