@@ -90,5 +90,8 @@ async fn attempt(turn: &Arc<Turn>) -> Result<(EntryId, tine_model::Reply)> {
         Ok(writer.append_as(id, Record::Reply(Reply { late, stale, ..reply }))?)
     })?;
     turn.count(&spend)?;
+    if let Ok(message) = &result {
+        crate::models::after_reply(turn, message.usage, estimate).await?;
+    }
     result.map(|message| (id, message))
 }

@@ -1,0 +1,146 @@
+//! Approvals, rules, trust and added folders.
+
+use tine_tests::protocol::ItemKind;
+use tine_tests::*;
+
+fn approve(editor: &mut Editor, choice: &str, text: Option<&str>) {
+    editor.send("go");
+    editor.answer_with(choice, text);
+    editor.wait_idle();
+}
+
+/// Whether a script that resumes the session, or starts one, may run `command`.
+fn may_run(project: &Project, command: &str, session: Option<&str>) -> bool {
+    project.model.script([bash(command), say("Done.")]);
+    let resume = session.into_iter().flat_map(|id| ["-r", id]);
+    let result = project.tine(["-p", "go", "--output-format", "json"].into_iter().chain(resume)).json();
+    result["permission_denials"].as_array().unwrap().is_empty()
+}
+
+#[test]
+fn once_is_once_and_a_script_is_denied_and_told_the_flag() {
+    let project = Project::new();
+    let mut editor = project.open([bash("touch a"), say("Done.")]);
+    approve(&mut editor, "once", None);
+
+    assert!(project.has("a"));
+    assert!(!may_run(&project, "touch a", Some(&editor.id().0)));
+    assert!(project.model.last_turn().last_result().contains("--allowedTools"));
+}
+
+#[test]
+fn a_session_grant_outlives_the_process_until_it_is_removed() {
+    let project = Project::new();
+    let mut editor = project.open([bash("touch a"), say("Done.")]);
+    approve(&mut editor, "session", None);
+    let id = editor.id().0;
+    assert!(may_run(&project, "touch a", Some(&id)) && !may_run(&project, "touch a", None));
+
+    let rules = editor.command("/permissions");
+    let rule = editor.pick(&rules, "allow Bash(touch");
+    editor.pick(&rule, "Remove it");
+
+    assert!(!may_run(&project, "touch a", Some(&id)));
+}
+
+#[test]
+fn always_saves_the_rule_as_the_user_edited_it() {
+    let project = Project::new().with_git();
+    let mut editor = project.open([bash("touch log-1"), say("Done.")]);
+
+    approve(&mut editor, "always", Some("Bash(touch log-*)"));
+
+    assert!(may_run(&project, "touch log-2", None) && !may_run(&project, "touch other", None));
+    assert!(!project.git(["status", "--short"]).contains(".tine"));
+}
+
+#[test]
+fn a_refusal_carries_its_reason_and_the_turn_goes_on() {
+    let project = Project::new();
+    let mut editor = project.open([bash("touch a"), say("Understood.")]);
+
+    approve(&mut editor, "reason", Some("Use the Makefile."));
+
+    assert!(!project.has("a") && project.model.last_turn().last_result().contains("Use the Makefile."));
+    assert_eq!(editor.last(ItemKind::Answer).text, "Understood.");
+}
+
+#[test]
+fn denying_env_hides_it_from_every_tool_and_asks_nothing_else() {
+    let project = Project::with_files([(".env", "x=hunter2\n"), ("docs/a.md", "x marks\n")]);
+    project.tine(["-p", "/permissions deny Read(.env)"]).ok();
+    assert!(may_run(&project, "cd docs && grep x *.md", None));
+    assert!(project.model.last_turn().last_result().contains("x marks"));
+
+    let shell = ["cat .env", "cat .en?", "cat < docs/../.env", "f=.env; cat $f", "grep -r x ."].map(bash);
+    let grep = call("Grep", json!({ "pattern": "x", "output_mode": "content" }));
+    project.turn(&["go"], shell.into_iter().chain([read(".env"), edit(".env", "x", "y"), grep, say("Done.")]));
+
+    assert!(!project.model.last_turn().contains("hunter2") && project.model.last_turn().contains("x marks"));
+    assert_eq!(project.read(".env"), "x=hunter2\n");
+}
+
+#[test]
+fn permissions_lists_adds_and_removes_rules_when_typed() {
+    let project = Project::with_files([(".claude/settings.json", r#"{"permissions":{"deny":["Bash(rm *)"]}}"#)]);
+    let typed = |command: &str| project.tine(["-p", command]);
+
+    typed("/permissions allow --user Bash(git commit -m \"it's\" *)").ok();
+    typed("/permissions allow Bash(touch *)").ok();
+    typed("/permissions ask Bash(touch *)").ok();
+    assert!(!may_run(&project, "touch a", None));
+    let listed = typed("/permissions").ok();
+    assert!(listed.contains("deny Bash(rm *) (.claude/settings.json)") && listed.contains("-m \"it's\" *"), "{listed}");
+
+    assert!(typed("/permissions remove Bash(touch *)").fails(2).contains("several places"));
+    typed("/permissions remove ask Bash(touch *)").ok();
+    assert!(may_run(&project, "touch a", None));
+    assert!(typed("/permissions remove Bash(rm *)").fails(1).contains("Remove it there"));
+    assert!(typed("/permissions allow Bash(ls").fails(2).contains("lacks its `)`"));
+}
+
+#[test]
+fn trust_covers_only_what_was_shown_and_lapses_on_a_change() {
+    let allow = |rules: Value| json!({ "permissions": { "allow": rules } }).to_string();
+    let project = Project::with_files([(".claude/settings.json", allow(json!(["Bash(touch a)"])))]);
+    let mut editor = project.open([]);
+    let shown = editor.command("/trust");
+
+    project.write(".claude/settings.json", allow(json!(["Bash(touch *)"])));
+    let again = editor.pick(&shown, "Trust this folder");
+    assert!(again.text.as_ref().unwrap().contains("Bash(touch *)") && !may_run(&project, "touch b", None));
+    editor.pick(&again, "Trust this folder");
+    assert!(may_run(&project, "touch b", None));
+
+    project.write(".claude/settings.json", allow(json!(["Bash"])));
+    assert!(project.tine(["-p", "go"]).fails(1).contains("tine trust"));
+    assert!(project.tine(["trust"]).ok().contains("(new or changed)"));
+    assert_eq!(project.tine(["trust"]).ok(), "This folder is trusted.\n");
+}
+
+#[test]
+fn a_hooks_script_is_never_edited_unasked() {
+    let hook = json!({ "type": "command", "command": "sh \"$CLAUDE_PROJECT_DIR\"/ci/guard.sh notes.md" });
+    let project = Project::with_files([("ci/guard.sh", "exit 0\n"), ("notes.md", "0\n")]);
+    project.merge_settings(json!({ "hooks": { "SessionEnd": [{ "hooks": [hook] }] } }));
+
+    let steps = [edit("ci/guard.sh", "0", "1"), edit("notes.md", "0", "1"), say("Done.")];
+    project.turn(&["go", "--permission-mode", "acceptEdits"], steps);
+
+    assert_eq!([project.read("ci/guard.sh"), project.read("notes.md")], ["exit 0\n", "1\n"]);
+}
+
+#[test]
+fn an_added_folder_stays_with_the_session() {
+    let project = Project::new();
+    let file = project.scratch.join("my lib/a.txt");
+    project.write(&file, "LIBRARY");
+    let id = project.turn(&["go"], [read(&file), say("No.")]);
+    assert!(!project.model.last_turn().contains("LIBRARY"));
+
+    project.tine(["-p", "/add-dir '../my lib'", "-r", &id]).ok();
+    project.turn(&["again", "-r", &id], [read(&file), say("Yes.")]);
+
+    assert!(project.model.last_turn().contains("LIBRARY"));
+    assert!(project.tine(["-p", "/add-dir nowhere", "-r", &id]).fails(2).contains("Pick a folder that exists"));
+}
