@@ -64,7 +64,7 @@ pub(crate) fn command(workspace: &Workspace, cwd: &Path, program: &Path) -> io::
     }
     let (folders, files): (Vec<_>, Vec<_>) =
         guarded.iter().filter(|path| policy.denies_read(path)).partition(|path| path.is_dir());
-    for file in files {
+    for file in files.into_iter().chain(policy.credentials()) {
         mount("--ro-bind", Path::new("/dev/null"), file);
     }
     for folder in folders {

@@ -7,7 +7,10 @@ fn spaces_sent_for_tabs_never_replace_the_tabs() {
     let go = "func f() {\n\tif a {\n\t\tb()\n\t}\n}\n";
     let project = Project::with_files([("f.go", go)]).allow_all();
 
-    project.turn(&["go"], [edit("f.go", "    if a {\n        b()\n    }", "    if a {\n        c()\n    }"), say("Done.")]);
+    project.turn(
+        &["go"],
+        [edit("f.go", "    if a {\n        b()\n    }", "    if a {\n        c()\n    }"), say("Done.")],
+    );
 
     assert_eq!(project.read("f.go"), go.replace("b()", "c()"));
 }

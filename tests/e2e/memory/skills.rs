@@ -81,7 +81,8 @@ fn a_forking_skill_works_in_a_subagent() {
 
 #[test]
 fn a_skills_disallowed_tools_are_refused_for_its_turn() {
-    let project = with_personal(&[("commands/look.md", "---\ndisallowed-tools: Bash(touch *)\n---\nLook.")]).allow_all();
+    let project =
+        with_personal(&[("commands/look.md", "---\ndisallowed-tools: Bash(touch *)\n---\nLook.")]).allow_all();
 
     let id = project.turn(&["/look"], [bash("touch during"), say("No.")]);
     project.turn(&["now do it", "-r", &id], [bash("touch after"), say("Yes.")]);

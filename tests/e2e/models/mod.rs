@@ -10,7 +10,8 @@ mod windows;
 use tine_tests::*;
 
 /// An image of one pixel, in base64.
-pub const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+pub const PNG: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 /// A loopback port that refuses connections for as long as the socket lives, and its URL.
 fn closed_port() -> (tokio::net::TcpSocket, String) {
@@ -25,7 +26,8 @@ fn other_endpoint(project: &Project, window: u64) -> Model {
     let other = Model::start();
     other.configure(|options| options.key = "the-other-key".to_owned());
     let headers = json!({ "x-api-key": "the-other-key" });
-    let profile = json!({ "api": "anthropic", "url": other.url(), "model": MODEL, "headers": headers, "window": window });
+    let profile =
+        json!({ "api": "anthropic", "url": other.url(), "model": MODEL, "headers": headers, "window": window });
     project.merge_settings(json!({ "profiles": { "other": profile } }));
     other
 }
@@ -33,7 +35,12 @@ fn other_endpoint(project: &Project, window: u64) -> Model {
 /// The stored files that hold `text`, by name.
 fn stored_with(project: &Project, text: &str) -> Vec<String> {
     let holds = |file: &std::path::PathBuf| String::from_utf8_lossy(&project.read_bytes(file)).contains(text);
-    project.stored_files().into_iter().filter(holds).map(|file| file.file_name().unwrap().display().to_string()).collect()
+    project
+        .stored_files()
+        .into_iter()
+        .filter(holds)
+        .map(|file| file.file_name().unwrap().display().to_string())
+        .collect()
 }
 
 #[track_caller]

@@ -12,7 +12,7 @@ pub mod trust;
 pub(crate) use attach::attach;
 pub(crate) use briefing::{briefing, on_touch, open_folders};
 pub use complete::complete;
-pub(crate) use skills::{TOOLS, has_skill, invoke_skill};
+pub(crate) use skills::{TOOLS, has_skill, invoke_skill, refuses};
 
 use crate::commands::Command;
 

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::{Map, json};
 use tine_config::skills::Part;
 use tine_config::{Config, Effect, Skill};
-use tine_store::record::{Note, Prompt, Topic};
+use tine_store::State;
+use tine_store::record::{Note, Prompt, Record, Topic};
 use tine_tools::{Builtin, Decision, Workspace};
 use tokio_util::sync::CancellationToken;
 
@@ -92,6 +93,33 @@ pub(crate) async fn invoke_skill(session: &Arc<Session>, name: &str, given: &str
     prompt.attached.extend(render(session, &session.tools()?, &session.agent.closing, &skill, given, by_user).await?);
     prompt.allows.extend(skill.allowed_tools);
     Ok(true)
+}
+
+/// The notes that came with the last prompt, and after it.
+fn of_this_turn(state: &State) -> impl Iterator<Item = &Note> {
+    let start = state.live.iter().rposition(|entry| matches!(entry.record, Record::Prompt(_))).unwrap_or(0);
+    state.live[start..].iter().flat_map(|entry| match &entry.record {
+        Record::Prompt(prompt) => &prompt.attached[..],
+        Record::Note(note) => std::slice::from_ref(note),
+        _ => &[],
+    })
+}
+
+/// Why a skill that this turn uses forbids the call.
+pub(crate) fn refuses(turn: &Turn, call: &ToolCall) -> Result<Option<String>> {
+    let state = turn.session.state();
+    let used: Vec<_> = of_this_turn(&state).filter(|note| note.topic == Topic::Skill).map(|note| &note.label).collect();
+    if used.is_empty() {
+        return Ok(None);
+    }
+    let (skills, tools) = (tine_config::skills::load(&*turn.config()?).items, turn.tools()?);
+    Ok(skills.iter().filter(|skill| used.contains(&&skill.name)).find_map(|skill| {
+        let rule = skill
+            .disallowed_tools
+            .iter()
+            .find(|rule| tools.policy.rule_matches(rule, &call.name, &call.input, &tools))?;
+        Some(format!("The skill {} does not allow {rule} in this turn.", skill.name))
+    }))
 }
 
 async fn call_skill(turn: &Arc<Turn>, call: &ToolCall) -> Result<Done> {

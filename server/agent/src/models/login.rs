@@ -34,6 +34,7 @@ pub fn providers() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 /// A profile to be made.
 #[derive(Clone, Debug, Default, clap::Args)]
+#[group(skip)]
 pub struct Login {
     /// A preset such as anthropic or ollama, or anthropic-compatible, openai-compatible or responses-compatible
     pub provider: Option<String>,

@@ -155,6 +155,9 @@ fn read(reader: &mut Reader, file: &Place, name: String, has_folder: bool, plugi
         }
     }
 
+    let fork = header.text("context").as_deref() == Some("fork");
+    // A session keeps its model, so these count only for a subagent.
+    let inert = ["model", "effort"].into_iter().filter(|key| !fork && header.text(key).as_deref() != Some("inherit"));
     let effort = header.choice("effort");
     let mut variables = plugin.map(Plugin::variables).unwrap_or_default();
     variables.extend([
@@ -185,7 +188,7 @@ fn read(reader: &mut Reader, file: &Place, name: String, has_folder: bool, plugi
         disallowed_tools: header.words("disallowed-tools"),
         model: header.text("model").filter(|model| model != "inherit"),
         effort,
-        fork: header.text("context").as_deref() == Some("fork"),
+        fork,
         agent: header.text("agent"),
         background: header.flag("background").unwrap_or(false),
         project: file.fence.clone(),
@@ -193,7 +196,7 @@ fn read(reader: &mut Reader, file: &Place, name: String, has_folder: bool, plugi
         argument_names: header.words("arguments"),
         variables,
         has_folder,
-        unsupported: UNSUPPORTED_KEYS.into_iter().filter(|key| header.has(key)).collect(),
+        unsupported: UNSUPPORTED_KEYS.into_iter().chain(inert).filter(|key| header.has(key)).collect(),
     })
 }
 

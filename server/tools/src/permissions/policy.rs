@@ -33,6 +33,8 @@ pub struct Policy {
     readable: Vec<PathBuf>,
     writable: Vec<PathBuf>,
     settings: Vec<PathBuf>,
+    /// Files of keys. Masking hides a whole key, but not a part of one, so they are never read unasked.
+    credentials: Vec<PathBuf>,
     harmless: Vec<String>,
 }
 
@@ -44,6 +46,9 @@ impl Policy {
         let own = [&home.settings_dir, &home.data_dir, &home.managed_dir].map(PathBuf::clone);
         let claude = ["settings.json", "settings.local.json", ".claude.json"].map(|name| home.claude_dir.join(name));
         let mut policy = Self::without_rules(roots, mode).with_settings(own).with_settings(claude);
+        policy = policy.with_settings(config.hook_scripts());
+        let credentials = [home.keys_file(), home.claude_dir.join(".credentials.json")];
+        policy.credentials = credentials.iter().filter_map(|file| file.canonicalize().ok()).collect();
         for rule in &config.rules {
             policy.add(rule.effect, &rule.text, &rule.base);
         }
@@ -64,6 +69,7 @@ impl Policy {
             readable: Vec::new(),
             writable: Vec::new(),
             settings: Vec::new(),
+            credentials: Vec::new(),
             harmless: Vec::new(),
         }
     }
@@ -191,6 +197,9 @@ impl Policy {
         let forms = self.forms(path);
         let label = paths::label(&forms[0], &self.folder);
         self.restrict(&label, verdict, |rule| forms.iter().any(|path| rule.covers_path(tool, path)));
+        if self.credentials.contains(&forms[1]) {
+            verdict.raise(Concern::Sensitive, format!("{label} holds keys."));
+        }
     }
 
     pub(super) fn check_read(&self, tool: &str, path: &Path, workspace: &Workspace, verdict: &mut Verdict) {
@@ -283,6 +292,7 @@ impl Policy {
 
     pub(super) fn restricts_reading(&self) -> bool {
         self.deny.iter().chain(&self.ask).any(|rule| rule.pattern.is_some() && rule.names("Grep"))
+            || (self.mode != Mode::BypassPermissions && self.credentials.iter().any(|file| self.is_inside(file)))
     }
 
     pub(super) fn holds_root(&self, real: &Path) -> bool {
@@ -292,6 +302,11 @@ impl Policy {
     /// Whether a search must leave this path out: nobody is asked about each file that it opens.
     pub(crate) fn conceals(&self, path: &Path) -> bool {
         self.deny.iter().chain(&self.ask).any(|rule| rule.covers_path("Grep", path))
+            || self.credentials.iter().any(|file| file == path)
+    }
+
+    pub(crate) fn credentials(&self) -> &[PathBuf] {
+        &self.credentials
     }
 
     pub(crate) fn is_inside(&self, real: &Path) -> bool {
