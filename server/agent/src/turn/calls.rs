@@ -120,6 +120,9 @@ async fn perform(turn: &Arc<Turn>, call: &mut ToolCall, asked: &tine_model::Call
     if let Some(refusal) = work::refuses(turn, &call.name) {
         return Ok(Done::error(refusal));
     }
+    if let Some(refusal) = memory::refuses(turn, call)? {
+        return Ok(Done::error(refusal));
+    }
     if let Err(error) = Tool::find(call) {
         return Ok(Done::error(error));
     }
