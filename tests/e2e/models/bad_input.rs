@@ -85,7 +85,9 @@ fn broken_settings_stop_a_prompt_and_leave_the_session_usable() {
     editor.prompt("one");
     let file = project.tine_home.join("settings.json");
 
-    for (text, cause) in [("{\n\"model\": \"x\",\n}", "line 3"), (r#"{"permissions": {"deny": 7}}"#, "line 1 column 26")] {
+    for (text, cause) in
+        [("{\n\"model\": \"x\",\n}", "line 3"), (r#"{"permissions": {"deny": 7}}"#, "line 1 column 26")]
+    {
         project.write(&file, text);
         assert_says(&failure(&project), &["settings.json", cause]);
         assert!(editor.try_request("tine/prompt", editor.params(json!({ "text": "two" }))).is_err());

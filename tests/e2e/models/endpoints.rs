@@ -103,10 +103,8 @@ fn saved_keys_are_not_read_unasked_even_from_a_folder_that_holds_them() {
     let project = Project::new();
     let keys = project.tine_home.join("keys.json");
     project.write(&keys, r#"{"gw": {"url": "http://gw.invalid", "key": "sk-first-half-second-half"}}"#);
-    let grep = call(
-        "Grep",
-        json!({ "pattern": "sk-f.{9}", "path": project.tine_home, "output_mode": "content", "-o": true }),
-    );
+    let grep =
+        call("Grep", json!({ "pattern": "sk-f.{9}", "path": project.tine_home, "output_mode": "content", "-o": true }));
     project.model.script([bash(format!("grep -o 'sk-f.........' {}", keys.display())), grep, say("No.")]);
 
     project.tine_in(&project.scratch, ["-p", "go"]).ok();

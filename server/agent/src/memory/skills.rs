@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{attach, mentions};
 use crate::turn::{AgentTool, Done, ToolCall, arguments, spec};
-use crate::{Error, Result, Session, Turn, rewind, text};
+use crate::{Error, Result, Session, Turn, rewind, text, work};
 
 const LISTING: &str = "Skills";
 /// The listing takes about 2% of the window, within these sizes.
@@ -89,6 +89,12 @@ pub(crate) async fn invoke_skill(session: &Arc<Session>, name: &str, given: &str
     if !skill.user_invocable {
         return Err(Error::usage(format!("/{name} is only for the model: its file says `user-invocable: false`.")));
     }
+    if skill.fork {
+        let input = json!({ "skill": skill.name, "args": given });
+        let text = format!("The user typed this skill. Call Skill with {input}, then tell them what came of it.");
+        prompt.attached.push(Note::new(Topic::Event, format!("/{}", skill.name), text));
+        return Ok(true);
+    }
     let by_user = skill.project.is_none();
     prompt.attached.extend(render(session, &session.tools()?, &session.agent.closing, &skill, given, by_user).await?);
     prompt.allows.extend(skill.allowed_tools);
@@ -134,13 +140,21 @@ async fn call_skill(turn: &Arc<Turn>, call: &ToolCall) -> Result<Done> {
     // Only the listed spelling, since that is what rules were checked against.
     let skill = find(&*turn.config()?, name).filter(|skill| skill.name == name);
     let skill = skill.ok_or_else(|| Error::usage(format!("There is no skill {name}. Use a name from the list.")))?;
-    if !skill.model_invocable {
+    let state = turn.session.state();
+    let typed = of_this_turn(&state).any(|note| note.topic == Topic::Event && note.label == format!("/{name}"));
+    if !skill.model_invocable && !typed {
         return Err(Error::usage(format!("Only the user can start {name}, by typing /{name}.")));
     }
     let (tools, given) = (turn.tools()?, args.unwrap_or_default());
     let effect = if skill.runs_commands() { tine_tools::Effect::Command } else { tine_tools::Effect::Read };
     let notes = rewind::around(turn, call, effect, render(&turn.session, &tools, &turn.cancel, &skill, &given, false));
-    Ok(Done { notes: notes.await??, ..Done::ok(format!("The instructions of {name} follow.")) })
+    let notes = notes.await??;
+    if skill.fork && turn.parent.is_none() {
+        let texts: Vec<_> = notes.into_iter().map(|note| note.text).collect();
+        return work::fork_skill(turn, call, &skill, texts.join("\n\n")).await;
+    }
+    work::use_skill(turn, &skill);
+    Ok(Done { notes, ..Done::ok(format!("The instructions of {name} follow.")) })
 }
 
 /// The skill's text with its commands' output in place, then the files that it mentions.

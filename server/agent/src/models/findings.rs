@@ -1,11 +1,12 @@
 //! What has been found out about one model at one endpoint. It is a cache: a damaged file only means asking again.
 
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tine_config::Profile;
 
-use crate::{Agent, Error, Result};
+use crate::{Agent, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -31,15 +32,22 @@ impl Findings {
         agent.models.unsaved.get(&file).map(|findings| *findings).or_else(on_disk).unwrap_or_default()
     }
 
+    /// With no sync, since a first request may be waiting.
+    fn save(&self, file: &Path) -> io::Result<()> {
+        let folder = file.parent().unwrap_or(file);
+        tine_config::private::create_dir(folder)?;
+        let mut new = tempfile::NamedTempFile::new_in(folder)?;
+        new.write_all(&serde_json::to_vec(self)?)?;
+        Ok(new.persist(file).map(drop)?)
+    }
+
     /// If it cannot be saved, the change still holds in this process.
     pub fn change(agent: &Agent, profile: &Profile, change: impl FnOnce(&mut Self)) -> Result<()> {
         let (file, mut findings) = (file(agent, profile), Self::read(agent, profile));
         change(&mut findings);
         agent.models.unsaved.insert(file.clone(), findings);
         if !agent.options.ephemeral {
-            let json = serde_json::to_vec(&findings).map_err(std::io::Error::from);
-            json.and_then(|json| tine_config::private::write(&file, &json))
-                .map_err(|cause| Error::Config(tine_config::Error::Write { path: file.clone(), cause }))?;
+            findings.save(&file).map_err(|cause| tine_config::Error::Write { path: file.clone(), cause })?;
             agent.models.unsaved.remove(&file);
         }
         Ok(())

@@ -232,8 +232,10 @@ pub(super) async fn command(call: Invocation) -> Result<Outcome> {
     }
     login.url.as_deref().map(check_url).transpose()?;
     match ask.or(login.next_part()?).filter(|_| key.is_none()) {
-        Some(Part::Key) if call.agent.options.scripted => {
-            return Err(Error::usage("A key is never part of a command. Pipe it to `tine login PROVIDER`."));
+        Some(_) if call.agent.options.scripted => {
+            return Err(Error::usage(
+                "/login asks questions. A script runs `tine login PROVIDER` and pipes the key in.",
+            ));
         }
         Some(part) => return Ok(Ask { field: login.field(part)?, command: login.command("answer", part) }.into()),
         None => {}

@@ -70,7 +70,9 @@ fn switch(call: &Invocation, arguments: Arguments) -> Result<Outcome> {
         (None, Some(name)) if is_profile(name) => (Some(name), None),
         named => named,
     };
-    let mut target = choice::change(&config, &state.facts, profile, model)?;
+    // Here a profile alone means its own model, not the one that `--model` named at the start.
+    let own = config.profiles().into_iter().find(|listed| Some(&*listed.name) == profile).map(|listed| listed.model);
+    let mut target = choice::change(&config, &state.facts, profile, model.or(own.as_deref()))?;
     let present = state.facts.model.as_ref();
     if let Some(present) = present.filter(|present| present.profile.as_ref() == Some(&target.name)) {
         target.effort = present.effort;

@@ -14,18 +14,26 @@ use crate::{Agent, Error, Result, Session, Turn, text};
 
 /// How long a request waits for the server's answer. A slower one takes effect when it comes.
 const MOMENT: Duration = Duration::from_millis(400);
-/// In milliseconds. A local server is often restarted with another window, and asking it costs nothing.
+/// How long an answer holds, in milliseconds. A local server is often restarted with another window.
 const LOCAL_LIFE: i64 = 5_000;
+/// One that told nothing may be a relay to a slow, distant one.
+const SILENT_LOCAL_LIFE: i64 = 5 * 60_000;
 const REMOTE_LIFE: i64 = 24 * 3_600_000;
 /// No server truncates a prompt of fewer tokens.
 const SMALLEST_TRUNCATED: u64 = 4_000;
 
 /// Asks the server about a model that the table lacks, unless its last answer is fresh and not wanted `again`.
 pub(super) async fn discover(session: &Arc<Session>, connection: &Connection, again: bool) -> Result<()> {
-    let life = if connection.profile.endpoint.is_loopback() { LOCAL_LIFE } else { REMOTE_LIFE };
-    let fresh =
-        || (0..life).contains(&text::now().saturating_sub(Findings::read(&session.agent, &connection.profile).asked));
-    if models::lookup(connection.name()).is_some() || (!again && fresh()) {
+    if models::lookup(connection.name()).is_some() {
+        return Ok(());
+    }
+    let known = Findings::read(&session.agent, &connection.profile);
+    let life = match (connection.profile.endpoint.is_loopback(), known.window) {
+        (true, Some(_)) => LOCAL_LIFE,
+        (true, None) => SILENT_LOCAL_LIFE,
+        (false, _) => REMOTE_LIFE,
+    };
+    if !again && (0..life).contains(&text::now().saturating_sub(known.asked)) {
         return Ok(());
     }
     let (session, connection) = (session.clone(), connection.clone());
