@@ -37,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     watchHiddenTurns(tine),
     forwardDiagnostics(tine.server),
     tine.server.onStart(drawWelcomes),
+    tine.server.onFailedStart(drawWelcomes),
     vscode.window.onDidChangeTextEditorSelection(drawEditorState),
     vscode.window.onDidChangeActiveTextEditor(drawEditorState),
     vscode.window.onDidChangeVisibleTextEditors(drawEditorState),

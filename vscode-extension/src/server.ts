@@ -22,11 +22,13 @@ const settings = () => vscode.workspace.getConfiguration("tine");
 export class Server {
   private readonly log = vscode.window.createOutputChannel("Tine", { log: true });
   private readonly started = new vscode.EventEmitter<void>();
+  private readonly failed = new vscode.EventEmitter<void>();
   private readonly updated = new vscode.EventEmitter<Update>();
   private client: Promise<Client> | undefined;
 
   /** A process is ready: the first, or one that replaces a process that died. */
   readonly onStart = this.started.event;
+  readonly onFailedStart = this.failed.event;
   readonly onUpdate = this.updated.event;
 
   constructor(private readonly context: vscode.ExtensionContext) {
@@ -130,6 +132,7 @@ export class Server {
     try {
       await client.start();
     } catch (error) {
+      this.failed.fire();
       const cause = messageOf(refusal ?? error);
       throw new Error(`Could not start ${command}: ${cause}\nCheck the setting tine.path.`, { cause: error });
     }

@@ -28,7 +28,7 @@ export async function startModel() {
     reset: () => send("POST", "/reset"),
     takeRefusals: async () => (await send("DELETE", "/refusals")).json(),
     /** The messages of each turn's request, as JSON text. */
-    turns: async () => (await requests("turn")).map(({ raw }) => JSON.stringify(raw.messages)),
+    turns: async () => (await requests("turn")).map(({ raw }) => JSON.stringify(JSON.parse(raw).messages)),
     requests,
     stop: () => child.stdin.end(),
   };
