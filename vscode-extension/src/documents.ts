@@ -8,7 +8,7 @@ import type { Document, FileDiff } from "./protocol";
 const SCHEME = "tine";
 const EXTENSIONS: Partial<Record<string, string>> = { markdown: ".md", diff: ".diff", json: ".json" };
 
-/** A document that changes with the row under a menu's cursor. */
+/** A diff that changes with the row under a menu's cursor. */
 export interface Preview {
   show(text: string): Promise<void>;
   close(): Promise<void>;
@@ -60,8 +60,8 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     return after;
   }
 
-  preview(title: string, language: string): Preview {
-    const uri = this.titled(title, language, "");
+  preview(): Preview {
+    const uri = this.titled("Preview", "diff", "");
     let opened: Thenable<unknown> | undefined;
     return {
       show: async (text) => {

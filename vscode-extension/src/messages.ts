@@ -15,7 +15,8 @@ export type ToPage =
   | { type: "older"; page: ItemPage }
   | { type: "root"; folder: string | undefined }
   | { type: "busy"; busy: boolean }
-  | { type: "note"; text: string; actions: Action[]; error: boolean }
+  | { type: "note"; text: string; actions: Action[]; error: boolean; sessionId?: string }
+  | { type: "preview"; text: string | undefined }
   | { type: "draft"; draft: Draft; history: string[] }
   | { type: "insert"; draft: Draft }
   | { type: "selection"; attachment: Attachment | undefined }
@@ -31,7 +32,7 @@ export type FromPage =
   | { type: "send"; draft: Draft }
   | { type: "draft"; draft: Draft }
   | { type: "remember"; text: string }
-  | { type: "command"; command: string; refreshContext?: boolean }
+  | { type: "command"; command: string; sessionId?: string; refreshContext?: boolean }
   | { type: "sessionCommand"; command: string }
   | { type: "cancel" }
   | { type: "answer"; approvalId: string; choiceId: string }

@@ -16,7 +16,7 @@ export async function present(origin: Pane, outcome: Outcome, sessionId: string 
   const pane = outcome.open ? tine.panes.open(outcome.open, origin, outcome.beside ?? false) : origin;
   const subject = outcome.open?.session.id ?? sessionId;
 
-  if (outcome.text !== undefined) pane.note(outcome.text, subject === pane.sessionId ? outcome.actions : []);
+  if (outcome.text !== undefined) pane.note(outcome.text, outcome.actions ?? [], subject);
   if (outcome.input !== undefined) pane.insert({ text: outcome.input });
   if (outcome.attachments) pane.insert({ attachments: outcome.attachments });
   if (outcome.context) pane.page.post({ type: "context", report: outcome.context, open: true });
@@ -45,7 +45,7 @@ export async function present(origin: Pane, outcome: Outcome, sessionId: string 
 
 /** With something to read beside it, the menu stays open while the user scrolls there. */
 async function pickRow(menu: Menu, documents: Documents, besideDocuments: boolean): Promise<MenuRow | undefined> {
-  const preview = documents.preview("Preview", "diff");
+  const preview = documents.preview();
   const items = menu.rows.map((row) => ({
     label: withoutIcons(row.label),
     description: row.description && withoutIcons(row.description),

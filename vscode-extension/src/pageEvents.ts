@@ -22,7 +22,7 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
     case "remember":
       return drafts.remember(message.text);
     case "command":
-      await take(pane, message.command);
+      await take(pane, message.command, message.sessionId ?? sessionId);
       if (message.refreshContext) await refreshContext(pane);
       return;
     case "sessionCommand":
@@ -60,10 +60,10 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
   }
 }
 
-function take(pane: Pane, command: string): Thenable<unknown> {
+function take(pane: Pane, command: string, sessionId: string | undefined): Thenable<unknown> {
   if (command === TRUST_WORKSPACE) return vscode.commands.executeCommand("workbench.trust.manage");
   if (command === RESTART_SERVER) return pane.tine.server.restart();
-  return pane.run(command, pane.sessionId);
+  return pane.run(command, sessionId);
 }
 
 async function refreshContext(pane: Pane): Promise<void> {

@@ -227,8 +227,9 @@ export class Pane {
     this.page.post({ type: "insert", draft: { ...NO_DRAFT, ...draft } });
   }
 
-  note(text: string, actions: Action[] = []): void {
-    this.page.post({ type: "note", text, actions, error: false });
+  /** The actions are for `sessionId`, which need not be this pane's. */
+  note(text: string, actions: Action[], sessionId: string | undefined): void {
+    this.page.post({ type: "note", text, actions, sessionId, error: false });
   }
 
   /** Lets work run on without its caller. Its failure is shown in the conversation. */

@@ -48,7 +48,8 @@ class SessionPicker {
 
   async show(): Promise<Choice | undefined> {
     const { pick, pane } = this;
-    const preview = pane.tine.documents.preview("Session preview", "markdown");
+    const preview = (text: string | undefined) => pane.page.draw({ type: "preview", text });
+    if (!pane.frame.visible()) await pane.frame.reveal(true);
     const choice = await new Promise<Choice | undefined>((resolve) => {
       pick.value = this.filter.query ?? "";
       pick.onDidHide(() => resolve(undefined));
@@ -72,10 +73,10 @@ class SessionPicker {
       });
       pick.onDidChangeActive(([row]) => {
         const sessionId = row?.session?.id;
-        if (!sessionId) return;
+        if (!sessionId) return preview(undefined);
         const request = pane.tine.server.request("tine/preview", { sessionId });
         const current = () => !this.listing.token.isCancellationRequested && pick.activeItems[0] === row;
-        pane.attempt(request.then(({ text }) => (current() ? preview.show(text) : undefined)));
+        pane.attempt(request.then(({ text }) => (current() ? preview(text) : undefined)));
       });
       pick.show();
       this.load({});
@@ -83,7 +84,7 @@ class SessionPicker {
     clearTimeout(this.timer);
     this.listing.cancel();
     pick.dispose();
-    await preview.close();
+    preview(undefined);
     return choice;
   }
 

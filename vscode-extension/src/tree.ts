@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { messageOf } from "./errors";
 import { sessionIcon } from "./icons";
+import { withoutImages } from "./plain";
 import type { SessionRow } from "./protocol";
 import type { Tine } from "./tine";
 
@@ -91,11 +92,10 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     return item;
   }
 
-  /** Plain text, since a Markdown hover would load a model's images. */
   async resolveTreeItem(item: vscode.TreeItem, node: Node): Promise<vscode.TreeItem> {
     if (node === "more") return item;
     const { text } = await this.tine.server.request("tine/preview", { sessionId: node.row.id });
-    item.tooltip = text;
+    item.tooltip = new vscode.MarkdownString(withoutImages(text));
     return item;
   }
 }

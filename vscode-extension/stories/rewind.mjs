@@ -20,19 +20,24 @@ story("Esc twice rewinds a shell command", async ({ code, panel, model }) => {
   await panel.escapeTwice();
   await code.pick("tidy up");
   await code.pick(/code and conversation/i);
+  await sees(code.editor, "irreplaceable");
+  await code.pick(/^Rewind code and conversation/);
   await becomes(() => code.read("precious.txt"), "irreplaceable\n");
   await becomes(() => panel.input.inputValue(), "tidy up");
   await gone(panel.locator(".answer"));
 });
 
-story("a rewind that conflicts with the user's edit lets them choose", async ({ code, panel, model }) => {
+story("a rewind that conflicts with the user's edit lets them choose", async ({ code, panel, page, model }) => {
   code.write("contested.txt", "original\n");
   await runShell(panel, model, "overwrite", "echo agent > contested.txt");
   code.write("contested.txt", "mine\n");
 
   await panel.act("overwrite", "rewind");
   await code.pick(/code only/i);
-  await code.pick(/markers/i);
+  await sees(page.locator(".quick-input-title"), "first decide");
+  await code.pick("contested.txt");
+  await code.pick("Merge with markers");
+  await code.pick(/^Rewind the code/);
   await becomes(() => /<{7}[^]*mine[^]*>{7}/.test(code.read("contested.txt")), true);
 });
 

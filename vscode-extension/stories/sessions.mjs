@@ -17,7 +17,7 @@ story(
     await gone(panel.locator(".item"));
 
     await code.command("Tine: Resume Session…");
-    await sees(code.editor, "zebrafish");
+    await panel.sees(".preview", "zebrafish");
     await code.rowButton("picker subject", /rename/i);
     await code.enter(/name/i, "Aquarium");
     await sees(code.rows, "Aquarium");
@@ -26,10 +26,11 @@ story(
     await sees(code.rows, /Aquarium.*zebrafish/);
     await code.pick("Aquarium");
     await panel.sees(".item.hit", "zebrafish");
-    await gone(page.locator(".tab").filter({ hasText: "preview" }));
+    await gone(panel.locator(".preview"));
 
     await code.command("Tine: Resume Session…");
     await code.rowButton("Aquarium", /archive/i);
+    await code.enter(/settle/, "It is a fish.");
     await code.pick(/archived/i);
     await sees(page.locator(".quick-input-title"), /archived/i);
     await sees(code.rows, "Aquarium");

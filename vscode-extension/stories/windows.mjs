@@ -22,11 +22,11 @@ story("the first run leads through provider, key and a test request", async ({ c
   code.useBinary(code.write("../tine-with-no-key", script, 0o755));
 
   await panel.locator(".welcome .primary").click();
-  await code.pick(/other.*anthropic/i);
+  await code.pick("A gateway with the Anthropic API");
   await code.enter(/URL/, model.url);
+  await code.enter(/model/i, "scripted");
   await page.locator(".quick-input-widget input[type=password]").waitFor();
   await code.enter(/key/i, "test-key");
-  await code.enter(/model/i, "scripted");
   await gone(panel.locator(".welcome .primary"));
   assert.notDeepEqual(await model.requests(), []);
   await panel

@@ -11,6 +11,8 @@ import { composing, consume, h } from "./dom";
 import { FieldSheet } from "./field";
 import { Header } from "./header";
 import { post, rememberSession } from "./host";
+import { markdown } from "./markdown";
+import { Sheet } from "./sheet";
 import { Transcript } from "./transcript";
 import { Activity, Queue, Todos } from "./turn";
 
@@ -29,8 +31,9 @@ const approval = new ApprovalCard((typed) => composer.type(typed));
 const context = new ContextSheet(sheetClosed);
 const aside = new AsideSheet(sheetClosed);
 const field = new FieldSheet(sheetClosed);
+const preview = new Sheet("preview", sheetClosed);
 /** Topmost first. */
-const sheets = [field, aside, context];
+const sheets = [preview, field, aside, context];
 const progress = h("div", { class: "progress", role: "progressbar", "aria-label": "Working", hidden: "" });
 const announcer = h("div", { class: "announcer", "aria-live": "polite" });
 
@@ -108,7 +111,9 @@ function receive(message: ToPage): void {
       return;
     case "note":
       if (message.error) context.close();
-      return transcript.note(message.text, message.actions, message.error);
+      return transcript.note(message.text, message.actions, message.error, message.sessionId);
+    case "preview":
+      return message.text === undefined ? preview.close() : preview.open("Preview", markdown(message.text));
     case "draft":
       return composer.load(message.draft, message.history);
     case "insert":
@@ -162,7 +167,7 @@ window.addEventListener("focus", () => {
   });
 });
 
-transcript.element.append(context.element, aside.element, field.element);
+transcript.element.append(context.element, aside.element, field.element, preview.element);
 const dock = h("footer", "column", todos.element, queue.element, approval.element, composer.element);
 document.body.append(header.element, progress, transcript.element, dock, announcer);
 post({ type: "ready" });

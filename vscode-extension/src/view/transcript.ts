@@ -117,8 +117,11 @@ export class Transcript {
   }
 
   /** A reply from Tine that is not part of the session. */
-  note(text: string, actions: Action[], error: boolean): void {
-    const body = error ? [icon("error"), h("div", "plain", text)] : [markdown(text), actionButtons(actions)];
+  note(text: string, actions: Action[], error: boolean, sessionId?: string): void {
+    const onTake = ({ command }: Action) => post({ type: "command", command, sessionId });
+    const body = error
+      ? [icon("error"), h("div", "plain", text)]
+      : [markdown(text), actionButtons(actions, { onTake })];
     const role = error ? "alert" : "status";
     const note = h(
       "article",
@@ -126,6 +129,9 @@ export class Transcript {
       h("div", "body", ...body),
     );
     note.append(iconButton("close", "Dismiss", () => note.remove()));
+    // A menu that is walked through says the same at each step.
+    const last = this.list.lastElementChild;
+    if (last?.isEqualNode(note)) last.remove();
     this.list.append(note);
     if (this.sessionId !== undefined) this.welcome.hidden = true;
     this.toEnd();
