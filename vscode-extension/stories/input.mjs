@@ -1,7 +1,7 @@
 // The input box.
 
 import assert from "node:assert/strict";
-import { bash } from "./rig/model.mjs";
+import { bash, titled } from "./rig/model.mjs";
 import { story } from "./rig/story.mjs";
 import { becomes, gone, sees } from "./rig/wait.mjs";
 
@@ -100,14 +100,15 @@ story("the header changes the name and the mode, and so does Shift+Tab", async (
 
 story("each session keeps its draft, also over a reload that resumes it", async ({ code, panel, model }) => {
   await model.script({ say: "Apples." }, { say: "Pears." }, { say: "More apples." });
-  await panel.ask("first fruit", "Apples.");
+  await model.script(titled("First fruit"), titled("Second fruit"));
+  await panel.ask("First fruit", "Apples.");
   await panel.input.fill("draft about apples");
   await code.command("Tine: New Session");
   await becomes(() => panel.input.inputValue(), "");
   await gone(panel.locator(".item"));
-  await panel.ask("second fruit", "Pears.");
+  await panel.ask("Second fruit", "Pears.");
   await panel.input.fill("draft about pears");
-  await code.resume("first fruit");
+  await code.resume("First fruit");
   await becomes(() => panel.input.inputValue(), "draft about apples");
 
   await code.reload();
@@ -116,7 +117,7 @@ story("each session keeps its draft, also over a reload that resumes it", async 
   await becomes(() => reloaded.input.inputValue(), "draft about apples");
   await reloaded.input.press("Enter");
   await reloaded.answered("More apples.");
-  assert.match((await model.turns()).at(-1), /first fruit.*Apples\..*draft about apples/);
-  await code.resume("second fruit");
+  assert.match((await model.turns()).at(-1), /First fruit.*Apples\..*draft about apples/);
+  await code.resume("Second fruit");
   await becomes(() => reloaded.input.inputValue(), "draft about pears");
 });

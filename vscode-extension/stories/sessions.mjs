@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { join } from "node:path";
-import { bash } from "./rig/model.mjs";
+import { bash, titled } from "./rig/model.mjs";
 import { story } from "./rig/story.mjs";
 import { becomes, gone, sees } from "./rig/wait.mjs";
 import { source } from "./rig/workbench.mjs";
@@ -11,14 +11,14 @@ import { source } from "./rig/workbench.mjs";
 story(
   "the picker previews, searches inside conversations, renames and archives",
   async ({ code, panel, page, model }) => {
-    await model.script({ say: "The password is a zebrafish." });
-    await panel.ask("picker subject", "zebrafish");
+    await model.script({ say: "The password is a zebrafish." }, titled("Picker subject"));
+    await panel.ask("Picker subject", "zebrafish");
     await code.command("Tine: New Session");
     await gone(panel.locator(".item"));
 
     await code.command("Tine: Resume Session…");
     await panel.sees(".preview", "zebrafish");
-    await code.rowButton("picker subject", /rename/i);
+    await code.rowButton("Picker subject", /rename/i);
     await code.enter(/name/i, "Aquarium");
     await sees(code.rows, "Aquarium");
     await code.quickInput.fill("ZEBRAF");
@@ -39,8 +39,13 @@ story(
 );
 
 story("two branches stand side by side, and the tree shows them", async ({ code, panel, page, model }) => {
-  await model.script({ say: "Use a list." }, { say: "A list it is." }, { say: "A map it is." });
-  await panel.ask("which structure?", "Use a list.");
+  await model.script(
+    { say: "Use a list." },
+    { say: "A list it is." },
+    { say: "A map it is." },
+    titled("Which structure"),
+  );
+  await panel.ask("Which structure", "Use a list.");
   await panel.ask("take the list", "A list it is.");
   await code.command("Tine: Move Session to a Tab");
   const tab = await code.panel("tab");
@@ -52,7 +57,7 @@ story("two branches stand side by side, and the tree shows them", async ({ code,
   const section = page.getByRole("button", { name: "Sessions Section" });
   await section.click();
   await page.getByRole("treeitem", { name: /, open,/, level: 2 }).waitFor();
-  await page.getByRole("treeitem", { name: "which structure?", level: 1 }).click();
+  await page.getByRole("treeitem", { name: "Which structure", level: 1 }).click();
   await becomes(() => panel.texts("answer"), ["Use a list.", "A list it is."]);
   assert.deepEqual(await tab.texts("answer"), ["Use a list.", "A map it is."]);
   await section.click();

@@ -7,6 +7,8 @@ import { createInterface } from "node:readline";
 
 export const call = (name, input) => ({ calls: [{ name, input }] });
 export const bash = (command) => call("Bash", { command });
+/** Makes a prompt the title of its session. */
+export const titled = (prompt) => ({ kind: "title", when: prompt, say: prompt });
 
 export async function startModel() {
   const child = spawn(process.env.TINE_SCRIPTED_MODEL, { stdio: ["pipe", "pipe", "inherit"] });

@@ -52,6 +52,9 @@ export class Workbench {
     const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-getting-started-override"];
     const flags = ["--auth", "none", "--bind-addr", new URL(URL_ROOT).host, "--ignore-last-opened", ...quiet];
     this.server = spawn(node, [...base, ...flags], { env: this.env, stdio: "ignore", detached: true });
+    // It has a process group of its own, which an interrupt does not reach.
+    process.once("exit", () => process.kill(-this.server.pid));
+    this.server.unref();
     await eventually(async () => assert.ok((await fetch(`${URL_ROOT}/healthz`)).ok));
 
     const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
@@ -65,7 +68,6 @@ export class Workbench {
 
   async stop() {
     await this.browser?.close();
-    if (this.server) process.kill(-this.server.pid);
     this.model?.stop();
   }
 
