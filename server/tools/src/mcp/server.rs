@@ -193,7 +193,7 @@ impl Life {
     }
 
     pub fn describe(&self, fault: &Fault) -> String {
-        let text = format!("The MCP server {} {fault}", self.definition.name);
+        let text = format!("The MCP server {} {fault}", self.definition.name).replace(char::is_control, " ");
         format!("{}.", shorten(&self.setup.environment.mask(&text), MAX_FAULT_BYTES).trim_end_matches('.'))
     }
 

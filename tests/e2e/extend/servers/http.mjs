@@ -23,7 +23,11 @@ function mcp({ request, base, body }, open = false) {
   const { id, method, params } = JSON.parse(body);
   if (id === undefined) return [202];
   const results = {
-    initialize: { protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo: { name: "mock", version: "1" } },
+    initialize: {
+      protocolVersion: "2025-11-25",
+      capabilities: { tools: {} },
+      serverInfo: { name: "mock", version: "1" },
+    },
     "tools/list": { tools: ["whoami", "expire", "revoke"].map((name) => ({ name, inputSchema: { type: "object" } })) },
     "tools/call": { content: [{ type: "text", text: "a member" }] },
   };
@@ -38,7 +42,10 @@ const routes = {
   "/other": mcp,
   "/open": (visit) => mcp(visit, true),
   "/moved": ({ base }) => [307, {}, { location: `${base.replace("127.0.0.1", "localhost")}/mcp` }],
-  "/.well-known/oauth-protected-resource": ({ base }) => [200, { resource: `${base}/mcp`, authorization_servers: [base] }],
+  "/.well-known/oauth-protected-resource": ({ base }) => [
+    200,
+    { resource: `${base}/mcp`, authorization_servers: [base] },
+  ],
   "/.well-known/oauth-authorization-server": ({ base }) => [
     200,
     {
@@ -58,7 +65,9 @@ const routes = {
   },
   "/token": ({ body }) => {
     const form = new URLSearchParams(body);
-    const challenge = createHash("sha256").update(`${form.get("code_verifier")}`).digest("base64url");
+    const challenge = createHash("sha256")
+      .update(`${form.get("code_verifier")}`)
+      .digest("base64url");
     const valid = issued.refresh.delete(form.get("refresh_token")) || issued.codes.get(form.get("code")) === challenge;
     return valid ? grant() : [400, { error: "invalid_grant" }];
   },

@@ -42,8 +42,12 @@ const methods = {
   "tools/list": () => ({ tools: Object.keys(tools).map(describe) }),
   "tools/call": (params) => tools[params.name](params.arguments),
   ...(MODERN
-    ? { "server/discover": () => ({ supportedVersions: ["2026-07-28"], capabilities, ttlMs: 0, cacheScope: "private" }) }
-    : { initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities, serverInfo, instructions: "Be kind." }) }),
+    ? {
+        "server/discover": () => ({ supportedVersions: ["2026-07-28"], capabilities, ttlMs: 0, cacheScope: "private" }),
+      }
+    : {
+        initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities, serverInfo, instructions: "Be kind." }),
+      }),
 };
 
 note(`pid ${process.pid}`);
