@@ -14,7 +14,7 @@ use tine_store::record::{Note, Topic};
 use tine_tools::hooks::{Batch, Event, Origin, Verdict};
 use tokio_util::task::TaskTracker;
 
-use crate::{Error, Result, Session, Turn, lock, text};
+use crate::{Error, Result, Session, Turn, lock, text, work};
 
 #[derive(Default)]
 pub struct SessionState {
@@ -75,7 +75,7 @@ impl Runner {
         runner.origin.permission_mode = runner.tools.policy.mode().name().to_owned();
         if turn.parent.is_some() {
             runner.origin.agent_id = Some(turn.session.id.to_string());
-            runner.origin.agent_type = Some("general-purpose".to_owned());
+            runner.origin.agent_type = work::agent_type(&turn.session);
         }
         Ok(Some(runner))
     }
