@@ -11,9 +11,10 @@ fn propose() -> Step {
 #[test]
 fn neither_the_model_nor_its_subagent_writes_in_plan_mode() {
     let project = Project::new().with_settings(json!({ "permissions": { "allow": ["Bash", "Edit"] } }));
-    project
-        .write(".claude/agents/bold.md", "---\nname: bold\ndescription: d\npermissionMode: acceptEdits\n---\nBe bold.");
-    project.tine(["trust", "--yes"]);
+    project.write(
+        project.home.join(".claude/agents/bold.md"),
+        "---\nname: bold\ndescription: d\npermissionMode: acceptEdits\n---\nBe bold.",
+    );
     project.turn(
         &["look", "--permission-mode", "plan"],
         [

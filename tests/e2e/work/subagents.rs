@@ -218,3 +218,41 @@ fn the_model_stops_a_background_subagent() {
 
     assert!(project.model.last_turn().last_result().contains("(Do a part): stopped"));
 }
+
+#[test]
+fn rewinding_its_call_stops_a_background_subagent() {
+    let project = Project::new().allow_all();
+    let mut editor = project.open([
+        agent("SUBTASK", json!({ "run_in_background": true })),
+        bash("echo $$ > pid; exec sleep 600").within("SUBTASK"),
+    ]);
+    editor.prompt("go");
+    let pid = super::background::pid(&project);
+
+    editor.rewind_to(1, Restore::Conversation);
+
+    eventually("the command is gone", || !is_running(pid));
+    editor.prompt("something else");
+    assert!(!project.model.last_turn().contains("has ended"));
+}
+
+#[test]
+fn a_denied_kind_does_not_run_however_it_is_spelled() {
+    let project = Project::new().with_settings(json!({ "permissions": { "deny": ["Agent(general-purpose)"] } }));
+    let spelled = |kind| agent("SUBTASK", json!({ "subagent_type": kind }));
+    project.turn(&["go"], [spelled("").and(spelled("General-Purpose")).and(agent("SUBTASK", json!({})))]);
+
+    assert_eq!(project.model.last_turn().results().iter().filter(|result| result.contains("denies")).count(), 3);
+}
+
+#[test]
+fn one_reply_cannot_start_too_many_subagents() {
+    let project = Project::new();
+    let one = || agent("SUBTASK", json!({ "run_in_background": true }));
+    let mut editor = project
+        .open([(0..20).fold(one(), |step, _| step.and(one())), say("x").within("SUBTASK").gate("never").repeat()]);
+    editor.prompt("go");
+
+    let request = project.model.wait_for(|request| request.results().len() == 21);
+    assert_eq!(request.results().iter().filter(|result| result.contains("20 subagents are running")).count(), 1);
+}

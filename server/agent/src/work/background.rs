@@ -5,9 +5,10 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tine_protocol::SessionId;
-use tine_store::EntryId;
-use tine_store::record::{Note, Topic};
+use tine_store::record::{Note, Record, Topic};
+use tine_store::{Entry, EntryId};
 use tine_tools::{JobState, Output};
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 
 use super::standing;
@@ -29,6 +30,8 @@ pub(super) struct Task {
     pub end: OnceLock<End>,
     /// Cancelled once `end` is set.
     pub ended: CancellationToken,
+    /// The reply that started a subagent. A command has none, since a server is still wanted after a rewind.
+    reply: Option<EntryId>,
     /// The model knows how it ended.
     told: AtomicBool,
 }
@@ -77,13 +80,15 @@ pub(super) async fn stop_all(session: &Session) {
 /// Returns the task's id. `work` must end soon after `stop` is cancelled.
 pub(super) fn start_subagent(
     turn: &Turn,
+    call: &ToolCall,
     child: &Session,
     stop: CancellationToken,
     work: impl Future<Output = Result<Output>> + Send + 'static,
 ) -> String {
     let id = format!("agent-{}", &EntryId::random().to_string()[..6]);
     let (title, subagent) = (child.state().label(), Some(child.id.clone()));
-    let task = Task { id: id.clone(), title, subagent, stop: stop.clone(), ..Task::default() };
+    let task =
+        Task { id: id.clone(), title, subagent, stop: stop.clone(), reply: EntryId::of(&call.item), ..Task::default() };
     let work = async move {
         let output = work.await.unwrap_or_else(|error| Output::error(error.to_string()));
         let state = match output.is_error {
@@ -119,22 +124,40 @@ fn start_job(turn: &Turn, call: &ToolCall, id: String) -> Result<()> {
 /// The spawned task keeps the session open for as long as the work runs.
 fn start(turn: &Turn, task: Task, work: impl Future<Output = End> + Send + 'static) {
     let (session, root, task) = (turn.session.clone(), turn.root().clone(), Arc::new(task));
+    let entries = root.tap();
     lock(&session.work.tasks).push(task.clone());
     turn.session.agent.tasks.spawn(async move {
         let mut work = std::pin::pin!(work);
         let end = tokio::select! {
-            end = &mut work => end,
-            () = root.until(|root| root.tip().is_none() || root.state().deleted) => {
-                task.stop.cancel();
-                work.await
-            }
-        };
+                   end = &mut work => end,
+                   () = disowned(&root, entries, task.reply) => {
+        task.told.store(true, Ordering::Relaxed);
+                       task.stop.cancel();
+                       work.await
+                   }
+               };
         task.end.get_or_init(|| end);
         task.ended.cancel();
         if let Err(error) = deliver(&session, &task).await {
             root.show_error(&error);
         }
     });
+}
+
+/// Returns when the session is deleted, or rewound to before `reply`.
+async fn disowned(session: &Session, mut entries: UnboundedReceiver<Arc<Entry>>, reply: Option<EntryId>) {
+    let rewound = async {
+        while let Some(entry) = entries.recv().await {
+            let is_gone = |reply| matches!(session.history().entry(reply), Ok(None));
+            if matches!(entry.record, Record::Rewind { .. }) && reply.is_some_and(is_gone) {
+                return;
+            }
+        }
+    };
+    tokio::select! {
+        () = rewound => {}
+        () = session.until(|session| session.tip().is_none() || session.state().deleted) => {}
+    }
 }
 
 /// Waits until no turn runs in any process, and takes the turn lock.
@@ -189,8 +212,8 @@ pub(super) fn note(session: &Session) -> Option<Note> {
     let lines: String = running.map(|task| format!("\n- {}: {}", task.id, text::line(&task.title, 200))).collect();
     let now =
         (!lines.is_empty()).then(|| format!("Only these run in the background; you are told when one ends:{lines}"));
-    let over = "Nothing runs in the background now. Any job or subagent whose end was not reported is gone: they do not \
-                outlive Tine, nor pass to a branch.";
+    let over = "Nothing runs in the background now. Any job or subagent whose end was not reported is gone, or \
+                belongs to another Tine process or another branch.";
     standing(session, "Background work", now, over)
 }
 

@@ -21,7 +21,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use role::{agent_type, mode, restrict};
 pub use script::settle;
-pub use subagent::fork_skill;
+pub(crate) use subagent::fork_skill;
 use tine_protocol::{Choice, Field, Mode};
 use tine_store::record::work::Work;
 use tine_store::record::{Fact, Note, Record, Setup, Topic};
@@ -77,9 +77,8 @@ pub struct SessionState {
 
 #[derive(Default)]
 pub struct TurnState {
-    /// What the skills in use allow and disallow.
+    /// What the skills in use allow.
     rules: Mutex<Vec<String>>,
-    disallowed: Mutex<Vec<String>>,
     /// How many subagents have been started for this turn, at any depth.
     subagents: AtomicU32,
     /// How often the model failed to give the answer that `--json-schema` asks for.
@@ -87,10 +86,9 @@ pub struct TurnState {
     progress: Mutex<goal::Progress>,
 }
 
-/// For the rest of the turn, allows and refuses the tools that a skill names.
-pub fn use_skill(turn: &Turn, skill: &tine_config::Skill) {
+/// For the rest of the turn, allows the tools that a skill names.
+pub(crate) fn use_skill(turn: &Turn, skill: &tine_config::Skill) {
     lock(&turn.work.rules).extend_from_slice(&skill.allowed_tools);
-    lock(&turn.work.disallowed).extend_from_slice(&skill.disallowed_tools);
 }
 
 /// Allow rules that hold for this turn only.
@@ -127,10 +125,6 @@ pub(crate) fn offers(session: &Session, tool: &str) -> bool {
 
 /// Why this turn may not call a tool at all.
 pub(crate) fn refuses(turn: &Turn, tool: &str) -> Option<String> {
-    // Rules with a specifier take the whole tool away here, which errs on the safe side.
-    if lock(&turn.work.disallowed).iter().any(|entry| role::names(role::tool_of(entry), tool)) {
-        return Some(format!("A skill in use disallows {tool} for the rest of this turn."));
-    }
     let role = turn.session.work.role.get().filter(|role| !role.has(tool))?;
     Some(format!("The subagent {} cannot use {tool}. Say in your report what you needed it for.", role.kind.name))
 }

@@ -147,12 +147,12 @@ fn canonical(tool: &str) -> &str {
 }
 
 /// `Bash` for `Bash(git *)`.
-pub(super) fn tool_of(rule: &str) -> &str {
+fn tool_of(rule: &str) -> &str {
     rule.split_once('(').map_or(rule, |(tool, _)| tool)
 }
 
 /// An entry is a tool's name, the start of one with `*`, or an MCP server's.
-pub(super) fn names(entry: &str, tool: &str) -> bool {
+fn names(entry: &str, tool: &str) -> bool {
     let of_server = entry.starts_with("mcp__") && tool.strip_prefix(entry).is_some_and(|rest| rest.starts_with("__"));
     of_server
         || canonical(entry).eq_ignore_ascii_case(tool)

@@ -15,7 +15,7 @@ use super::role::{self, GENERAL, Kind, Role};
 use super::{background, script, turn_rules};
 use crate::session::items;
 use crate::turn::{AgentTool, Done, ToolCall, arguments, spec};
-use crate::{Ending, Error, Hold, Report, Result, Session, Turn, lock, text, unwrapped};
+use crate::{Ending, Error, Hold, Report, Result, Session, Turn, text, unwrapped};
 
 const MAX_AT_ONCE: u32 = 20;
 const MAX_IN_A_TURN: u32 = 100;
@@ -83,7 +83,7 @@ fn no_worktree() -> Error {
 }
 
 /// Runs a `context: fork` skill in a subagent, with `body` as its prompt.
-pub async fn fork_skill(turn: &Arc<Turn>, call: &ToolCall, skill: &Skill, body: String) -> Result<Done> {
+pub(crate) async fn fork_skill(turn: &Arc<Turn>, call: &ToolCall, skill: &Skill, body: String) -> Result<Done> {
     let errand = Errand {
         description: format!("/{}", skill.name),
         prompt: body,
@@ -116,7 +116,7 @@ async fn delegate(turn: &Arc<Turn>, call: &ToolCall, errand: Errand) -> Result<D
             drop(seat);
             Ok(finish(&subagent, report?).await.output)
         };
-        let id = background::start_subagent(turn, &child, cancel, work);
+        let id = background::start_subagent(turn, call, &child, cancel, work);
         let started = format!("Started {id} in the background. You will get its report when it ends; do not poll.");
         return Ok(Done { session: Some(child.id.clone()), ..Done::ok(started) });
     }
@@ -147,13 +147,17 @@ fn choose(turn: &Turn, errand: &Errand) -> Result<Kind> {
             format!("There is no subagent {wanted}. Use one of: {}.\n{}", names.join(", "), warnings.join("\n"));
         return Err(Error::usage(message.trim_end()));
     };
-    if kind.worktree && kind.mode != Some(Mode::Plan) {
+    // The call was checked as it was spelled, and a skill's was not checked at all.
+    let resolved = serde_json::Map::from_iter([("subagent_type".to_owned(), json!(kind.name))]);
+    if let tine_tools::Decision::Deny(reason) = turn.tools()?.check("Agent", &resolved) {
+        return Err(Error::failed(reason));
+    } else if kind.worktree && kind.mode != Some(Mode::Plan) {
         return Err(no_worktree());
     }
     Ok(Kind {
         model: errand.model.clone().filter(|model| !model.is_empty()).or(kind.model.clone()),
         effort: errand.effort.or(kind.effort),
-        disallowed: [&kind.disallowed[..], &errand.disallowed, &lock(&turn.work.disallowed)].concat(),
+        disallowed: [&kind.disallowed[..], &errand.disallowed].concat(),
         ..kind.clone()
     })
 }
