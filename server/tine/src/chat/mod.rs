@@ -1,10 +1,225 @@
-//! The chat in a terminal.
+//! The chat in a terminal: a third frontend on the same operations. It draws and forwards.
 
-use tine_agent::{Error, Result};
+mod draw;
+mod frame;
+mod input;
+mod keys;
+mod line;
+mod markdown;
+mod outcome;
+mod overlay;
+mod picker;
+mod screen;
+mod transcript;
 
-use crate::cli::Arguments;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossterm::event::{Event, EventStream, KeyCode, KeyEventKind};
+use futures::{FutureExt, StreamExt};
+use input::Input;
+use overlay::Overlay;
+use screen::Screen;
+use tine_agent::sessions::{self, Wanted};
+use tine_agent::{Agent, Error, Result, Session, models, rewind};
+use tine_protocol::{ApprovalId, Attachment, Completions, Outcome, Picker, Status, Update};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use transcript::Transcript;
+
+use crate::cli::{self, Arguments, open, output};
+
+/// How often the spinner turns. An idle chat does not wake at all.
+const TICK: Duration = Duration::from_millis(120);
+
+/// What to do with the result of work that ran beside the chat.
+type Finish = Box<dyn FnOnce(&mut Chat) -> Result<()> + Send>;
+
+struct Chat {
+    agent: Arc<Agent>,
+    folder: PathBuf,
+    screen: Screen,
+    session: Arc<Session>,
+    transcript: Transcript,
+    input: Input,
+    attachments: Vec<Attachment>,
+    /// With the selected row.
+    completions: Option<(Completions, usize)>,
+    history: keys::History,
+    /// The last is on top.
+    overlays: Vec<Overlay>,
+    /// The approval whose details are printed, and its selected choice.
+    approval: Option<(ApprovalId, usize)>,
+    /// The key that does more if it is pressed again at once, and what to say about that.
+    armed: Option<(KeyCode, &'static str)>,
+    /// Flags that wait for the picker to name their session.
+    flags: Option<Arguments>,
+    finished: UnboundedSender<Finish>,
+    /// Commands that have not answered yet.
+    pending: usize,
+    busy_since: Option<Instant>,
+    /// What needs the whole terminal next.
+    lend: Option<outcome::Borrower>,
+    exit: Option<i32>,
+}
 
 /// Returns the exit status.
-pub async fn run(_arguments: Arguments) -> Result<i32> {
-    Err(Error::usage("Give a prompt with -p."))
+pub async fn run(mut arguments: Arguments) -> Result<i32> {
+    arguments.rescue_prompt();
+    let (agent, updates) = Agent::start(arguments.options()?)?;
+    let folder = cli::here()?;
+    let picker = |query: &str| Some(Picker { query: Some(query.to_owned()), ..Picker::default() });
+    let (opened, picker) = match (arguments.resume.as_deref(), open::wanted(&arguments)) {
+        (Some(""), _) => (None, picker("")),
+        (_, wanted) => match (open::open(&agent, &folder, &arguments), wanted) {
+            (Err(Error::Ambiguous { .. }), Some(Wanted::Any(name))) => (None, picker(&name)),
+            (Err(Error::Ambiguous { .. }), _) => (None, picker("")),
+            (session, wanted) => (Some((session?, wanted.is_some())), None),
+        },
+    };
+    let (session, resumed) =
+        opened.map_or_else(|| sessions::start(&agent, &folder, None).map(|session| (session, false)), Ok)?;
+    let snapshot = if resumed { sessions::resume(&session, &folder, None) } else { session.follow(None) }?;
+    let welcome = (!resumed && picker.is_none()).then(|| models::welcome(&agent, &folder)).transpose()?;
+    let recovered = rewind::recover(&agent, &session.folder())?;
+    let broken =
+        |error: io::Error| Error::failed(format!("Cannot use the terminal: {error}. `tine -p` works without one."));
+    let (finished, results) = mpsc::unbounded_channel();
+    let mut chat = Chat {
+        agent: agent.clone(),
+        folder,
+        screen: Screen::open().map_err(broken)?,
+        session,
+        transcript: Transcript::default(),
+        input: Input::new(arguments.prompt.take().unwrap_or_default()),
+        attachments: Vec::new(),
+        completions: None,
+        history: keys::History::default(),
+        overlays: Vec::new(),
+        approval: None,
+        armed: None,
+        flags: None,
+        finished,
+        pending: 0,
+        busy_since: None,
+        lend: None,
+        exit: None,
+    };
+    let picking = picker.is_some();
+    chat.greet(snapshot, welcome, Outcome { text: recovered, picker, ..Outcome::default() })?;
+    if picking {
+        chat.flags = Some(arguments);
+    } else {
+        chat.send();
+    }
+    let code = chat.serve(updates, results).await;
+    let session = chat.session.clone();
+    drop(chat);
+    agent.shut_down().await;
+    if let Some(command) = session.info().resume_command.filter(|_| session.refresh().is_ok()) {
+        // After a hang-up there is no terminal left to tell.
+        _ = output::say(&format!("Resume this session with:\n  {command}"));
+    }
+    code.map_err(broken)
+}
+
+impl Chat {
+    async fn serve(
+        &mut self,
+        mut updates: UnboundedReceiver<Update>,
+        mut results: UnboundedReceiver<Finish>,
+    ) -> io::Result<i32> {
+        let mut events = EventStream::new();
+        let (mut terminate, mut hangup, mut interrupt) =
+            (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?, signal(SignalKind::interrupt())?);
+        let mut drawn = Instant::now();
+        loop {
+            if let Some(borrower) = self.lend.take() {
+                // The stream reads ahead, and would take the borrower's keys.
+                drop(events);
+                let result = self.screen.lend(borrower)?;
+                self.report(result);
+                // A Ctrl+C meanwhile was the borrower's.
+                interrupt.recv().now_or_never();
+                events = EventStream::new();
+            }
+            if let Some(code) = self.exit {
+                self.transcript.flush(&mut self.screen);
+                return Ok(code);
+            }
+            if updates.is_empty() || drawn.elapsed() > TICK {
+                let frame = self.frame();
+                self.screen.draw(frame)?;
+                drawn = Instant::now();
+            }
+            let result = tokio::select! {
+                biased;
+                _ = terminate.recv() => return Ok(143),
+                _ = hangup.recv() => return Ok(129),
+                _ = interrupt.recv() => return Ok(130),
+                Some(update) = updates.recv() => self.update(update),
+                Some(finish) = results.recv() => finish(self),
+                event = events.next() => match event.transpose()? {
+                    Some(Event::Key(key)) if key.kind != KeyEventKind::Release => self.key(key),
+                    Some(Event::Paste(text)) => self.paste(&text),
+                    Some(Event::Resize(columns, rows)) => {
+                        self.screen.resize((columns, rows));
+                        Ok(())
+                    }
+                    Some(_) => Ok(()),
+                    None => return Ok(0),
+                },
+                () = tokio::time::sleep(TICK), if self.is_busy() => Ok(()),
+            };
+            self.report(result);
+        }
+    }
+
+    fn is_busy(&self) -> bool {
+        self.transcript.state.status == Status::Running || self.pending > 0
+    }
+
+    fn report(&mut self, result: Result<()>) {
+        if let Err(error) = result {
+            self.transcript.flush(&mut self.screen);
+            self.screen.print(draw::error(&error.to_string(), self.screen.width));
+        }
+    }
+
+    /// Runs `work` beside the chat, then `finish` in it.
+    fn spawn<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T>> + Send + 'static,
+        finish: impl FnOnce(&mut Self, Result<T>) -> Result<()> + Send + 'static,
+    ) {
+        let (finished, work) = (self.finished.clone(), self.agent.tasks.spawn(work));
+        tokio::spawn(async move {
+            let result = work.await.unwrap_or_else(|panic| Err(panic.into()));
+            // The chat may have ended meanwhile.
+            _ = finished.send(Box::new(move |chat| finish(chat, result)));
+        });
+    }
+
+    fn update(&mut self, mut update: Update) -> Result<()> {
+        if update.session_id != self.session.id {
+            return Ok(());
+        }
+        if let (Some(new), Some(Overlay::Aside { aside, .. })) = (update.aside.take(), self.overlays.last_mut())
+            && new.id == aside.id
+        {
+            *aside = new;
+        }
+        if update.seq <= self.transcript.state.seq {
+            Ok(())
+        } else if update.deleted == Some(true) {
+            self.switch(sessions::start(&self.agent, &self.folder, None)?.follow(None)?)
+        } else if update.reset == Some(true) {
+            self.switch(self.session.follow(None)?)
+        } else {
+            self.transcript.apply(update);
+            Ok(())
+        }
+    }
 }

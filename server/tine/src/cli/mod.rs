@@ -10,6 +10,7 @@ mod print;
 mod sessions;
 mod setup;
 
+use std::io::{IsTerminal, stdin, stdout};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -26,8 +27,8 @@ pub async fn run(mut arguments: Arguments) -> i32 {
         Some(Command::Files(command)) => files::run(command).await,
         Some(Command::Setup(command)) => setup::run(command).await,
         Some(Command::Manual(command)) => manual::run(command),
-        None if arguments.print => print::run(arguments).await,
-        None => crate::chat::run(arguments).await,
+        None if !arguments.print && stdin().is_terminal() && stdout().is_terminal() => crate::chat::run(arguments).await,
+        None => print::run(Arguments { print: true, ..arguments }).await,
     };
     result.unwrap_or_else(|error| fail(&error))
 }

@@ -27,7 +27,7 @@ pub fn read(arguments: &mut Arguments) -> Result<(String, Vec<Attachment>)> {
             Ok((prompt, piped.map(|text| Attachment::Text { label: "Piped input".into(), text }).into_iter().collect()))
         }
         (None, Some(piped)) => Ok((piped.trim_end().to_owned(), Vec::new())),
-        (None, None) => Err(Error::usage("-p needs a prompt, as an argument or on standard input.")),
+        (None, None) => Err(Error::usage("With -p or without a terminal, Tine needs a prompt: an argument, or piped text.")),
     }
 }
 

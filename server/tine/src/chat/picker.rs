@@ -1,0 +1,195 @@
+//! The session picker.
+
+use std::collections::HashSet;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use crossterm::style::Color;
+use tine_protocol::{Action, ListParams, Scope, SessionId, SessionList, SessionRow, Status};
+
+use super::input::Input;
+use super::line::{Line, Style};
+use super::overlay::{Step, moved};
+use super::screen::Frame;
+use super::{draw, markdown};
+
+const KEYS: &str = "↑↓ move · ←→ fold · Enter resume · type or / search · Space preview · Ctrl+R rename · \
+                    Ctrl+B git branch · Ctrl+W worktrees · Ctrl+A all projects · Ctrl+X archived · Esc cancel";
+
+#[derive(Default)]
+pub struct Picker {
+    query: Input,
+    scope: Scope,
+    /// Absent until the first rows have come.
+    list: Option<SessionList>,
+    selected: usize,
+    unfolded: HashSet<SessionId>,
+    /// Present while previews are on.
+    pub preview: Option<String>,
+    /// The request whose answer is awaited.
+    asked: Option<ListParams>,
+    more: bool,
+}
+
+enum Choice<'a> {
+    /// With the number of branches that are folded under it.
+    Session(&'a SessionRow, usize),
+    Action(&'a Action),
+}
+
+impl Picker {
+    pub fn new(picker: tine_protocol::Picker) -> Self {
+        Self {
+            query: Input::new(picker.query.unwrap_or_default()),
+            scope: picker.scope.unwrap_or_default(),
+            ..Self::default()
+        }
+    }
+
+    /// The request to make now.
+    pub fn ask(&mut self) -> ListParams {
+        let query = Some(self.query.text.trim().to_owned()).filter(|query| !query.is_empty());
+        let cursor = self.list.as_ref().filter(|_| std::mem::take(&mut self.more)).and_then(|list| list.cursor.clone());
+        let content = query.as_ref().map(|query| query.chars().count() > 1);
+        self.asked
+            .insert(ListParams { scope: Some(self.scope), query, content, cursor, ..ListParams::default() })
+            .clone()
+    }
+
+    pub fn listed(&mut self, params: &ListParams, mut list: SessionList) {
+        if self.asked.take_if(|asked| asked == params).is_some() {
+            if let Some(old) = self.list.take().filter(|_| params.cursor.is_some()) {
+                list.sessions.splice(0..0, old.sessions);
+            }
+            self.list = Some(list);
+            self.selected = self.selected.min(self.choices().len().saturating_sub(1));
+        }
+    }
+
+    fn choices(&self) -> Vec<Choice<'_>> {
+        let mut choices = Vec::new();
+        for row in self.list.iter().flat_map(|list| &list.sessions) {
+            match choices.last_mut() {
+                Some(Choice::Session(root, folded)) if self.is_folded(root) && row.depth > 0 => *folded += 1,
+                _ => choices.push(Choice::Session(row, 0)),
+            }
+        }
+        choices.into_iter().chain(self.list.iter().flat_map(|list| &list.actions).map(Choice::Action)).collect()
+    }
+
+    fn is_folded(&self, row: &SessionRow) -> bool {
+        row.depth == 0 && self.query.text.is_empty() && !self.unfolded.contains(&row.id)
+    }
+
+    pub fn row(&self) -> Option<SessionRow> {
+        if let Choice::Session(row, _) = self.choices().get(self.selected)? { Some((*row).clone()) } else { None }
+    }
+
+    fn take(&self, id: &str) -> Step {
+        match self.choices().get(self.selected) {
+            Some(Choice::Session(row, _)) => row
+                .actions
+                .iter()
+                .find(|action| action.id == id)
+                .map_or(Step::Stay, |action| Step::command(&row.id, &action.command)),
+            Some(Choice::Action(action)) if id == "open" => {
+                Step::Command { session: None, command: action.command.clone(), input: None }
+            }
+            _ => Step::Stay,
+        }
+    }
+
+    fn restart(&mut self) -> Step {
+        (self.selected, self.preview) = (0, None);
+        Step::List
+    }
+
+    fn previewed(&self) -> Step {
+        self.row().filter(|_| self.preview.is_some()).map_or(Step::Stay, |row| Step::Preview(row.id))
+    }
+
+    pub fn paste(&mut self, text: &str) -> Step {
+        self.query.insert(text.trim());
+        self.restart()
+    }
+
+    pub fn key(&mut self, key: KeyEvent) -> Step {
+        let (control, empty, count) =
+            (key.modifiers.contains(KeyModifiers::CONTROL), self.query.text.is_empty(), self.choices().len());
+        if let Some(selected) = moved(self.selected, count, key) {
+            self.selected = selected;
+            self.more = selected + 3 >= count
+                && self.asked.is_none()
+                && self.list.as_ref().is_some_and(|list| list.cursor.is_some());
+            return if self.more { Step::List } else { self.previewed() };
+        }
+        let scope = match key.code {
+            KeyCode::Esc => return Step::Close,
+            KeyCode::Enter if self.asked.is_some() => return Step::Stay,
+            KeyCode::Enter => return self.take("open"),
+            KeyCode::Char('r') if control => return self.take("rename"),
+            KeyCode::Char('b') if control => Scope::Branch,
+            KeyCode::Char('w') if control => Scope::Repository,
+            KeyCode::Char('a') if control => Scope::All,
+            KeyCode::Char('x') if control => Scope::Archived,
+            KeyCode::Char('/') if empty => return Step::Stay,
+            KeyCode::Char(' ') if empty => {
+                self.preview = self.preview.is_none().then(String::new);
+                return self.previewed();
+            }
+            KeyCode::Right if empty => {
+                self.unfolded.extend(self.row().map(|row| row.id));
+                return Step::Stay;
+            }
+            KeyCode::Left if empty => {
+                while self.selected > 0 && self.row().is_some_and(|row| row.depth > 0) {
+                    self.selected -= 1;
+                }
+                self.row().map(|row| self.unfolded.remove(&row.id));
+                return self.previewed();
+            }
+            _ => {
+                let before = self.query.text.clone();
+                return if self.query.key(key) && self.query.text != before { self.restart() } else { Step::Stay };
+            }
+        };
+        self.scope = if self.scope == scope { Scope::default() } else { scope };
+        self.restart()
+    }
+
+    /// Returns its keys.
+    pub fn draw(&self, frame: &mut Frame, width: usize, height: usize) -> &'static str {
+        let scope = self.list.iter().flat_map(|list| &list.scopes).find(|scope| scope.id == self.scope);
+        let scope =
+            format!("  {}{}", scope.map_or("", |scope| &scope.label), if self.asked.is_some() { " …" } else { "" });
+        frame.lines.push(Line::new(Style::bold(), "Resume a session").and(Style::dim(), &scope));
+        self.query.draw(frame, width, 1, false);
+        let line = |choice: &Choice<'_>| match choice {
+            Choice::Action(action) => Line::new(Style::accent(), &action.label),
+            Choice::Session(row, folded) => {
+                let star = if row.starred { "★ " } else { "" };
+                let label = format!("{}{star}{}", if row.depth > 0 { "  └ " } else { "" }, row.label);
+                let branches = if *folded > 0 { format!(" +{folded}") } else { String::new() };
+                let state = if row.status == Status::Idle { Style::dim() } else { Style::color(Color::DarkYellow) };
+                let detail = row.hit.as_ref().map_or(&row.description, |hit| &hit.snippet);
+                Line::new(Style::plain(), &label)
+                    .clip(width / 2)
+                    .and(Style::accent(), &branches)
+                    .and(state, &format!("  {detail}"))
+            }
+        };
+        let rows: Vec<_> = self.choices().iter().map(line).collect();
+        if self.list.as_ref().is_some_and(|list| list.sessions.is_empty()) {
+            frame.lines.push(Line::new(Style::dim(), "  No sessions here."));
+        }
+        let height = height.saturating_sub(1 + KEYS.chars().count() / width);
+        let preview = self.preview.as_deref().map(|text| markdown::render(text, width - 2)).unwrap_or_default();
+        let list = draw::list(rows, self.selected, height - preview.len().min(height * 2 / 3));
+        let over = preview.len().saturating_sub(height.saturating_sub(list.len()));
+        let bar = Line::new(Style::dim(), "│ ");
+        frame.lines.extend(list.into_iter().chain(preview.into_iter().skip(over).map(|line| line.after(&bar))));
+        frame.lines.extend(
+            self.list.iter().flat_map(|list| &list.warnings).take(1).flat_map(|warning| draw::error(warning, width)),
+        );
+        KEYS
+    }
+}
