@@ -81,6 +81,8 @@ pub struct SessionRow {
     pub status: Status,
     pub starred: bool,
     pub archived: bool,
+    /// It was made by `tine -p`.
+    pub scripted: bool,
     /// The session that it was branched from.
     pub parent: Option<SessionId>,
     /// 0 for a row that stands alone. A deeper row folds under the nearest shallower row before it.

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tine_protocol::{Action, Elsewhere, Field, ItemId, ListParams, Mode, Outcome, Picker, Scope};
+use tine_protocol::{
+    Action, Elsewhere, Field, ItemId, ListParams, Menu, MenuRow, Mode, Outcome, Picker, Scope, SessionRow,
+};
 use tine_store::record::{Fact, Facts};
 
 use super::place::{self, Whereabouts};
@@ -84,6 +86,14 @@ fn resume(mut call: Invocation) -> Result<Outcome> {
     let session = match find(&call.agent, &call.folder, &Wanted::Any(typed.to_owned())) {
         Ok(session) => session,
         Err(error) if call.agent.options.scripted => return Err(error),
+        // The picker leaves out sessions made by -p, so it could not show all of these.
+        Err(Error::Ambiguous { candidates, .. }) if candidates.iter().any(|row| row.scripted) => {
+            let row =
+                |row: SessionRow| MenuRow::new(row.label, format!("/resume {}", row.id)).described(row.description);
+            return Ok(
+                Menu { title: "Which session?".to_owned(), rows: candidates.into_iter().map(row).collect() }.into()
+            );
+        }
         Err(error) => return candidates(&call, typed)?.ok_or(error),
     };
     if !here && place::whereabouts(&session, &call.folder) == Whereabouts::Elsewhere {
@@ -100,7 +110,12 @@ fn resume(mut call: Invocation) -> Result<Outcome> {
     if let Some(left) = call.session.take().filter(|left| left.id != session.id) {
         call.agent.tasks.spawn(async move { extend::on_close(&left, "resume").await });
     }
-    Ok(Outcome { open: Some(super::resume(&session, &call.folder, at.map(ItemId))?), ..Outcome::default() })
+    let text = call
+        .agent
+        .options
+        .scripted
+        .then(|| format!("Found {}: {}", called(&session), super::resume_command(&session.id)));
+    Ok(Outcome { text, open: Some(super::resume(&session, &call.folder, at.map(ItemId))?), ..Outcome::default() })
 }
 
 /// The picker on the narrowest scope in which `typed` matches anything.
@@ -130,6 +145,7 @@ async fn clear(call: Invocation) -> Result<Outcome> {
             model: state.facts.model.clone(),
             mode: state.facts.mode,
             dirs: state.facts.dirs.clone(),
+            worktree: state.facts.worktree.clone().filter(|_| folder == state.facts.place.folder),
             ..agent.facts(&folder)
         })?;
         if old.mode() == Mode::BypassPermissions {

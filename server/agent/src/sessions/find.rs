@@ -158,6 +158,11 @@ impl Finder<'_> {
         {
             return Ok(session);
         }
+        if let Some(family) = Family::of(&SessionId(lower.clone())).map(|family| family.to_string())
+            && let Some(fault) = self.agent.store.catalog()?.warnings.iter().find(|warning| warning.contains(&family))
+        {
+            return Err(Error::failed(format!("{}\n{fault}", not_found(text))));
+        }
         match rows.iter().find(|row| like(row.name.as_deref())) {
             Some(row) => Err(Error::failed(format!(
                 "{}\nThe project {} has a session of that name: {}",

@@ -175,14 +175,14 @@ impl<'a> Rows<'a> {
     pub fn row(&self, row: &Row, depth: u32, hit: Option<Hit>) -> Result<SessionRow> {
         let (id, facts) = (&row.id, row.facts());
         let status = if self.busy.contains(id) { self.agent.store.status(id)? } else { Status::Idle };
-        let model = facts.model.map(|model| model.name);
+        let model = facts.model.map(|model| model.name).or_else(|| row.imported_model.clone());
         let note = |note: &String| if note.is_empty() { "archived".to_owned() } else { format!("archived: {note}") };
         let parts = [
             Some(wording::age(row.updated)),
             row.git_branch.clone(),
             Some(wording::size(row.bytes)),
             model.clone(),
-            (row.origin == Origin::Script).then(|| "scripted".to_owned()),
+            (row.origin == Origin::Script).then(|| "made by -p".to_owned()),
             (!row.is_in(self.place)).then(|| row.folder.display().to_string()),
             facts.archived.as_ref().map(note),
         ];
@@ -211,6 +211,7 @@ impl<'a> Rows<'a> {
             status,
             starred: facts.starred,
             archived: row.archived,
+            scripted: row.origin == Origin::Script,
             parent: facts.parent,
             depth,
             hit,

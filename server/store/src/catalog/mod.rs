@@ -23,7 +23,7 @@ use crate::log::Log;
 use crate::{Family, Result, Store};
 
 /// Part of the checksum, so that a catalog in another layout is rebuilt.
-const LAYOUT: &str = "tine catalog 2";
+const LAYOUT: &str = "tine catalog 3";
 /// The file's name, and the start of the name of one that is being written.
 pub(crate) const CATALOG: &str = "catalog.cache";
 

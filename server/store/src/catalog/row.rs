@@ -34,6 +34,8 @@ pub struct Row {
     pub name: Option<String>,
     pub title: Option<String>,
     pub git_branch: Option<String>,
+    /// The model that an imported session began with. Its facts name none until it is continued.
+    pub imported_model: Option<String>,
     pub folder: PathBuf,
     pub identity: Option<String>,
     pub repository: Option<PathBuf>,
@@ -139,6 +141,7 @@ impl Indexed {
         let wanted = match &*head.kind {
             "start" | "branch" | "set" | "deleted" => true,
             "prompt" => row.first_prompt.is_empty(),
+            "reply" => row.origin == Origin::Import && row.imported_model.is_none(),
             "rewind" | "compaction" => row.facts.is_empty(),
             _ => false,
         };
@@ -155,6 +158,7 @@ impl Indexed {
             Some(Record::Prompt(prompt)) => {
                 row.first_prompt = prompt.text.trim().chars().take(2 * LABEL_LENGTH).collect()
             }
+            Some(Record::Reply(reply)) => row.imported_model = Some(reply.model),
             Some(Record::Deleted) => _ = self.rows.remove(index),
             _ => {}
         }
