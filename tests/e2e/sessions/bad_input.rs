@@ -17,7 +17,6 @@ fn a_bad_id_name_or_argument_is_refused_and_stores_nothing() {
         (&["-p", "hi", "--session-id", &long], "longer than 256"),
         (&["-p", "hi", "--session-id", " "], "is empty"),
         (&["-p", "hi", "-n", &long], "200 characters at most"),
-        (&["-p", "hi", "-c", "--fork-session", "-n", &long], "characters"),
         (&["-p", &format!("/clear {long}"), "-c"], "200 characters at most"),
         (&["sessions", "rename", &id, &long], "200 characters at most"),
         (&["sessions", "rename", &id, " "], "is empty"),

@@ -1,5 +1,7 @@
 //! Deleting a session really removes it, and nothing else.
 
+use std::io::Write;
+
 use tine_tests::protocol::{ItemKind, Restore};
 use tine_tests::*;
 
@@ -42,7 +44,7 @@ fn a_branch_outlives_its_root_with_all_that_it_shares() {
     project.turn(&["only the root's", "-r", &root], []);
     editor.prompt("the branch's");
     let log = log_of(&project, &root);
-    project.write(&log, project.read(&log) + "a damaged line\n");
+    std::fs::OpenOptions::new().append(true).open(&log).unwrap().write_all(b"a damaged line\n").unwrap();
 
     project.tine(["sessions", "delete", &root, "sibling", "--yes"]).ok();
 
@@ -98,4 +100,33 @@ fn a_chosen_id_starts_afresh_once_it_is_deleted() {
 
     assert_eq!(said(&project, "job"), ["prompt: the new life", "answer: OK."]);
     assert_eq!(holding(&project, "the old life"), NOWHERE);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_kill_at_any_step_of_a_deletion_costs_the_branch_nothing() {
+    let project = Project::new();
+    let root = project.turn(&["shared"], []);
+    let branch = project.turn(&["kept", "-r", &root, "--fork-session"], []);
+    project.turn(&["doomed", "-r", &root], []);
+    let (log, whole) = (log_of(&project, &root), said(&project, &branch));
+    let before = project.read(&log);
+    for (call, nth) in [("/^unlink", 1), ("write", 1), ("write", 2), ("fsync", 1), ("/^rename", 1), ("fsync", 2)] {
+        project.write(&log, &before);
+        all_labels(&project);
+        let mut killed = project.program("strace");
+        killed.args(["-f", "-P"]).arg(log.with_extension("new")).arg("-P").arg(log.parent().unwrap());
+        killed.args(["-e", &format!("inject={call}:signal=KILL:when={nth}")]).arg(binary());
+        killed.args(["sessions", "delete", &root, "--yes"]);
+        let output = Process::spawn(killed).with_input("").wait();
+        assert!(output.stderr.contains("killed by SIGKILL"), "{call} {nth}: {output}");
+
+        assert_eq!(said(&project, &branch), whole, "{call} {nth}");
+        if all_labels(&project).len() == 2 {
+            assert_eq!(project.read(&log), before);
+            project.tine(["sessions", "delete", &root, "--yes"]).ok();
+        }
+        assert_eq!(holding(&project, "doomed"), NOWHERE);
+        assert_eq!(holding(&project, "kept").iter().filter(|path| path.starts_with(log.parent().unwrap())).count(), 1);
+    }
 }

@@ -35,10 +35,9 @@ fn every_format_has_the_whole_conversation_in_order() {
 #[test]
 fn keys_are_masked_and_counted_in_every_format() {
     let (pasted, configured) = (format!("ghp_{}", "a1".repeat(18)), "nothing-like-a-key");
-    let project = Project::with_files([("notes.txt", configured)]).with_env("OPENAI_API_KEY", configured);
-    let prompt = format!("{} {pasted}", "x".repeat(68));
-    let id =
-        project.turn(&[&prompt], [call("Grep", json!({ "pattern": pasted })).and(read("notes.txt")), say(&pasted)]);
+    let project = Project::new().with_env("OPENAI_API_KEY", configured);
+    let prompt = format!("{} {pasted} {configured}", "x".repeat(68));
+    let id = project.turn(&[&prompt], [call("Grep", json!({ "pattern": pasted })), say(&pasted)]);
     for format in FORMATS {
         let output = project.tine(["export", &id, "--format", format]);
         assert!(!output.stdout.contains("ghp_") && !output.stdout.contains(configured), "{output}");
