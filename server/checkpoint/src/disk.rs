@@ -45,6 +45,17 @@ pub fn lock_file(path: &Path) -> Result<File> {
     Ok(file)
 }
 
+/// Makes a file that gets its name only when it is whole and locked, so that an unlocked one is a dead process's.
+pub fn create_locked(path: &Path, bytes: &[u8]) -> Result<File> {
+    let unnamed = path.with_extension("new");
+    let mut file = lock_file(&unnamed)?;
+    if let Err(error) = file.write_all(bytes).and_then(|()| fs::rename(&unnamed, path)) {
+        remove_if_present(&unnamed)?;
+        return Err(error).at(path);
+    }
+    Ok(file)
+}
+
 pub fn sync_folder(folder: &Path) -> Result<()> {
     File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
 }

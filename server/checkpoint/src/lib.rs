@@ -25,6 +25,7 @@ mod tests;
 mod text;
 mod tree;
 mod turn;
+mod unfinished;
 mod workspace;
 
 pub use blame::Edit;

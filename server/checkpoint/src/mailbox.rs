@@ -124,14 +124,8 @@ pub struct Mailbox {
 impl Mailbox {
     pub fn open(checkpoints: &Checkpoints, activity: Activity) -> Result<Self> {
         let path = checkpoints.folder.join("active").join(activity.id.to_string());
-        // It gets its name only when locked, or it could be taken for a dead one.
-        let unnamed = path.with_extension("new");
         let first = line(&activity).at(&path)?;
-        let mut file = disk::lock_file(&unnamed)?;
-        if let Err(error) = file.write_all(&first).and_then(|()| fs::rename(&unnamed, &path)) {
-            disk::remove_if_present(&unnamed)?;
-            return Err(error).at(&path);
-        }
+        let file = disk::create_locked(&path, &first)?;
         Ok(Self { activity, file, path, read: first.len() as u64 })
     }
 

@@ -10,6 +10,8 @@ use uuid::Uuid;
 use crate::attribution::Others;
 use crate::error::Result;
 use crate::mailbox::{self, Activity, Kind, Mailbox, Note};
+use crate::turn::MANY_FILES;
+use crate::unfinished::{Start, Trace};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Change, Checkpoints, Reason, Turn, Version, disk};
 
@@ -66,6 +68,9 @@ pub struct Span {
     /// Paths that are read one by one, each with the version that it had.
     named: Vec<Change>,
     command: Option<Command>,
+    trace: Option<Trace>,
+    /// Its changes have been taken.
+    reported: bool,
 }
 
 struct Command {
@@ -98,7 +103,7 @@ impl Turn {
         let kind = Kind::Edit(named.iter().map(|change| (change.full_path(), change.before)).collect());
         let activity = Activity::new(&turn.writer.session, vec![path.to_owned()], kind);
         let (presence, _) = Presence::announce(&turn.checkpoints, activity, None)?;
-        Ok(Span { turn: self.clone(), presence, named, command: None })
+        Span { turn: self.clone(), presence, named, command: None, trace: None, reported: false }.traced()
     }
 
     /// Call this just before running something that may write anywhere. `edited` are the full paths that edit tools
@@ -126,13 +131,46 @@ impl Turn {
             workspace.pack.sync()?;
         }
         let command = Command { started: Instant::now(), snapshots, others: Others::new(activity, running) };
-        Ok(Span { turn: self.clone(), presence, named, command: Some(command) })
+        let small = command.snapshots.iter().map(|snapshot| snapshot.tree.count).sum::<usize>() < MANY_FILES;
+        let span = Span { turn: self.clone(), presence, named, command: Some(command), trace: None, reported: false };
+        if small && !background { span.traced() } else { Ok(span) }
+    }
+}
+
+impl Drop for Span {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.trace.take().filter(|_| self.reported).map(Trace::remove) {
+            tracing::warn!(%error, "a finished call's trace was left behind");
+        }
     }
 }
 
 impl Span {
+    fn traced(mut self) -> Result<Self> {
+        self.keep_alive().map(|()| self)
+    }
+
+    /// Call this about once a second while the call runs, so that its changes can be found if the process dies. In a
+    /// large folder the first time writes the snapshot, which a short command is better off without.
+    pub fn keep_alive(&mut self) -> Result<()> {
+        if let Some(trace) = &self.trace {
+            return trace.touch();
+        }
+        let turn = &self.turn.0;
+        let snapshots = self.command.iter().flat_map(|command| &command.snapshots);
+        let start = Start {
+            session: turn.writer.session.clone(),
+            keeper: turn.writer.keeper.clone(),
+            trees: turn.roots.iter().cloned().zip(snapshots.map(|snapshot| snapshot.tree.clone())).collect(),
+            named: self.named.iter().map(|change| (change.root.clone(), change.path.clone(), change.before)).collect(),
+        };
+        self.trace = Some(Trace::write(&turn.checkpoints, &start)?);
+        Ok(())
+    }
+
     /// What the call has changed since it began, or since this was last asked. Drop the span when the call is over.
     pub fn changes(&mut self) -> Result<Vec<Change>> {
+        self.reported = true;
         let turn = &self.turn.0;
         let mut found: BTreeMap<PathBuf, Change> = BTreeMap::new();
         let mut long = self.presence.mailbox.activity.is_background();

@@ -11,10 +11,10 @@ use crate::mailbox::{self, Activity, Kind, Mailbox, Note};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Change, Checkpoints, Policy, Reason, Version, Writer};
 
-/// A command may start from the last command's closing scan if that is this recent,
+/// In a folder of many files, a command may start from the last command's closing scan if that is this recent.
 const RECENT: Duration = Duration::from_millis(100);
-/// and if it covered this many files. Fewer are quick to scan again, which is exact.
-const MIN_FILES_TO_REUSE: usize = 2_000;
+/// With fewer files, it costs next to nothing to scan again or to write a snapshot down.
+pub(crate) const MANY_FILES: usize = 2_000;
 
 /// While one exists, nothing that was captured since it began is evicted.
 #[derive(Clone)]
@@ -107,7 +107,7 @@ impl Shared {
     pub fn closing_scan(&self) -> Result<Vec<Snapshot>> {
         self.take_recent()?;
         let snapshots = self.scan()?;
-        if snapshots.iter().map(|snapshot| snapshot.tree.count).sum::<usize>() >= MIN_FILES_TO_REUSE {
+        if snapshots.iter().map(|snapshot| snapshot.tree.count).sum::<usize>() >= MANY_FILES {
             self.state().recent = Some((Instant::now(), snapshots.clone()));
         }
         Ok(snapshots)

@@ -79,7 +79,7 @@ fn a_conflict_changes_nothing_and_the_users_version_stays_recoverable() {
 }
 
 #[test]
-fn a_kill_during_checkpoints_touches_no_git_data() {
+fn a_command_cut_short_by_a_kill_is_rewound_and_no_git_data_is_touched() {
     let project = Project::with_files([("a", "1"), ("nested/b", "1")]).with_git().allow_all();
     project.git(["init", "-q", "nested"]);
     let git_data = || {
@@ -87,14 +87,14 @@ fn a_kill_during_checkpoints_touches_no_git_data() {
         list.unwrap().stdout
     };
     let (before, pause) = (git_data(), Pause(&project));
-    let mut editor = project.open([bash("echo 2 > nested/b"), bash(pause.command())]);
+    let mut editor = project.open([bash("echo 2 > nested/b"), bash(format!("rm a; {}", pause.command()))]);
     editor.send("go");
     pause.wait();
     editor.kill();
 
     project.tine(["rewind", &editor.id().0, "--to", "1"]).ok();
 
-    assert_eq!(project.read("nested/b"), "1");
+    assert_eq!([project.read("nested/b"), project.read("a")], ["1", "1"]);
     assert_eq!(git_data(), before);
 }
 

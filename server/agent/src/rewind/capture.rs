@@ -1,6 +1,7 @@
 //! Recording what each tool call changes.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -12,13 +13,14 @@ use tine_store::record::files::Files;
 use tine_tools::{Effect, JobState};
 use tokio::task::block_in_place;
 
-use super::settings::{policy, roots, store, store_around, writer};
+use super::settings::{policy, policy_in, roots, store, store_around, writer};
 use super::{buffers, head};
 use crate::turn::ToolCall;
 use crate::{Agent, Error, Result, Session, Turn, blocking, lock};
 
 /// The first scan starts this long into a turn, by when its request has gone out.
 const HEAD_START: Duration = Duration::from_millis(25);
+const SHORT_COMMAND: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct WorkspaceState {
@@ -96,7 +98,7 @@ pub(crate) async fn around<T>(
     let session = turn.root();
     let edited = if let Effect::Edit(path) = &effect { Some(path) } else { None };
     let Some(watch) = watch(turn)? else {
-        let unseen = Change::unseen(edited.unwrap_or(&session.folder()), Reason::Off);
+        let unseen = Change::unseen(&session.folder(), Reason::Off);
         record(session, &call.item, Ok(vec![unseen]), None)?;
         return Ok(run.await);
     };
@@ -105,7 +107,7 @@ pub(crate) async fn around<T>(
     let head = || config.repo.as_ref().and_then(head::commit);
     let before = head();
     let text = call.input.get("command").and_then(|command| command.as_str()).unwrap_or_default();
-    let span = block_in_place(|| match edited {
+    let mut span = block_in_place(|| match edited {
         Some(path) => {
             let unsaved = buffers::unsaved(&session.agent, |open| open == path).remove(path);
             watch.begin_edit(path, unsaved.as_deref())
@@ -113,16 +115,33 @@ pub(crate) async fn around<T>(
         None => watch.begin_command(text, false, &edited_files(session)),
     });
     // The call runs even so: it may be the one that frees a full disk.
-    let output = run.await;
+    let output = tokio::select! {
+        output = run => output,
+        never = keep_alive(span.as_mut().ok()) => match never {},
+    };
     block_in_place(|| {
         // This comes first, so that no moment lies between the two spans.
         let followed = if edited.is_none() { follow_jobs(turn, &watch, call, text) } else { Ok(()) };
-        let changes = span.and_then(|mut span| span.changes());
+        let (changes, _until_recorded) = match span {
+            Ok(mut span) => (span.changes(), Some(span)),
+            Err(error) => (Err(error), None),
+        };
         let worth_keeping = changes.as_ref().is_ok_and(|changes| !changes.is_empty()) || before != head();
         record(session, &call.item, changes, before.filter(|_| worth_keeping))?;
         followed.or_else(|error| warn(session, &error))
     })?;
     Ok(output)
+}
+
+async fn keep_alive(span: Option<&mut Span>) -> Infallible {
+    let Some(span) = span else { return std::future::pending().await };
+    tokio::time::sleep(SHORT_COMMAND).await;
+    loop {
+        if let Err(error) = block_in_place(|| span.keep_alive()) {
+            tracing::warn!("if Tine is killed now, this call's changes will not be known: {error}");
+        }
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
 }
 
 /// Files that edit tools have written, which stay covered even if ignored.
@@ -191,9 +210,7 @@ pub(crate) fn record_background(session: &Session, ended: Option<&str>) -> Resul
 
 /// The user saved a file in the editor. Unless a command is running there, this costs one look at a folder.
 pub fn on_saved(agent: &Arc<Agent>, path: &Path) {
-    if let Err(error) =
-        store_around(agent, path).saved(path, |root| agent.config(root).ok().map(|config| policy(&config)))
-    {
+    if let Err(error) = store_around(agent, path).saved(path, |root| policy_in(agent, root)) {
         tracing::warn!("cannot report a save: {error}");
     }
 }

@@ -82,7 +82,9 @@ fn planned(folder: &Path, file: &tine_checkpoint::PlannedFile, with_diff: bool) 
         }
     };
     if file.long {
-        notes.push("it changed during a long or background command, so the change may be your own".to_owned());
+        notes.push(
+            "it changed during a long, background or interrupted command, so the change may be your own".to_owned(),
+        );
     }
     let diff = if with_diff { file.diff()? } else { String::new() };
     let note = (!notes.is_empty()).then(|| notes.join("; "));

@@ -33,6 +33,11 @@ pub(crate) fn policy(config: &Config) -> Policy {
     Policy { limits, exclude: settings.exclude.clone(), hidden }
 }
 
+/// `None` if the folder is gone or its settings cannot be read, since then it is not known what may be copied.
+pub(super) fn policy_in(agent: &Agent, root: &Path) -> Option<Policy> {
+    agent.config(root).ok().filter(|_| root.is_dir()).map(|config| policy(&config))
+}
+
 /// A family shares its entries, so it shares their checkpoints too.
 pub(super) fn writer(session: &Session) -> Writer {
     Writer { session: session.id.to_string(), keeper: session.family.to_string() }

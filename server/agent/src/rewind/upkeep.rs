@@ -3,17 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use tine_checkpoint::Change;
 use tine_protocol::SessionId;
 use tine_store::Family;
-use tine_store::record::Facts;
-use tine_store::record::files::Cause;
+use tine_store::record::files::{Cause, Files};
+use tine_store::record::{Facts, Record};
 
-use super::settings::store;
+use super::settings::{policy_in, store};
 use super::timeline;
 use crate::branches::worktree;
 use crate::{Agent, Error, Result, Session};
 
-/// Finishes or rolls back any restore that a crash cut short, and says so if files were put back.
+/// Finishes or rolls back any restore that a crash cut short, and says so if files were put back. Also records the
+/// changes of any tool call that it cut short.
 pub fn recover(agent: &Arc<Agent>, folder: &Path) -> Result<Option<String>> {
     if !agent.store.persists() {
         return Ok(None);
@@ -24,9 +26,22 @@ pub fn recover(agent: &Arc<Agent>, folder: &Path) -> Result<Option<String>> {
             false
         })
     })?;
+    let record = |session: &str, changes| {
+        let recorded = record_unfinished(agent, &session.into(), changes);
+        recorded.inspect_err(|error| tracing::warn!("cannot record an interrupted call's changes: {error}")).is_ok()
+    };
+    store(agent, folder).unfinished(|root| policy_in(agent, root), record)?;
     let sessions = rolled_back.join(", ");
     let news = format!("A restore in session {sessions} was cut short. Its files are back as they were before it.");
     Ok((!rolled_back.is_empty()).then_some(news))
+}
+
+fn record_unfinished(agent: &Arc<Agent>, id: &SessionId, changes: Vec<Change>) -> Result<()> {
+    match agent.open(id) {
+        Err(Error::Store(tine_store::Error::NotFound(_))) => Ok(()),
+        _ if changes.is_empty() => Ok(()),
+        session => session?.append(Record::Files(Files { changes, ..Files::default() })).map(drop),
+    }
 }
 
 /// Whether the restore was recorded. If the conversation had yet to follow the files, it does now.

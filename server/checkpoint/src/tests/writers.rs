@@ -86,3 +86,29 @@ fn a_recent_scan_is_not_reused_after_anyone_wrote() {
     drop(own);
     assert_eq!(idle(), []);
 }
+
+#[test]
+fn what_a_dead_processs_command_changed_is_found_and_later_edits_are_contested() {
+    for (age, state) in [("", State::Clean), ("-t 202001010000", State::Conflict)] {
+        let project = Project::with_files([("a", "1"), ("b", "1")]);
+        let span = project.turn("one").begin_command("", false, &[]).unwrap();
+        project.shell(&format!("rm a; echo 2 > b; touch {age} ../data/checkpoints/unfinished/*"));
+        let found = std::cell::RefCell::new(Vec::new());
+        let record = |session: &str, changes| {
+            found.borrow_mut().extend::<Vec<_>>(changes);
+            session == "one"
+        };
+        let look = || project.checkpoints.unfinished(|_| Some(project.policy.clone()), record).unwrap();
+        look();
+        assert_eq!(*found.borrow(), []);
+        drop(span);
+        // A child that another test is starting holds the lock too, until it runs its program.
+        let started = std::time::Instant::now();
+        while found.borrow().is_empty() && started.elapsed().as_secs() < 60 {
+            look();
+        }
+        look();
+        assert_eq!(found.borrow().len(), 2);
+        assert_eq!(states(&project.plan(&found.borrow())), [("a", State::Clean), ("b", state)]);
+    }
+}

@@ -1,0 +1,118 @@
+//! What a call started from, kept on disk while it runs. If its process dies, the next one works out what it changed.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{ErrorKind, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{At, Result};
+use crate::tree::Folder;
+use crate::{Change, Checkpoints, Policy, Version, disk};
+
+/// A file that changed this many seconds after the call was last known to run may well be someone else's.
+const GRACE_SECONDS: i64 = 2;
+
+#[derive(Serialize, Deserialize)]
+pub struct Start {
+    pub session: String,
+    pub keeper: String,
+    pub trees: Vec<(PathBuf, Arc<Folder>)>,
+    /// Roots and paths that were read one by one.
+    pub named: Vec<(PathBuf, PathBuf, Version)>,
+}
+
+/// Locked for as long as its call runs. Its time says when that was last so.
+pub struct Trace {
+    file: File,
+    path: PathBuf,
+}
+
+impl Trace {
+    pub fn write(checkpoints: &Checkpoints, start: &Start) -> Result<Self> {
+        let path = checkpoints.folder.join("unfinished").join(uuid::Uuid::new_v4().to_string());
+        let bytes = postcard::to_stdvec(start).map_err(std::io::Error::other).at(&path)?;
+        Ok(Self { file: disk::create_locked(&path, &bytes)?, path })
+    }
+
+    pub fn touch(&self) -> Result<()> {
+        self.file.set_modified(SystemTime::now()).at(&self.path)
+    }
+
+    pub fn remove(self) -> Result<()> {
+        disk::remove_if_present(&self.path)
+    }
+}
+
+impl Checkpoints {
+    /// Gives `record` the session and the changes of each call whose process died. It answers whether they are dealt
+    /// with; if not, they come again. `policy` gives a root's, or `None` to pass over that root.
+    pub fn unfinished(
+        &self,
+        policy: impl Fn(&Path) -> Option<Policy>,
+        record: impl Fn(&str, Vec<Change>) -> bool,
+    ) -> Result<()> {
+        let folder = self.folder.join("unfinished");
+        let entries = match fs::read_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+            entries => entries.at(&folder)?,
+        };
+        for entry in entries {
+            let Some(mut trace) = claim(entry.at(&folder)?.path())? else { continue };
+            let (mut bytes, last_alive) = (Vec::new(), trace.file.metadata().at(&trace.path)?.mtime());
+            trace.file.read_to_end(&mut bytes).at(&trace.path)?;
+            match postcard::from_bytes::<Start>(&bytes) {
+                Ok(start) if !record(&start.session, self.changes_since(&start, last_alive, &policy)?) => {}
+                _ => trace.remove()?,
+            }
+        }
+        Ok(())
+    }
+
+    fn changes_since(
+        &self,
+        start: &Start,
+        last_alive: i64,
+        policy: impl Fn(&Path) -> Option<Policy>,
+    ) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        for (root, tree) in &start.trees {
+            let Some(policy) = policy(root) else { continue };
+            let differences = tree.differences(&self.workspace(root).scan(&policy)?.tree).into_iter();
+            changes.extend(differences.map(|(path, before, after)| Change::new(root, path, before, after)));
+        }
+        for (root, path, before) in start.named.iter().filter(|(_, path, _)| disk::is_plain(path)) {
+            let Some(policy) = policy(root) else { continue };
+            let after = self.workspace(root).capture(path, None, &policy)?;
+            changes.retain(|change| (&change.root, &change.path) != (root, path));
+            changes.extend((*before != after).then(|| Change::new(root, path, *before, after)));
+        }
+        for change in &mut changes {
+            let late = |found: fs::Metadata| found.ctime() > last_alive + GRACE_SECONDS;
+            change.long = true;
+            change.contested = change.is_file() && change.full_path().symlink_metadata().is_ok_and(late);
+            self.workspace(&change.root).count_lines(change);
+        }
+        for run in changes.chunk_by(|a, b| a.root == b.root) {
+            self.workspace(&run[0].root).hold(&start.keeper, false, run)?;
+        }
+        Ok(changes)
+    }
+}
+
+/// `None` if its call still runs, or another process has taken it.
+fn claim(path: PathBuf) -> Result<Option<Trace>> {
+    let file = match File::open(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        _ if path.extension().is_some() => return Ok(None),
+        file => file.at(&path)?,
+    };
+    match file.try_lock() {
+        Ok(()) => Ok(path.exists().then_some(Trace { file, path })),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error).at(&path),
+    }
+}
