@@ -8,6 +8,8 @@ local step = require("step")
 
 local RUNS = 11
 local CALLS_IN_A_STEP = 49
+---A long session has been compacted along the way, as a real one has.
+local WINDOW = 40000
 local TOKENS_PER_SECOND = 200
 expect.TIMEOUT_MS = 600000
 
@@ -41,6 +43,7 @@ local function grow(project, name, items)
   local steps = vim.fn["repeat"]({ reply }, items / (CALLS_IN_A_STEP + 1))
   project:http("/options", vim.json.encode({ keepLast = 1 }))
   project:script(vim.list_extend(steps, { step.say("The end of " .. name) }))
+  project:write("../tine/settings.json", vim.json.encode({ autoCompactWindow = WINDOW }))
   project:run({ vim.env.TINE_BIN, "-p", "read", "-n", name })
 end
 

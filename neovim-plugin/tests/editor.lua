@@ -28,11 +28,17 @@ function Editor.start(folder, env, arguments)
 end
 
 function Editor:lua(code, ...)
-  -- A request to an editor that waits for a key would never return.
+  -- A request to an editor that waits for a key would never return. The watchdog ends one that starts to wait.
   expect.eventually(function()
     return vim.rpcrequest(self.channel, "nvim_get_mode").blocking
   end, false)
-  local result = vim.rpcrequest(self.channel, "nvim_exec_lua", code, { ... })
+  local pid, watchdog = vim.fn.jobpid(self.channel), vim.uv.new_timer()
+  watchdog:start(expect.TIMEOUT_MS, 0, function()
+    vim.uv.kill(pid, "sigkill")
+  end)
+  local answered, result = pcall(vim.rpcrequest, self.channel, "nvim_exec_lua", code, { ... })
+  watchdog:close()
+  assert(answered, result)
   if result ~= vim.NIL then
     return result
   end
@@ -151,7 +157,9 @@ function Editor:pick(part)
     [[local menu, part = seen.menu, ...
       seen.menu = nil
       for index, label in ipairs(menu.labels) do
-        if label:find(part, 1, true) then return menu.on_row(menu.rows[index], index) end
+        if label:find(part, 1, true) then
+          return vim.schedule(function() menu.on_row(menu.rows[index], index) end)
+        end
       end]],
     part
   )

@@ -4,7 +4,7 @@ local report = require("tine.report")
 
 local M = {}
 
-local DIAGNOSTICS_DELAY_MS = 100
+local DIAGNOSTICS_DELAY_MS = 30
 local MAX_SHARED_BYTES = 10 * 1024 * 1024
 
 ---@type table<string, true>

@@ -211,19 +211,28 @@ return function(story)
   story("the editor's new diagnostics reach the model after an edit", function(project)
     project:allow("Edit")
     project:write("a.txt", "old\n")
-    script_edit(project, "a.txt", "old", "new")
+    local path = project:path("a.txt")
+    project:script({
+      step.read(path),
+      step.edit(path, "old", "new"),
+      step.read(path, { gate = "told" }),
+      step.say("Over."),
+    })
     local editor = project:open("a.txt")
+    editor:lua(
+      [[vim.api.nvim_create_autocmd("LspNotify", { callback = function(event) seen[event.data.method] = true end })]]
+    )
     editor:lua([[vim.api.nvim_buf_attach(0, false, { on_lines = vim.schedule_wrap(function(_, buf)
       vim.diagnostic.set(vim.api.nvim_create_namespace("linter"), buf, {
         { lnum = 0, col = 0, message = "new is undefined" },
         { lnum = 0, col = 0, message = "a mere hint", severity = vim.diagnostic.severity.HINT },
       })
     end) })]])
-    editor:ask("renew", "Turn over.")
-    expect.eventually_contains(function()
-      editor:ask("anything else?", "anything else?")
-      return project:last_request()
-    end, "new is undefined")
+    editor:command("Tine ask renew")
+    editor:wait("seen['tine/diagnostics']", true)
+    project:release("told")
+    editor:shows("Over.")
+    expect.contains(project:last_request(), "a.txt:1: new is undefined")
     expect.lacks(project:last_request(), "a mere hint")
   end)
 end
