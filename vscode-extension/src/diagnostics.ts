@@ -5,7 +5,7 @@ import { detach } from "./errors";
 import type { Diagnostic } from "./protocol";
 import type { Server } from "./server";
 
-const DEBOUNCE_MS = 150;
+const DEBOUNCE_MS = 50;
 
 export function diagnosticsOf(uri: vscode.Uri): Diagnostic[] {
   return vscode.languages
@@ -14,24 +14,34 @@ export function diagnosticsOf(uri: vscode.Uri): Diagnostic[] {
     .map(({ range, message }) => ({ line: range.start.line + 1, message }));
 }
 
-export function forwardDiagnostics(server: Server): vscode.Disposable {
-  const changed = new Map<string, vscode.Uri>();
-  let timer: NodeJS.Timeout | undefined;
-  const flush = () => {
-    timer = undefined;
-    for (const [key, uri] of changed) detach(server.sendDiagnostics({ uri: key, diagnostics: diagnosticsOf(uri) }));
-    changed.clear();
-  };
-  const note = (uris: readonly vscode.Uri[]) => {
-    for (const uri of uris) if (uri.scheme === "file") changed.set(uri.toString(), uri);
-    timer ??= setTimeout(flush, DEBOUNCE_MS);
-  };
-  return vscode.Disposable.from(
-    vscode.languages.onDidChangeDiagnostics(({ uris }) => {
-      note(uris);
-    }),
-    server.onStart(() => {
-      note(vscode.languages.getDiagnostics().map(([uri]) => uri));
-    }),
-  );
+export class Diagnostics implements vscode.Disposable {
+  private readonly changed = new Map<string, vscode.Uri>();
+  private readonly listeners: vscode.Disposable;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly server: Server) {
+    this.listeners = vscode.Disposable.from(
+      vscode.languages.onDidChangeDiagnostics(({ uris }) => this.note(uris)),
+      server.onStart(() => this.note(vscode.languages.getDiagnostics().map(([uri]) => uri))),
+    );
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.listeners.dispose();
+  }
+
+  /** Sends what is still held back, so that a prompt finds the errors that the user sees. */
+  async flush(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const files = [...this.changed].map(([key, uri]) => ({ uri: key, diagnostics: diagnosticsOf(uri) }));
+    this.changed.clear();
+    await Promise.all(files.map((file) => this.server.sendDiagnostics(file)));
+  }
+
+  private note(uris: readonly vscode.Uri[]): void {
+    for (const uri of uris) if (uri.scheme === "file") this.changed.set(uri.toString(), uri);
+    this.timer ??= setTimeout(() => detach(this.flush()), DEBOUNCE_MS);
+  }
 }

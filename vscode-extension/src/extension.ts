@@ -3,7 +3,6 @@
 import * as vscode from "vscode";
 import { watchHiddenTurns } from "./attention";
 import { registerCommands } from "./commands";
-import { forwardDiagnostics } from "./diagnostics";
 import { resumeHandedOver } from "./elsewhere";
 import { detach } from "./errors";
 import { showGauge } from "./gauge";
@@ -35,7 +34,6 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCommands(tine, tree),
     showGauge(tine),
     watchHiddenTurns(tine),
-    forwardDiagnostics(tine.server),
     tine.server.onStart(drawWelcomes),
     tine.server.onFailedStart(drawWelcomes),
     vscode.window.onDidChangeTextEditorSelection(drawEditorState),

@@ -146,6 +146,7 @@ export class Pane {
     let outcome: Outcome;
     try {
       const sessionId = await this.session();
+      await this.tine.diagnostics.flush();
       outcome = await this.track(this.tine.server.request("tine/prompt", { sessionId, ...draft }));
     } catch (error) {
       this.page.post({ type: "insert", draft });

@@ -1,6 +1,7 @@
 // The parts of the extension that the others share.
 
 import * as vscode from "vscode";
+import { Diagnostics } from "./diagnostics";
 import { Documents } from "./documents";
 import { Drafts } from "./drafts";
 import { Panes } from "./panes";
@@ -17,6 +18,7 @@ export class Tine {
   readonly documents = new Documents();
   readonly commandRan = new vscode.EventEmitter<void>();
   readonly server: Server;
+  readonly diagnostics: Diagnostics;
   readonly sessions: Sessions;
   readonly drafts: Drafts;
   readonly panes: Panes;
@@ -27,11 +29,13 @@ export class Tine {
     this.extensionUri = context.extensionUri;
     this.storage = context.globalStorageUri.fsPath;
     this.server = new Server(context);
+    this.diagnostics = new Diagnostics(this.server);
     this.sessions = new Sessions(this.server);
     this.drafts = new Drafts(context.workspaceState);
     this.panes = new Panes(this, context);
     this.reviews = new Reviews(this);
     context.subscriptions.push(
+      this.diagnostics,
       this.documents,
       vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
         if (kind === vscode.TextEditorSelectionChangeKind.Keyboard) this.lastKey = Date.now();

@@ -66,7 +66,8 @@ story("the editor's new errors reach the model", async ({ code, panel, page, mod
   await panel.send("break it");
   await panel.approve();
   await panel.answered("Edited.");
-  await sees(page.locator('[id="status.problems"]'), "1");
+  await gone(page.locator(".monaco-diff-editor"));
+  await page.locator(".editor-instance .squiggly-error").waitFor();
   await panel.ask("any errors?", "I see it.");
   assert.match((await model.turns()).at(-1), /Value expected/);
 });

@@ -51,8 +51,11 @@ story("two branches stand side by side, and the tree shows them", async ({ code,
   const tab = await code.panel("tab");
   await tab.sees(".answer", "A list it is.");
   await tab.act("take the list", "edit");
-  await becomes(() => tab.input.inputValue(), "take the list");
-  await tab.ask("take a map", "A map it is.");
+  const edited = tab.locator(".ask textarea");
+  await becomes(() => edited.inputValue(), "take the list");
+  await edited.fill("take a map");
+  await edited.press("Enter");
+  await tab.answered("A map it is.");
 
   const section = page.getByRole("button", { name: "Sessions Section" });
   await section.click();

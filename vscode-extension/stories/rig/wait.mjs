@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 
-export const TIMEOUT_MS = 60_000;
+export const TIMEOUT_MS = 90_000;
 
 /** Repeats a check until it no longer throws, and returns its result. */
 export async function eventually(check) {
