@@ -2,7 +2,13 @@
 
 use super::*;
 
-const SCHEMA: &str = r#"{"type":"object","properties":{"count":{"type":"integer"}},"required":["count"]}"#;
+const SCHEMA: &str = r##"{
+    "$schema": "http://json-schema.org/draft-07/schema#",
+    "type": "object",
+    "properties": { "count": { "$ref": "#/definitions/whole" } },
+    "required": ["count"],
+    "definitions": { "whole": { "type": "integer" } }
+}"##;
 
 #[test]
 fn a_structured_answer_is_asked_for_again_until_it_fits() {
@@ -14,7 +20,7 @@ fn a_structured_answer_is_asked_for_again_until_it_fits() {
 
     assert_eq!(result["structured_output"], json!({ "count": 3 }));
     let request = project.model.last_turn();
-    assert!(request.results()[0].contains("/count") && request.tool_names().contains(&"StructuredOutput"));
+    assert!(request.results()[0].contains("want integer") && request.tool_names().contains(&"StructuredOutput"));
 }
 
 #[test]

@@ -44,10 +44,9 @@ fn misfit(schema: &Value, answer: &Value) -> Result<Option<String>> {
     const ADDRESS: &str = "tine:/json-schema";
     let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
     compiler.use_loader(Box::new(boon::SchemeUrlLoader::new()));
-    let compiled =
-        compiler.add_resource(ADDRESS, schema.clone()).and_then(|()| compiler.compile(ADDRESS, &mut schemas));
-    let compiled =
-        compiled.map_err(|error| Error::usage(format!("--json-schema is not a valid JSON Schema: {error:#}")))?;
+    let invalid = |error| Error::usage(format!("--json-schema is not a valid JSON Schema: {error:#}"));
+    compiler.add_resource(ADDRESS, schema.clone()).map_err(invalid)?;
+    let compiled = compiler.compile(ADDRESS, &mut schemas).map_err(invalid)?;
     Ok(schemas
         .validate(answer, compiled)
         .err()
