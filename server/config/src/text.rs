@@ -38,7 +38,7 @@ pub fn read_up_to(path: &Path, max_bytes: u64) -> io::Result<Option<String>> {
     if malformed {
         return Err(io::Error::other("it is not saved as UTF-8"));
     }
-    Ok(Some(text.replace("\r\n", "\n")))
+    Ok(Some(text.replace("\r\n", "\n").replace('\r', "\n")))
 }
 
 /// A missing or blank file gives the default.

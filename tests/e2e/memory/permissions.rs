@@ -144,3 +144,10 @@ fn an_added_folder_stays_with_the_session() {
     assert!(project.model.last_turn().contains("LIBRARY"));
     assert!(project.tine(["-p", "/add-dir nowhere", "-r", &id]).fails(2).contains("Pick a folder that exists"));
 }
+
+#[test]
+fn a_deny_rule_with_no_break_spaces_holds() {
+    let project =
+        Project::new().allow_all().with_settings(json!({ "permissions": { "deny": ["Bash(touch\u{a0}*)"] } }));
+    assert!(!may_run(&project, "touch a", None) && may_run(&project, "mkdir a", None));
+}

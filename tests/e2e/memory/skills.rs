@@ -101,3 +101,13 @@ fn many_skills_are_listed_within_a_budget() {
     assert!(sent.contains("- job299") && sent.user_text().len() < 20_000);
     assert!(project.tine(["-p", "/skills"]).ok().contains("/job299"));
 }
+
+#[test]
+fn a_skill_reads_alike_with_any_line_ends() {
+    for end in ["\r\n", "\r"] {
+        let project = with_personal(&[("commands/ship.md", &format!("\u{feff}{}", SHIP.replace('\n', end)))]);
+        project.turn(&["/ship v2 prod"], []);
+        let sent = project.model.last_turn();
+        assert!(sent.contains("Stamp: made") && !sent.contains("allowed-tools"), "{end:?}");
+    }
+}

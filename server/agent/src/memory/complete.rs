@@ -12,6 +12,8 @@ use tine_tools::Policy;
 use crate::{Agent, Result, Session, commands, extend, lock, text};
 
 const MAX_FILES_SHOWN: usize = 50;
+/// More than are shown, since deny rules may hide some.
+const MAX_SORTED: usize = 2_000;
 const MAX_INDEXED: usize = 200_000;
 const MAX_QUERY_BYTES: usize = 1024;
 /// A home folder or a slow disk gives a partial list rather than none.
@@ -78,6 +80,10 @@ fn files(config: &Config, typed: &str) -> Vec<Completion> {
     let query = typed.trim_start_matches("./").to_lowercase();
     let mut ranked: Vec<_> =
         index.paths.iter().filter_map(|(path, lower)| Some((rank(lower, &query)?, path))).collect();
+    if ranked.len() > MAX_SORTED {
+        ranked.select_nth_unstable(MAX_SORTED);
+        ranked.truncate(MAX_SORTED);
+    }
     ranked.sort_unstable();
     let policy = Policy::new(config, vec![config.folder.clone()], config.default_mode, &[]);
     let visible =

@@ -52,7 +52,9 @@ impl Rule {
         let takes_path = matches!(tool, "Read" | "Edit") || (restricts && matches!(tool, "Write" | "Grep" | "Glob"));
         let pattern =
             specifier.filter(|_| takes_path).map(|pattern| PathPattern::new(pattern, base, folder, restricts));
-        Ok(Self { text: text.into(), tool: tool.into(), specifier: specifier.map(str::to_owned), pattern, restricts })
+        // A rule that was copied from a web page may have no-break spaces between its words.
+        let specifier = specifier.map(|specifier| specifier.replace('\u{a0}', " "));
+        Ok(Self { text: text.into(), tool: tool.into(), specifier, pattern, restricts })
     }
 
     pub fn names(&self, tool: &str) -> bool {
