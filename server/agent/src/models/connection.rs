@@ -97,7 +97,7 @@ impl Connection {
     }
 
     pub fn name(&self) -> &str {
-        &self.profile.model
+        self.profile.model.as_str()
     }
 
     /// A request that shares the conversation's cached prefix.
