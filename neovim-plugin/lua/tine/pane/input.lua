@@ -24,7 +24,7 @@ function Input.new(view, buf, win)
   vim.api.nvim_win_call(win, function()
     vim.bo[buf].filetype = "tine-input"
   end)
-  window.plain(win, { statusline = " ", winbar = "" })
+  window.plain(win, { statuscolumn = " ", statusline = " ", winbar = "" })
   require("tine.pane.completion").attach(view.pane, buf)
   vim.api.nvim_buf_attach(buf, false, {
     on_lines = function()
@@ -92,7 +92,7 @@ function Input:decorate()
     vim.api.nvim_buf_set_extmark(self.buf, namespace, 0, 0, { virt_text = chunks, virt_text_pos = "overlay" })
   end
   local chips = table.concat(vim.tbl_map(chip, pane.draft.attachments), "  + ")
-  local bar = chips ~= "" and "%#TineKey#+ " .. text.literal(chips) or ""
+  local bar = chips ~= "" and " %#TineKey#+ " .. text.literal(chips) or ""
   local lines = math.min(vim.api.nvim_win_text_height(self.win, {}).all, MAX_HEIGHT, math.floor(vim.o.lines / 3))
   local height = math.max(layout.MIN_INPUT_HEIGHT, lines + (bar ~= "" and 1 or 0))
   if height ~= self.view.input_height then

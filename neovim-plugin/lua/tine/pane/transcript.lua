@@ -31,6 +31,7 @@ function Transcript.new(buf, win)
     foldlevel = 0,
     foldminlines = 1,
     foldtext = "v:lua.require'tine.pane.transcript'.foldtext()",
+    statuscolumn = " ",
     statusline = " ",
     winhighlight = "Folded:TineFold",
   })
@@ -74,7 +75,7 @@ function Transcript.foldtext()
   end
   local state, title, remarks = unpack(block.fold)
   remarks = remarks or { "" }
-  local room = vim.api.nvim_win_get_width(0) - vim.api.nvim_strwidth(state[1] .. remarks[1] .. " ▸")
+  local room = vim.api.nvim_win_get_width(0) - 1 - vim.api.nvim_strwidth(state[1] .. remarks[1] .. " ▸")
   return {
     state,
     { text.fit(title[1], room), title[2] or "TineFold" },

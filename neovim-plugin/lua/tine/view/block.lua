@@ -19,7 +19,7 @@ local Block = {}
 Block.__index = Block
 
 local namespace = vim.api.nvim_create_namespace("tine.block")
-local DIFF_GROUPS = { ["+"] = "TineAdded", ["-"] = "TineRemoved", ["@"] = "TineDim" }
+local DIFF_GROUPS = { ["+"] = "TineAdded", ["-"] = "TineRemoved" }
 
 ---@param key? string
 ---@return tine.Block
@@ -86,7 +86,7 @@ end
 ---@param diff string A unified diff.
 function Block:diff(diff)
   for _, line in ipairs(body_lines(diff)) do
-    self:add(line, DIFF_GROUPS[line:sub(1, 1)])
+    self:add(line, DIFF_GROUPS[line:sub(1, 1)] or "TineDim")
   end
 end
 

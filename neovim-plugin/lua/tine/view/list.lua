@@ -59,12 +59,13 @@ function List:draw()
   for name, frame in pairs(self:frames()) do
     vim.api.nvim_win_set_config(self.wins[name], frame)
   end
-  local longest = 0
-  for _, row in ipairs(self.rows) do
-    longest = math.max(longest, vim.api.nvim_strwidth(text.one_line(row.label)))
+  local function longest(field)
+    return vim.iter(self.rows):fold(0, function(most, row)
+      return math.max(most, vim.api.nvim_strwidth(text.one_line(row[field] or "")))
+    end)
   end
   local width = vim.api.nvim_win_get_width(self.wins.rows)
-  local column = math.min(longest, math.floor(width / 2))
+  local column = math.min(longest("label"), math.max(math.floor(width / 2), width - longest("description") - 3))
   local block = Block.new()
   for _, row in ipairs(self.rows) do
     local label = text.pad(row.label, row.description and column or width - 2)
@@ -110,7 +111,7 @@ function List:preview(block, filetype)
   vim.api.nvim_win_set_cursor(self.wins.preview, { 1, 0 })
   if filetype and vim.bo[self.bufs.preview].filetype ~= filetype then
     vim.bo[self.bufs.preview].filetype = filetype
-    window.plain(self.wins.preview)
+    window.plain(self.wins.preview, { conceallevel = 2 })
   end
 end
 
@@ -201,6 +202,7 @@ function List.open(options)
     self:draw()
   end)
   if options.query then
+    window.set(self.wins.query, { statuscolumn = "%#TineKey# > ", numberwidth = 3 })
     vim.api.nvim_buf_set_lines(buf, 0, -1, false, { text.one_line(options.query) })
     on({ "TextChanged", "TextChangedI", "TextChangedP" }, buf, function()
       options.on_query(vim.api.nvim_buf_get_lines(buf, 0, 1, false)[1])

@@ -86,7 +86,7 @@ end
 ---@return { row: integer, col: integer, width: integer, height: integer }
 function M.centre(width, height)
   local rows = vim.o.lines - vim.o.cmdheight - 1
-  width, height = math.max(1, math.min(width, vim.o.columns - 4)), math.max(1, math.min(height, rows - 2))
+  width, height = math.max(1, math.min(width, vim.o.columns - 2)), math.max(1, math.min(height, rows - 2))
   return {
     row = math.floor((rows - height - 2) / 2),
     col = math.floor((vim.o.columns - width - 2) / 2),
