@@ -28,6 +28,7 @@ fn a_branch_says_how_to_return_shares_the_folder_and_keeps_approvals() {
     editor.switch_to(&parent);
     editor.command("/branch");
     assert_ne!(editor.state().session.name, name);
+    assert!(editor.try_command(&format!("/branch {}", "x".repeat(10_000)), None).is_err());
 }
 
 #[test]

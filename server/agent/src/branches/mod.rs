@@ -27,13 +27,11 @@ pub const COMMANDS: &[Command] = &[
     Command::waiting("fix-in-branch", "", "", |call| Box::pin(selection::fix_command(call))),
 ];
 
-const MAX_NAME_LENGTH: usize = 200;
-
 /// Returns the branch, and what to tell the user about it in Markdown.
 pub fn branch(session: &Arc<Session>, params: &BranchParams) -> Result<(Arc<Session>, String)> {
     let point = params.at.as_ref().map(|at| Point::parse(session, &at.0)).transpose()?;
     let state = session.state();
-    let name = params.name.as_deref().map(|name| text::line(name, MAX_NAME_LENGTH)).filter(|name| !name.is_empty());
+    let name = params.name.as_deref().map(sessions::check_name).transpose()?.flatten();
     let name = name.unwrap_or_else(|| distinct_name(&state.label()));
     let mut facts =
         Facts { name: Some(name.clone()), ..state.facts.inherited(session.id.clone(), session.agent.origin()) };
