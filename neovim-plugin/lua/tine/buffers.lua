@@ -13,6 +13,8 @@ local folders = {}
 local unsent = {}
 ---@type table<integer, true> Buffers with unsaved text whose file has changed too.
 local diverged = {}
+---@type table<integer, true> Buffers whose file did not exist when they were opened.
+local fileless = {}
 local reload_due = false
 
 ---@param path string
@@ -72,6 +74,7 @@ local function attach(buf)
     return
   end
   local path = real(vim.api.nvim_buf_get_name(buf))
+  fileless[buf] = fileless[buf] or not vim.uv.fs_stat(path) or nil
   local inside = vim.iter(pairs(folders)):any(function(folder)
     return vim.fs.relpath(real(folder), path) ~= nil
   end)
@@ -98,6 +101,12 @@ function M.add_folder(folder)
   end
 end
 
+---Call it when a buffer has been read or written.
+---@param buf integer
+function M.mark_in_step(buf)
+  diverged[buf], fileless[buf] = nil, nil
+end
+
 ---Attaches a new server to the workspace's buffers, now and as they are opened.
 ---@param client vim.lsp.Client
 function M.follow(client)
@@ -111,7 +120,7 @@ function M.follow(client)
   vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufWritePost" }, {
     group = group,
     callback = function(event)
-      diverged[event.buf] = nil
+      M.mark_in_step(event.buf)
       -- After the other autocommands, so that the buffer has its file type.
       vim.schedule(function()
         if vim.api.nvim_buf_is_valid(event.buf) then
@@ -134,23 +143,39 @@ end
 ---@return boolean in_step
 function M.refresh(buf)
   local name = vim.fn.fnamemodify(vim.api.nvim_buf_get_name(buf), ":~:.")
+  local function diverge()
+    if not diverged[buf] then
+      report.warn(name .. " changed on disk. Your unsaved text is kept; :e! loads the file.")
+    end
+    diverged[buf] = true
+  end
+  local command = "silent checktime " .. buf
+  -- For a file that has come to exist, `:checktime` prompts whatever an autocommand says.
+  if fileless[buf] and vim.uv.fs_stat(vim.api.nvim_buf_get_name(buf)) then
+    if vim.bo[buf].modified then
+      diverge()
+      return false
+    end
+    command = "silent edit"
+  end
   local watcher = vim.api.nvim_create_autocmd("FileChangedShell", {
     buffer = buf,
     callback = function()
       local reason = vim.v.fcs_reason
       vim.v.fcs_choice = (reason == "conflict" or reason == "deleted") and "" or "reload"
       if reason == "conflict" then
-        diverged[buf] = true
-        report.warn(name .. " changed on disk. Your unsaved text is kept; :e! loads the file.")
+        diverge()
       elseif reason == "deleted" then
         report.warn(name .. " was deleted. Its buffer is kept.")
       end
     end,
   })
-  local checked, problem = pcall(vim.api.nvim_command, "silent checktime " .. buf)
-  if not checked then
-    report.warn(("%s could not be reloaded: %s"):format(name, problem))
-  end
+  vim.api.nvim_buf_call(buf, function()
+    local checked, problem = pcall(vim.api.nvim_command, command)
+    if not checked then
+      report.warn(("%s could not be reloaded: %s"):format(name, problem))
+    end
+  end)
   vim.api.nvim_del_autocmd(watcher)
   return not diverged[buf]
 end

@@ -75,6 +75,7 @@ function M.save(_, params)
   if not written then
     return nil, vim.lsp.rpc.rpc_response_error(vim.lsp.protocol.ErrorCodes.InternalError, tostring(problem))
   end
+  buffers.mark_in_step(buf)
   -- Some language servers check a file only when it is saved, and their findings go to the model.
   for _, client in ipairs(vim.lsp.get_clients({ bufnr = buf, method = "textDocument/didSave" })) do
     if client.name ~= "tine" then

@@ -48,20 +48,37 @@ local function open_column(placement, buf)
 end
 
 ---@param placement tine.Placement
----@param transcript_buf integer
----@param input_buf integer
 ---@return integer transcript_win
 ---@return integer input_win
-function M.open(placement, transcript_buf, input_buf)
-  if placement.layout == "float" then
-    local above, below = floats(M.MIN_INPUT_HEIGHT)
-    return vim.api.nvim_open_win(transcript_buf, false, above), vim.api.nvim_open_win(input_buf, true, below)
-  end
-  local win = open_column(placement, transcript_buf)
+local function open_splits(placement)
+  local win = open_column(placement, window.scratch("conversation", {}))
   local enter = placement.layout == "tab" and not placement.reuse
-  local input_win = vim.api.nvim_open_win(input_buf, enter, { split = "below", win = win, height = M.MIN_INPUT_HEIGHT })
+  local below = { split = "below", win = win, height = M.MIN_INPUT_HEIGHT }
+  local opened, input_win = pcall(vim.api.nvim_open_win, window.scratch("input"), enter, below)
+  if not opened then
+    window.close(win)
+    error(input_win, 0)
+  end
   window.set(input_win, { winfixheight = true, winfixwidth = vim.wo[win].winfixwidth })
   return win, input_win
+end
+
+---With no room for a split, it floats.
+---@param placement tine.Placement
+---@return integer transcript_win
+---@return integer input_win
+function M.open(placement)
+  if placement.layout ~= "float" then
+    local opened, transcript_win, input_win = pcall(open_splits, placement)
+    if opened then
+      return transcript_win, input_win
+    elseif not tostring(transcript_win):find("E36:") then
+      error(transcript_win, 0)
+    end
+  end
+  local above, below = floats(M.MIN_INPUT_HEIGHT)
+  return vim.api.nvim_open_win(window.scratch("conversation", {}), false, above),
+    vim.api.nvim_open_win(window.scratch("input"), true, below)
 end
 
 ---@param transcript_win integer

@@ -191,8 +191,8 @@ end
 ---@param placement tine.Placement
 ---@return tine.View
 function View.open(pane, placement)
-  local transcript_buf, input_buf = window.scratch("conversation", {}), window.scratch("input")
-  local transcript_win, input_win = layout.open(placement, transcript_buf, input_buf)
+  local transcript_win, input_win = layout.open(placement)
+  local transcript_buf, input_buf = vim.api.nvim_win_get_buf(transcript_win), vim.api.nvim_win_get_buf(input_win)
   local self = setmetatable({ pane = pane, input_height = layout.MIN_INPUT_HEIGHT }, View)
   self.group = vim.api.nvim_create_augroup("tine.pane." .. input_buf, {})
   self.transcript = Transcript.new(transcript_buf, transcript_win)

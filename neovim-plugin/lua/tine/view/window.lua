@@ -45,7 +45,8 @@ end
 ---@return integer
 function M.scratch(name, lines)
   local buf = vim.api.nvim_create_buf(false, true)
-  vim.api.nvim_buf_set_name(buf, ("tine://%d/%s"):format(buf, text.one_line(name)))
+  -- A session file may have brought back a buffer of this name. Then this one does without.
+  pcall(vim.api.nvim_buf_set_name, buf, ("tine://%d/%s"):format(buf, text.one_line(name)))
   vim.bo[buf].bufhidden = "wipe"
   if lines then
     vim.bo[buf].undolevels = -1
