@@ -93,7 +93,7 @@ fn a_chosen_id_starts_afresh_once_it_is_deleted() {
     let project = Project::new();
     project.turn(&["the old life", "--session-id", "job"], []);
     let branch = project.turn(&["fork", "-r", "job", "--fork-session"], []);
-    project.tine(["sessions", "delete", "job", "--yes"]).ok();
+    project.tine(["-p", "/delete job --yes"]).ok();
 
     project.turn(&["the new life", "--session-id", "job"], []);
     project.tine(["sessions", "delete", &branch, "--yes"]).ok();

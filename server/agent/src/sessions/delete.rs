@@ -73,9 +73,10 @@ pub(super) fn command(mut call: Invocation) -> Result<Outcome> {
             Ok(Menu { title: format!("Delete \"{}\" for good?", text::line(&session.state().label(), 80)), rows }
                 .into())
         }
-        other => {
-            let other = super::find(&call.agent, &call.folder, &super::Wanted::Any(other.to_owned()))?;
-            command(Invocation { arguments: format!("--session {}", other.id), ..call })
+        named => {
+            let (named, yes) = named.strip_suffix(" --yes").map_or((named, ""), |named| (named, "--yes"));
+            let other = super::find(&call.agent, &call.folder, &super::Wanted::Any(named.to_owned()))?;
+            command(Invocation { arguments: format!("--session {} {yes}", other.id), ..call })
         }
     }
 }
