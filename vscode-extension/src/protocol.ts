@@ -683,6 +683,8 @@ export interface SessionRow {
   status: Status;
   starred: boolean;
   archived: boolean;
+  /** It was made by `tine -p`. */
+  scripted: boolean;
   /** The session that it was branched from. */
   parent?: SessionId;
   /** 0 for a row that stands alone. A deeper row folds under the nearest shallower row before it. */

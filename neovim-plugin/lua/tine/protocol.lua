@@ -605,6 +605,8 @@
 ---@field status tine.Status
 ---@field starred boolean
 ---@field archived boolean
+--- It was made by `tine -p`.
+---@field scripted boolean
 --- The session that it was branched from.
 ---@field parent? tine.SessionId
 --- 0 for a row that stands alone. A deeper row folds under the nearest shallower row before it.
