@@ -4,8 +4,8 @@ use std::net::TcpListener;
 
 use tine_tests::*;
 
-/// The server stops when the process is dropped.
-fn project_on_llama(api: Api) -> (Project, Process) {
+/// The server stops when the process is dropped. The model can ramble for thousands of tokens, hence `max_output`.
+fn project_on_llama(api: Api, max_output: u64) -> (Project, Process) {
     let project = Project::with_files([("note.txt", "The meeting is on Tuesday.\n")]);
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let mut serve = project.program(repository().join("tests/real-model/serve"));
@@ -16,7 +16,7 @@ fn project_on_llama(api: Api) -> (Project, Process) {
         health.args(["--fail", "--silent", &format!("127.0.0.1:{port}/health")]).output().unwrap().status.success()
     });
     let url = format!("http://127.0.0.1:{port}{}", if api == Api::Anthropic { "" } else { "/v1" });
-    (project.with_profile(api, json!({ "url": url, "model": "smol" })), server)
+    (project.with_profile(api, json!({ "url": url, "model": "smol", "maxOutput": max_output })), server)
 }
 
 /// A turn on one busy core can outlast the harness's limit.
@@ -29,7 +29,7 @@ fn run(project: &Project, args: &[&str]) -> Value {
 #[ignore = "needs the model: scripts/test model"]
 fn a_turn_calls_a_tool_and_answers() {
     for api in [Api::Chat, Api::Anthropic] {
-        let (project, _server) = project_on_llama(api);
+        let (project, _server) = project_on_llama(api, 200);
 
         let result = run(&project, &["-p", r#"Call Read with file_path "note.txt"."#, "--bare", "--max-turns", "3"]);
 
@@ -42,7 +42,7 @@ fn a_turn_calls_a_tool_and_answers() {
 #[test]
 #[ignore = "needs the model: scripts/test model"]
 fn the_context_is_within_a_tenth_of_the_servers_count_before_a_first_reply() {
-    let (project, _server) = project_on_llama(Api::Chat);
+    let (project, _server) = project_on_llama(Api::Chat, 16);
     let english = "Run the tests before every commit, and keep each function short. ";
     let chinese = "每次提交之前都要运行测试，并且让每个函数保持简短。";
     for rule in [english, chinese] {
@@ -51,6 +51,7 @@ fn the_context_is_within_a_tenth_of_the_servers_count_before_a_first_reply() {
 
         let result = run(&project, &["-p", "Say hi.", "--max-turns", "1"]);
 
+        assert_eq!(result["num_turns"], 1, "{result}");
         let fields = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
         let counted: u64 = fields.iter().filter_map(|field| result["usage"][field].as_u64()).sum();
         println!("Tine said {before} and the server counted {counted} with: {rule}");
