@@ -32,30 +32,40 @@ story("an edit is shown in the diff editor and approved from the keyboard", asyn
   await panel.sees(".tool .diff .added", "hello there");
 });
 
-story("an edit keeps unsaved typing, skips save actions and is one undo step", async ({ code, panel, page, model }) => {
-  code.configure({ "files.trimTrailingWhitespace": true });
-  const path = code.write("spaces.txt", "trailing   \nold\n");
-  await code.openFile("spaces.txt");
-  await code.editor.click();
-  await page.keyboard.press("Control+End");
-  await page.keyboard.type("typed");
-  await code.openFile("README.md");
-  await model.script(...readAndEdit(path, "old", "new"), { say: "Edited." });
-  await panel.send("edit it");
-  await panel.button("Open diff").click();
-  await page.locator(".editor-actions").getByRole("button", { name: "Allow Once" }).click();
-  await panel.answered("Edited.");
+// The workbench's settings trim trailing spaces from .ini files alone.
+for (const [name, savedByHand] of [
+  ["spaces.ini", "trailing\nold\ntyped"],
+  ["spaces.txt", "trailing   \nold\ntyped"],
+]) {
+  story(
+    `an edit to ${name} keeps unsaved typing, runs no save action and is one undo step`,
+    async ({ code, panel, page, model }) => {
+      const path = code.write(name, "trailing   \nold\n");
+      await code.openFile(name);
+      await code.editor.click();
+      await page.keyboard.press("Control+End");
+      await page.keyboard.type("typed");
+      await page.locator(".tab.dirty").waitFor();
+      await code.openFile("README.md");
+      await model.script(...readAndEdit(path, "old", "new"), { say: "Edited." });
+      await panel.send("edit it");
+      await panel.button("Open diff").click();
+      await page.locator(".editor-actions").getByRole("button", { name: "Allow Once" }).click();
+      await panel.answered("Edited.");
 
-  assert.equal(code.read("spaces.txt"), "trailing   \nnew\ntyped");
-  await sees(page.locator(".tab.active"), "README.md");
-  await gone(page.locator(".tab.dirty"));
-  await code.openFile("spaces.txt");
-  await code.editor.click();
-  await page.keyboard.press("Control+z");
-  await sees(code.editor, /old\s*typed/);
-  await code.command("File: Revert File");
-  code.configure({});
-});
+      assert.equal(code.read(name), "trailing   \nnew\ntyped");
+      await sees(page.locator(".tab.active"), "README.md");
+      await gone(page.locator(".tab.dirty"));
+      await code.openFile(name);
+      await code.editor.click();
+      await page.keyboard.press("Control+z");
+      await sees(code.editor, /old\s*typed/);
+      await page.keyboard.press("Control+s");
+      await becomes(() => code.read(name), savedByHand);
+      await gone(page.locator(".tab.dirty"));
+    },
+  );
+}
 
 story("scrolled up, the view stays while text streams and an approval comes", async ({ code, panel, model }) => {
   const lines = (name) => Array.from({ length: 60 }, (_, n) => `${name} ${n}`).join("\n\n");

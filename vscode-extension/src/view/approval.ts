@@ -1,7 +1,7 @@
 // The approval that a turn waits for. Each choice has a key.
 
 import type { Approval } from "../protocol";
-import { diffLines } from "./code";
+import { fileDiff } from "./code";
 import { button, composing, consume, fill, h, icon, iconButton } from "./dom";
 import { post } from "./host";
 import { markdown } from "./markdown";
@@ -52,7 +52,7 @@ export class ApprovalCard {
         h("b", {}, title),
         edit && iconButton("diff", "Open diff", () => post({ type: "review", approvalId: id })),
       ),
-      h("div", "subject", text !== "" && markdown(text), edit && diffLines(edit.diff)),
+      h("div", "subject", text !== "" && markdown(text), edit && fileDiff(edit.diff, { context: false })),
       h("div", "choices", ...buttons),
     );
     if (hadFocus) this.takeFocus();

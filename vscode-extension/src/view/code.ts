@@ -16,7 +16,7 @@ export function codeBlock(source: string, language: string, streaming: boolean):
   const limit = streaming ? STREAMING_HIGHLIGHT_LIMIT : HIGHLIGHT_LIMIT;
   const colored = text.length <= limit && lowlight.registered(language);
   const code = h("code", {}, ...(colored ? lowlight.highlight(language, text).children.map(span) : [text]));
-  const body = language === "diff" ? diffLines(text, false) : h("pre", {}, code);
+  const body = language === "diff" ? diffLines(linesOf(text)) : h("pre", {}, code);
   return h(
     "div",
     "code",
@@ -31,12 +31,27 @@ function span(node: RootContent): Node | string {
   return h("span", Array.isArray(className) ? className.join(" ") : "", ...node.children.map(span));
 }
 
-/** `oneFile` leaves out the heading that names the file. */
-export function diffLines(diff: string, oneFile = true): HTMLElement {
-  const lines = diff.replace(/\r?\n$/, "").split(/\r?\n/);
-  const body = oneFile ? lines.slice(lines.findIndex((line) => line.startsWith("@@")) + 1) : lines;
+/** One file's diff without its heading, and without the indent that all its lines share. */
+export function fileDiff(diff: string, { context = true } = {}): HTMLElement {
+  const all = linesOf(diff);
+  const body = all.slice(all.findIndex((line) => line.startsWith("@@")) + 1);
+  const lines = context ? body : body.filter((line) => !line.startsWith(" "));
+  const indents = lines.flatMap((line) => /^[-+ ]( *)\S/.exec(line)?.[1]?.length ?? []);
+  const indent = indents.reduce((least, width) => Math.min(least, width), indents[0] ?? 0);
+  return diffLines(
+    lines.map((line) =>
+      /^[-+ ]/.test(line)
+        ? `${line.charAt(0)} ${line.slice(1).replace(/^ +/, (spaces) => spaces.slice(indent))}`
+        : line,
+    ),
+  );
+}
+
+const linesOf = (text: string) => text.replace(/\r?\n$/, "").split(/\r?\n/);
+
+function diffLines(lines: string[]): HTMLElement {
   const kinds: Partial<Record<string, string>> = { "+": "added", "-": "removed", "@": "hunk", "\\": "hunk" };
-  const rows = body.slice(0, DIFF_LINE_LIMIT).map((line) => h("span", kinds[line.charAt(0)] ?? "", `${line}\n`));
-  if (body.length > rows.length) rows.push(h("span", "hunk", `… ${body.length - rows.length} more lines`));
+  const rows = lines.slice(0, DIFF_LINE_LIMIT).map((line) => h("span", kinds[line.charAt(0)] ?? "", `${line}\n`));
+  if (lines.length > rows.length) rows.push(h("span", "hunk", `… ${lines.length - rows.length} more lines`));
   return h("pre", "diff", h("code", {}, ...rows));
 }

@@ -1,7 +1,7 @@
 // One item of the conversation: a message, or a line that opens to a tool's output, a thought or a receipt.
 
 import type { Item, ItemState, Mark } from "../protocol";
-import { diffLines } from "./code";
+import { fileDiff } from "./code";
 import { actionButtons, actionIcons, button, copyButton, fill, h, icon, iconButton } from "./dom";
 import type { Child } from "./dom";
 import { post } from "./host";
@@ -85,7 +85,7 @@ export class ItemView {
       case "error":
         return [icon("error"), h("div", "plain", text)];
       case "tool":
-        return [diff !== undefined && diffLines(diff), (diff === undefined || state !== "done") && this.output];
+        return [diff !== undefined && fileDiff(diff), (diff === undefined || state !== "done") && this.output];
       case "compaction":
         return [this.markdown.element, actionButtons(actions)];
       case "thinking":

@@ -22,6 +22,7 @@ const SETTINGS = {
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
+  "[ini]": { "files.trimTrailingWhitespace": true },
   "git.enabled": false,
   "security.workspace.trust.enabled": false,
   "security.workspace.trust.startupPrompt": "never",
@@ -170,6 +171,7 @@ export class Workbench {
     await this.quickInput.press("Enter");
   }
 
+  /** A window reads these only as it opens. */
   configure(settings) {
     this.write("../data/User/settings.json", JSON.stringify({ ...SETTINGS, ...settings }));
   }
