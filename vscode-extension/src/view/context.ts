@@ -4,6 +4,7 @@ import type { Action, Category, ContextItem, ContextReport, GrowthPoint } from "
 import { actionButtons, actionIcons, button, fill, h, icon } from "./dom";
 import { post } from "./host";
 import { markBadges } from "./item";
+import { markdown } from "./markdown";
 import { Sheet } from "./sheet";
 
 const FIRST_ITEMS = 30;
@@ -28,7 +29,7 @@ export class ContextSheet extends Sheet {
     const focused = this.buttons().findIndex((element) => element === document.activeElement);
     fill(
       this.body,
-      h("p", "headline", headline),
+      h("div", "headline", markdown(headline)),
       h(
         "div",
         { class: "bar", role: "img", "aria-label": "Shares of the window" },

@@ -72,6 +72,7 @@ export class ItemView {
   toggle(open = !this.open): void {
     this.open = open;
     this.draw();
+    if (open) this.element.scrollIntoView({ block: "nearest" });
   }
 
   private content(): Child[] {
