@@ -11,6 +11,7 @@ local CALLS_IN_A_STEP = 49
 ---A long session has been compacted along the way, as a real one has.
 local WINDOW = 40000
 local TOKENS_PER_SECOND = 200
+local WORDS_IN_A_PARAGRAPH = 60
 expect.TIMEOUT_MS = 600000
 
 local function quantile(values, share)
@@ -99,7 +100,7 @@ local WATCH = [[
 local function streaming(project)
   local words = {}
   for word = 1, 10 * TOKENS_PER_SECOND do
-    words[word] = "w" .. word .. (word % 60 == 0 and "\n\n" or " ")
+    words[word] = "w" .. word .. (word % WORDS_IN_A_PARAGRAPH == 0 and "\n\n" or " ")
   end
   local editor = project:open()
   editor:command("set columns=200 lines=50")
@@ -115,7 +116,9 @@ local function streaming(project)
   local began = timings[#timings].answered * 1000
   local blocks, delays = editor:get("seen.blocks"), editor:get("seen.shown")
   for word, shown in ipairs(delays) do
-    delays[word] = shown - began - (word - 1) * 1000 / TOKENS_PER_SECOND
+    -- The empty line after a paragraph is a token too.
+    local tokens_before = word - 1 + math.floor((word - 1) / WORDS_IN_A_PARAGRAPH)
+    delays[word] = shown - began - tokens_before * 1000 / TOKENS_PER_SECOND
   end
   say("Streaming at %d tokens a second: the longest block is %.1f ms", TOKENS_PER_SECOND, quantile(blocks, 1))
   say(
