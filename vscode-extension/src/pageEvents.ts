@@ -11,16 +11,24 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
   const { server, panes, drafts, reviews } = pane.tine;
   const { sessionId } = pane;
   switch (message.type) {
-    case "ready":
-      return pane.drawAll();
-    case "focused":
-      return panes.activate(pane);
+    case "ready": {
+      pane.drawAll();
+      return;
+    }
+    case "focused": {
+      panes.activate(pane);
+      return;
+    }
     case "send":
       return pane.send(message.draft);
-    case "draft":
-      return pane.saveDraft(message.draft);
-    case "remember":
-      return drafts.remember(message.text);
+    case "draft": {
+      pane.saveDraft(message.draft);
+      return;
+    }
+    case "remember": {
+      drafts.remember(message.text);
+      return;
+    }
     case "command":
       await take(pane, message.command, message.sessionId ?? sessionId);
       if (message.refreshContext) await refreshContext(pane);
@@ -33,12 +41,15 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
       return pane.answer(message.approvalId, message.choiceId);
     case "review":
       return reviews.show(pane, message.approvalId);
-    case "field":
-      return pane.fieldAnswered(message.text);
+    case "field": {
+      pane.fieldAnswered(message.text);
+      return;
+    }
     case "complete": {
       const { text } = message;
       const completions = await server.request("tine/complete", { sessionId, workspace: pane.folder, text });
-      return pane.page.draw({ type: "completions", text, completions });
+      pane.page.draw({ type: "completions", text, completions });
+      return;
     }
     case "older":
       return loadOlder(pane);

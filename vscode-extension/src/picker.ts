@@ -73,7 +73,10 @@ class SessionPicker {
       });
       pick.onDidChangeActive(([row]) => {
         const sessionId = row?.session?.id;
-        if (!sessionId) return preview(undefined);
+        if (!sessionId) {
+          preview(undefined);
+          return;
+        }
         const request = pane.tine.server.request("tine/preview", { sessionId });
         const current = () => !this.listing.token.isCancellationRequested && pick.activeItems[0] === row;
         pane.attempt(request.then(({ text }) => (current() ? preview(text) : undefined)));
