@@ -98,10 +98,17 @@ fn question(
     };
     let choice =
         |id: &str, key: &str, label: &str, field| Choice { id: id.into(), key: key.into(), label: label.into(), field };
+    let mut text = format!("{subject}\n\n{reason}").trim().to_owned();
     let mut choices = vec![choice("once", "y", "Allow once", None)];
     if !rules.is_empty() {
         let rules = rules.join(", ");
-        choices.push(choice("session", "s", &format!("Allow {} for this session", text::line(&rules, 60)), None));
+        // A label has little room, and nothing may be granted unseen.
+        let short = rules.chars().count() <= 48;
+        if !short {
+            text.push_str(&format!("\n\nAllowing it for longer adds these rules: {}", text::code(&rules)));
+        }
+        let label = format!("Allow {} for this session", if short { &rules } else { "these rules" });
+        choices.push(choice("session", "s", &label, None));
         choices.extend(edits_inside.then(|| choice("edits", "e", "Allow all edits in this session", None)));
         choices.push(choice("always", "a", "Always allow…", Some(Field::line("Rule to save for this project", rules))));
     }
@@ -110,7 +117,7 @@ fn question(
     let title = if call.name == "Bash" { "Run this command?".to_owned() } else { format!("{title}?") };
     Approval {
         title: if turn.parent.is_some() { format!("Subagent: {title}") } else { title },
-        text: format!("{subject}\n\n{reason}").trim().to_owned(),
+        text,
         item: turn.parent.is_none().then(|| call.item.clone()),
         edit,
         choices,
