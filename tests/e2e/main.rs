@@ -13,3 +13,4 @@ mod work;
 
 mod protocol;
 mod real_model;
+mod formats;

@@ -122,7 +122,7 @@ fn escape_codes_from_the_model_a_tool_or_a_name_never_reach_the_terminal() {
     let steps = [
         title(HOSTILE),
         say(HOSTILE).and(bash("ls; cat file*")),
-        say(&format!("```\n{HOSTILE}\n```\n&#27;]2;TAKEN&#7; END")),
+        say(format!("```\n{HOSTILE}\n```\n&#27;]2;TAKEN&#7; END")),
     ];
     let terminal = chat(&project, steps);
     terminal.enter("go");

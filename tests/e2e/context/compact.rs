@@ -8,7 +8,7 @@ use super::{output, text, with_window};
 
 /// A session with the prompts `one`, `two` and `three`, whose long answers start with `ANSWER-1` and so on.
 fn three_exchanges(project: &Project) -> Editor {
-    let mut editor = project.open((1..=3).map(|n| think("Hm.").say(&text(&format!("ANSWER-{n}"), 1_500))));
+    let mut editor = project.open((1..=3).map(|n| think("Hm.").say(text(&format!("ANSWER-{n}"), 1_500))));
     for prompt in ["one", "two", "three"] {
         editor.prompt(prompt);
     }
@@ -132,7 +132,7 @@ fn five_files_come_back_and_a_large_one_as_its_path() {
         let file = std::fs::File::options().write(true).open(project.path(format!("f{n}"))).unwrap();
         file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(n)).unwrap();
     }
-    let mut editor = project.open((1..=6).rev().map(|n| read(&format!("f{n}"))).chain([say("Read.")]));
+    let mut editor = project.open((1..=6).rev().map(|n| read(format!("f{n}"))).chain([say("Read.")]));
     editor.prompt("read them");
     editor.prompt("thanks");
     project.write("f6", "FILE-6 AS IT IS NOW");
@@ -165,7 +165,7 @@ fn a_summary_that_fails_is_empty_or_is_cancelled_changes_nothing() {
     let bad = [
         (summary(" "), "empty"),
         (summary("It was about").stopping(Stop::MaxTokens), "cut off"),
-        (summary(&text("no shorter", 5_000)), "no shorter"),
+        (summary(text("no shorter", 5_000)), "no shorter"),
         (http_error(403, "forbidden").answering(Kind::Summary), "403"),
     ];
     for (step, cause) in bad {
@@ -209,7 +209,7 @@ fn old_output_is_stubbed_first_and_recall_reads_it() {
 #[test]
 fn crossing_the_threshold_on_a_final_answer_returns_control() {
     let project = with_window(Api::Anthropic, 32_000);
-    let mut editor = project.open([say(&text("HUGE", 21_000))]);
+    let mut editor = project.open([say(text("HUGE", 21_000))]);
     editor.prompt("write a lot");
     assert!(editor.state().status == Status::Idle && project.model.summaries().is_empty());
     editor.prompt("next");
@@ -221,7 +221,7 @@ fn crossing_the_threshold_on_a_final_answer_returns_control() {
 fn settings_move_the_threshold_or_turn_it_off() {
     let compacts = |settings, profile| {
         let project = Project::new().with_profile(Api::Chat, profile).with_settings(settings);
-        let id = project.turn(&["one"], [say(&text("LONG", 20_000))]);
+        let id = project.turn(&["one"], [say(text("LONG", 20_000))]);
         project.turn(&["two", "-r", &id], []);
         !project.model.last_turn().contains("LONG")
     };

@@ -76,7 +76,7 @@ fn cost_adds_up_across_resumes_and_an_unknown_price_is_not_zero() {
         Api::Chat,
         json!({ "price": { "input": 1000, "output": 1000, "cacheRead": 1000, "cacheWrite": 1000 } }),
     );
-    let id = priced.turn(&["one"], [say(&text("long", 2_000))]);
+    let id = priced.turn(&["one"], [say(text("long", 2_000))]);
     for prompt in ["two", "/btw why?", "/compact"] {
         priced.tine(["-p", prompt, "-r", &id]).ok();
     }
@@ -145,7 +145,7 @@ fn changes_made_while_a_request_is_under_way_do_not_spoil_its_thinking() {
     for command in ["pin", "drop"] {
         let project = Project::new();
         let mut editor =
-            project.open([say(&text("OLD", 2_000)), say("Fine."), think("Hm.").and(bash("ls")).gate("held")]);
+            project.open([say(text("OLD", 2_000)), say("Fine."), think("Hm.").and(bash("ls")).gate("held")]);
         editor.prompt("one");
         editor.prompt("two");
         editor.command("/compact");

@@ -25,5 +25,5 @@ fn text(marker: &str, tokens: usize) -> String {
 fn output(project: &Project, marker: &str, tokens: usize) -> Step {
     let name = format!("out/{}", std::fs::read_dir(project.path("out")).map_or(0, Iterator::count));
     project.write(&name, text(marker, tokens));
-    bash(&format!("cat {name}"))
+    bash(format!("cat {name}"))
 }

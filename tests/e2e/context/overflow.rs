@@ -7,9 +7,9 @@ use super::{output, text, with_window};
 
 /// About 60,000 tokens of answers, which no stub can shrink.
 fn long_session(project: &Project) -> String {
-    let id = project.turn(&["FIRST PROMPT"], [say(&text("ANSWER-0", 10_000))]);
+    let id = project.turn(&["FIRST PROMPT"], [say(text("ANSWER-0", 10_000))]);
     for n in 1..6 {
-        project.turn(&["more", "-r", &id], [say(&text(&format!("ANSWER-{n}"), 10_000))]);
+        project.turn(&["more", "-r", &id], [say(text(&format!("ANSWER-{n}"), 10_000))]);
     }
     id
 }

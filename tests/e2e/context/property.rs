@@ -57,7 +57,7 @@ fn run(acts: &[Act]) {
                 let batch = (0..calls).fold(think("Hm."), |step, _| step.and(output(&project, "out", tokens)));
                 project
                     .model
-                    .script((calls > 0).then_some(batch).into_iter().chain([think("So.").say(&text("said", tokens))]));
+                    .script((calls > 0).then_some(batch).into_iter().chain([think("So.").say(text("said", tokens))]));
                 editor.prompt(&format!("prompt {number}"));
             }
             Act::Cancel => {

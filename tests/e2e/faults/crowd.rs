@@ -12,7 +12,7 @@ fn no_turn_is_lost_or_interleaved() {
         let last = request.last_text();
         Some(
             last.rsplit_once("ask ")
-                .map_or_else(|| say(&format!("said {}", last.trim())), |(_, tag)| bash(&format!("echo {tag}"))),
+                .map_or_else(|| say(format!("said {}", last.trim())), |(_, tag)| bash(format!("echo {tag}"))),
         )
     });
     let rounds = runs().div_ceil(4);

@@ -2,10 +2,12 @@
 
 use tine_tests::*;
 
+type Check = Box<dyn Fn(&Project, &Output)>;
+
 pub struct Scenario {
     pub project: Project,
     pub args: Vec<String>,
-    check: Box<dyn Fn(&Project, &Output)>,
+    check: Check,
 }
 
 impl Scenario {
@@ -31,7 +33,7 @@ pub fn turn() -> Scenario {
     project.model.respond(|request| match request.results().len() {
         _ if request.contains("NEXT") => None,
         step @ (0 | 2) => {
-            Some(think("Hm.").say(&format!("SAID-{step}")).and(bash(&format!("echo $$ >> pids; echo {step} >> ran"))))
+            Some(think("Hm.").say(format!("SAID-{step}")).and(bash(format!("echo $$ >> pids; echo {step} >> ran"))))
         }
         1 => Some(say("SAID-1").and(edit("code", "version 0", "version 1"))),
         _ => Some(say("SAID-3")),
@@ -58,7 +60,7 @@ pub fn turn() -> Scenario {
 
 pub fn compaction() -> Scenario {
     let project = Project::new();
-    let id = project.turn(&["FIRST"], [say(&"LONG ANSWER ".repeat(500))]);
+    let id = project.turn(&["FIRST"], [say("LONG ANSWER ".repeat(500))]);
     project.turn(&["SECOND", "-r", &id], []);
     project.model.script([summary("GIST")]);
     Scenario::new(project, &["-p", "/compact", "-r", &id.clone()], move |project, output| {

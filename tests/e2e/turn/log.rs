@@ -103,7 +103,7 @@ fn a_branch_is_one_small_record_and_is_found_behind_a_long_parent() {
     assert!(added.lines().any(|line| line.contains("\"branch\"") && line.len() < 1_000), "{added}");
 
     editor.switch_to(&parent);
-    project.model.script((0..3).map(|_| say(&"x".repeat(400_000))));
+    project.model.script((0..3).map(|_| say("x".repeat(400_000))));
     project.merge_settings(serde_json::json!({ "autoCompactEnabled": false }));
     (0..3).for_each(|_| drop(editor.prompt("only in the parent")));
     editor.quit();

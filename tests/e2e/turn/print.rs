@@ -138,3 +138,19 @@ fn a_rarely_used_tool_is_described_on_demand_and_called_through_the_fixed_one() 
     assert!(request.results()[0].contains("task_id") && request.results()[1].contains("alpha"));
     assert!(!project.has("ran") && !request.tool_names().contains(&"Bash"));
 }
+
+#[test]
+fn git_does_not_show_a_tracked_file_that_a_rule_hides() {
+    let project = Project::with_files([("secrets/key", "old"), ("code", "old")]).with_git();
+    project.merge_settings(json!({ "permissions": { "deny": ["Read(secrets/**)", "Read(.env)"] } }));
+    project.write("secrets/key", "HIDDEN");
+    project.write("code", "SHOWN");
+    let commands = ["git diff", "git log -p", "git show", "git diff code", "git diff --stat", "git log --oneline"];
+    project.model.script(commands.map(bash).into_iter().chain([say("Done.")]));
+
+    let result = project.tine(["-p", "look", "--output-format", "json"]).json();
+
+    let denied = result["permission_denials"].as_array().unwrap().iter().map(|denial| &denial["tool_input"]["command"]);
+    assert_eq!(denied.collect::<Vec<_>>(), commands[..3]);
+    assert!(project.model.last_turn().contains("SHOWN") && !project.model.last_turn().contains("HIDDEN"));
+}

@@ -98,7 +98,7 @@ fn long_output_is_cut_in_the_pane_and_whole_on_request() {
 #[test]
 fn older_items_come_in_pages_that_join_up() {
     let project = Project::new();
-    let mut editor = project.open((0..150).map(|n| bash(&format!("echo {n}")).and(bash("pwd"))).chain([say("Done.")]));
+    let mut editor = project.open((0..150).map(|n| bash(format!("echo {n}")).and(bash("pwd"))).chain([say("Done.")]));
     editor.prompt("go");
     let (live, id) = (editor.state().items, editor.id());
     let mut other = project.editor();

@@ -27,7 +27,7 @@ fn scripts_that_share_a_session_take_turns() {
     project.model.respond(|request| {
         let prompt = request.last_text();
         Some(match prompt.rsplit_once("script ") {
-            Some((_, number)) => bash(&format!("echo result {number}")),
+            Some((_, number)) => bash(format!("echo result {number}")),
             None => say(&prompt),
         })
     });

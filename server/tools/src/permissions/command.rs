@@ -1,5 +1,6 @@
 //! Checks a shell command part by part, following where `cd` may have taken it.
 
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
@@ -142,16 +143,26 @@ impl<'a> Check<'a> {
             let mut named = self.known_paths(&program::file_operands(words));
             named.retain(|path| path.symlink_metadata().is_ok());
             named.iter().for_each(|path| policy.restrict_path("Read", path, self.verdict));
-            if let Some(everything) = program::reads_deeply(words) {
-                let searches_here = named.is_empty() && !matches!(name.as_str(), "cp" | "diff");
-                let folders = if searches_here { self.directories.clone() } else { named };
-                if let Some(path) = search(&folders, everything, |path| policy.conceals(path)) {
-                    let label = self.workspace.label(&path);
-                    let reason =
-                        format!("This may read files that a rule guards ({label}). The Grep tool leaves them out.");
-                    let is_unattended = matches!(policy.mode, Mode::BypassPermissions | Mode::Auto);
-                    self.verdict.raise(if is_unattended { Concern::Denied } else { Concern::Guarded }, reason);
+            let searches_here = named.is_empty() && !matches!(name.as_str(), "cp" | "diff");
+            let folders = if searches_here { self.directories.clone() } else { named };
+            let guarded = match program::reads_deeply(words) {
+                Some(everything) => search(&folders, everything, |path| policy.conceals(path)),
+                None if program::shows_tracked_files(words) => {
+                    let is_named = |path: &PathBuf| {
+                        searches_here || folders.iter().any(|folder| path.starts_with(paths::real(folder)))
+                    };
+                    self.directories
+                        .iter()
+                        .flat_map(|directory| tracked(directory))
+                        .find(|path| policy.conceals(path) && is_named(path))
                 }
+                None => None,
+            };
+            if let Some(path) = guarded {
+                let label = self.workspace.label(&path);
+                let reason = format!("This may read files that a rule guards ({label}). Name the files, or use Grep.");
+                let is_unattended = matches!(policy.mode, Mode::BypassPermissions | Mode::Auto);
+                self.verdict.raise(if is_unattended { Concern::Denied } else { Concern::Guarded }, reason);
             }
         }
         let Some((operands, _)) = program::changed_operands(words) else { return };
@@ -311,4 +322,13 @@ fn search(folders: &[PathBuf], everything: bool, is_wanted: impl Fn(&Path) -> bo
         let found = entries.by_ref().take(MAX_SEARCHED).find(|entry| is_wanted(entry.path()));
         found.map(ignore::DirEntry::into_path).or_else(|| entries.next().map(|_| folder))
     })
+}
+
+/// The files that git tracks in the repository around `directory`. Without git, nothing can show them.
+fn tracked(directory: &Path) -> Vec<PathBuf> {
+    let Some(repo) = tine_config::git::Repo::find(&paths::real(directory)) else { return Vec::new() };
+    let mut git = std::process::Command::new("git");
+    let listed = git.args(["-c", "core.fsmonitor=false", "ls-files", "-z"]).current_dir(&repo.worktree).output();
+    let names = listed.map(|output| output.stdout).unwrap_or_default();
+    names.split(|&byte| byte == 0).map(|name| repo.worktree.join(std::ffi::OsStr::from_bytes(name))).collect()
 }

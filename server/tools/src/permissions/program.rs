@@ -270,6 +270,16 @@ pub(super) fn reads_deeply(words: &[Word]) -> Option<bool> {
     }
 }
 
+/// Whether it is a git command that prints the content of tracked files.
+pub(super) fn shows_tracked_files(words: &[Word]) -> bool {
+    let arguments = texts(words.get(1..).unwrap_or_default());
+    let has = |names: &[&str]| arguments.iter().any(|argument| names.contains(argument));
+    let only_names = has(&["--stat", "--shortstat", "--numstat", "--name-only", "--name-status", "--no-patch", "-s"]);
+    let patches = has_option(&arguments, "puUcv", &["patch", "unified", "cc", "verbose", "word-diff", "dd"]);
+    base_name(words) == "git"
+        && (has(&["diff", "show"]) && !only_names || has(&["diff", "show", "log", "diff-tree", "status"]) && patches)
+}
+
 /// The words of a command that a lasting approval can safely be widened from, such as `cargo test`.
 pub(super) fn approvable_prefix(words: &[Word]) -> Option<String> {
     let length = match texts(words)[..] {
