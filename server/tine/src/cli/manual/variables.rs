@@ -1,0 +1,35 @@
+//! The reference's table of environment variables.
+
+use tine_model::presets::PRESETS;
+
+const VARIABLES: &[(&str, &str)] = &[
+    ("TINE_HOME", "One folder for your settings and all data. See [storage](storage.md)."),
+    ("XDG_CONFIG_HOME XDG_DATA_HOME", "Without it, these hold the two `tine` folders."),
+    ("TINE_WAIT_SECONDS", "How long `tine -p` waits for another process's turn. The default is 600."),
+    ("TINE_LOG", "Logs to standard error at this level: `error`, `warn`, `info`, `debug` or `trace`."),
+    ("CLAUDE_CONFIG_DIR", "Claude Code's user folder, if not `~/.claude`."),
+    ("CODEX_HOME", "Codex's folder, if not `~/.codex`. Only an import reads it."),
+    ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "`1` turns auto memory off."),
+    ("ANTHROPIC_BASE_URL ANTHROPIC_MODEL", "An Anthropic-style endpoint and its model. See [models](models.md)."),
+    ("ANTHROPIC_AUTH_TOKEN", "Its key as a bearer token, if `ANTHROPIC_API_KEY` is not set."),
+    ("ANTHROPIC_CUSTOM_HEADERS", "More headers for it, one `Name: value` to a line."),
+    (
+        "ANTHROPIC_DEFAULT_OPUS_MODEL ANTHROPIC_DEFAULT_SONNET_MODEL ANTHROPIC_DEFAULT_HAIKU_MODEL",
+        "What `opus`, `sonnet` and `haiku` mean there. The last also writes titles.",
+    ),
+    ("ANTHROPIC_SMALL_FAST_MODEL", "The model for titles, if that one is not set."),
+    ("OPENAI_BASE_URL OPENAI_MODEL", "An OpenAI-style endpoint and its model."),
+    ("HTTPS_PROXY HTTP_PROXY ALL_PROXY NO_PROXY", "A proxy, and the hosts that are reached without it."),
+    ("MCP_TIMEOUT MCP_TOOL_TIMEOUT MAX_MCP_OUTPUT_TOKENS", "[Limits on MCP servers](extending.md#limits)."),
+    ("BROWSER", "Opens an MCP server's log-in page."),
+    ("VISUAL EDITOR", "The editor that the terminal chat opens files in. The default is `vi`."),
+    ("NO_COLOR", "Turns off colour in the terminal chat."),
+];
+
+/// Names and meaning.
+pub fn rows() -> impl Iterator<Item = [String; 2]> {
+    let fixed = VARIABLES.iter().map(|(names, meaning)| [format!("`{}`", names.replace(' ', "`, `")), (*meaning).into()]);
+    fixed.chain(PRESETS.iter().filter_map(|preset| {
+        Some([format!("`{}`", preset.key_variable?), format!("The key of the preset `{}`.", preset.name)])
+    }))
+}
