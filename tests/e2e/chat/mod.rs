@@ -22,7 +22,7 @@ fn an_edit_is_approved_and_the_printed_command_resumes_the_session() {
     terminal.enter("change it");
     assert!(terminal.shows("Allow once").contains("-one\n+two"));
     assert_eq!(terminal.tmux(&["display", "-p", "#{window_bell_flag}"]), "1\n");
-    terminal.press(&["y"]);
+    terminal.enter("y");
     let text = terminal.settles_on("long cell │ 2");
     assert!(
         text.contains("  Done\n\n  - changed a.txt\n  - 你好 bold\n\n  a         │ b\n") && !text.contains("HIDDEN"),
@@ -109,7 +109,9 @@ fn typing_never_answers_an_approval_by_accident() {
     terminal.shows("Allow once");
     terminal.enter("say yes");
     terminal.shows("Queued (↑ edits): also say yes");
-    terminal.press(&["r"]);
+    terminal.enter("stop");
+    terminal.shows("Queued (↑ edits): stop");
+    terminal.enter("r");
     terminal.enter("not that");
     terminal.settles_on("OK.");
     assert!(!project.has("made") && project.model.last_turn().last_result().contains("not that"));

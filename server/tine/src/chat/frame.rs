@@ -7,7 +7,7 @@ use tine_protocol::{Approval, Status, TodoStatus};
 
 use super::line::{Line, Style, paragraph};
 use super::screen::Frame;
-use super::{Chat, TICK, draw, markdown};
+use super::{Chat, TICK, draw, keys, markdown};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 /// Rows shown of the todo list and of completions.
@@ -69,11 +69,15 @@ impl Chat {
             Line::new(Style::accent(), &format!("{}  ", choice.key)).and(Style::plain(), &choice.label)
         };
         let selected = self.approval.as_ref().map_or(0, |(_, selected)| *selected);
-        frame.lines.extend(draw::list(approval.choices.iter().map(line).collect(), selected, self.overlay_height()));
-        if !self.input.text.is_empty() {
-            frame.lines.push(Line::new(Style::dim(), "Send or clear what you are typing, then answer."));
-            self.input.draw(frame, width, 3, false);
-        }
+        let chosen = keys::chosen(approval, selected, &self.input.text);
+        let rows = approval.choices.iter().map(line).collect();
+        frame.lines.extend(draw::list(rows, chosen.unwrap_or(selected), self.overlay_height()));
+        let hint = match chosen {
+            Some(_) => "Type a key or use the arrows, then Enter.",
+            None => "Enter queues this as a prompt. Clear it to answer.",
+        };
+        frame.lines.push(Line::new(Style::dim(), hint));
+        self.input.draw(frame, width, 3, false);
     }
 
     /// The spinner, open tasks, queued prompts and attachments.

@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use tine_agent::{Result, blocking, memory};
-use tine_protocol::{AnswerParams, Status};
+use tine_protocol::{AnswerParams, Approval, Status};
 
 use super::input::Input;
 use super::overlay::{Overlay, Step, moved};
@@ -29,6 +29,17 @@ impl History {
         *input = Input::new(self.entries.get(to).unwrap_or(&draft).clone());
         self.browsing = (to < self.entries.len()).then_some((to, draft));
     }
+}
+
+/// The choice that Enter would take: the one whose key is typed or, with nothing typed, the selected one.
+pub(super) fn chosen(approval: &Approval, selected: usize, typed: &str) -> Option<usize> {
+    let key = match &*typed.trim().to_lowercase() {
+        _ if typed.is_empty() => return Some(selected),
+        "yes" => "y".to_owned(),
+        "no" => "n".to_owned(),
+        key => key.to_owned(),
+    };
+    approval.choices.iter().position(|choice| choice.key == key)
 }
 
 impl Chat {
@@ -101,24 +112,22 @@ impl Chat {
         (self.completions, self.attachments) = Default::default();
     }
 
-    /// While the user is typing, no key answers an approval, so that none is given by accident.
+    /// Only Enter answers an approval, so that the first letter of a prompt never does.
     fn approval_key(&mut self, key: KeyEvent) -> Result<bool> {
         let (Some(approval), Some((_, selected))) = (self.transcript.state.approvals.first(), &mut self.approval)
         else {
             return Ok(false);
         };
-        if !self.input.text.is_empty() || key.modifiers.contains(KeyModifiers::CONTROL) {
-            return Ok(false);
-        } else if let Some(to) = moved(*selected, approval.choices.len(), key) {
+        if let Some(to) = moved(*selected, approval.choices.len(), key).filter(|_| self.input.text.is_empty()) {
             *selected = to;
             return Ok(true);
         }
-        let choice = match key.code {
-            KeyCode::Enter => approval.choices.get(*selected),
-            KeyCode::Char(letter) => approval.choices.iter().find(|choice| choice.key.chars().eq([letter])),
-            _ => None,
+        let chosen = chosen(approval, *selected, &self.input.text);
+        let Some(choice) = chosen.filter(|_| key == KeyCode::Enter.into()).and_then(|at| approval.choices.get(at))
+        else {
+            return Ok(false);
         };
-        let Some(choice) = choice else { return Ok(false) };
+        self.input = Input::default();
         let (session_id, approval_id) = (self.session.id.clone(), approval.id.clone());
         let answer = Step::Answer(AnswerParams { session_id, approval_id, choice: choice.id.clone(), text: None });
         match choice.field.clone() {
