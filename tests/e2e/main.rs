@@ -12,6 +12,6 @@ mod sessions;
 mod turn;
 mod work;
 
+mod formats;
 mod protocol;
 mod real_model;
-mod formats;

@@ -45,8 +45,8 @@ impl Checkpoints {
         let mut lines = Lines::EMPTY;
         let mut known: HashMap<BlobId, Vec<Option<Author>>> = HashMap::new();
         for (edit, moved) in history(path, edits).into_iter().rev() {
-            let Change { root, path, before, after, contested, .. } = edit.change;
-            let workspace = self.workspace(root);
+            let Change { path, before, after, contested, .. } = edit.change;
+            let workspace = self.workspace(edit.change.store());
             workspace.pack.refresh()?;
             let load = |version: Version| match workspace.load(path, version) {
                 Err(Error::Missing(_)) => Ok(None),

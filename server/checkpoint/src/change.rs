@@ -96,6 +96,7 @@ pub enum Reason {
     Outside,
     Failed,
     Off,
+    Imported,
 }
 
 impl fmt::Display for Reason {
@@ -111,6 +112,7 @@ impl fmt::Display for Reason {
             Self::Name => "named in something other than UTF-8",
             Self::Home => "a home or root folder, which is never scanned",
             Self::Off => "changed while checkpoints were turned off",
+            Self::Imported => "changed in imported turns, which have no checkpoints",
             Self::Outside => "outside the session's folders",
             Self::Failed => "left out because its checkpoint could not be written",
         })
@@ -140,6 +142,9 @@ pub struct Change {
     /// Another writer may have had a part in it. Taking it back is a conflict.
     #[serde(skip_serializing_if = "is_default")]
     pub contested: bool,
+    /// The name that `root` had when the bytes were stored, if it has been renamed since.
+    #[serde(skip)]
+    pub stored_under: Option<PathBuf>,
 }
 
 impl Change {
@@ -150,6 +155,17 @@ impl Change {
     /// Says that anything in `root` may have changed unseen.
     pub fn unseen(root: &Path, reason: Reason) -> Self {
         Self::new(root, "", Version::Uncaptured(reason), Version::Uncaptured(reason))
+    }
+
+    /// The root has been renamed to `root`.
+    pub fn follow(&mut self, root: &Path) {
+        let old = std::mem::replace(&mut self.root, root.to_owned());
+        self.stored_under.get_or_insert(old);
+    }
+
+    /// The root whose pack has the bytes.
+    pub(crate) fn store(&self) -> &Path {
+        self.stored_under.as_ref().unwrap_or(&self.root)
     }
 
     /// True when Tine has a record of neither side's content, as for build output.
@@ -182,7 +198,7 @@ pub fn squash<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<Change> 
     let mut by_path: BTreeMap<PathBuf, Vec<Change>> = BTreeMap::new();
     for change in changes {
         let run = by_path.entry(change.full_path()).or_default();
-        match run.last_mut().filter(|last| last.after == change.before && last.root == change.root) {
+        match run.last_mut().filter(|last| last.after == change.before && last.store() == change.store()) {
             Some(last) => {
                 last.after = change.after;
                 last.added = last.added.saturating_add(change.added);

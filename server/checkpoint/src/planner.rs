@@ -54,12 +54,12 @@ impl Checkpoints {
             target: last.after.into(),
             theirs: last.after,
             marked: None,
-            source: self.workspace(&last.root),
+            source: self.workspace(last.store()),
         };
         let allowed = scope.roots.iter().any(|allowed| allowed == root);
         let uncovered = match (last.after, steps[0].before) {
-            _ if !allowed => Some(Reason::Outside),
             (Version::Uncaptured(reason), _) => Some(reason),
+            _ if !allowed => Some(Reason::Outside),
             (Version::Absent, Version::Uncaptured(reason)) => Some(reason),
             _ if !disk::is_plain(&file.path) => Some(Reason::Excluded),
             _ => None,
@@ -96,7 +96,7 @@ impl Checkpoints {
         let mut conflict = file.contested;
         for step in steps {
             let Some(mine) = current.take() else { break };
-            let source = self.workspace(&step.root);
+            let source = self.workspace(step.store());
             source.pack.refresh()?;
             let load = |version| source.load(&step.path, version);
             let only_folders = !step.is_file();

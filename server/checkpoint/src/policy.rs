@@ -1,6 +1,7 @@
 //! What the caller decides: who is writing, what is left out, and how much is kept.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Folders of version control systems. Tine neither captures nor restores anything in them.
@@ -47,4 +48,6 @@ pub struct Policy {
     /// Patterns as in a `.gitignore` at the root.
     pub exclude: Vec<String>,
     pub hidden: Option<Hidden>,
+    /// Given the top of a repository: the files that it tracks though a pattern ignores them, and their folders.
+    pub tracked: Option<fn(&Path) -> Arc<BTreeSet<PathBuf>>>,
 }

@@ -1,6 +1,6 @@
 //! Which paths a checkpoint covers. Patterns are compiled only when a new name has to be judged.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -69,6 +69,8 @@ pub struct Rules<'a> {
     excluded: Arc<Patterns>,
     /// Outermost first.
     ignored: Vec<Arc<Patterns>>,
+    /// See [`Policy::tracked`].
+    tracked: Arc<BTreeSet<PathBuf>>,
 }
 
 impl<'a> Rules<'a> {
@@ -76,7 +78,7 @@ impl<'a> Rules<'a> {
     pub fn new(root: &Path, data: &'a Path, policy: &'a Policy, compiled: &'a Compiled) -> Self {
         let excluded = compiled.get(root, policy.exclude.join("\n"));
         let key = key_of((excluded.key, policy.hidden.as_ref().map(|hidden| &hidden.key), policy.limits.file_bytes));
-        Self { key, policy, compiled, data, excluded, ignored: Vec::new() }
+        Self { key, policy, compiled, data, excluded, ignored: Vec::new(), tracked: Arc::default() }
     }
 
     /// Adds the ignore files above `root` in its repository, unless they ignore the root itself.
@@ -86,7 +88,7 @@ impl<'a> Rules<'a> {
         let mut rules = self.clone();
         for pair in folders.windows(2).rev() {
             rules = rules.enter(pair[1], pair[1] == folders[depth]);
-            if rules.is_ignored(pair[0], true) {
+            if rules.matches(pair[0], true) {
                 return self;
             }
         }
@@ -100,6 +102,7 @@ impl<'a> Rules<'a> {
         let mut files = Vec::new();
         if is_repository {
             rules.ignored.clear();
+            rules.tracked = self.policy.tracked.map(|tracked| tracked(folder)).unwrap_or_default();
             files.extend(GLOBAL.get_or_init(gitconfig_excludes_path).clone());
             files.push(folder.join(".git/info/exclude"));
         }
@@ -107,7 +110,7 @@ impl<'a> Rules<'a> {
         let texts = files.iter().filter(|file| file.is_file()).filter_map(|file| fs::read(file).ok());
         let text = texts.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect::<Vec<_>>().join("\n");
         let patterns = self.compiled.get(folder, text);
-        rules.key = key_of((self.key, patterns.key, is_repository));
+        rules.key = key_of((self.key, patterns.key, is_repository.then_some(&rules.tracked)));
         rules.ignored.push(patterns);
         rules
     }
@@ -125,8 +128,16 @@ impl<'a> Rules<'a> {
         (!always && self.is_ignored(path, is_folder)).then_some(Reason::Ignored)
     }
 
+    /// As in git, no pattern applies to a tracked file. An ignored folder is entered for that file alone.
     fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {
-        let mut verdicts = self.ignored.iter().rev().map(|patterns| patterns.matcher().matched(path, is_folder));
+        let mut entered = path.ancestors().skip(1).filter(|folder| self.tracked.contains(*folder));
+        !self.tracked.contains(path)
+            && (self.matches(path, is_folder) || entered.any(|folder| self.matches(folder, true)))
+    }
+
+    fn matches(&self, path: &Path, is_folder: bool) -> bool {
+        let above = self.ignored.iter().rev().filter(|patterns| !patterns.folder.starts_with(path));
+        let mut verdicts = above.map(|patterns| patterns.matcher().matched(path, is_folder));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 }

@@ -52,7 +52,7 @@ impl Checkpoints {
         let single: HashSet<_> = changes.iter().map(|change| (change.before.blob(), change.after.blob())).collect();
         let mut net = squash(changes);
         for change in net.iter_mut().filter(|change| !single.contains(&(change.before.blob(), change.after.blob()))) {
-            let workspace = self.workspace(&change.root);
+            let workspace = self.workspace(change.store());
             workspace.pack.refresh()?;
             workspace.count_lines(change);
         }
@@ -61,7 +61,7 @@ impl Checkpoints {
 
     /// The unified diff of one stored change.
     pub fn diff(&self, change: &Change) -> Result<String> {
-        let workspace = self.workspace(&change.root);
+        let workspace = self.workspace(change.store());
         workspace.pack.refresh()?;
         let [before, after] = [change.before, change.after].map(|version| workspace.load(&change.path, version));
         Ok(text::unified(&change.path, &before?, &after?))

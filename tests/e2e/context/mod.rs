@@ -1,6 +1,7 @@
 //! The gauge and compaction.
 
 mod aside;
+mod combined;
 mod compact;
 mod gauge;
 mod overflow;

@@ -28,7 +28,8 @@ fn next_request(project: &Project, id: &str) -> String {
 }
 
 pub fn turn() -> Scenario {
-    let project = Project::with_files([("ran", ""), ("pids", ""), ("code", "version 0")]).allow_all();
+    const HEAD: (&str, &str) = ("nested/.git/HEAD", "ref: refs/heads/main\n");
+    let project = Project::with_files([("ran", ""), ("pids", ""), ("code", "version 0"), HEAD]).allow_all();
     let id = project.turn(&["FIRST"], []);
     project.model.respond(|request| match request.results().len() {
         _ if request.contains("NEXT") => None,
@@ -54,6 +55,8 @@ pub fn turn() -> Scenario {
             }
             assert!(["", "0\n", "2\n", "0\n2\n"].contains(&&*ran) && project.read("ran") == ran, "{ran}");
             assert!(["version 0", "version 1"].contains(&&*project.read("code")));
+            let git_files = std::fs::read_dir(project.path("nested/.git")).unwrap().count();
+            assert_eq!((git_files, &*project.read(HEAD.0)), (1, HEAD.1));
         },
     )
 }
@@ -116,10 +119,10 @@ pub fn import() -> Scenario {
 }
 
 pub fn deletion() -> Scenario {
-    let project = Project::new();
+    let project = Project::new().allow_all();
     let parent = project.turn(&["SHARED"], []);
     let branch = project.turn(&["BRANCH", "-r", &parent, "--fork-session"], []);
-    project.turn(&["SECRET", "-r", &parent], []);
+    project.turn(&["SECRET", "-r", &parent], [write("note", "SECRET"), bash("rm note")]);
     Scenario::new(project, &["sessions", "delete", &parent.clone(), "--yes"], move |project, output| {
         let sent = next_request(project, &branch);
         assert!(sent.contains("SHARED") && sent.contains("BRANCH"));

@@ -31,7 +31,8 @@ fn is_only_parsed(arguments: &[&str]) -> bool {
 
 /// Each with its place. The lines that make a folder for them come along.
 fn shown(page: &Page) -> Vec<(String, String)> {
-    let is_shell = |event: &Event| matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(name))) if &**name == "sh");
+    let is_shell =
+        |event: &Event| matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(name))) if &**name == "sh");
     let mut lines = Vec::new();
     for (_, block) in page.events().filter(|(event, _)| is_shell(event)) {
         let joined = page.text[block.clone()].replace("\\\n", " ");
@@ -54,9 +55,9 @@ fn project() -> Project {
         let flags = ["add a line", "--session-id", "parser", "-n", "parser", "--allowedTools", "Bash"];
         project.turn(&flags, [bash(format!("echo '// {number}' >> src/main.rs")), say("Added.")]);
     }
-    project.model.respond(|request| {
-        request.tool_names().contains(&"StructuredOutput").then(|| say(r#"{"count": 3}"#))
-    });
+    let past = json!({ "type": "user", "uuid": "u", "sessionId": "past", "message": { "content": "hello" } });
+    project.write(project.home.join(".claude/projects/-sample/past.jsonl"), format!("{past}\n"));
+    project.model.respond(|request| request.tool_names().contains(&"StructuredOutput").then(|| say(r#"{"count": 3}"#)));
     project
 }
 

@@ -17,7 +17,9 @@ fn every_slash_command_in_the_manual_exists() {
     for page in pages(&["", "docs"]) {
         for (event, span) in page.events() {
             let Event::Code(code) = event else { continue };
-            let Some((name, _)) = commands::split(&code).filter(|(name, _)| !NOT_TINES.contains(name)) else { continue };
+            let Some((name, _)) = commands::split(&code).filter(|(name, _)| !NOT_TINES.contains(name)) else {
+                continue;
+            };
             let paragraph = page.text[..span.start].rsplit("\n\n").next().unwrap();
             let row = paragraph.rsplit('\n').next().unwrap();
             let lacked = paragraph.starts_with(LACKED) && row.matches('|').count() == 1;

@@ -147,7 +147,7 @@ fn apply_has_a_rewinds_conflicts_and_a_rewind_in_a_worktree_stays_there() {
 
     let marked = "<<<<<<< mine\nmine\n=======\nbranch\n>>>>>>> branch\n";
     assert_eq!(project.read("sub/a"), marked);
-    assert!(project.tine(["rewind", id, "--to", "1"]).ok().contains("outside the session's folders"));
+    assert!(project.tine(["rewind", id, "--to", "1"]).stdout.contains("outside the session's folders"));
     assert_eq!(project.read("sub/a"), marked);
 }
 
@@ -173,7 +173,11 @@ fn a_worktree_goes_with_its_session_but_never_with_unapplied_work() {
     let delete = || project.tine(["sessions", "delete", "trial", "--yes"]);
 
     assert!(delete().fails(1).contains("work that was not applied"));
+    project.write(folder.join(".gitignore"), "*.db");
+    project.write(folder.join("results.db"), "a night's work");
     editor.command("/apply --yes");
+    assert!(delete().fails(1).contains("ignored files, which /apply leaves: 1 path, such as results.db"));
+    std::fs::remove_file(folder.join("results.db")).unwrap();
     delete().ok();
 
     assert_eq!(project.read("by-hand"), "typed there");

@@ -14,7 +14,7 @@ fn sed_mv_and_rm_come_back_in_a_plain_folder_or_are_listed() {
     let project = Project::with_files(files).allow_all();
     let id = session(&project, "sed -i.bak s/one/two/ a.txt; mv 'b é.txt' moved; rm -r dir old.log");
 
-    let said = project.tine(["rewind", &id, "--to", "1"]).ok();
+    let said = project.tine(["rewind", &id, "--to", "1"]).stdout;
 
     assert_eq!([project.read("a.txt"), project.read("b é.txt"), project.read("dir/c.txt")], ["one\r\n", "b", "c"]);
     assert!(!project.has("moved") && !project.has("a.txt.bak"));
@@ -31,7 +31,7 @@ fn an_unwritable_file_is_reported_and_the_others_are_restored() {
     let output = project.tine(["rewind", &id, "--to", "1"]);
 
     assert_eq!(output.stdout, "a: written\nb: NOT restored (it has been made read-only)\nc: written\nd: deleted\n");
-    assert!(output.fails(1).contains("1 file could not be restored"));
+    assert!(output.fails(1).contains("1 path could not be restored"));
     assert_eq!([project.read("a"), project.read("b"), project.read("c")], ["1", "2", "1"]);
     project.turn(&["again", "-r", &id], []);
     assert!(project.model.last_turn().contains("b (not restored)"));

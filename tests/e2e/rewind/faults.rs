@@ -21,7 +21,7 @@ fn a_folder_or_a_link_in_a_files_place_is_not_written_through() {
     let output = project.tine(["rewind", &id, "--to", "1", "--theirs", "b", "--theirs", "c"]);
 
     assert!(output.stdout.contains("src/a: NOT restored (src is no longer a folder)"), "{}", output.stdout);
-    assert!(output.fails(1).contains("2 files could not be restored"));
+    assert!(output.fails(1).contains("2 paths could not be restored"));
     assert_eq!(
         [project.read("b/inner"), project.read("c"), project.read(outside.join("c"))],
         ["mine\n", "1", "outside"]
@@ -34,7 +34,8 @@ fn an_edit_outside_the_sessions_folders_is_listed_and_left() {
     let project = Project::new().allow_all();
     let outside = project.home.join("note.txt");
     let id = project.turn(&["go", "--dangerously-skip-permissions"], [write(outside.to_str().unwrap(), "new")]);
-    assert!(project.tine(["rewind", &id, "--to", "1"]).ok().contains("note.txt: NOT restored (it is outside"));
+    let output = project.tine(["rewind", &id, "--to", "1"]);
+    assert!(output.code == Some(1) && output.stdout.contains("note.txt: NOT restored (it is outside"), "{output}");
     assert!(outside.exists());
 }
 

@@ -3,6 +3,7 @@
 mod actions;
 mod branches;
 mod cases;
+mod coverage;
 mod faults;
 mod menus;
 mod property;

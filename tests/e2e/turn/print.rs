@@ -57,6 +57,25 @@ fn piped_text_is_the_prompt_or_goes_with_it() {
     assert!(
         request.contains("explain") && request.contains("/help @secret.txt") && !request.contains("never attached")
     );
+
+    project.tine_with_input(["-p", "-c"], "/delete --yes @secret.txt").ok();
+    let request = project.model.last_turn();
+    assert!(request.contains("/delete --yes @secret.txt") && !request.contains("never attached"));
+}
+
+#[test]
+fn a_fork_can_take_a_chosen_id() {
+    let project = Project::new();
+    let id = project.turn(&["shared", "--append-system-prompt", "- be terse"], []);
+    let fork = ["in the fork", "-r", &id, "--session-id", "second try", "--fork-session"];
+
+    assert_eq!(project.turn(&fork, []), "second try");
+
+    project.turn(&["again", "--session-id", "second try"], []);
+    assert!(project.model.last_turn().contains("shared") && project.model.last_turn().contains("in the fork"));
+    assert!(project.tine(["sessions", "list", "--all"]).ok().contains("id second try"));
+    assert!(project.tine(["-p"].iter().chain(&fork)).fails(2).contains("in use"));
+    assert!(project.tine(["-p"].iter().chain(&fork[..5])).fails(2).contains("--fork-session"));
 }
 
 #[test]

@@ -60,7 +60,7 @@ pub(super) fn apply(call: Invocation) -> Result<Outcome> {
     let wording = Wording {
         command: format!("/apply {}", branch.id),
         title: format!("Apply {name} to its parent's folder"),
-        done: format!("Applied {} to {}.", text::code(&name), text::code(folder)),
+        done: format!("Applied {} to {}", text::code(&name), text::code(folder)),
     };
     let mut outcome = review(Proposal::new(&receiver, plan, scope, Cause::Apply(changes)), &choices, &wording)?;
     outcome.actions.iter_mut().flatten().for_each(|undo| undo.command = format!("{} --undo", wording.command));
@@ -121,7 +121,7 @@ pub(super) fn plan(
 /// For each file that the receiver took from `folder` and has not restored since: its first version, and the one taken.
 fn applied(receiver: &Session, folder: &std::path::Path) -> Result<Vec<Change>> {
     let mut applied: BTreeMap<PathBuf, Change> = BTreeMap::new();
-    let mut steps = timeline::steps(receiver.history(), 0)?;
+    let mut steps = timeline::steps(receiver, 0)?;
     // An undo of files alone and what it undid cancel out.
     let mut undone = HashSet::new();
     steps.reverse();

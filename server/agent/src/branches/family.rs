@@ -80,7 +80,7 @@ pub(super) fn tree(call: Invocation) -> Result<Outcome> {
 /// Where each line of turns that a rewind left behind ends, with its last prompt.
 fn abandoned(session: &Session) -> Result<Vec<(EntryId, String)>> {
     let (mut listed, mut found) = (ids(session.history())?, Vec::new());
-    let steps = timeline::steps(session.history(), 0)?;
+    let steps = timeline::steps(session, 0)?;
     let moves =
         steps.iter().rev().filter(|step| step.files.restore.as_ref().is_some_and(|restore| restore.to.is_some()));
     for step in moves.filter(|step| step.session == session.id) {
@@ -129,7 +129,7 @@ fn side(session: &Session, other: &Session) -> Result<Side> {
         }
     }
     talk.reverse();
-    let files = changed_files(session, &timeline::changes(&timeline::steps(session.history(), parted)?))?;
+    let files = changed_files(session, &timeline::changes(&timeline::steps(session, parted)?))?;
     Ok(Side { talk, last_answer, files })
 }
 

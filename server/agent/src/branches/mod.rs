@@ -2,7 +2,6 @@
 
 mod apply;
 mod family;
-mod git;
 pub mod selection;
 pub(crate) mod worktree;
 
@@ -59,7 +58,7 @@ pub fn branch(session: &Arc<Session>, params: &BranchParams) -> Result<(Arc<Sess
         branch.tell(worktree::moved_note(&session.folder(), &facts.place.folder))?;
     }
     if let Some(point) = point {
-        let later = listed(&session.folder(), &timeline::changes(&timeline::steps(session.history(), point.after)?));
+        let later = listed(&session.folder(), &timeline::changes(&timeline::steps(session, point.after)?));
         if let Some(note) = files_note(LEFT_AS_THEY_ARE, later) {
             branch.tell(note)?;
             told.push(
@@ -69,7 +68,10 @@ pub fn branch(session: &Arc<Session>, params: &BranchParams) -> Result<(Arc<Sess
     }
     let dropped = if facts.grants.len() < state.facts.grants.len() { ", but for those that name a path" } else { "" };
     told.push(format!("Approvals granted for the session carry over{dropped}."));
-    told.push(format!("To return, use `/resume {}`, or run `{}`.", session.id, sessions::resume_command(&session.id)));
+    told.push(match session.agent.options.scripted {
+        true => format!("To return, run `{}`.", sessions::resume_command(&session.id)),
+        false => format!("To return, use `/resume {}`.", session.id),
+    });
     branch.sync()?;
     Ok((branch, told.join(" ")))
 }

@@ -12,9 +12,9 @@ use tine_store::EntryId;
 use tine_store::record::files::Worktree;
 use tine_store::record::{Facts, Note, Topic};
 
-use super::{apply, git, slug};
+use super::{apply, slug};
 use crate::rewind::{policy, report, store};
-use crate::{Agent, Error, Result, Session, text};
+use crate::{Agent, Error, Result, Session, git, text};
 
 fn cannot(path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| Error::failed(format!("Cannot make the worktree: {}: {error}.", path.display()))
@@ -119,36 +119,45 @@ fn is_used(agent: &Agent, worktree: &Worktree, except: Option<&SessionId>) -> Re
     Ok(others.any(|row| row.folder.starts_with(&worktree.top) || builds_on(row.facts())))
 }
 
-/// The files that would be lost with the worktree.
-fn unapplied(agent: &Arc<Agent>, facts: &Facts, worktree: &Worktree, edited: &[PathBuf]) -> Result<Vec<PathBuf>> {
+/// What would be lost with the worktree: its work that was not applied, and the ignored files that were made in it.
+fn at_stake(agent: &Arc<Agent>, facts: &Facts, worktree: &Worktree, edited: &[PathBuf]) -> Result<[Vec<PathBuf>; 2]> {
     let folder = &facts.place.folder;
     let receiver = apply::receiver(agent, facts)?;
     let (plan, _) = apply::plan(agent, facts, receiver.as_deref(), edited, &apply::scope(worktree))?;
-    let mut files: Vec<_> =
-        plan.files.iter().filter(|file| apply::is_work(file)).map(|file| file.path.clone()).collect();
+    let inside = plan.files.iter().filter(|file| file.is_file());
+    let mut all: Vec<_> = inside.map(|file| (apply::is_work(file), folder.join(&file.path))).collect();
     for top in roots(worktree, folder).skip(1) {
         let changes = store(agent, folder).since_baseline(top, "", &[], &policy(&agent.config(folder)?))?;
-        let outside =
-            changes.iter().filter(|change| report::is_listed(change) && !change.full_path().starts_with(folder));
-        files.extend(outside.map(|change| change.full_path()));
+        let outside = changes.iter().filter(|change| change.is_file() && !change.full_path().starts_with(folder));
+        all.extend(outside.map(|change| (report::is_listed(change), change.full_path())));
     }
-    Ok(files)
+    all.retain(|(is_work, path)| *is_work || path.symlink_metadata().is_ok());
+    let of_kind =
+        |work| all.iter().filter(|file| file.0 == work).map(|file| report::relative(folder, &file.1)).collect();
+    Ok([true, false].map(of_kind))
 }
 
+/// An error if deleting the session would lose anything in its worktree.
 pub fn check_removable(session: &Arc<Session>) -> Result<()> {
     let facts = &session.state().facts;
     let Some(worktree) = of(facts).filter(|worktree| worktree.top.exists()) else { return Ok(()) };
     if is_used(&session.agent, worktree, Some(&session.id))? {
         return Ok(());
     }
-    let files = unapplied(&session.agent, facts, worktree, &crate::rewind::edited_files(session))?;
-    let Some(first) = files.first() else { return Ok(()) };
+    let (files, what, advice) = match at_stake(&session.agent, facts, worktree, &crate::rewind::edited_files(session))?
+    {
+        [work, _] if !work.is_empty() => (work, "work that was not applied", "Run /apply in it first"),
+        [_, ignored] if !ignored.is_empty() => {
+            (ignored, "ignored files, which /apply leaves", "Copy what you need first")
+        }
+        _ => return Ok(()),
+    };
     Err(Error::failed(format!(
-        "The worktree of {} has work that was not applied: {}, such as {}. Run /apply in it first. To throw the work \
-         away, run `git worktree remove --force {}`.",
+        "The worktree of {} has {what}: {}, such as {}. {advice}. To throw it all away, run \
+         `git worktree remove --force {}`.",
         session.state().label(),
-        text::count(files.len(), "file"),
-        first.display(),
+        text::count(files.len(), "path"),
+        files[0].display(),
         text::quote(worktree.top.display()),
     )))
 }
@@ -156,7 +165,8 @@ pub fn check_removable(session: &Arc<Session>) -> Result<()> {
 /// For a session that is gone.
 pub fn remove_if_unused(agent: &Arc<Agent>, facts: &Facts) -> Result<()> {
     let Some(worktree) = of(facts) else { return Ok(()) };
-    if is_used(agent, worktree, None)? || (worktree.top.exists() && !unapplied(agent, facts, worktree, &[])?.is_empty())
+    if is_used(agent, worktree, None)?
+        || (worktree.top.exists() && !at_stake(agent, facts, worktree, &[])?[0].is_empty())
     {
         return Ok(());
     }

@@ -11,8 +11,8 @@ use tine_protocol::Outcome;
 use crate::{Agent, Error, Result, Session, branches, context, extend, memory, models, rewind, sessions, work};
 
 /// Claude Code has none of these, so a user may already have a command of that name. Typed, theirs wins.
-const YIELDING: &str =
-    "adopt apply archive blame changes compare delete drop edit import move new pin pr prune search star summary tree";
+const YIELDING: &str = "adopt apply archive blame changes compare delete drop edit import move new pin pr prune search \
+                        star summary tree unarchive unstar";
 
 pub struct Command {
     pub name: &'static str,

@@ -9,8 +9,9 @@ use serde::Serialize;
 use tine_checkpoint::Edit;
 use tine_protocol::{Field, ItemId, Menu, MenuRow, Outcome, SessionId};
 use tine_store::EntryId;
+use tine_store::catalog::Row;
 use tine_store::record::files::{Cause, Files};
-use tine_store::record::{Origin, Record};
+use tine_store::record::{Fact, Origin, Place, Record};
 
 use super::buffers;
 use super::settings::store_around;
@@ -111,8 +112,10 @@ fn authors(agent: &Arc<Agent>, path: &Path, present: &[u8], depth: u32) -> Resul
 /// All that sessions did in the folders around `path`, oldest first.
 fn works(agent: &Agent, path: &Path) -> Result<Vec<Work>> {
     let mut rows = agent.store.catalog()?.rows;
+    let around: Vec<_> = path.ancestors().skip(1).map(Place::of).collect();
+    let home = |row: &Row| around.iter().find(|place| row.is_in(place));
     rows.retain(|row| {
-        row.origin != Origin::Subagent && row.dirs.iter().chain([&row.folder]).any(|dir| path.starts_with(dir))
+        row.origin != Origin::Subagent && (home(row).is_some() || row.dirs.iter().any(|dir| path.starts_with(dir)))
     });
     let labels = |id: &SessionId| {
         let row = rows.iter().find(|row| row.id == *id)?;
@@ -121,7 +124,9 @@ fn works(agent: &Agent, path: &Path) -> Result<Vec<Work>> {
     let (mut seen, mut works) = (HashSet::<(i64, EntryId)>::new(), Vec::<Work>::new());
     for row in &rows {
         let mut timeline = Timeline::new(agent.store.open(&row.id)?.history());
-        let mut waiting = works.len();
+        let (mut waiting, mut facts) = (works.len(), row.facts());
+        // The session may not have been opened since its folder was renamed.
+        home(row).into_iter().for_each(|place| facts.set(Fact::Place(place.clone())));
         while let Some(node) = timeline.step()? {
             let new = seen.insert((node.head.time, node.head.id));
             if !new && waiting == works.len() {
@@ -130,7 +135,10 @@ fn works(agent: &Agent, path: &Path) -> Result<Vec<Work>> {
             let wanted = (new && node.head.kind == "files") || (waiting < works.len() && node.head.kind == "prompt");
             let Some(entry) = wanted.then(|| timeline.read(node)).transpose()?.flatten() else { continue };
             match entry.record {
-                Record::Files(files) => works.push(Work { time: entry.head.time, files, author: None }),
+                Record::Files(mut files) => {
+                    files.follow_renames(&facts);
+                    works.push(Work { time: entry.head.time, files, author: None });
+                }
                 Record::Prompt(prompt) => {
                     // The session that wrote it may have been deleted, and live on in this branch.
                     let (session_id, session) =

@@ -37,7 +37,7 @@ pub(super) fn changes(call: Invocation) -> Result<Outcome> {
     let _hold = ready(session, choices.yes)?;
     let (folder, prompts) = (session.folder(), session.state().standing.prompts);
     let after = if turn && prompts > 0 { Point::before_prompt(session, prompts)?.after } else { 0 };
-    let (mut steps, scope) = (timeline::steps(session.history(), after)?, scope(session)?);
+    let (mut steps, scope) = (timeline::steps(session, after)?, scope(session)?);
     let wanted = file.as_ref().map(|file| folder.join(file));
     for step in &mut steps {
         step.files.head = None;
@@ -64,7 +64,7 @@ pub(super) fn changes(call: Invocation) -> Result<Outcome> {
     let wording = Wording {
         command: format!("{command} --revert{}", hunk.map(|hunk| flag("hunk", hunk)).unwrap_or_default()),
         title: format!("Revert {part}{name}"),
-        done: format!("Reverted {part}{}.", text::code(&name)),
+        done: format!("Reverted {part}{}", text::code(&name)),
     };
     review(proposal, &choices, &wording)
 }
@@ -105,8 +105,12 @@ fn list(folder: &Path, files: &[PlannedFile], command: &str, turn: bool, diffs: 
     } else {
         MenuRow::new("Only the last turn", "/changes --turn")
     });
+    let locate = |(index, file): (usize, &&PlannedFile)| {
+        let hunks = if index < DETAILED_FILES { file.hunks()? } else { Vec::new() };
+        Ok(Location { path: file.full_path(), line: hunks.first().and_then(|hunk| hunk.line.try_into().ok()) })
+    };
     let present = files.iter().filter(|file| file.present.blob().is_some());
-    let locations = Some(present.map(|file| Location { path: file.full_path(), line: None }).collect());
+    let locations = Some(present.enumerate().map(locate).collect::<Result<_>>()?);
     Ok(Outcome {
         locations,
         ..Menu { title: format!("{} changed in {whose}", text::count(files.len(), "file")), rows }.into()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tine_protocol::{Menu, MenuRow, Outcome, Restore};
 
 use super::operation::{changed_files, checkpoints, propose_rewind, propose_undo};
-use super::report::describe_files;
+use super::report::{describe_files, restore_named};
 use super::restore::ready;
 use super::review::{Choices, Wording, review};
 use super::timeline::{self, Point};
@@ -29,11 +29,7 @@ pub(super) fn rewind(call: Invocation) -> Result<Outcome> {
         return undo(session, to == "redo", choices, format!("/rewind {to}"));
     }
     let Some(name) = restore.or(choices.yes.then(|| "both".to_owned())) else { return actions(session, &to) };
-    let (restore, what) = match &*name {
-        "code" => (Restore::Code, "the code"),
-        "conversation" => (Restore::Conversation, "the conversation"),
-        _ => (Restore::Both, "code and conversation"),
-    };
+    let (restore, what) = restore_named(&name);
     // With no file at stake there is nothing to preview.
     choices.yes |= restore == Restore::Conversation;
     let _hold = ready(session, choices.yes)?;
@@ -43,7 +39,7 @@ pub(super) fn rewind(call: Invocation) -> Result<Outcome> {
     let wording = Wording {
         command: format!("/rewind {} --restore {name}", text::quote(&to)),
         title: format!("Rewind {what} to {place}"),
-        done: format!("Rewound {what} to {place}."),
+        done: format!("Rewound {what} to {place}"),
     };
     review(propose_rewind(session, point, restore)?, &choices, &wording)
 }
@@ -52,7 +48,7 @@ pub(super) fn rewind(call: Invocation) -> Result<Outcome> {
 pub(crate) fn undo(session: &Arc<Session>, redo: bool, mut choices: Choices, command: String) -> Result<Outcome> {
     choices.yes |= choices.is_empty();
     let _hold = ready(session, choices.yes)?;
-    let (title, done) = if redo { ("Redo the rewind", "Redone.") } else { ("Undo the rewind", "Undone.") };
+    let (title, done) = if redo { ("Redo the rewind", "Redone") } else { ("Undo the rewind", "Undone") };
     review(propose_undo(session, redo)?, &choices, &Wording { command, title: title.into(), done: done.into() })
 }
 
@@ -63,7 +59,7 @@ fn prompts(session: &Arc<Session>) -> Result<Outcome> {
         MenuRow::new(label, format!("/rewind {}", checkpoint.item)).described(describe_files(&checkpoint.files))
     };
     let mut rows: Vec<_> = checkpoints(session)?.checkpoints.into_iter().rev().map(row).collect();
-    let steps = timeline::steps(session.history(), 0)?;
+    let steps = timeline::steps(session, 0)?;
     if super::operation::to_undo(session, &steps, false).is_some() {
         rows.push(MenuRow::new("Undo the last rewind", "/rewind undo"));
     }
@@ -78,7 +74,7 @@ fn prompts(session: &Arc<Session>) -> Result<Outcome> {
 
 fn actions(session: &Arc<Session>, to: &str) -> Result<Outcome> {
     let point = Point::parse(session, to)?;
-    let changes = timeline::changes(&timeline::steps(session.history(), point.after)?);
+    let changes = timeline::changes(&timeline::steps(session, point.after)?);
     let files = describe_files(&changed_files(session, &changes)?);
     let row =
         |label: &str, restore: &str| MenuRow::new(label, format!("/rewind {} --restore {restore}", text::quote(to)));

@@ -14,6 +14,7 @@ pub(crate) mod restore;
 pub(crate) mod review;
 mod settings;
 pub(crate) mod timeline;
+mod tracked;
 mod upkeep;
 
 pub use blame::{Author, BlamedLine, blame, blame_text, parse_place, show_conversation};
@@ -21,10 +22,10 @@ pub use capture::on_saved;
 pub use capture::{TurnState, WorkspaceState};
 pub(crate) use capture::{around, edited_files, on_turn_end, on_turn_start};
 pub use operation::{checkpoints, rewind, undo};
-pub use report::{describe_files, plain};
+pub use report::{describe_files, failures, headline, plain, restore_named};
 pub(crate) use settings::{policy, store};
 pub use upkeep::recover;
-pub(crate) use upkeep::{check_deletable, on_deleted};
+pub(crate) use upkeep::release;
 
 use crate::Error;
 use crate::commands::Command;

@@ -14,13 +14,16 @@ use super::restore::{Proposal, ready, scope};
 use super::review::resolve;
 use super::settings::store;
 use super::timeline::{self, Point};
-use crate::{Error, Result, Session, blocking};
+use crate::{Error, Result, Session, blocking, text};
 
 pub fn checkpoints(session: &Arc<Session>) -> Result<Checkpoints> {
     let (mut history, mut checkpoints, mut changes) = (session.history(), Vec::new(), Vec::new());
     while let Some(entry) = history.find(|head| head.kind == "prompt" || head.kind == "files")? {
         match entry.record {
-            Record::Files(files) if files.restore.is_none() => changes.extend(files.changes.into_iter().rev()),
+            Record::Files(mut files) if files.restore.is_none() => {
+                files.follow_renames(&session.state().facts);
+                changes.extend(files.changes.into_iter().rev());
+            }
             Record::Prompt(prompt) => {
                 changes.reverse();
                 let files = changed_files(session, &std::mem::take(&mut changes))?;
@@ -48,7 +51,7 @@ pub(crate) fn changed_files(session: &Session, changes: &[Change]) -> Result<Vec
 }
 
 pub(super) fn propose_rewind(session: &Arc<Session>, point: Point, restore: Restore) -> Result<Proposal> {
-    let steps = timeline::steps(session.history(), point.after)?;
+    let steps = timeline::steps(session, point.after)?;
     let code = restore != Restore::Conversation;
     let mut proposal = propose(session, &steps, code, Cause::Rewind { code })?;
     if restore != Restore::Code {
@@ -92,7 +95,7 @@ pub(super) fn to_undo(session: &Session, steps: &[timeline::Step], redo: bool) -
 }
 
 pub(super) fn propose_undo(session: &Arc<Session>, redo: bool) -> Result<Proposal> {
-    let steps = timeline::steps(session.history(), 0)?;
+    let steps = timeline::steps(session, 0)?;
     let found = to_undo(session, &steps, redo).and_then(|index| Some((index, steps[index].files.restore.as_ref()?)));
     let nothing = if redo { "There is no undo to take back." } else { "This session has no rewind to undo." };
     let (index, restore) = found.ok_or_else(|| Error::failed(nothing))?;
@@ -100,7 +103,15 @@ pub(super) fn propose_undo(session: &Arc<Session>, redo: bool) -> Result<Proposa
     // When the conversation goes back, so do the turns since; otherwise they stay, with their changes.
     let taken_back = if restore.to.is_some() { &steps[index..] } else { &steps[index..=index] };
     let link = steps[index].link;
-    let proposal = propose(session, taken_back, code, Cause::Undo { of: link.id, code })?;
+    let mut proposal = propose(session, taken_back, code, Cause::Undo { of: link.id, code })?;
+    let (mut history, mut prompts_since) = (session.history(), 0);
+    while let Some(node) = history.step()?.filter(|node| restore.to.is_some() && node.at > link.at) {
+        prompts_since += usize::from(node.head.kind == "prompt");
+    }
+    if prompts_since > 0 {
+        let prompts = text::count(prompts_since, "prompt");
+        proposal.notes.push(format!("This also takes back the {prompts} made since. /tree still has that part."));
+    }
     Ok(Proposal { to: restore.to.map(|_| link), ..proposal })
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use tine_checkpoint::{Change, Reason, State, Version};
-use tine_protocol::{ChangedFile, FileAction, PlannedFile, RewindPlan};
+use tine_protocol::{ChangedFile, FileAction, PlannedFile, Restore, RewindPlan};
 
 use super::restore::Proposal;
 use crate::{Result, text};
@@ -64,11 +64,12 @@ fn planned(folder: &Path, file: &tine_checkpoint::PlannedFile, with_diff: bool) 
         }
         State::Uncovered(reason) => {
             let why = format!("it is {reason}");
-            // These leave the rewind's promise unkept. The others are limits that the user chose or knows of.
-            if matches!(reason, Reason::Failed | Reason::Off) {
-                error = Some(why)
-            } else {
+            // Build output and the like is no failure, unless it is gone.
+            let by_choice = matches!(reason, Reason::Ignored | Reason::Excluded | Reason::Special);
+            if by_choice && file.present != Version::Absent {
                 notes.push(why)
+            } else {
+                error = Some(why)
             }
             FileAction::Unrestorable
         }
@@ -114,6 +115,30 @@ pub fn finish(result: &mut RewindPlan, proposal: &Proposal, failures: &BTreeMap<
                 result.files.push(PlannedFile { path, action: FileAction::Unrestorable, error, ..Default::default() })
             }
         }
+    }
+}
+
+/// How many files should have been restored and were not.
+pub fn failures(plan: &RewindPlan) -> usize {
+    plan.files.iter().filter(|file| file.error.is_some()).count()
+}
+
+/// What was `done`, as one sentence that claims no more than that.
+pub fn headline(plan: &RewindPlan, done: &str) -> String {
+    let left = plan.files.iter().filter(|file| file.action == FileAction::Unrestorable).count();
+    match (failures(plan), left) {
+        (0, 0) => format!("{done}."),
+        (0, left) => format!("{done}, but for {} that checkpoints do not cover.", text::count(left, "path")),
+        (failed, _) => format!("Only partly done: {} could not be restored.", text::count(failed, "path")),
+    }
+}
+
+/// A kind of rewind, from the name that `--restore` takes, with the words for it.
+pub fn restore_named(name: &str) -> (Restore, &'static str) {
+    match name {
+        "code" => (Restore::Code, "the code"),
+        "conversation" => (Restore::Conversation, "the conversation"),
+        _ => (Restore::Both, "code and conversation"),
     }
 }
 

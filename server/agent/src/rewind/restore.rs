@@ -47,7 +47,10 @@ pub fn ready(session: &Arc<Session>, acting: bool) -> Result<Option<Hold>> {
 }
 
 pub fn scope(session: &Session) -> Result<Scope> {
-    Ok(Scope { roots: roots(session)?, unsaved: buffers::unsaved(&session.agent, |_| true) })
+    // `--add-dir` does not come back on resume, but what was changed there is still the session's.
+    let mut roots = roots(session)?;
+    roots.extend(session.state().facts.launch.dirs.iter().filter(|dir| dir.is_dir()).cloned());
+    Ok(Scope { roots, unsaved: buffers::unsaved(&session.agent, |_| true) })
 }
 
 impl Proposal {

@@ -89,7 +89,7 @@ pub struct Wording {
     pub command: String,
     /// Such as `Rewind to before prompt 2`.
     pub title: String,
-    /// Such as `Rewound to before prompt 2.`
+    /// Such as `Rewound to before prompt 2`.
     pub done: String,
 }
 
@@ -201,13 +201,10 @@ fn carry_out(proposal: Proposal, wording: &Wording) -> Result<Outcome> {
         _ => Action::new("undo", "Undo", "/rewind undo"),
     };
     let result = proposal.carry_out()?;
-    let failed = result.files.iter().filter(|file| file.error.is_some()).count();
-    let headline = match failed {
-        0 => wording.done.clone(),
-        _ => format!("**Only partly done: {} could not be restored.**", text::count(failed, "file")),
-    };
+    let (failed, headline) = (report::failures(&result) > 0, report::headline(&result, &wording.done));
+    let headline = if failed { format!("**{headline}**") } else { headline };
     let said = format!("{headline}\n\n{}", report::markdown(&result)).trim_end().to_owned();
-    if failed > 0 && scripted {
+    if failed && scripted {
         return Err(Error::failed(said));
     }
     Ok(Outcome { input: result.prompt, actions: Some(vec![undo]), ..Outcome::say(said) })

@@ -43,7 +43,14 @@ pub struct Step {
 }
 
 /// The `files` records that lie after the offset `after`, oldest first.
-pub fn steps(history: History, after: u64) -> Result<Vec<Step>> {
+pub fn steps(session: &Session, after: u64) -> Result<Vec<Step>> {
+    let (mut steps, state) = (stored_steps(session.history(), after)?, session.state());
+    steps.iter_mut().for_each(|step| step.files.follow_renames(&state.facts));
+    Ok(steps)
+}
+
+/// The same, under the paths that they were recorded with.
+pub fn stored_steps(history: History, after: u64) -> Result<Vec<Step>> {
     let (mut timeline, mut steps) = (Timeline::new(history), Vec::new());
     while let Some(node) = timeline.step()?.filter(|node| node.at > after) {
         let link = node.link();

@@ -6,13 +6,12 @@ use std::sync::Arc;
 use tine_checkpoint::Change;
 use tine_protocol::SessionId;
 use tine_store::Family;
+use tine_store::record::Record;
 use tine_store::record::files::{Cause, Files};
-use tine_store::record::{Facts, Record};
 
 use super::settings::{policy_in, store};
 use super::timeline;
-use crate::branches::worktree;
-use crate::{Agent, Error, Result, Session};
+use crate::{Agent, Error, Result};
 
 /// Finishes or rolls back any restore that a crash cut short, and says so if files were put back. Also records the
 /// changes of any tool call that it cut short.
@@ -50,7 +49,7 @@ fn finish(agent: &Arc<Agent>, id: &SessionId, token: &str) -> Result<bool> {
         Err(Error::Store(tine_store::Error::NotFound(_))) => return Ok(false),
         session => session?,
     };
-    let steps = timeline::steps(session.history(), 0)?;
+    let steps = timeline::steps(&session, 0)?;
     let restores = steps.iter().filter_map(|step| Some((step.link, step.files.restore.as_ref()?)));
     let Some((link, restore)) = restores.into_iter().rfind(|(_, restore)| restore.token == token) else {
         return Ok(false);
@@ -63,23 +62,16 @@ fn finish(agent: &Arc<Agent>, id: &SessionId, token: &str) -> Result<bool> {
     Ok(true)
 }
 
-/// An error if deleting the session would lose work, as in a worktree that was not applied.
-pub(crate) fn check_deletable(session: &Arc<Session>) -> Result<()> {
-    worktree::check_removable(session)
-}
-
-/// Removes the checkpoints and worktree of a session that has been deleted.
-pub(crate) fn on_deleted(agent: &Arc<Agent>, id: &SessionId, facts: &Facts) -> Result<()> {
-    let Some(family) = Family::of(id) else { return Ok(()) };
+/// Erases the checkpoints that only the sessions `leaving` need.
+pub(crate) fn release(agent: &Arc<Agent>, family: &Family, leaving: &[SessionId], folder: &Path) -> Result<()> {
     let mut kept = Vec::new();
-    for row in agent.store.family(&family)? {
-        for step in timeline::steps(agent.store.open(&row.id)?.history(), 0)? {
+    for row in agent.store.family(family)?.iter().filter(|row| !leaving.contains(&row.id)) {
+        for step in timeline::stored_steps(agent.store.open(&row.id)?.history(), 0)? {
             kept.extend(step.files.changes);
             if let Some(Cause::Apply(changes)) = step.files.restore.map(|restore| restore.cause) {
                 kept.extend(changes);
             }
         }
     }
-    store(agent, &facts.place.folder).retain(&family.to_string(), &kept)?;
-    worktree::remove_if_unused(agent, facts)
+    Ok(store(agent, folder).retain(&family.to_string(), &kept)?)
 }

@@ -38,16 +38,7 @@ impl Session {
 
     /// Reads what a prompt refers to, and lets hooks see it. Nothing is stored if a turn could not start.
     pub async fn prepare(self: &Arc<Self>, typed: String, attachments: Vec<Attachment>) -> Result<Prompt> {
-        if typed.len() > MAX_PROMPT_BYTES {
-            return Err(Error::usage("A prompt can be 10 MiB at most. Save the text in a file and mention that."));
-        } else if typed.trim().is_empty() && attachments.is_empty() {
-            return Err(Error::usage("The prompt is empty. Say what you want done."));
-        }
-        crate::sessions::check_folder(self)?;
-        let config = self.configure()?;
-        models::choose(&config, &self.state().facts)?;
-        crate::turn::check_trust(self, &config)?;
-        let mut prompt = Prompt { text: typed, ..Prompt::default() };
+        let mut prompt = self.admit(typed, !attachments.is_empty())?;
         if let Some((name, arguments)) = commands::split(&prompt.text.clone()) {
             let found = memory::invoke_skill(self, name, arguments, &mut prompt).await?
                 || extend::invoke_prompt(self, name, arguments, &mut prompt).await?;
@@ -58,6 +49,26 @@ impl Session {
         memory::attach(self, attachments, &mut prompt).await?;
         extend::on_prompt(self, &mut prompt).await?;
         Ok(prompt)
+    }
+
+    /// The same for text in which `/` and `@` mean nothing.
+    pub async fn prepare_literal(self: &Arc<Self>, text: String) -> Result<Prompt> {
+        let mut prompt = self.admit(text, false)?;
+        extend::on_prompt(self, &mut prompt).await?;
+        Ok(prompt)
+    }
+
+    fn admit(self: &Arc<Self>, text: String, has_attachments: bool) -> Result<Prompt> {
+        if text.len() > MAX_PROMPT_BYTES {
+            return Err(Error::usage("A prompt can be 10 MiB at most. Save the text in a file and mention that."));
+        } else if text.trim().is_empty() && !has_attachments {
+            return Err(Error::usage("The prompt is empty. Say what you want done."));
+        }
+        crate::sessions::check_folder(self)?;
+        let config = self.configure()?;
+        models::choose(&config, &self.state().facts)?;
+        crate::turn::check_trust(self, &config)?;
+        Ok(Prompt { text, ..Prompt::default() })
     }
 
     /// Starts a turn. If one is running the prompt is queued or, unless `may_queue`, refused with [`Error::Busy`].

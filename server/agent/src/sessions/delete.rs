@@ -1,6 +1,8 @@
 //! Deleting a session, with its subagents, long output and checkpoints.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
 use std::sync::Arc;
 
 use tine_protocol::{Menu, MenuRow, Outcome, SessionId};
@@ -9,6 +11,7 @@ use tine_store::catalog::Row;
 use tine_store::record::Origin;
 
 use super::commands::{called, target};
+use crate::branches::worktree;
 use crate::commands::Invocation;
 use crate::{Error, Result, Session, rewind, text};
 
@@ -38,7 +41,7 @@ pub(super) fn remove(session: &Arc<Session>, rows: &[Row]) -> Result<()> {
     if session.status() != tine_protocol::Status::Idle {
         return Err(Error::Busy);
     }
-    rewind::check_deletable(session)?;
+    worktree::check_removable(session)?;
     let facts = session.state().facts.clone();
     let ids = [vec![session.id.clone()], subagents(rows, &session.id)].concat();
     // Its own log goes last, so that no subagent outlives it after a crash.
@@ -47,13 +50,25 @@ pub(super) fn remove(session: &Arc<Session>, rows: &[Row]) -> Result<()> {
         families.entry((family == session.family, family)).or_default().push(id.clone());
     }
     for ((_, family), ids) in &families {
-        let spills: Vec<_> = ids.iter().map(|id| agent.spill(id)).collect();
-        if !agent.store.delete(family, ids, &spills)? {
+        let erase_the_rest = || {
+            ids.iter().try_for_each(|id| erase(&agent.spill(id)))?;
+            rewind::release(agent, family, ids, &facts.place.folder)
+        };
+        if !agent.store.delete(family, ids, erase_the_rest)? {
             return Err(Error::Busy);
         }
     }
     agent.sessions().iter().filter(|open| ids.contains(&open.id)).for_each(|open| open.wake());
-    rewind::on_deleted(agent, &session.id, &facts)
+    worktree::remove_if_unused(agent, &facts)
+}
+
+fn erase(folder: &Path) -> Result<()> {
+    match std::fs::remove_dir_all(folder) {
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(Error::failed(format!("Cannot remove {}: {error}. Fix that, then delete again.", folder.display())))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// `/delete [--yes]`
@@ -64,7 +79,7 @@ pub(super) fn command(mut call: Invocation) -> Result<Outcome> {
         "--yes" | "-y" => delete(&session).map(|()| Outcome::say(format!("Deleted {name}."))),
         "--no" => Ok(Outcome::say(format!("Kept {name}."))),
         "" => {
-            rewind::check_deletable(&session)?;
+            worktree::check_removable(&session)?;
             let rows = vec![
                 MenuRow::new("Keep it", format!("/delete --session {id} --no")),
                 MenuRow::new("Delete it", format!("/delete --session {id} --yes"))

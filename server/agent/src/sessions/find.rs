@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tine_protocol::SessionId;
 use tine_store::Family;
 use tine_store::catalog::Row;
-use tine_store::record::{Facts, Origin, Place};
+use tine_store::record::{Fact, Facts, Origin, Place};
 
 use super::list::Rows;
 use super::place::{is_in_project, is_listed_in};
@@ -42,6 +42,28 @@ pub fn find(agent: &Arc<Agent>, folder: &Path, wanted: &Wanted) -> Result<Arc<Se
         Wanted::Name(text) => finder.by_text(text.trim(), false, true),
         Wanted::Any(text) => finder.by_text(text.trim(), true, true),
     }
+}
+
+/// The fact that gives a branch of `session` an id of the caller's choosing, unless its project has that id already.
+pub fn unused_id(session: &Session, alias: &str) -> Result<Fact> {
+    let alias = check_id(alias)?;
+    match (Finder { agent: &session.agent, place: Place::of(&session.folder()) }).with_id(alias)? {
+        Some(_) => {
+            Err(Error::usage(format!("The session ID {alias} is in use. Choose another, or resume it with -r.")))
+        }
+        None => Ok(Fact::Alias(alias.to_owned())),
+    }
+}
+
+fn check_id(alias: &str) -> Result<&str> {
+    let fault = match alias.trim() {
+        "" => "is empty".to_owned(),
+        alias if alias.chars().count() > MAX_ID => format!("is longer than {MAX_ID} characters"),
+        alias if alias.contains(char::is_control) => "has a control character".to_owned(),
+        alias if alias.split('/').any(|part| part == "..") => "looks like a path".to_owned(),
+        alias => return Ok(alias),
+    };
+    Err(Error::usage(format!("That session ID {fault}. Choose one such as review-20270101.")))
 }
 
 fn not_found(text: &str) -> Error {
@@ -98,26 +120,19 @@ impl Finder<'_> {
         }
     }
 
-    fn chosen(&self, alias: &str) -> Result<Arc<Session>> {
-        let alias = alias.trim();
-        let fault = if alias.is_empty() {
-            Some("is empty".to_owned())
-        } else if alias.chars().count() > MAX_ID {
-            Some(format!("is longer than {MAX_ID} characters"))
-        } else if alias.contains(char::is_control) {
-            Some("has a control character".to_owned())
-        } else {
-            alias.split('/').any(|part| part == "..").then(|| "looks like a path".to_owned())
-        };
-        if let Some(fault) = fault {
-            return Err(Error::usage(format!("That session ID {fault}. Choose one such as review-20270101.")));
-        }
+    /// The session that goes by `alias` here.
+    fn with_id(&self, alias: &str) -> Result<Option<Arc<Session>>> {
         if let Some(session) = self.directly(alias)? {
-            return Ok(session);
+            return Ok(Some(session));
         }
-        let moved = |row: &&Row| row.alias.as_deref() == Some(alias) && row.is_in(&self.place);
-        if let Some(row) = self.rows()?.iter().find(moved) {
-            return self.agent.open(&row.id);
+        let elsewhere_at_first = |row: &&Row| row.alias.as_deref() == Some(alias) && row.is_in(&self.place);
+        self.rows()?.iter().find(elsewhere_at_first).map(|row| self.agent.open(&row.id)).transpose()
+    }
+
+    fn chosen(&self, alias: &str) -> Result<Arc<Session>> {
+        let alias = check_id(alias)?;
+        if let Some(session) = self.with_id(alias)? {
+            return Ok(session);
         }
         let mut attempt = 0;
         loop {

@@ -19,12 +19,13 @@ use std::sync::Arc;
 
 pub use commands::{COMMANDS, set_archived};
 pub use delete::delete;
-pub use find::{Wanted, find};
+pub use find::{Wanted, find, unused_id};
 pub use import::{Imported, import};
 pub use list::list;
 pub use names::{check_name, rename};
 pub use orient::{orient, resume};
 pub(crate) use place::check_folder;
+pub use place::follow_rename;
 pub use preview::preview;
 pub use prune::{Prune, Pruned};
 pub(crate) use pull_requests::after_call;

@@ -49,7 +49,7 @@ pub(super) fn whereabouts(session: &Session, folder: &Path) -> Whereabouts {
     }
     let here = Place::of(folder);
     let added = facts.dirs.iter().chain(&facts.launch.dirs).any(|dir| dir == folder);
-    if here.identity.is_some() && here.identity == recorded.identity {
+    if here.is_same_folder(recorded) {
         Whereabouts::Renamed
     } else if is_gone(&recorded.folder) {
         Whereabouts::Gone
@@ -68,11 +68,16 @@ pub(super) fn move_to(session: &Session, folder: &Path) -> Result<()> {
         folder.display()
     );
     // Only the folder that was made for the session may ever be removed with it.
-    if new.identity.is_none() || new.identity != old.identity {
+    if !new.is_same_folder(&old) {
         session.set(Fact::Worktree(None))?;
     }
     session.set(Fact::Place(new))?;
     session.tell(Note::new(Topic::Event, "Moved", note))
+}
+
+/// If `folder` is the session's own under a new name, records that.
+pub fn follow_rename(session: &Session, folder: &Path) -> Result<()> {
+    if whereabouts(session, folder) == Whereabouts::Renamed { move_to(session, folder) } else { Ok(()) }
 }
 
 /// An error that says what to do if the session's folder is gone.

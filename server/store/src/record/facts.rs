@@ -28,6 +28,8 @@ pub struct Facts {
     /// The session that `/clear` left behind.
     pub previous: Option<SessionId>,
     pub place: Place,
+    /// The paths that its folder had before it was renamed.
+    pub former_paths: Vec<PathBuf>,
     pub worktree: Option<Worktree>,
     pub git_branch: Option<String>,
     /// Folders added with `/add-dir`.
@@ -52,6 +54,7 @@ pub struct Facts {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Fact {
+    Alias(String),
     Name(Option<String>),
     Title(String),
     Origin(Origin),
@@ -78,12 +81,17 @@ impl Facts {
             }
         }
         match fact {
+            Fact::Alias(alias) => self.alias = Some(alias),
             Fact::Name(name) => self.name = name,
             Fact::Title(title) => self.title = Some(title),
             Fact::Origin(origin) => self.origin = origin,
             Fact::Place(place) => {
                 if place.folder != self.place.folder {
                     self.grants.retain(|rule| !["Read(", "Edit("].iter().any(|tool| rule.starts_with(tool)));
+                    match place.is_same_folder(&self.place) {
+                        true => self.former_paths.push(self.place.folder.clone()),
+                        false => self.former_paths.clear(),
+                    }
                 }
                 self.place = place;
             }
@@ -108,6 +116,7 @@ impl Facts {
             origin,
             parent: Some(parent),
             place: self.place.clone(),
+            former_paths: self.former_paths.clone(),
             worktree: self.worktree.clone(),
             git_branch: self.git_branch.clone(),
             dirs: self.dirs.clone(),
@@ -155,6 +164,11 @@ impl Place {
             Some(format!("{:x}-{:x}", metadata.ino(), born.as_nanos()))
         });
         Self { folder: folder.to_owned(), identity, repository: Repo::find(folder).map(|repo| repo.common_dir) }
+    }
+
+    /// Under whichever name.
+    pub fn is_same_folder(&self, other: &Self) -> bool {
+        self.identity.is_some() && self.identity == other.identity
     }
 }
 

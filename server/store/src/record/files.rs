@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tine_checkpoint::Change;
 use tine_protocol::ItemId;
 
-use super::is_default;
+use super::{Facts, is_default};
 use crate::{EntryId, Link};
 
 /// The changes made by one tool call, or by one restore.
@@ -22,6 +22,12 @@ pub struct Files {
 }
 
 impl Files {
+    /// Gives the changes that were made under a former path of the session's folder its present one.
+    pub fn follow_renames(&mut self, facts: &Facts) {
+        let earlier = self.changes.iter_mut().filter(|change| facts.former_paths.contains(&change.root));
+        earlier.for_each(|change| change.follow(&facts.place.folder));
+    }
+
     /// The files worth listing: no folders, and no build output.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         self.changes.iter().filter(|change| change.is_file() && !change.is_uncovered()).map(Change::full_path)

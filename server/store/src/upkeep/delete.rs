@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use std::io::{self, BufWriter, ErrorKind, Read, Write};
-use std::path::PathBuf;
+use std::io::{self, BufWriter, Read, Write};
 
 use tine_protocol::SessionId;
 
@@ -14,12 +13,20 @@ use crate::entry::HEAD_BYTES;
 use crate::error::At;
 use crate::log::{Header, Log};
 use crate::record::Record;
-use crate::{Entry, EntryId, Family, Head, Result, Store, lines};
+use crate::{Entry, EntryId, Error, Family, Head, Result, Store, lines};
 
 impl Store {
-    /// Deletes sessions of one family, and with them the folders `owned`. False, with nothing changed, if a turn is
-    /// running in one of them. Call `purge_catalog` after the last deletion.
-    pub fn delete(&self, family: &Family, sessions: &[SessionId], owned: &[PathBuf]) -> Result<bool> {
+    /// Deletes sessions of one family. False, with nothing changed, if a turn is running in one of them. Call
+    /// `purge_catalog` after the last deletion.
+    ///
+    /// `erase_the_rest` is for what they own outside the log. It goes first: after a crash the session is still there
+    /// to be deleted again, and nothing is orphaned.
+    pub fn delete<E: From<Error>>(
+        &self,
+        family: &Family,
+        sessions: &[SessionId],
+        erase_the_rest: impl FnOnce() -> Result<(), E>,
+    ) -> Result<bool, E> {
         let Some((log, _lock)) = replace::lock(|| Log::open(self.log_path(family)))? else { return Ok(true) };
         let turns = sessions.iter().map(|id| self.try_turn(id)).collect::<Result<Option<Vec<_>>>>()?;
         let Some(_turns) = turns else { return Ok(false) };
@@ -29,13 +36,7 @@ impl Store {
             true => Some(rewrite(&log, &outline, &kept, sessions)?),
             false => None,
         };
-        // These go first: after a crash the session is still there to be deleted again, and nothing is orphaned.
-        for folder in owned {
-            match fs::remove_dir_all(folder) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                removed => removed.at(folder)?,
-            }
-        }
+        erase_the_rest()?;
         successor.map_or_else(|| replace::unlink(&log), Successor::commit)?;
         Ok(true)
     }

@@ -27,8 +27,8 @@ pub struct Arguments {
     /// Resume a session by id, name or title; with none, open the picker
     #[arg(short, long, value_name = "SESSION", num_args = 0..=1, default_missing_value = "")]
     pub resume: Option<String>,
-    /// Resume the session with this id of your choosing, or start it
-    #[arg(long, value_name = "ID", conflicts_with = "which")]
+    /// Resume the session with this id of your choosing, or start it; beside -c or -r, the id for --fork-session's branch
+    #[arg(long, value_name = "ID")]
     pub session_id: Option<String>,
     /// Resume the session linked to a pull request's number or URL
     #[arg(long, value_name = "PR")]
@@ -79,7 +79,7 @@ pub struct Arguments {
     #[arg(long, value_name = "USD", value_parser = dollars)]
     pub max_budget_usd: Option<f64>,
     /// Text to add to the system prompt
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub append_system_prompt: Option<String>,
     /// Only Read, Write, Edit and Bash; no memory files, skills, hooks, plugins or MCP servers
     #[arg(long)]
@@ -135,6 +135,11 @@ impl Arguments {
                 self.prompt = list.pop();
             }
         }
+    }
+
+    /// By a flag other than `--session-id`.
+    pub fn names_a_session(&self) -> bool {
+        self.continue_ || self.resume.is_some() || self.from_pr.is_some()
     }
 
     pub fn mode(&self) -> Option<Mode> {

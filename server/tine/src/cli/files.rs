@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use tine_agent::{Error, Result, blocking, rewind, text};
-use tine_protocol::{FileAction, Resolution, Restore, RewindParams};
+use tine_agent::{Error, Result, blocking, rewind, sessions, text};
+use tine_protocol::{FileAction, Resolution, RewindParams};
 
 use super::output;
 
@@ -21,6 +21,7 @@ pub enum Command {
     Rewind(Rewind),
     /// Show the session and prompt that wrote each line of a file
     Blame {
+        /// A file, or one line of it
         #[arg(value_name = "FILE[:LINE]")]
         place: String,
         /// Print JSON
@@ -81,7 +82,11 @@ pub async fn run(command: Command) -> Result<i32> {
             let lines = blocking(move || rewind::blame(&agent, &path, lines)).await?;
             if json { output::json(&lines)? } else { output::say(&rewind::blame_text(&lines))? }
         }
-        Command::Rewind(arguments) => go_back(&super::session(&agent, &arguments.session)?, arguments).await?,
+        Command::Rewind(arguments) => {
+            let session = super::session(&agent, &arguments.session)?;
+            sessions::follow_rename(&session, &here)?;
+            go_back(&session, arguments).await?
+        }
     }
     Ok(0)
 }
@@ -91,11 +96,7 @@ async fn go_back(session: &std::sync::Arc<tine_agent::Session>, arguments: Rewin
     let lists = [(mine, Resolution::Mine), (theirs, Resolution::Checkpoint), (markers, Resolution::Markers)];
     let resolutions =
         lists.into_iter().flat_map(|(paths, choice)| paths.into_iter().map(move |path| (path, choice))).collect();
-    let (restore, what) = match &*restore {
-        "code" => (Restore::Code, "the code"),
-        "conversation" => (Restore::Conversation, "the conversation"),
-        _ => (Restore::Both, "code and conversation"),
-    };
+    let (restore, what) = rewind::restore_named(&restore);
     let plan = match to {
         Some(to) => {
             let (session_id, dry_run, resolutions) = (session.id.clone(), Some(dry_run), Some(resolutions));
@@ -103,13 +104,14 @@ async fn go_back(session: &std::sync::Arc<tine_agent::Session>, arguments: Rewin
         }
         None => rewind::undo(session, dry_run, resolutions).await?,
     };
-    let failed = plan.files.iter().filter(|file| file.error.is_some()).count();
+    let failed = rewind::failures(&plan);
     let ending = match to {
         _ if !plan.applied || failed > 0 => String::new(),
         Some(to) => {
-            format!("Rewound {what} to before prompt {to}. `tine rewind {} --undo` takes that back.", session.id)
+            let done = rewind::headline(&plan, &format!("Rewound {what} to before prompt {to}"));
+            format!("{done} `tine rewind {} --undo` takes that back.", session.id)
         }
-        None => "Undone.".to_owned(),
+        None => rewind::headline(&plan, "Undone"),
     };
     if json {
         output::json(&plan)?
@@ -126,10 +128,10 @@ async fn go_back(session: &std::sync::Arc<tine_agent::Session>, arguments: Rewin
         )));
     } else if failed > 0 {
         let verb = match plan.applied {
-            true => "could not be restored; the rest was done. To try again, fix the cause and use --undo first",
+            true => "could not be restored; the rest was done. If the cause can be fixed, use --undo and try again",
             false => "cannot be restored",
         };
-        return Err(Error::failed(format!("{} {verb}.", text::count(failed, "file"))));
+        return Err(Error::failed(format!("{} {verb}.", text::count(failed, "path"))));
     }
     Ok(())
 }

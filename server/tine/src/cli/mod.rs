@@ -27,7 +27,9 @@ pub async fn run(mut arguments: Arguments) -> i32 {
         Some(Command::Files(command)) => files::run(command).await,
         Some(Command::Setup(command)) => setup::run(command).await,
         Some(Command::Manual(command)) => manual::run(command),
-        None if !arguments.print && stdin().is_terminal() && stdout().is_terminal() => crate::chat::run(arguments).await,
+        None if !arguments.print && stdin().is_terminal() && stdout().is_terminal() => {
+            crate::chat::run(arguments).await
+        }
         None => print::run(Arguments { print: true, ..arguments }).await,
     };
     result.unwrap_or_else(|error| fail(&error))

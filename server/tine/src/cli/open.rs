@@ -13,10 +13,8 @@ use super::Arguments;
 pub fn wanted(arguments: &Arguments) -> Option<Wanted> {
     let resume = arguments.resume.clone().filter(|text| !text.is_empty()).map(Wanted::Any);
     let by_pull_request = arguments.from_pr.clone().map(Wanted::PullRequest);
-    resume
-        .or(by_pull_request)
-        .or(arguments.session_id.clone().map(Wanted::Chosen))
-        .or(arguments.continue_.then_some(Wanted::Latest))
+    let chosen = arguments.session_id.clone().filter(|_| !arguments.names_a_session()).map(Wanted::Chosen);
+    resume.or(by_pull_request).or(arguments.continue_.then_some(Wanted::Latest)).or(chosen)
 }
 
 /// Finds or starts the session, and applies the flags to it.
@@ -30,9 +28,15 @@ pub fn open(agent: &Arc<Agent>, folder: &Path, arguments: &Arguments) -> Result<
 
 /// `--fork-session`, `-n`, `--permission-mode`, `--model` and `--profile`.
 pub fn apply(mut session: Arc<Session>, arguments: &Arguments) -> Result<Arc<Session>> {
+    let alias = arguments.session_id.as_deref().filter(|_| arguments.names_a_session());
+    if alias.is_some() && !arguments.fork_session {
+        return Err(Error::usage("Beside -c, -r or --from-pr, --session-id names a fork. Add --fork-session."));
+    }
     if arguments.fork_session {
+        let alias = alias.map(|alias| sessions::unused_id(&session, alias)).transpose()?;
         session =
             branches::branch(&session, &BranchParams { name: arguments.name.clone(), ..BranchParams::default() })?.0;
+        alias.map(|alias| session.set(alias)).transpose()?;
     } else if let Some(name) = &arguments.name {
         sessions::rename(&session, name)?;
     }

@@ -29,6 +29,14 @@ static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
 });
 
+/// Full lines of base64 as PEM and OpenSSH write them, for a key that was read or searched from its middle, and the
+/// short one that ends it.
+static KEY_LINES: LazyLock<Regex> = LazyLock::new(|| {
+    let line = r"(?mR)(^|[\t:])([A-Za-z0-9+/]{64}|[A-Za-z0-9+/]{70})($)";
+    let last = r"(^|[\t:])([A-Za-z0-9+/=]+)(\s+(?:\d+\t)?-----END [A-Z ]*PRIVATE KEY)";
+    Regex::new(&format!("{line}|{last}")).expect("the pattern is valid")
+});
+
 const SECRET_NAME: &str = r"(?i-u:[\w-]*(?:[_-]key|apikey|accesskey|secretkey|secret|token|password|passwd))";
 
 /// A name such as `API_KEY`, what joins it to its value, and the value.
@@ -85,6 +93,14 @@ impl Masker {
             };
             text = shape.replace_all(&text, hide).into_owned();
         }
+        let hide = |found: &Captures<'_>| match found.extract() {
+            (checksum, [_, line, ""]) if line.bytes().all(|byte| byte.is_ascii_hexdigit()) => checksum.to_owned(),
+            (_, [before, line, after]) => {
+                note(line);
+                format!("{before}{MASK}{after}")
+            }
+        };
+        text = KEY_LINES.replace_all(&text, hide).into_owned();
         let hide = |found: &Captures<'_>| {
             let (whole, [name, joint, value, call]) = found.extract();
             // `token = self.next` is code; a line of a `.env` file or a value with a digit is more likely a secret.
@@ -144,12 +160,16 @@ mod tests {
             ("3\tDB_PASSWORD=correcthorse\r\n".to_owned(), "3\tDB_PASSWORD=[masked]\r\n"),
             (format!("{{\"apiKey\": \"y{tail}\"}}"), "{\"apiKey\": \"[masked]\"}"),
             (format!("-----BEGIN PRIVATE KEY-----\n{tail}\n-----END PRIVATE KEY-----\nok"), "[masked]\nok"),
+            (
+                format!("7\t{}\r\n8\tAb==\n9\t-----END RSA PRIVATE KEY-----", "Zz9+".repeat(16)),
+                "7\t[masked]\r\n8\t[masked]\n9\t-----END RSA PRIVATE KEY-----",
+            ),
             ("it is plain-configured".to_owned(), "it is [masked]"),
         ];
         for (text, masked) in cases {
             assert_eq!(masker.text(text), masked);
         }
-        assert_eq!(masker.count(), 7);
+        assert_eq!(masker.count(), 9);
     }
 
     #[test]
@@ -162,6 +182,7 @@ mod tests {
             "API_KEY=$OTHER_VARIABLE",
             "http://localhost:8080/a@b",
             "max_token = 100000000",
+            &"0f".repeat(32),
         ] {
             assert_eq!(masker.text(code.to_owned()), code);
         }

@@ -3,11 +3,13 @@
 use std::io;
 use std::sync::Arc;
 
+use tine_checkpoint::{Change, Reason};
 use tine_protocol::SessionId;
 
 use super::{Step, Transcript};
 use crate::error::At;
 use crate::log::Log;
+use crate::record::files::Files;
 use crate::record::{Facts, Record};
 use crate::upkeep::outline::Outline;
 use crate::upkeep::replace::{self, Successor};
@@ -69,7 +71,14 @@ impl Store {
             let time = steps.first().map(|step| step.time).or(last_time).unwrap_or(i64::MAX);
             chain.put(Step { id: EntryId::random(), time, record })?;
         }
-        steps.into_iter().try_for_each(|step| chain.put(step))?;
+        for step in steps {
+            if may_have_written(&step.record) {
+                let changes = vec![Change::unseen(&chain.state.facts.place.folder, Reason::Imported)];
+                let record = Record::Files(Files { changes, ..Files::default() });
+                chain.put(Step { id: EntryId::random(), time: step.time, record })?;
+            }
+            chain.put(step)?;
+        }
         successor.commit()?;
         Ok(match (tip, attempt) {
             (Some(_), _) => Merged::Extended,
@@ -77,6 +86,13 @@ impl Store {
             (None, _) => Merged::Branched,
         })
     }
+}
+
+/// No checkpoint was taken of such a reply's calls, and a rewind has to say so.
+fn may_have_written(record: &Record) -> bool {
+    const READERS: [&str; 8] =
+        ["Read", "Grep", "Glob", "WebFetch", "WebSearch", "TodoWrite", "update_plan", "view_image"];
+    matches!(record, Record::Reply(reply) if reply.message.calls().any(|call| !READERS.contains(&&*call.name)))
 }
 
 /// The last entry of the conversation proper, at or before a line.

@@ -18,12 +18,9 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
-    /// Print the man page
+    /// Write the man pages, one for each subcommand
     #[command(hide = true)]
-    Man {
-        /// Write it here instead, with a page for each subcommand
-        folder: Option<PathBuf>,
-    },
+    Man { folder: PathBuf },
     /// Print docs/reference.md
     #[command(hide = true)]
     Reference,
@@ -34,10 +31,7 @@ pub fn run(command: Command) -> Result<i32> {
     let mut text = Vec::new();
     match command {
         Command::Completions { shell } => clap_complete::generate(shell, &mut completed(), "tine", &mut text),
-        Command::Man { folder: None } => {
-            clap_mangen::Man::new(Arguments::command()).render(&mut text).map_err(Error::failed)?;
-        }
-        Command::Man { folder: Some(folder) } => {
+        Command::Man { folder } => {
             let failed = |error| Error::failed(format!("Cannot write the pages in {}: {error}.", folder.display()));
             return clap_mangen::generate_to(Arguments::command(), &folder).map(|()| 0).map_err(failed);
         }

@@ -28,7 +28,8 @@ const VARIABLES: &[(&str, &str)] = &[
 
 /// Names and meaning.
 pub fn rows() -> impl Iterator<Item = [String; 2]> {
-    let fixed = VARIABLES.iter().map(|(names, meaning)| [format!("`{}`", names.replace(' ', "`, `")), (*meaning).into()]);
+    let fixed =
+        VARIABLES.iter().map(|(names, meaning)| [format!("`{}`", names.replace(' ', "`, `")), (*meaning).into()]);
     fixed.chain(PRESETS.iter().filter_map(|preset| {
         Some([format!("`{}`", preset.key_variable?), format!("The key of the preset `{}`.", preset.name)])
     }))

@@ -11,8 +11,14 @@ use crate::cli::{Arguments, output};
 
 const PATIENCE: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
 
-/// Beside a prompt, piped text is an attachment, so that nothing in it is taken for a command or a mention.
-pub fn read(arguments: &mut Arguments) -> Result<(String, Vec<Attachment>)> {
+/// Nothing in piped text is taken for a command or a mention, since it may come from anywhere.
+pub enum Input {
+    /// The argument, with the piped text as an attachment.
+    Typed(String, Vec<Attachment>),
+    Piped(String),
+}
+
+pub fn read(arguments: &mut Arguments) -> Result<Input> {
     let piped =
         piped(arguments.prompt.is_some()).map_err(|error| Error::failed(format!("Cannot read the input: {error}.")))?;
     if piped.len() > MAX_PROMPT_BYTES {
@@ -24,10 +30,13 @@ pub fn read(arguments: &mut Arguments) -> Result<(String, Vec<Attachment>)> {
     }
     match (arguments.prompt.take(), piped) {
         (Some(prompt), piped) => {
-            Ok((prompt, piped.map(|text| Attachment::Text { label: "Piped input".into(), text }).into_iter().collect()))
+            let attachment = piped.map(|text| Attachment::Text { label: "Piped input".into(), text });
+            Ok(Input::Typed(prompt, attachment.into_iter().collect()))
         }
-        (None, Some(piped)) => Ok((piped.trim_end().to_owned(), Vec::new())),
-        (None, None) => Err(Error::usage("With -p or without a terminal, Tine needs a prompt: an argument, or piped text.")),
+        (None, Some(piped)) => Ok(Input::Piped(piped.trim_end().to_owned())),
+        (None, None) => {
+            Err(Error::usage("With -p or without a terminal, Tine needs a prompt: an argument, or piped text."))
+        }
     }
 }
 

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use format::Printer;
+use input::Input;
 use tine_agent::{Agent, Ending, Error, Report, Result, Session, rewind, sessions, work};
-use tine_protocol::{Attachment, Status};
+use tine_protocol::Status;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Arguments, open, output};
@@ -21,13 +22,13 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
     if arguments.resume.as_deref() == Some("") {
         return Err(Error::usage("With -p, -r needs a session's id or name. `tine sessions list --all` shows them."));
     }
-    let (text, attachments) = input::read(&mut arguments)?;
+    let input = input::read(&mut arguments)?;
     let agent = Agent::start(arguments.options()?)?.0;
     let listen = |kind| signal(kind).map_err(|error| Error::failed(format!("Cannot listen for signals: {error}.")));
     let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
     let mut printer = Printer::new(arguments.output_format, arguments.verbose);
     let (result, signalled) = tokio::select! {
-        result = converse(&agent, &arguments, text, attachments, &mut printer) => (result, None),
+        result = converse(&agent, &arguments, input, &mut printer) => (result, None),
         _ = interrupt.recv() => (Err(Error::Cancelled), Some(130)),
         _ = terminate.recv() => (Err(Error::Cancelled), Some(143)),
     };
@@ -45,13 +46,7 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
     Ok(signalled.or(usage).unwrap_or((report.ending != Ending::Answered).into()))
 }
 
-async fn converse(
-    agent: &Arc<Agent>,
-    arguments: &Arguments,
-    text: String,
-    attachments: Vec<Attachment>,
-    printer: &mut Printer,
-) -> Result<Report> {
+async fn converse(agent: &Arc<Agent>, arguments: &Arguments, input: Input, printer: &mut Printer) -> Result<Report> {
     let folder = super::here()?;
     let session = open::open(agent, &folder, arguments)?;
     let orientation = if open::wanted(arguments).is_some() { sessions::orient(&session, &folder)? } else { None };
@@ -66,8 +61,15 @@ async fn converse(
     }
     printer.start(&session)?;
     let work = async {
-        let Some(outcome) = patiently(&session, || session.run_typed_command(&folder, &text)).await? else {
-            let prompt = session.prepare(text.clone(), attachments).await?;
+        let outcome = match &input {
+            Input::Typed(text, _) => patiently(&session, || session.run_typed_command(&folder, text)).await?,
+            Input::Piped(_) => None,
+        };
+        let Some(outcome) = outcome else {
+            let prompt = match input {
+                Input::Typed(text, attachments) => session.prepare(text, attachments).await?,
+                Input::Piped(text) => session.prepare_literal(text).await?,
+            };
             let turn = patiently(&session, || async { session.submit(prompt.clone(), false) }).await?;
             let report = turn.ok_or(Error::Busy)?.await?;
             // Another client may have queued a prompt behind this one, which this process now has to answer.

@@ -96,7 +96,8 @@ pub fn lines(rows: &[SessionRow]) -> String {
             Status::Idle => "",
         };
         let hit = row.hit.as_ref().map(|hit| format!("    {}\n", hit.snippet)).unwrap_or_default();
-        format!("{}  {indent}{star}{}  ({status}{})\n{hit}", row.id, row.label, row.description)
+        let id = row.alias.as_ref().map(|alias| format!(" · id {alias}")).unwrap_or_default();
+        format!("{}  {indent}{star}{}  ({status}{}{id})\n{hit}", row.id, row.label, row.description)
     };
     rows.iter().map(line).collect()
 }

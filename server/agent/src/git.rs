@@ -1,4 +1,4 @@
-//! Running git for worktrees.
+//! Running git.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

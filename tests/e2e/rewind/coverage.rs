@@ -1,0 +1,93 @@
+//! What a rewind reaches, and that it says so when it does not.
+
+use std::fs;
+
+use tine_tests::*;
+
+use super::session;
+
+#[test]
+fn a_renamed_project_keeps_its_checkpoints_and_its_blame() {
+    let project = Project::with_files([("old/a", "0\n"), ("old/gone", "kept")]).allow_all();
+    project.model.script([bash("echo 1 >> a; rm gone")]);
+    project.tine_in("old", ["-p", "before the rename", "-n", "work"]).ok();
+    fs::rename(project.path("old"), project.path("new")).unwrap();
+    assert!(project.tine_in("new", ["blame", "a:2"]).ok().contains("before the rename"));
+    project.model.script([bash("echo 2 >> a")]);
+    project.tine_in("new", ["-p", "after it", "-r", "work"]).ok();
+    fs::rename(project.path("new"), project.path("newer")).unwrap();
+
+    project.tine_in("newer", ["rewind", "work", "--to", "1"]).ok();
+
+    assert_eq!([project.read("newer/a"), project.read("newer/gone")], ["0\n", "kept"]);
+    project.tine_in("newer", ["rewind", "work", "--undo"]).ok();
+    assert_eq!(project.read("newer/a"), "0\n1\n2\n");
+    assert_eq!(project.tine_in("newer", ["checkpoints", "work", "--json"]).json()[0]["files"][0]["path"], "a");
+}
+
+#[test]
+fn a_tracked_file_is_covered_though_a_pattern_ignores_it() {
+    let project = Project::with_files([("dist/lib/app.js", "0"), ("deps.lock", "0")]).with_git().allow_all();
+    project.write(".gitignore", "dist/\n*.lock\n");
+    project.write("dist/lib/cache", "0");
+    let id = session(&project, "echo 1 | tee dist/lib/app.js dist/lib/cache deps.lock");
+
+    let said = project.tine(["rewind", &id, "--to", "1"]).ok();
+
+    assert_eq!(["dist/lib/app.js", "deps.lock", "dist/lib/cache"].map(|file| project.read(file)), ["0", "0", "1\n"]);
+    assert!(said.contains("but for 1 path that checkpoints do not cover"), "{said}");
+}
+
+#[test]
+fn a_folder_given_with_add_dir_is_rewound_without_the_flag() {
+    let project = Project::with_files([("../lib/a", "0")]).allow_all();
+    let id = project.turn(&["go", "--add-dir", "../lib"], [bash("rm ../lib/a")]);
+    project.tine(["rewind", &id, "--to", "1"]).ok();
+    assert_eq!(project.read("../lib/a"), "0");
+}
+
+#[test]
+fn a_loss_that_cannot_be_taken_back_is_a_failure() {
+    let files = [(".gitignore", "data/"), ("data/rows", "1"), ("../outside", "1"), ("large", &"x".repeat(200))];
+    let project =
+        Project::with_files(files).allow_all().with_settings(json!({ "checkpoints": { "maxFileBytes": 100 } }));
+    for (step, why) in [
+        (bash("rm -r data"), "ignored"),
+        (edit("../outside", "1", "2"), "outside"),
+        (bash("echo >> large"), "size limit"),
+    ] {
+        let id = project.turn(&["go"], [step]);
+        let output = project.tine(["rewind", &id, "--to", "1"]);
+        assert!(output.stdout.contains(why) && !output.stdout.contains("Rewound"), "{output}");
+        assert!(output.fails(1).contains("1 path could not be restored"));
+    }
+}
+
+#[test]
+fn imported_turns_have_no_checkpoints_and_a_code_rewind_says_so() {
+    let project = Project::with_files([("a", "0")]).allow_all();
+    let id = project.turn(&["go", "-n", "carried"], [bash("echo 1 > a")]);
+    project.tine(["export", &id, "--format", "bundle", "-o", "../bundle"]).ok();
+    project.tine(["sessions", "delete", &id, "--yes"]).ok();
+    project.tine(["sessions", "import", "../bundle"]).ok();
+    project.turn(&["more", "-r", "carried"], [bash("echo 2 > a")]);
+    project.tine(["rewind", "carried", "--to", "2"]).ok();
+
+    let output = project.tine(["rewind", "carried", "--to", "1", "--restore", "code"]);
+
+    assert!(output.code == Some(1) && output.stdout.contains("imported turns"), "{output}");
+    assert_eq!(project.read("a"), "1\n");
+}
+
+#[test]
+fn an_undo_says_that_it_takes_back_the_prompts_made_since() {
+    let project = Project::new().allow_all();
+    let id = session(&project, "touch first");
+    project.tine(["rewind", &id, "--to", "1"]).ok();
+    project.turn(&["another way", "-r", &id], [bash("touch second")]);
+
+    assert!(project.tine(["rewind", &id, "--undo"]).ok().contains("also takes back the 1 prompt made since"));
+
+    project.tine(["-p", "/rewind redo", "-r", &id]).ok();
+    assert!(project.has("second") && !project.has("first"));
+}
