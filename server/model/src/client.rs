@@ -2,26 +2,29 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
+use crate::concessions::{Concession, Terms};
 use crate::draft::Draft;
 use crate::failure::{Attempt, Failure, Fault, Remedy};
 use crate::transport::Transport;
 use crate::{Api, Endpoint, Error, Event, Reply, Request, anthropic, chat, events, responses, retry};
 
+/// Enough for an output limit, a summary and every level of effort in turn.
+const MAX_CONCESSIONS: usize = 5;
+
 /// Clones share their connections and what they have learned of the endpoint.
 #[derive(Clone, Debug)]
 pub struct Client {
     pub(crate) transport: Arc<Transport>,
-    /// For each model, the highest `max_tokens` that the endpoint has said it takes.
-    output_caps: Arc<Mutex<HashMap<String, u64>>>,
+    /// By model.
+    concessions: Arc<Mutex<HashMap<String, Vec<Concession>>>>,
     retries: Option<u32>,
 }
 
 impl Client {
     /// Does no work: a fault in the endpoint is reported by the first request.
     pub fn new(endpoint: Endpoint) -> Self {
-        Self { transport: Arc::new(Transport::new(endpoint, None)), output_caps: Arc::default(), retries: None }
+        Self { transport: Arc::new(Transport::new(endpoint, None)), concessions: Arc::default(), retries: None }
     }
 
     /// Tries again at most this many times, instead of 4 for a busy server and 2 for other passing faults.
@@ -30,7 +33,8 @@ impl Client {
     }
 
     /// Gives up an attempt after this long without a byte, instead of 5 minutes (20 for a local server).
-    pub fn with_stall_timeout(self, timeout: Duration) -> Self {
+    #[cfg(test)]
+    pub(crate) fn with_stall_timeout(self, timeout: std::time::Duration) -> Self {
         Self { transport: Arc::new(Transport::new(self.endpoint().clone(), Some(timeout))), ..self }
     }
 
@@ -45,24 +49,25 @@ impl Client {
 
     /// Asks the model, and tells `on` of the reply as it arrives. Drop the future to cancel.
     pub async fn stream(&self, request: &Request<'_>, on: &mut (dyn FnMut(Event<'_>) + Send)) -> Result<Reply, Error> {
-        let known_cap = self.output_caps().get(request.model).copied();
-        let mut max_tokens = known_cap.map_or(request.max_tokens, |cap| cap.min(request.max_tokens));
-        let mut capped = false;
+        let mut concessions = self.concessions().get(request.model).cloned().unwrap_or_default();
+        let known = concessions.len();
         let mut failed = 0;
         loop {
-            let Failure { mut error, remedy } = match self.attempt(request, max_tokens, on).await {
+            let terms = Terms::new(request, &concessions);
+            let Failure { mut error, remedy } = match self.attempt(request, terms, on).await {
                 Ok(reply) => {
-                    // Only now is it clear that the number in the error was a cap.
-                    if capped {
-                        self.output_caps().insert(request.model.to_owned(), max_tokens);
+                    // Only now is it clear that the errors were read rightly.
+                    if concessions.len() > known {
+                        self.concessions().insert(request.model.to_owned(), concessions);
                     }
                     return Ok(reply);
                 }
-                Err(fault) => Attempt::new(&self.transport, request, max_tokens).explain(fault),
+                Err(fault) => Attempt::new(&self.transport, request, terms).explain(fault),
             };
             match remedy {
-                Remedy::CapOutput(cap) if !capped => {
-                    (max_tokens, capped) = (cap, true);
+                Remedy::Concede(concession) if concessions.len() < known + MAX_CONCESSIONS => {
+                    tracing::debug!(?concession, "asking for less");
+                    concessions.push(concession);
                 }
                 Remedy::Retry { patience, after, cause } => {
                     failed += 1;
@@ -78,7 +83,7 @@ impl Client {
                     on(Event::Retry { attempt: failed + 1, of, delay, cause: &cause });
                     tokio::time::sleep(delay).await;
                 }
-                Remedy::CapOutput(_) | Remedy::None => return Err(error),
+                Remedy::Concede(_) | Remedy::None => return Err(error),
             }
         }
     }
@@ -86,27 +91,27 @@ impl Client {
     async fn attempt(
         &self,
         request: &Request<'_>,
-        max_tokens: u64,
+        terms: Terms,
         on: &mut (dyn FnMut(Event<'_>) + Send),
     ) -> Result<Reply, Fault> {
         let endpoint = self.endpoint();
-        let body = body(endpoint, request, max_tokens)?;
+        let body = body(endpoint, request, terms)?;
         let response = self.transport.post(endpoint.route(endpoint.api.route())?, body, None).await?;
         let mut draft = Draft::new(on);
         events::read(endpoint.api, response.bytes_stream(), &mut draft).await?;
-        draft.finish(max_tokens)
+        draft.finish(terms.max_tokens)
     }
 
-    fn output_caps(&self) -> MutexGuard<'_, HashMap<String, u64>> {
-        self.output_caps.lock().unwrap_or_else(PoisonError::into_inner)
+    fn concessions(&self) -> MutexGuard<'_, HashMap<String, Vec<Concession>>> {
+        self.concessions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-pub(crate) fn body(endpoint: &Endpoint, request: &Request<'_>, max_tokens: u64) -> Result<Vec<u8>, Error> {
+pub(crate) fn body(endpoint: &Endpoint, request: &Request<'_>, terms: Terms) -> Result<Vec<u8>, Error> {
     match endpoint.api {
-        Api::Anthropic => serde_json::to_vec(&anthropic::Body::new(request, max_tokens)),
-        Api::Responses => serde_json::to_vec(&responses::Body::new(request, max_tokens)),
-        Api::Chat => serde_json::to_vec(&chat::Body::new(endpoint, request, max_tokens)),
+        Api::Anthropic => serde_json::to_vec(&anthropic::Body::new(request, terms)),
+        Api::Responses => serde_json::to_vec(&responses::Body::new(request, terms)),
+        Api::Chat => serde_json::to_vec(&chat::Body::new(endpoint, request, terms)),
     }
     .map_err(|error| Error::other(format!("The request could not be written as JSON: {error}.")))
 }

@@ -3,6 +3,7 @@
 mod anthropic;
 mod chat;
 mod client;
+mod concessions;
 mod discover;
 mod draft;
 mod endpoint;

@@ -112,3 +112,29 @@ fn saved_keys_are_not_read_unasked_even_from_a_folder_that_holds_them() {
     let results = project.model.last_turn().results().join("\n");
     assert!(results.contains("holds keys") && !results.contains("sk-first"), "{results}");
 }
+
+#[test]
+fn an_account_that_gets_no_reasoning_summaries_is_asked_for_none() {
+    let project = Project::new().with_profile(Api::Responses, json!({ "effort": "high" }));
+    let refusal = http_error(400, "Your organization must be verified to generate reasoning summaries.");
+
+    project.turn(&["go"], [refusal, bash("ls"), say("Done.")]);
+
+    let asked: Vec<_> = project.model.turns().iter().map(|turn| turn.json()["reasoning"].clone()).collect();
+    assert_eq!(asked[0]["summary"], "auto");
+    assert_eq!(asked[1..], [json!({ "effort": "high" }), json!({ "effort": "high" })]);
+}
+
+#[test]
+fn an_effort_that_the_model_lacks_gives_way_to_the_nearest() {
+    for (chosen, tried) in [("max", json!(["max", "xhigh", "high"])), ("off", json!(["none", "low", null]))] {
+        let project = Project::new().with_profile(Api::Responses, json!({ "effort": chosen }));
+        let refusal =
+            || http_error(400, "Unsupported value: 'reasoning.effort' does not support that with this model.");
+
+        project.turn(&["go"], [refusal(), refusal(), say("Done.")]);
+
+        let asked = project.model.turns().into_iter().map(|turn| turn.json()["reasoning"]["effort"].clone());
+        assert_eq!(asked.collect::<Value>(), tried);
+    }
+}

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use super::{BLOCK, SIGNATURE};
+use crate::concessions::Terms;
 use crate::models::{self, Thinks};
 use crate::wire::{CacheMark, opaque_field};
 use crate::{Block, Effort, Image, Request, Role};
@@ -95,10 +96,10 @@ struct Source<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(request: &'a Request<'_>, max_tokens: u64) -> Self {
-        let (thinking, effort) = thinking(request, max_tokens);
+    pub fn new(request: &'a Request<'_>, terms: Terms) -> Self {
+        let (thinking, effort) = thinking(request.model, terms);
         Self {
-            max_tokens: Some(max_tokens),
+            max_tokens: Some(terms.max_tokens),
             stream: Some(true),
             thinking,
             output_config: effort.map(|effort| OutputConfig { effort: effort.wire_name() }),
@@ -165,16 +166,16 @@ fn image(image: &Image) -> Content<'_> {
     Content::Image { source: Source { media_type: &image.media_type, data: &image.data } }
 }
 
-fn thinking(request: &Request<'_>, max_tokens: u64) -> (Option<Thinking>, Option<Effort>) {
+fn thinking(model: &str, Terms { max_tokens, effort, .. }: Terms) -> (Option<Thinking>, Option<Effort>) {
     // Newer models show nothing of their thinking unless asked to.
     let adaptive = Some(Thinking::Adaptive { display: "summarized" });
-    match (models::thinks(request.model), request.effort) {
+    match (models::thinks(model), effort) {
         (None | Some(Thinks::Effort), None) => (None, None),
         (Some(Thinks::Always), Some(Effort::Off)) => (adaptive, Some(Effort::Low)),
         (_, Some(Effort::Off)) => (Some(Thinking::Disabled), None),
         (Some(Thinks::Always | Thinks::Adaptive), effort) => (adaptive, effort),
         // A Claude that is missing from the table is most likely newer than it.
-        (None, effort) if request.model.contains("claude") => (adaptive, effort),
+        (None, effort) if model.contains("claude") => (adaptive, effort),
         (_, effort) => {
             let wanted = match effort {
                 Some(Effort::Low) => 2048,

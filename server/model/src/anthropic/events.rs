@@ -149,7 +149,10 @@ impl Events {
             | (Delta::Input { partial_json: text }, Kind::Call) => draft.append(open.at, &text),
             (Delta::Signature { signature }, Kind::Thinking) => {
                 draft.count(signature.len())?;
-                open.signature.get_or_insert_default().push_str(&signature);
+                // Unlike the other deltas it is a whole value, which may repeat the one that the block began with.
+                if !signature.is_empty() {
+                    open.signature = Some(signature);
+                }
                 Ok(())
             }
             (Delta::Signature { .. }, _) => Ok(()),

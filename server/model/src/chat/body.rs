@@ -8,6 +8,7 @@ use serde_with::skip_serializing_none;
 
 use super::vendor::Vendor;
 use super::{DETAILS, EXTRA, FIELD};
+use crate::concessions::Terms;
 use crate::wire::{Arguments, CacheMark, DataUrl, opaque_field};
 use crate::{Block, Effort, Endpoint, Image, Request, Role, models};
 
@@ -92,7 +93,7 @@ struct Invocation<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(endpoint: &Endpoint, request: &'a Request<'_>, max_tokens: u64) -> Self {
+    pub fn new(endpoint: &Endpoint, request: &'a Request<'_>, Terms { max_tokens, effort, .. }: Terms) -> Self {
         let vendor = Vendor::of(endpoint, request.model);
         let tools = request.tools.iter().map(|tool| Tool {
             function: Function { name: &tool.name, description: &tool.description, parameters: &tool.schema },
@@ -110,7 +111,7 @@ impl<'a> Body<'a> {
             messages: messages(request, vendor),
             ..Self::default()
         };
-        match (vendor, request.effort) {
+        match (vendor, effort) {
             (Vendor::DeepSeek | Vendor::Glm | Vendor::Kimi, Some(Effort::Off)) => {
                 body.thinking = Some(json!({ "type": "disabled" }));
             }

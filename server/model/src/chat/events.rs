@@ -27,12 +27,26 @@ struct Choice {
 
 #[derive(Deserialize)]
 struct Delta {
-    content: Option<String>,
+    content: Option<Content>,
     refusal: Option<String>,
     reasoning_content: Option<String>,
     reasoning: Option<String>,
     reasoning_details: Option<Vec<Map<String, Value>>>,
     tool_calls: Option<Vec<Fragment>>,
+}
+
+/// Mistral's reasoning models send a list of parts.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Content {
+    Text(String),
+    Parts(Vec<Part>),
+}
+
+#[derive(Deserialize)]
+struct Part {
+    text: Option<String>,
+    thinking: Option<Content>,
 }
 
 #[derive(Deserialize)]
@@ -109,11 +123,24 @@ impl Events {
         }
         let refusal = filled(delta.refusal);
         self.refused |= refusal.is_some();
-        for text in filled(delta.content).into_iter().chain(refusal) {
-            let at = single(&mut self.text, Kind::Text, draft)?;
-            draft.append(at, &text)?;
+        for content in delta.content.into_iter().chain(refusal.map(Content::Text)) {
+            self.content(content, Kind::Text, draft)?;
         }
         delta.tool_calls.into_iter().flatten().try_for_each(|fragment| self.call(fragment, draft))
+    }
+
+    fn content(&mut self, content: Content, kind: Kind, draft: &mut Draft<'_>) -> Result<(), Fault> {
+        match content {
+            Content::Text(text) if text.is_empty() => Ok(()),
+            Content::Text(text) => {
+                let at = single(if kind == Kind::Text { &mut self.text } else { &mut self.thinking }, kind, draft)?;
+                draft.append(at, &text)
+            }
+            Content::Parts(parts) => parts.into_iter().try_for_each(|part| match part.thinking {
+                Some(thinking) => self.content(thinking, Kind::Thinking, draft),
+                None => self.content(Content::Text(part.text.unwrap_or_default()), kind, draft),
+            }),
+        }
     }
 
     fn call(&mut self, fragment: Fragment, draft: &mut Draft<'_>) -> Result<(), Fault> {

@@ -5,6 +5,7 @@ mod report;
 
 use std::time::Duration;
 
+use crate::concessions::{Concession, Terms};
 use crate::retry::{Advice, Patience};
 use crate::transport::Transport;
 use crate::{Api, Block, Error, ErrorKind, Request};
@@ -65,8 +66,8 @@ pub enum Remedy {
         after: Option<Duration>,
         cause: String,
     },
-    /// Ask again with this `max_tokens`.
-    CapOutput(u64),
+    /// Ask again at once, without this.
+    Concede(Concession),
 }
 
 impl Failure {
@@ -85,15 +86,14 @@ pub struct Attempt<'a> {
     host: String,
     route: &'a str,
     model: &'a str,
-    max_tokens: u64,
+    terms: Terms,
     has_images: bool,
     has_thinking: bool,
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(transport: &'a Transport, request: &Request<'a>, max_tokens: u64) -> Self {
-        let mut attempt =
-            Self { model: request.model, max_tokens, ..Self::at(transport, transport.endpoint.api.route()) };
+    pub fn new(transport: &'a Transport, request: &Request<'a>, terms: Terms) -> Self {
+        let mut attempt = Self { model: request.model, terms, ..Self::at(transport, transport.endpoint.api.route()) };
         for block in request.messages.iter().flat_map(|message| &message.blocks) {
             match &**block {
                 Block::Image(_) => attempt.has_images = true,
@@ -109,7 +109,8 @@ impl<'a> Attempt<'a> {
     /// A request that asks no model.
     pub fn at(transport: &'a Transport, route: &'a str) -> Self {
         let host = transport.endpoint.host();
-        Self { transport, host, route, model: "", max_tokens: 0, has_images: false, has_thinking: false }
+        let terms = Terms { max_tokens: 0, effort: None, summary: false };
+        Self { transport, host, route, model: "", terms, has_images: false, has_thinking: false }
     }
 
     pub fn explain(&self, fault: Fault) -> Failure {

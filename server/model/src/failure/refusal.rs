@@ -1,6 +1,7 @@
 //! Decides what a server's refusal means.
 
 use super::{Attempt, COMPACT, Failure, Remedy, Report};
+use crate::concessions::Concession;
 use crate::retry::{Advice, MAX_WAIT, Patience};
 use crate::{Api, ErrorKind};
 
@@ -35,6 +36,9 @@ const OVERFLOW: &[&str] = &[
     "tokens + `max_new_tokens`",
     "[1261]",
 ];
+const SUMMARY: &[&str] = &["reasoning summaries", "reasoning.summary"];
+const EFFORT: &[&str] = &["effort", "thinking level", "thinking.type", "reasoning is mandatory", "support thinking"];
+const NEEDS_RESPONSES: &[&str] = &["/v1/responses", "responses api"];
 const IMAGE: &[&str] = &["image", " vision", "multimodal", "multi-modal"];
 const THINKING: &[&str] = &[
     "bound to a different conversation",
@@ -68,9 +72,8 @@ impl Attempt<'_> {
             if status == 401 || (status == 403 && self.transport.endpoint.key.is_none()) || report.says(BAD_KEY) {
                 return lasting(ErrorKind::Auth, &self.check_key());
             }
-            if let (400 | 422 | 500, Some(cap)) = (status, report.output_cap(self.max_tokens)) {
-                let failure = lasting(ErrorKind::Rejected, "Set a lower output limit in the profile.");
-                return Failure { remedy: Remedy::CapOutput(cap), ..failure };
+            if let (400 | 422 | 500, Some((concession, step))) = (status, self.concession(report)) {
+                return Failure { remedy: Remedy::Concede(concession), ..lasting(ErrorKind::Rejected, step) };
             }
             if self.has_images && matches!(status, 400 | 404 | 413 | 415 | 422 | 500) && report.says(IMAGE) {
                 return lasting(ErrorKind::ImageRefused, "Send it without the image, or choose a model that reads it.");
@@ -103,6 +106,22 @@ impl Attempt<'_> {
         }
     }
 
+    /// What the request can do without, and the step for the user if that does not help.
+    fn concession(&self, report: &Report) -> Option<(Concession, &'static str)> {
+        if let Some(cap) = report.output_cap(self.terms.max_tokens) {
+            return Some((Concession::Output(cap), "Set a lower output limit in the profile."));
+        }
+        if self.terms.summary && report.says(SUMMARY) {
+            return Some((Concession::Summary, "Choose another model."));
+        }
+        let effort = self.terms.effort.filter(|_| report.says(EFFORT) && !self.needs_responses(report))?;
+        Some((Concession::Effort(effort), "Choose another level with /effort."))
+    }
+
+    fn needs_responses(&self, report: &Report) -> bool {
+        self.transport.endpoint.api == Api::Chat && report.says(NEEDS_RESPONSES)
+    }
+
     fn lasting_refusal(&self, status: u16, sent_status: Option<u16>, report: &Report) -> Failure {
         let lasting = |kind, step: &str| Failure::lasting(kind, &self.cause(&self.host, sent_status, report), step);
         let no_model =
@@ -120,7 +139,7 @@ impl Attempt<'_> {
             404 | 405 => {
                 Failure::lasting(ErrorKind::Other, &self.cause(&self.url(), sent_status, report), &self.check_url())
             }
-            _ if self.transport.endpoint.api == Api::Chat && report.says(&["/v1/responses", "responses api"]) => {
+            _ if self.needs_responses(report) => {
                 lasting(ErrorKind::Other, "This model needs the Responses API: set the profile's api to \"responses\".")
             }
             400 | 422 => lasting(ErrorKind::Rejected, "Check the model and its settings; `tine doctor` tests them."),
@@ -163,7 +182,7 @@ fn implied_status(report: &Report) -> u16 {
         (RATE_LIMIT, 429),
         (&["permission_error"], 403),
         (&["not_found"], 404),
-        (&["[invalid_"], 400),
+        (&["[invalid_", "_policy]", "_violation]", "[data_residency_"], 400),
     ];
     kinds.iter().find(|(words, _)| report.says(words)).map_or(500, |(_, status)| *status)
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::{ITEM, PHASE};
+use crate::concessions::Terms;
 use crate::wire::{Arguments, DataUrl, opaque_field};
 use crate::{Block, Effort, Image, Message, Request, Role, models};
 
@@ -52,7 +53,7 @@ enum Item<'a> {
     Message {
         role: &'static str,
         phase: Option<&'a Value>,
-        content: Vec<Content<'a>>,
+        content: Said<'a>,
     },
     FunctionCall {
         call_id: &'a str,
@@ -61,7 +62,7 @@ enum Item<'a> {
     },
     FunctionCallOutput {
         call_id: &'a str,
-        output: Output<'a>,
+        output: Said<'a>,
     },
     #[serde(untagged)]
     Reasoning(&'a Value),
@@ -72,20 +73,19 @@ enum Item<'a> {
 enum Content<'a> {
     InputText { text: &'a str },
     InputImage { image_url: DataUrl<'a>, detail: &'static str },
-    OutputText { text: &'a str },
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Output<'a> {
+enum Said<'a> {
     Text(&'a str),
     Parts(Vec<Content<'a>>),
 }
 
 impl<'a> Body<'a> {
-    pub fn new(request: &'a Request<'_>, max_tokens: u64) -> Self {
-        let reasons = request.effort.is_some() || models::thinks(request.model).is_some();
-        let thinks = reasons && request.effort != Some(Effort::Off);
+    pub fn new(request: &'a Request<'_>, Terms { max_tokens, effort, summary }: Terms) -> Self {
+        let reasons = effort.is_some() || models::thinks(request.model).is_some();
+        let thinks = reasons && effort != Some(Effort::Off);
         let mut input = Vec::new();
         for message in &request.messages {
             add(message, &mut input);
@@ -102,8 +102,8 @@ impl<'a> Body<'a> {
             stream: true,
             store: false,
             reasoning: reasons.then(|| Reasoning {
-                effort: request.effort.map(Effort::wire_name),
-                summary: thinks.then_some("auto"),
+                effort: effort.map(Effort::wire_name),
+                summary: (thinks && summary).then_some("auto"),
             }),
             include: thinks.then_some(["reasoning.encrypted_content"]),
             prompt_cache_key: request.cache_key.map(|key| &key[..key.floor_char_boundary(MAX_CACHE_KEY_BYTES)]),
@@ -124,7 +124,8 @@ fn add<'a>(message: &'a Message<'_>, input: &mut Vec<Item<'a>>) {
             Block::Text { text, opaque } => input.push(Item::Message {
                 role: "assistant",
                 phase: opaque_field(opaque, PHASE),
-                content: vec![Content::OutputText { text }],
+                // As a list of parts it would need the id and status of a stored reply.
+                content: Said::Text(text),
             }),
             Block::Thinking(thinking) => input.extend(opaque_field(&thinking.opaque, ITEM).map(Item::Reasoning)),
             Block::Call(call) => {
@@ -137,7 +138,7 @@ fn add<'a>(message: &'a Message<'_>, input: &mut Vec<Item<'a>>) {
             Block::Result(result) => {
                 let text = result.wire_text();
                 let parts = std::iter::once(Content::InputText { text }).chain(result.images.iter().map(image));
-                let output = if result.images.is_empty() { Output::Text(text) } else { Output::Parts(parts.collect()) };
+                let output = if result.images.is_empty() { Said::Text(text) } else { Said::Parts(parts.collect()) };
                 input.push(Item::FunctionCallOutput { call_id: &result.call, output });
             }
         }
@@ -147,7 +148,7 @@ fn add<'a>(message: &'a Message<'_>, input: &mut Vec<Item<'a>>) {
         input.pop();
     }
     if !said.is_empty() {
-        input.push(Item::Message { role: "user", phase: None, content: said });
+        input.push(Item::Message { role: "user", phase: None, content: Said::Parts(said) });
     }
 }
 

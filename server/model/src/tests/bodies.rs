@@ -4,12 +4,13 @@ use serde_json::{Value, json};
 
 use super::streams::read;
 use super::{APIS, chunk, finish, fixture, message, request, sse};
+use crate::concessions::Terms;
 use crate::{
     Api, Block, CallResult, Effort, Endpoint, Image, Reply, Request, Role, Thinking, ToolSpec, client, presets,
 };
 
 fn text(endpoint: &Endpoint, request: &Request<'_>) -> String {
-    String::from_utf8(client::body(endpoint, request, request.max_tokens).unwrap()).unwrap()
+    String::from_utf8(client::body(endpoint, request, Terms::new(request, &[])).unwrap()).unwrap()
 }
 
 fn body(api: Api, request: &Request<'_>) -> Value {
@@ -90,7 +91,7 @@ fn a_turn_goes_back_to_responses() {
             },
             {
                 "type": "message", "role": "assistant", "phase": "commentary",
-                "content": [{ "type": "output_text", "text": "看一下 🙂" }],
+                "content": "看一下 🙂",
             },
             { "type": "function_call", "call_id": "call_1", "name": "Read", "arguments": "{\"path\":\"é.txt\"}" },
             { "type": "function_call_output", "call_id": "call_1", "output": [

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::request;
+use crate::concessions::{Concession, Terms};
 use crate::failure::{Attempt, Failure, Fault, Remedy};
 use crate::retry::{Advice, Patience};
 use crate::transport::Transport;
@@ -12,7 +13,7 @@ fn explain(blocks: Vec<Block>, fault: Fault) -> Failure {
     let transport = Transport::new(Endpoint::new(Api::Anthropic, "https://gw.example"), None);
     let mut request = request("some-model");
     request.messages[0].blocks.extend(blocks.into_iter().map(std::borrow::Cow::Owned));
-    Attempt::new(&transport, &request, request.max_tokens).explain(fault)
+    Attempt::new(&transport, &request, Terms::new(&request, &[])).explain(fault)
 }
 
 fn status(status: u16, message: &str) -> Fault {
@@ -84,7 +85,7 @@ fn an_output_cap_is_read_from_the_error() {
         ("Range of max_tokens should be [1,4096]", 4096),
         ("maxOutputTokens is 32000 but the supported range is from 1 (inclusive) to 8193 (exclusive)", 8192),
     ] {
-        assert_eq!(explain(vec![], status(400, message)).remedy, Remedy::CapOutput(cap), "{message}");
+        assert_eq!(explain(vec![], status(400, message)).remedy, Remedy::Concede(Concession::Output(cap)), "{message}");
     }
 }
 
@@ -116,7 +117,9 @@ fn only_passing_faults_are_tried_again() {
     assert_eq!(patience(reported("overloaded_error")), Some(Patience::Busy));
     assert_eq!(patience(reported("api_error")), Some(Patience::Usual));
     assert_eq!(patience(reported("invalid_request_error")), None);
-    assert_eq!(patience(reported("insufficient_quota")), None);
+    for lasting in ["insufficient_quota", "bio_policy", "data_residency_mismatch"] {
+        assert_eq!(patience(reported(lasting)), None, "{lasting}");
+    }
     assert_eq!(patience(status(429, "workspace_spend_limit_reached")), None);
     assert_eq!(patience(advised(408, None, None)), Some(Patience::Usual));
     assert_eq!(patience(advised(400, Some(true), None)), Some(Patience::Usual));

@@ -214,3 +214,19 @@ fn an_event_or_a_reply_without_end_is_refused() {
     let fault = read_pieces(Api::Chat, std::iter::repeat_n(event.as_bytes(), 17)).unwrap_err();
     assert!(matches!(&fault, Fault::TooLarge(what) if what.contains("reply")), "{fault:?}");
 }
+
+#[test]
+fn a_signature_that_is_sent_twice_is_kept_once() {
+    let stream = fixture(Api::Anthropic).replace(r#""signature":"""#, r#""signature":"sealed""#);
+    assert_eq!(json!(read(Api::Anthropic, &stream).unwrap().blocks[0])["opaque"], json!({ "signature": "sealed" }));
+}
+
+#[test]
+fn content_may_come_as_parts_with_thinking_among_them() {
+    let text = |text: &str| json!({ "type": "text", "text": text });
+    let thinking = |thought: &str| json!({ "type": "thinking", "thinking": [text(thought)] });
+    let contents = [json!([thinking("Hm")]), json!([thinking("m."), text("Hel")]), json!("lo")];
+    let events = contents.into_iter().map(|content| chunk(json!({ "content": content }))).chain([finish("stop")]);
+    let reply = read(Api::Chat, &sse(events.collect())).unwrap();
+    assert_eq!([reply.thinking(), reply.text()], ["Hmm.", "Hello"]);
+}

@@ -57,8 +57,12 @@ fn item(parser: &mut Parser, item: &Value) {
 
 fn message(parser: &mut Parser, message: &Value) {
     let role = if message["role"] == "assistant" { Role::Assistant } else { Role::User };
-    let fits = |part: &Value| (part["type"] == "output_text") == (role == Role::Assistant);
-    parser.require(list(&message["content"]).iter().all(fits), "Only and all assistant text is 'output_text'.");
+    let fits = |part: &Value| match role {
+        Role::Assistant => part["type"] == "output_text" && message["id"].is_string(),
+        _ => part["type"] != "output_text",
+    };
+    let rule = "An assistant's message is a string, or has an id and 'output_text' parts. No other has such parts.";
+    parser.require(list(&message["content"]).iter().all(fits), rule);
     let content = parser.content(&message["content"], part);
     match message["role"].as_str().unwrap_or_default() {
         "system" | "developer" if parser.request.messages.is_empty() => parser.request.system += &joined(&content),
