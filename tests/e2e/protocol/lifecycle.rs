@@ -104,3 +104,12 @@ fn each_workspace_folder_has_sessions_of_its_own() {
     assert_eq!(listed("two")[0]["id"], json!(editor.id()));
     assert!(editor.try_request("tine/new", json!({})).unwrap_err().message.contains("workspace"));
 }
+
+#[test]
+fn an_unknown_request_is_refused_whatever_its_name() {
+    let project = Project::new();
+    let editor = project.editor();
+    for method in ["tine/unknown", "$/unknown"] {
+        assert_eq!(editor.try_request(method, json!({})).unwrap_err().code, METHOD_NOT_FOUND);
+    }
+}

@@ -65,3 +65,39 @@ pub fn write() -> (std::sync::mpsc::Sender<Vec<u8>>, JoinHandle<io::Result<()>>)
     });
     (sender, thread)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// The frames in `bytes`, when they arrive `size` at a time.
+    fn frames(bytes: &[u8], size: usize) -> Vec<Frame> {
+        let mut input = io::BufReader::with_capacity(size, bytes);
+        std::iter::from_fn(|| next(&mut input).unwrap()).collect()
+    }
+
+    fn framed(body: &[u8]) -> Vec<u8> {
+        [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn any_bodies_arrive_whole_up_to_a_cut(bodies: Vec<Vec<u8>>, size in 1..40_usize, cut: prop::sample::Index) {
+            let bytes: Vec<u8> = bodies.iter().flat_map(|body| framed(body)).collect();
+            let sent: Vec<Frame> = bodies.into_iter().map(Ok).collect();
+            prop_assert_eq!(&frames(&bytes, size), &sent);
+            let before_cut = frames(&bytes[..cut.index(bytes.len() + 1)], size);
+            prop_assert!(before_cut.into_iter().flatten().zip(sent).all(|(body, sent)| Ok(body) == sent));
+        }
+
+        #[test]
+        fn noise_does_not_cost_the_next_frame(noise: Vec<u8>, size in 1..40_usize) {
+            prop_assert_eq!(frames(&[noise, framed(b"{}")].concat(), size).pop(), Some(Ok(b"{}".to_vec())));
+        }
+    }
+}

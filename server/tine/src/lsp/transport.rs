@@ -135,7 +135,10 @@ async fn dispatch<S: LanguageServer>(
     });
     let finish = async move {
         let response = match handler.await {
-            Ok(response) => response.ok().flatten(),
+            // tower-lsp leaves an unknown request unanswered if its name starts with `$/`, which LSP does not allow.
+            Ok(response) => {
+                response.ok().flatten().or_else(|| Some(Response::from_error(id?, jsonrpc::Error::method_not_found())))
+            }
             Err(panic) => {
                 id.map(|id| refusal(id, ErrorCode::InternalError, tine_agent::Error::from(panic).to_string()))
             }
@@ -235,8 +238,10 @@ mod tests {
     async fn a_handler_that_panics_is_answered_and_serving_goes_on() {
         let (mut service, _socket) = LspService::build(|_| Faulty).custom_method("tine/divide", divide).finish();
         let (responses, mut outgoing) = mpsc::unbounded_channel();
+        let mut id = 0;
         let mut ask = async |method: &str, params| {
-            dispatch(&mut service, request(method.into(), Some(1.into()), Some(params)), &responses).await;
+            id += 1;
+            dispatch(&mut service, request(method.into(), Some(id.into()), Some(params)), &responses).await;
             let Some(Outgoing::Response(response)) = outgoing.recv().await else { panic!("no response") };
             response.into_parts().1.map_err(|error| error.code)
         };
