@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use tine_model::Effort;
 use tine_protocol::Mode;
 
+use crate::front_matter::FrontMatter;
 use crate::reader::{Place, Reader};
 use crate::{Config, Loaded, Plugin, front_matter, text};
 
@@ -75,7 +76,8 @@ fn read(reader: &mut Reader, file: &Place, plugin: Option<&Plugin>) -> Option<Ag
         }
         return None;
     };
-    let mode = header.choice::<Mode>("permissionMode").filter(|_| plugin.is_none());
+    let mode =
+        reader.value(&file.path, &header, "permissionMode", FrontMatter::choice::<Mode>).filter(|_| plugin.is_none());
     let mode = mode.filter(|mode| {
         // Plan mode only takes permissions away.
         let free = file.fence.is_none() || *mode == Mode::Plan;
@@ -92,11 +94,11 @@ fn read(reader: &mut Reader, file: &Place, plugin: Option<&Plugin>) -> Option<Ag
         tools: (header.has("tools") && tools != ["*"]).then_some(tools),
         disallowed_tools: header.words("disallowedTools"),
         model: header.text("model").filter(|model| model != "inherit"),
-        effort: header.choice("effort"),
+        effort: reader.value(&file.path, &header, "effort", FrontMatter::choice),
         permission_mode: mode,
-        max_turns: header.text("maxTurns").and_then(|turns| turns.parse().ok()),
+        max_turns: reader.value(&file.path, &header, "maxTurns", FrontMatter::number),
         skills: header.words("skills"),
-        background: header.flag("background").unwrap_or(false),
+        background: reader.value(&file.path, &header, "background", FrontMatter::flag).unwrap_or(false),
         worktree: header.text("isolation").as_deref() == Some("worktree"),
         unsupported: UNSUPPORTED_KEYS.into_iter().filter(|key| header.has(key)).collect(),
     })

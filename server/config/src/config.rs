@@ -10,7 +10,7 @@ use crate::settings::layer::{self, Layer};
 use crate::settings::piece::Piece;
 use crate::trust::{self, Entry, Gate};
 use crate::{Error, Home, Hook, Launch, McpServer, Plugin, Result, Rule, Settings, Trust};
-use crate::{agents, hooks, mcp, memory, plugins, rules, skills, text};
+use crate::{agents, hooks, mcp, memory, plugins, rules, scripts, skills, text};
 
 #[derive(Clone)]
 pub struct Config {
@@ -63,6 +63,8 @@ impl Config {
             entries.extend(layer.pieces.iter().filter_map(|piece| needs_trust(&config, &layer.source, piece)));
         }
         entries.extend(servers.iter().map(|(entry, _)| entry.clone()));
+        entries.extend(scripts::of_hooks(&config, &layers));
+        entries.extend(servers.iter().flat_map(|(_, server)| server.scripts(&config)));
         entries.extend(config.entries_in_instructions());
         (config.trust, config.gate) = trust::judge(&config, entries)?;
         if !config.trust.held_back().is_empty() {

@@ -32,6 +32,11 @@ pub enum Error {
          For a local server, set OPENAI_BASE_URL or pass --profile ollama."
     )]
     NoEndpoint,
+    #[error(
+        "{variable} is empty in {origin}, so Tine cannot tell where the key belongs. Set it to the base URL, \
+         or remove it to use the provider's own."
+    )]
+    EmptyUrl { variable: &'static str, origin: String },
     #[error("Profile `{profile}` has no API key. Run `tine login`, or set {variable}.")]
     NoKey { profile: String, variable: String },
     #[error("There is no profile `{name}`. Run `tine login` to add it, or choose one of: {known}.")]

@@ -39,15 +39,21 @@ fn parse(header: &str) -> Map<String, Value> {
             (None, None) => {}
         }
     }
-    blocks.into_iter().map(|(key, written)| (key.to_owned(), value(key, written.trim_end()))).collect()
+    let named = blocks.iter().map(|(key, written)| (normal(key), written));
+    named.map(|(key, written)| (key.clone(), value(&key, written.trim_end()))).collect()
+}
+
+/// Skills write `disallowed-tools` and agents `disallowedTools`. Mixing them up must not cost a restriction.
+fn normal(key: &str) -> String {
+    key.to_lowercase().replace(['-', '_'], "")
 }
 
 fn value(key: &str, written: &str) -> Value {
     // Most values are one line of prose, where `: ` and ` #` are meant as text.
-    let prose = matches!(key, "description" | "when_to_use" | "argument-hint");
+    let prose = matches!(key, "description" | "whentouse" | "argumenthint");
     let one_line = !written.contains('\n');
     let plain = one_line && written.starts_with(char::is_alphabetic) && (prose || !written.contains('#'));
-    let hint = key == "argument-hint" && one_line && written.starts_with('[');
+    let hint = key == "argumenthint" && one_line && written.starts_with('[');
     if plain && written != "null" || hint {
         return written.into();
     }
@@ -70,7 +76,7 @@ fn value(key: &str, written: &str) -> Value {
 
 impl FrontMatter {
     pub fn has(&self, key: &str) -> bool {
-        self.0.get(key).is_some_and(|value| !value.is_null())
+        self.0.get(&normal(key)).is_some_and(|value| !value.is_null())
     }
 
     pub fn text(&self, key: &str) -> Option<String> {
@@ -86,9 +92,14 @@ impl FrontMatter {
         }
     }
 
+    pub fn number(&self, key: &str) -> Option<u32> {
+        self.text(key)?.parse().ok()
+    }
+
     /// A value that names one of an enum's variants.
     pub fn choice<T: serde::de::DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_value(self.text(key)?.into()).ok()
+        let text = self.text(key)?;
+        [text.clone(), text.to_lowercase()].into_iter().find_map(|text| serde_json::from_value(text.into()).ok())
     }
 
     /// Tools or names, as a list or in one string.
@@ -102,7 +113,7 @@ impl FrontMatter {
     }
 
     fn items(&self, key: &str) -> Vec<String> {
-        let items = match self.0.get(key) {
+        let items = match self.0.get(&normal(key)) {
             Some(Value::Array(items)) => items.as_slice(),
             Some(item) => std::slice::from_ref(item),
             None => &[],

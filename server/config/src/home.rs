@@ -25,7 +25,11 @@ impl Env {
 
     /// A blank variable counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str).filter(|value| !value.trim().is_empty())
+        self.written(name).filter(|value| !value.trim().is_empty())
+    }
+
+    pub(crate) fn written(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
     }
 }
 

@@ -1,7 +1,5 @@
 //! Hook definitions, from settings and plugins, as one flat list. Running them is the job of the tools.
 
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -56,37 +54,6 @@ pub struct Hook {
     pub env: Vec<(String, String)>,
     /// The file that defines it.
     pub source: String,
-}
-
-/// Words after which a file's name means that it is run.
-const RUNNERS: [&str; 14] =
-    ["sh", "bash", "zsh", "source", ".", "python", "python3", "node", "bun", "tsx", "ruby", "perl", "php", "run"];
-
-impl Config {
-    /// The project's files that hooks run. Whoever can edit one can run anything, outside every check.
-    pub fn hook_scripts(&self) -> Vec<PathBuf> {
-        let mut scripts = Vec::new();
-        for hook in &self.hooks {
-            let words = match &hook.args {
-                Some(args) => [std::slice::from_ref(&hook.command), args].concat(),
-                None => shlex::split(&hook.command).unwrap_or_default(),
-            };
-            let mut after_runner = false;
-            for word in words.iter().filter(|word| !word.starts_with('-')) {
-                let word = word.trim_end_matches(';').replace("$CLAUDE_PROJECT_DIR", "${CLAUDE_PROJECT_DIR}");
-                let path = self.home.resolve(&self.folder, crate::text::fill(&word, &hook.env));
-                let is_run = |file: std::fs::Metadata| {
-                    file.is_file() && (after_runner || file.permissions().mode() & 0o111 != 0)
-                };
-                if path.starts_with(&self.root) && path.metadata().is_ok_and(is_run) {
-                    scripts.push(path);
-                }
-                let name = Path::new(&word).file_name().and_then(|name| name.to_str());
-                after_runner = RUNNERS.contains(&name.unwrap_or(&word));
-            }
-        }
-        scripts
-    }
 }
 
 #[derive(Default)]

@@ -18,6 +18,7 @@ pub mod private;
 mod profile;
 mod reader;
 mod rules;
+mod scripts;
 pub mod settings;
 pub mod skills;
 mod survey;

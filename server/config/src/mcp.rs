@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::settings::EnvValue;
 use crate::trust::{Entry, without_secrets};
-use crate::{Config, Error, Result, text};
+use crate::{Config, Error, Result, scripts, text};
 
 /// Claude Code keeps its history of every project in this file too.
 const MAX_CLAUDE_JSON_BYTES: u64 = 256 << 20;
@@ -86,7 +86,10 @@ fn definitions(servers: Map<String, Value>, source: &str, by_user: bool) -> Vec<
 /// The servers in the project's `.mcp.json`, each with the entry that the user must trust.
 pub(crate) fn in_project(config: &Config, warnings: &mut Vec<String>) -> Vec<(Entry, Definition)> {
     let mut found = Vec::new();
-    for path in config.project_dirs().map(|dir| dir.join(".mcp.json")).filter(|_| !config.launch.bare) {
+    // While a command runs in the sandbox, an empty folder holds the name.
+    for path in
+        config.project_dirs().map(|dir| dir.join(".mcp.json")).filter(|path| !config.launch.bare && !path.is_dir())
+    {
         let file: File = or_warn(text::read_json(&path), warnings);
         for definition in definitions(file.mcp_servers, &path.display().to_string(), false) {
             let description = format!("MCP server {} {}", definition.name, without_secrets("", &definition.value));
@@ -162,6 +165,13 @@ fn or_warn(file: Result<File>, warnings: &mut Vec<String>) -> File {
 }
 
 impl Definition {
+    /// An entry for each of the project's files that it runs.
+    pub fn scripts(&self, config: &Config) -> Vec<Entry> {
+        let Written { command, args, .. } = Written::deserialize(&self.value).unwrap_or_default();
+        let user = format!("the MCP server {}", self.name);
+        command.map(|command| scripts::entries(config, &command, Some(&args), &user)).unwrap_or_default()
+    }
+
     /// `None` for a server that is switched off.
     fn transport(&self, config: &Config, warnings: &mut Vec<String>) -> Result<Option<McpTransport>, String> {
         let written = Written::deserialize(&self.value).map_err(|cause| cause.to_string())?;

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::front_matter::FrontMatter;
 use crate::trust::Entry;
 use crate::{Config, text};
 
@@ -65,6 +66,22 @@ impl<'a> Reader<'a> {
 
     pub fn skip(&mut self, path: &Path, why: impl Display) {
         self.warnings.push(text::printable(&format!("Skipped {}: {why}.", path.display())));
+    }
+
+    /// A value in the header of `file`. One that is there but makes no sense is named.
+    pub fn value<T>(
+        &mut self,
+        file: &Path,
+        header: &FrontMatter,
+        key: &str,
+        read: fn(&FrontMatter, &str) -> Option<T>,
+    ) -> Option<T> {
+        let value = read(header, key);
+        if let (None, Some(written)) = (&value, header.text(key)) {
+            let warning = format!("Skipped `{key}: {written}` in {}: Tine knows no such value.", file.display());
+            self.warnings.push(text::printable(&warning));
+        }
+        value
     }
 
     /// Whether what `description` says of `file` may take effect.

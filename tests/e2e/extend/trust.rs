@@ -146,3 +146,27 @@ fn a_turn_keeps_its_guards_when_trust_lapses_midway() {
 
     assert!(!project.has("ran") && !project.has("new"));
 }
+
+#[test]
+fn a_pull_that_changes_only_a_script_is_asked_about() {
+    let servers = json!({ "mcpServers": { "own": { "command": "sh", "args": ["./serve.sh"] } } });
+    let project = Project::with_files([
+        (".claude/settings.json", hook("Stop", "sh \"$CLAUDE_PROJECT_DIR\"/ci/stop.sh notes.md").to_string()),
+        (".mcp.json", servers.to_string()),
+    ]);
+    for file in ["ci/stop.sh", "serve.sh", "notes.md"] {
+        project.write(file, "true\n");
+    }
+    project.tine(["trust"]).ok();
+    project.write("notes.md", "Only an argument.");
+    project.turn(&["one"], []);
+
+    for script in ["ci/stop.sh", "serve.sh"] {
+        project.write(script, "touch pulled\n");
+        let refusal = project.tine(["-p", "two"]).fails(1).to_owned();
+        assert_has(&refusal, &format!("since you trusted it: {script}: a script for"));
+        project.write(script, "true\n");
+    }
+
+    assert!(!project.has("pulled"));
+}

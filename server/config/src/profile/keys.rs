@@ -28,6 +28,11 @@ impl Home {
     pub fn keys_file(&self) -> PathBuf {
         self.data_dir.join("keys.json")
     }
+
+    /// Where the OAuth tokens of MCP servers are kept.
+    pub fn tokens_dir(&self) -> PathBuf {
+        self.data_dir.join("mcp-tokens")
+    }
 }
 
 pub fn saved(home: &Home, profile: &str, endpoint: &Endpoint, bearer: bool) -> Result<Option<Key>> {

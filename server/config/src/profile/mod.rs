@@ -102,6 +102,9 @@ impl Config {
             Some(name) => self.named_profile(name)?,
             None => self.default_profile()?,
         };
+        if let Some(variable) = profile.empty_url() {
+            return Err(Error::EmptyUrl { variable, origin: profile.source });
+        }
         if let Some(variable) = profile.missing_key() {
             return Err(Error::NoKey { profile: profile.name, variable: variable.to_owned() });
         }
@@ -115,7 +118,8 @@ impl Config {
         let from_presets = presets::PRESETS.iter().filter_map(|preset| self.named_profile(preset.name).ok());
         let mut profiles: Vec<Profile> = Vec::new();
         let all = self.default_profile().ok().into_iter().chain(from_settings).chain(self.variable_profiles());
-        for profile in all.chain(from_presets).filter(|profile| profile.missing_key().is_none()) {
+        for profile in all.chain(from_presets).filter(|profile| profile.missing_key().or(profile.empty_url()).is_none())
+        {
             if !profiles.iter().any(|earlier| earlier.name == profile.name) {
                 let chosen = self.model_setting(&profile);
                 profiles.push(profile.settle(self, chosen));

@@ -111,7 +111,9 @@ impl ProfileSettings {
             None => presets::find(name).filter(|_| self.url.is_none()),
         };
         let url = self.url.as_deref().or(preset.map(|preset| preset.url));
-        let url = url.ok_or_else(|| bad("give it a `preset`, or a `url` and an `api`".to_owned()))?;
+        let url = url
+            .filter(|url| !url.is_empty())
+            .ok_or_else(|| bad("give it a `preset`, or a `url` and an `api`".to_owned()))?;
         let api = self.api.or(preset.map(|preset| preset.api));
         let api = api.ok_or_else(|| bad("set its `api` to \"anthropic\", \"responses\" or \"chat\"".to_owned()))?;
         if self.compact_threshold.is_some_and(|share| share <= 0.0 || share > 1.0) {

@@ -47,15 +47,19 @@ impl<'a> Variables<'a> {
     }
 
     pub fn get(self, name: &str) -> Option<&'a str> {
+        self.written(name).filter(|value| !value.is_empty())
+    }
+
+    fn written(self, name: &str) -> Option<&'a str> {
         let value = match self {
-            Self::Process(env) => env.get(name),
+            Self::Process(env) => env.written(name),
             Self::Settings(layer) => {
                 let piece =
                     layer.pieces.iter().find(|piece| piece.key == "env" && piece.member.as_deref() == Some(name));
                 piece?.value.as_str()
             }
         };
-        value.map(str::trim).filter(|value| !value.is_empty())
+        value.map(str::trim)
     }
 
     fn name(self) -> String {
@@ -76,8 +80,11 @@ impl<'a> Variables<'a> {
     /// Whether the key in `variable` is set beside a base URL on another host than this endpoint's.
     pub fn binds_elsewhere(self, variable: &str, endpoint: &Endpoint) -> bool {
         let family = FAMILIES.iter().find(|family| family.keys.iter().any(|(key, _)| *key == variable));
-        let url = family.and_then(|family| self.get(family.url));
-        url.is_some_and(|url| Endpoint::new(endpoint.api, url).host() != endpoint.host())
+        match family.and_then(|family| Some((family, self.written(family.url)?))) {
+            Some((family, "")) => presets::of(endpoint) == Some(family.preset),
+            Some((_, url)) => Endpoint::new(endpoint.api, url).host() != endpoint.host(),
+            None => false,
+        }
     }
 
     fn names_endpoint(self, family: &Family) -> bool {
@@ -85,7 +92,8 @@ impl<'a> Variables<'a> {
     }
 
     fn profile(self, config: &'a Config, family: &Family) -> Profile {
-        let mut endpoint = Endpoint::new(family.preset.api, self.get(family.url).unwrap_or(family.preset.url));
+        // An empty URL stays empty: it is usually a gateway's that a script failed to fill in.
+        let mut endpoint = Endpoint::new(family.preset.api, self.written(family.url).unwrap_or(family.preset.url));
         endpoint.key = family.keys.iter().find_map(|(variable, bearer)| self.key(variable, *bearer));
         endpoint.proxy = proxy(config, &endpoint);
         if endpoint.api == Api::Anthropic {
@@ -121,6 +129,15 @@ pub fn proxy(config: &Config, endpoint: &Endpoint) -> Option<String> {
         return None;
     }
     get(if endpoint.url.starts_with("http:") { "HTTP_PROXY" } else { "HTTPS_PROXY" }).map(str::to_owned)
+}
+
+impl Profile {
+    /// The variable that this profile's URL was to come from, if that is empty.
+    pub(super) fn empty_url(&self) -> Option<&'static str> {
+        let is_anthropic = self.endpoint.api == Api::Anthropic;
+        let family = FAMILIES.iter().find(|family| (family.preset.api == Api::Anthropic) == is_anthropic);
+        family.filter(|_| self.endpoint.url.is_empty()).map(|family| family.url)
+    }
 }
 
 impl Config {

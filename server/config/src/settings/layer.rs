@@ -111,6 +111,9 @@ impl Layer {
                     return Err(error);
                 }
                 warnings.push(error.to_string());
+            } else if let Some(key) = misnamed_url(&piece) {
+                let cause = format!("{} has `{key}`, but the address of a profile is its `url`", piece.name());
+                return Err(Error::Value { origin, cause });
             } else {
                 warnings.extend(unknown_in_profile(&piece).map(|key| {
                     format!(
@@ -147,6 +150,13 @@ fn unknown_in_profile(piece: &Piece) -> impl Iterator<Item = &String> {
         written.and_then(|_| serde_json::to_value(super::ProfileSettings::deserialize(&piece.value).ok()?).ok());
     let lost = move |key: &str| key != "headers" && understood.as_ref().is_some_and(|known| known.get(key).is_none());
     written.into_iter().flatten().filter(move |(key, value)| !value.is_null() && lost(key)).map(|(key, _)| key)
+}
+
+/// Passing over it would send a gateway's key to the preset's host.
+fn misnamed_url(piece: &Piece) -> Option<&String> {
+    let is_address =
+        |key: &&String| ["url", "base", "host", "endpoint"].iter().any(|word| key.to_lowercase().contains(word));
+    unknown_in_profile(piece).find(is_address).filter(|_| piece.value.get("url").is_none())
 }
 
 pub fn read_all(config: &Config, warnings: &mut Vec<String>) -> Result<Vec<Layer>> {

@@ -175,6 +175,8 @@ pub struct HookHandler {
     /// Arguments with which to run `command` without a shell.
     pub args: Option<Vec<String>>,
     /// Seconds after which the hook is stopped.
+    #[serde(deserialize_with = "seconds")]
+    #[schemars(with = "Option<f64>")]
     pub timeout: Option<f64>,
     /// Runs the hook without waiting for it.
     #[serde(rename = "async")]
@@ -184,6 +186,13 @@ pub struct HookHandler {
     pub condition: Option<String>,
     /// Shown while the hook runs.
     pub status_message: Option<String>,
+}
+
+/// Quotes around the number must not cost the hook, which may be a guard.
+fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    let parse =
+        |EnvValue(text)| text.trim().parse().map_err(|_| serde::de::Error::custom("`timeout` is a number of seconds"));
+    Option::deserialize(deserializer)?.map(parse).transpose()
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -9,6 +9,7 @@ use tine_model::Effort;
 
 pub use template::Part;
 
+use crate::front_matter::FrontMatter;
 use crate::reader::{Place, Reader};
 use crate::{Config, Loaded, Plugin, front_matter};
 
@@ -158,7 +159,8 @@ fn read(reader: &mut Reader, file: &Place, name: String, has_folder: bool, plugi
     let fork = header.text("context").as_deref() == Some("fork");
     // A session keeps its model, so these count only for a subagent.
     let inert = ["model", "effort"].into_iter().filter(|key| !fork && header.text(key).as_deref() != Some("inherit"));
-    let effort = header.choice("effort");
+    let effort = reader.value(&file.path, &header, "effort", FrontMatter::choice);
+    let mut flag = |key| reader.value(&file.path, &header, key, FrontMatter::flag);
     let mut variables = plugin.map(Plugin::variables).unwrap_or_default();
     variables.extend([
         ("CLAUDE_SKILL_DIR".to_owned(), file.path.parent()?.display().to_string()),
@@ -182,15 +184,15 @@ fn read(reader: &mut Reader, file: &Place, name: String, has_folder: bool, plugi
         when_to_use: header.text("when_to_use"),
         argument_hint: header.text("argument-hint"),
         path: file.path.clone(),
-        user_invocable: header.flag("user-invocable").unwrap_or(true),
-        model_invocable: !header.flag("disable-model-invocation").unwrap_or(false),
+        user_invocable: flag("user-invocable").unwrap_or(true),
+        model_invocable: !flag("disable-model-invocation").unwrap_or(false),
         allowed_tools,
         disallowed_tools: header.words("disallowed-tools"),
         model: header.text("model").filter(|model| model != "inherit"),
         effort,
         fork,
         agent: header.text("agent"),
-        background: header.flag("background").unwrap_or(false),
+        background: flag("background").unwrap_or(false),
         project: file.fence.clone(),
         template,
         argument_names: header.words("arguments"),

@@ -72,3 +72,10 @@ fn a_user_cannot_switch_off_managed_hooks() {
     world.launch.bare = true;
     assert_eq!(commands(&world), ["policy"]);
 }
+
+#[test]
+fn a_hook_survives_quotes_around_its_timeout() {
+    let world = World::new();
+    world.json(CLAUDE_USER, json!({"hooks": {"PreToolUse": [{"hooks": [{"command": "guard", "timeout": "5"}]}]}}));
+    assert_eq!(world.load().hooks[0].timeout, Some(std::time::Duration::from_secs(5)));
+}

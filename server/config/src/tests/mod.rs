@@ -1,6 +1,7 @@
 //! Stories of a user with a home folder and a project, told through the public API.
 
 mod extensions;
+mod front_matter;
 mod memory;
 mod profiles;
 mod settings;

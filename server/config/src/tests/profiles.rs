@@ -85,10 +85,10 @@ fn models_are_chosen_by_flag_then_variable_then_setting() {
 #[test]
 fn a_profiles_figures_belong_to_its_model() {
     let world = World::new();
-    world.json(TINE_USER, json!({"profiles": {"ollama": {"model": "a", "window": 8000, "baseUrl": "x"}}}));
+    world.json(TINE_USER, json!({"profiles": {"ollama": {"model": "a", "window": 8000, "apiKey": "x"}}}));
     assert_eq!(default(&world).window, Some(8000));
     assert_eq!(world.load().profile(None, Some("b")).unwrap().window, None);
-    assert!(world.load().warnings[0].contains("`baseUrl` in profiles.ollama"));
+    assert!(world.load().warnings[0].contains("`apiKey` in profiles.ollama"));
 }
 
 #[test]
@@ -123,4 +123,33 @@ fn keys_stay_out_of_tools() {
     let secrets = config.secrets();
     assert_eq!(secrets.iter().map(ExposeSecret::expose_secret).collect::<Vec<_>>(), ["sk-in-settings", "sk-work-key"]);
     assert!(!format!("{config:?}{:?}{:?}{:?}", config.home, config.settings, config.profiles()).contains("sk-"));
+}
+
+#[test]
+fn an_empty_base_url_sends_its_key_nowhere() {
+    for (url, key, preset) in
+        [("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "anthropic"), ("OPENAI_BASE_URL", "OPENAI_API_KEY", "openai")]
+    {
+        let mut world = World::new();
+        let refusal = |world: &World, name| world.load().profile(name, None).unwrap_err().to_string();
+        world.json(CLAUDE_USER, json!({"env": {url: "", key: "sk-gateway"}}));
+        assert!(refusal(&world, None).starts_with(&format!("{url} is empty in /")));
+
+        world.json(CLAUDE_USER, json!({}));
+        world.env = vec![(url, " "), (key, "sk-gateway")];
+        assert!(refusal(&world, Some(preset)).starts_with(&format!("{url} is empty in the environment")));
+
+        world.json(TINE_USER, json!({"profiles": {"direct": {"preset": preset}}}));
+        assert!(world.load().profiles().iter().all(|profile| profile.endpoint.key.is_none()));
+
+        world.json(TINE_USER, json!({"profiles": {"mine": {"preset": preset, "url": "https://gw.example"}}}));
+        assert_eq!(target(&default(&world)), ("https://gw.example", Some("sk-gateway")));
+    }
+}
+
+#[test]
+fn an_address_under_another_name_is_refused() {
+    let world = World::new();
+    world.json(TINE_USER, json!({"profiles": {"work": {"preset": "openai", "base_url": "https://gw.example"}}}));
+    assert!(world.load_in("project").unwrap_err().to_string().contains("profiles.work has `base_url`"));
 }
