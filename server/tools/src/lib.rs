@@ -29,4 +29,4 @@ pub use process::Environment;
 pub use shell::{JobState, JobSummary, Jobs};
 pub use specs::{deferred_specs, specs};
 pub use title::{location, title};
-pub use workspace::{Editor, Workspace};
+pub use workspace::{Editor, TYPING, Workspace};

@@ -20,6 +20,10 @@ pub struct Output {
     pub touched: Option<PathBuf>,
     /// Store it, and give it to [`Workspace::remember`](crate::Workspace::remember) when the session is resumed.
     pub seen: Option<Seen>,
+    /// A Read left out lines, or the end of one.
+    pub is_cut: bool,
+    /// The user's typing overtook an edit, which changed nothing and may be run again.
+    pub overtaken: bool,
     /// The background job that this call started.
     pub job: Option<String>,
 }

@@ -9,6 +9,9 @@ use serde_json::{Map, Value};
 
 use crate::{Decision, Environment, Jobs, Policy, Seen, paths};
 
+/// Why [`Editor::apply`] changed nothing, when the buffer no longer held the text that the change was made for.
+pub const TYPING: &str = "The user was typing in this file, so nothing was changed. Read it and try again.";
+
 /// The user's editor. Every path is a real path, with no symlink in it.
 pub trait Editor: Send + Sync {
     /// The text of an open file.
@@ -75,11 +78,6 @@ impl Workspace {
 
     pub fn remember(&self, seen: Seen) {
         self.memory().seen.insert(seen.path, seen.stamp);
-    }
-
-    /// For when the model no longer knows what it read, as after a rewind.
-    pub fn forget_reads(&self) {
-        self.memory().seen.clear();
     }
 
     pub(crate) fn stamp(&self, path: &Path) -> Option<String> {

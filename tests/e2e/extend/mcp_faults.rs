@@ -134,17 +134,27 @@ fn stopping_the_turn_cancels_the_call_and_killing_tine_ends_the_server() {
 }
 
 #[test]
-fn a_tool_that_is_added_later_is_announced() {
-    let project = with_mock(json!({}));
-    let mut editor = project.open([mock("grow")]);
-    editor.prompt("one");
-    eventually("the list is read again", || editor.command("/mcp mock").text.unwrap().contains("grown"));
+fn a_tool_that_is_added_later_is_announced_in_either_revision() {
+    for env in [json!({}), json!({ "MODERN": "1" })] {
+        let project = with_mock(env);
+        let mut editor = project.open([mock("grow")]);
+        editor.prompt("one");
+        eventually("the list is read again", || editor.command("/mcp mock").text.unwrap().contains("grown"));
 
-    project.model.script([mock("grown")]);
-    editor.prompt("two");
+        project.model.script([mock("grown")]);
+        editor.prompt("two");
 
-    assert_has(project.model.last_turn().user_text(), "- mcp__mock__grown()");
-    assert_eq!(results(&project)[1], "I am new");
+        assert_has(project.model.last_turn().user_text(), "- mcp__mock__grown()");
+        assert_eq!(results(&project)[1], "I am new");
+    }
+}
+
+#[test]
+fn a_resource_is_read_afresh_each_time() {
+    let project = with_mock(json!({ "MODERN": "1" }));
+    let read = || use_tool("ReadMcpResourceTool", json!({ "server": "mock", "uri": "note://a" }));
+    project.turn(&["go"], [read(), read()]);
+    assert_eq!(results(&project), ["read 1", "read 2"]);
 }
 
 #[test]

@@ -33,6 +33,17 @@ fn a_mentioned_file_counts_as_read() {
 }
 
 #[test]
+fn a_mentioned_file_counts_as_read_after_a_resume_unless_it_has_changed() {
+    let project = Project::with_files([("a.txt", "old\n"), ("b.txt", "old\n")]).allow_all();
+    let id = project.turn(&["See @a.txt and @b.txt"], []);
+    project.write("b.txt", "mine\n");
+
+    project.turn(&["Rewrite them", "-r", &id], [write("a.txt", "new\n").and(write("b.txt", "new\n")), say("Done.")]);
+
+    assert_eq!([project.read("a.txt"), project.read("b.txt")], ["new\n", "mine\n"]);
+}
+
+#[test]
 fn attachments_carry_unsaved_text_and_images() {
     let project = Project::with_files([("a.txt", "saved\n")]);
     project.write("shot.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01");

@@ -78,3 +78,29 @@ fn a_pending_edit_is_checked_again_when_it_is_accepted() {
         assert_eq!(project.read("a.txt"), after);
     }
 }
+
+#[test]
+fn an_edit_that_typing_overtakes_is_applied_if_it_still_fits_and_rewinds_without_the_typing() {
+    let project = Project::with_files([("a.txt", "one\n")]).allow_all();
+    let mut editor = project.open([edit("a.txt", "one", "ONE"), say("Done.")]);
+    editor.open_file("a.txt");
+    editor.hold("workspace/applyEdit");
+    editor.send("go");
+    let offer = |line: u64| {
+        let edits = |message: &Value| message["params"]["edit"]["changes"][editor.uri("a.txt")].clone();
+        editor.wait_for_message(|message| edits(message)[0]["range"]["start"]["line"] == line)
+    };
+
+    let first = offer(0);
+    editor.change_file("a.txt", "typed\n\none\n");
+    editor.reply(&first, json!({ "applied": false, "failureReason": "stale" }));
+    let second = offer(2);
+    editor.change_file("a.txt", "typed\n\nONE\n");
+    editor.reply(&second, json!({ "applied": true }));
+    editor.wait_idle();
+
+    assert_eq!(project.model.last_turn().last_result(), "Edited a.txt at line 3.");
+    editor.close_file("a.txt");
+    editor.rewind_to(1, protocol::Restore::Code);
+    assert_eq!(project.read("a.txt"), "typed\n\none\n");
+}

@@ -4,4 +4,6 @@ mod attachments;
 mod editing;
 mod instructions;
 mod permissions;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod skills;

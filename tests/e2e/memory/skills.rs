@@ -111,3 +111,33 @@ fn a_skill_reads_alike_with_any_line_ends() {
         assert!(sent.contains("Stamp: made") && !sent.contains("allowed-tools"), "{end:?}");
     }
 }
+
+#[test]
+fn a_typed_skills_commands_pass_hooks_run_once_and_rewind_with_its_prompt() {
+    let guard = json!({ "type": "command", "if": "Bash(rm *)", "command": "echo keep it >&2; exit 2" });
+    let project = with_personal(&[("commands/go.md", "!`echo ran >> log` !`rm kept`")]).allow_all();
+    project.merge_settings(json!({ "hooks": { "PreToolUse": [{ "hooks": [guard] }] } }));
+    project.write("kept", "");
+
+    let id = project.turn(&["/go"], [bash("ls"), say("Done.")]);
+    project.turn(&["more", "-r", &id], []);
+
+    assert!(project.has("kept") && project.model.last_turn().contains("refused this call: keep it"));
+    assert_eq!(project.read("log"), "ran\n");
+    project.tine(["rewind", &id, "--to", "1"]).ok();
+    assert!(!project.has("log"));
+}
+
+#[test]
+fn a_queued_skills_commands_wait_for_its_place_in_the_conversation() {
+    let project = with_personal(&[("commands/go.md", "Found: !`cat made`")]).allow_all();
+    let mut editor = project.open([write("made", "LATER").gate("busy")]);
+    editor.send("make it");
+    project.model.wait_at("busy");
+
+    editor.send("/go");
+    project.model.release("busy");
+    editor.wait_idle();
+
+    assert!(project.model.last_turn().contains("Found: LATER"));
+}

@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use tine_config::Config;
 use tine_protocol::Attachment;
+use tine_store::State;
 use tine_store::record::{Note, Prompt, Topic};
 use tine_tools::{Decision, Workspace};
 
@@ -142,8 +143,23 @@ fn read(tools: &Workspace, mention: &Mention, by_user: bool) -> Result<Note, Str
     if output.is_error {
         return Err(output.text);
     }
-    let text = format!("{label} is attached, as Read would show it:\n{}", output.text);
+    let text = shown(&label, &output.text);
     Ok(Note { images: output.images, ..Note::new(Topic::File, label, text) })
+}
+
+fn shown(label: &str, lines: &str) -> String {
+    format!("{label} is attached, as Read would show it:\n{lines}")
+}
+
+/// Marks a file as read if the context has all of it attached, just as it is now.
+pub(super) fn recall(tools: &Workspace, state: &State, path: PathBuf) {
+    let mention = Mention { path, lines: None };
+    let label = label(tools, &mention);
+    let Some(note) = state.told(Topic::File, &label) else { return };
+    let now = tine_tools::read_file(&tools.child(), &mention.path, None, None);
+    if let Some(seen) = now.seen.filter(|_| !now.is_cut && note.text == shown(&label, &now.text)) {
+        tools.remember(seen);
+    }
 }
 
 fn listing(tools: &Workspace, folder: &Path) -> Result<String, String> {

@@ -4,15 +4,18 @@ mod attach;
 mod briefing;
 mod commands;
 mod complete;
+mod edits;
 mod mentions;
 mod permissions;
+mod skill_text;
 mod skills;
 pub mod trust;
 
 pub(crate) use attach::attach;
 pub(crate) use briefing::{briefing, on_touch, open_folders};
 pub use complete::complete;
-pub(crate) use skills::{TOOLS, has_skill, invoke_skill, refuses};
+pub(crate) use edits::{after_edit, before_edit};
+pub(crate) use skills::{TOOLS, has_skill, invoke_skill, refuses, run_typed_skills};
 
 use crate::commands::Command;
 

@@ -4,20 +4,23 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Map, json};
-use tine_config::skills::Part;
-use tine_config::{Config, Effect, Skill};
+use tine_config::{Config, Skill};
 use tine_store::State;
 use tine_store::record::{Note, Prompt, Record, Topic};
-use tine_tools::{Builtin, Decision, Workspace};
-use tokio_util::sync::CancellationToken;
+use tine_tools::{Decision, Workspace};
 
-use super::{attach, mentions};
+use super::skill_text;
 use crate::turn::{AgentTool, Done, ToolCall, arguments, spec};
-use crate::{Error, Result, Session, Turn, rewind, text, work};
+use crate::{Error, Result, Session, Turn, commands, text, work};
 
 const LISTING: &str = "Skills";
 /// The listing takes about 2% of the window, within these sizes.
 const LISTING_BYTES: (u64, u64) = (2_000, 16_000);
+
+/// Stands in a prompt for a typed skill that has commands, which only a turn can run.
+const AWAITED: &str = "The user typed a skill. Its instructions follow.";
+/// The label of the note that is stored before they run, so that they never run twice.
+const STARTED: &str = "A skill's commands";
 
 pub(crate) const TOOLS: &[AgentTool] = &[AgentTool {
     name: "Skill",
@@ -95,10 +98,40 @@ pub(crate) async fn invoke_skill(session: &Arc<Session>, name: &str, given: &str
         prompt.attached.push(Note::new(Topic::Event, format!("/{}", skill.name), text));
         return Ok(true);
     }
-    let by_user = skill.project.is_none();
-    prompt.attached.extend(render(session, &session.tools()?, &session.agent.closing, &skill, given, by_user).await?);
+    if skill.runs_commands() {
+        prompt.attached.push(Note::new(Topic::Skill, &skill.name, AWAITED));
+    } else {
+        let parts = skill.render(given, &session.id.0);
+        prompt.attached.extend(skill_text::notes(session, &session.tools()?, &skill, &parts, Vec::new(), true)?);
+    }
     prompt.allows.extend(skill.allowed_tools);
     Ok(true)
+}
+
+/// Gives the model the typed skills that waited for their turn.
+pub(crate) async fn run_typed_skills(turn: &Arc<Turn>) -> Result<()> {
+    let state = turn.session.state();
+    let is_past = |record: &Record| match record {
+        Record::Note(note) => note.label == STARTED,
+        record => matches!(record, Record::Reply(_)),
+    };
+    let start = state.live.iter().rposition(|entry| is_past(&entry.record)).map_or(0, |last| last + 1);
+    for entry in &state.live[start..] {
+        let (Record::Prompt(prompt), item) = (&entry.record, entry.id().item()) else { continue };
+        let awaited =
+            prompt.attached.iter().find(|note| note.text == AWAITED && !state.standing.dropped.contains(&item));
+        let Some(name) = awaited.map(|note| &note.label) else { continue };
+        turn.session.tell(Note::new(Topic::Event, STARTED, format!("Running the commands of /{name}.")))?;
+        turn.session.sync()?;
+        let skill = find(&*turn.config()?, name);
+        let skill =
+            skill.ok_or_else(|| Error::failed(format!("The skill /{name} is gone. /skills lists the others.")))?;
+        let given = commands::split(&prompt.text).map_or("", |(_, given)| given);
+        for note in skill_text::run(turn, &item, &skill, given, true).await? {
+            turn.session.tell(note)?;
+        }
+    }
+    Ok(())
 }
 
 /// The notes that came with the last prompt, and after it.
@@ -145,55 +178,11 @@ async fn call_skill(turn: &Arc<Turn>, call: &ToolCall) -> Result<Done> {
     if !skill.model_invocable && !typed {
         return Err(Error::usage(format!("Only the user can start {name}, by typing /{name}.")));
     }
-    let (tools, given) = (turn.tools()?, args.unwrap_or_default());
-    let effect = if skill.runs_commands() { tine_tools::Effect::Command } else { tine_tools::Effect::Read };
-    let notes = rewind::around(turn, call, effect, render(&turn.session, &tools, &turn.cancel, &skill, &given, false));
-    let notes = notes.await??;
+    let notes = skill_text::run(turn, &call.item, &skill, &args.unwrap_or_default(), false).await?;
     if skill.fork && turn.parent.is_none() {
         let texts: Vec<_> = notes.into_iter().map(|note| note.text).collect();
         return work::fork_skill(turn, call, &skill, texts.join("\n\n")).await;
     }
     work::use_skill(turn, &skill);
     Ok(Done { notes, ..Done::ok(format!("The instructions of {name} follow.")) })
-}
-
-/// The skill's text with its commands' output in place, then the files that it mentions.
-async fn render(
-    session: &Session,
-    tools: &Workspace,
-    cancel: &CancellationToken,
-    skill: &Skill,
-    given: &str,
-    by_user: bool,
-) -> Result<Vec<Note>> {
-    let config = session.config()?;
-    let mut shell = tools.child();
-    let allow = |policy: tine_tools::Policy, rule: &String| policy.with_rule(Effect::Allow, rule);
-    shell.policy = Arc::new(skill.allowed_tools.iter().fold((*tools.policy).clone(), allow));
-    // A command's output is data, so only the skill's own words can mention a file.
-    let (mut body, mut own) = (String::new(), String::new());
-    for part in skill.render(given, &session.id.0) {
-        match part {
-            Part::Text(text) => {
-                own.extend([&text, " "]);
-                body.push_str(&tools.environment.mask(&text));
-            }
-            Part::Shell(command) => body.push_str(&run(&shell, cancel, &command).await),
-        }
-    }
-    let bases = || [config.folder.as_path()].into_iter().chain(skill.folder());
-    let mentions = mentions::find(&own, |name| bases().find_map(|base| attach::locate(&config, tools, base, name)));
-    attach::check_count(mentions.len())?;
-    let note = Note::new(Topic::Skill, &skill.name, format!("Follow the skill /{}:\n{body}", skill.name));
-    Ok([note].into_iter().chain(mentions.iter().map(|mention| attach::mentioned(tools, mention, by_user))).collect())
-}
-
-/// A command that would need approval is left to the model, whose call the user is then asked about.
-async fn run(tools: &Workspace, cancel: &CancellationToken, command: &str) -> String {
-    let input = Map::from_iter([("command".to_owned(), command.into())]);
-    match (tools.check("Bash", &input), Builtin::parse("Bash", &input)) {
-        (Decision::Allow, Some(Ok(bash))) => bash.run(tools, cancel, &|_| {}).await.text,
-        (Decision::Deny(reason), _) => format!("[Not run: {reason}]"),
-        _ => format!("[Not run, since it needs approval. For its output, call Bash with: {command}]"),
-    }
 }

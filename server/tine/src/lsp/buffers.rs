@@ -8,6 +8,7 @@ use dashmap::DashMap;
 use futures::future::BoxFuture;
 use similar::{DiffTag, DiffableStr, TextDiff};
 use tine_protocol::SaveParams;
+use tine_tools::TYPING;
 use tokio::sync::watch;
 use tower_lsp::Client;
 use tower_lsp::lsp_types::*;
@@ -15,7 +16,6 @@ use tower_lsp::lsp_types::*;
 /// How long an editor gets to answer, and then to report the change that it made.
 const ANSWER: Duration = Duration::from_secs(20);
 const REPORT: Duration = Duration::from_secs(2);
-const TYPING: &str = "The user was typing in this file, so nothing was changed. Read it and try again.";
 
 /// The real path of a `file:` URI. The file need not exist.
 pub fn path_of(uri: &Url) -> Option<PathBuf> {
@@ -154,13 +154,16 @@ impl Buffers {
         let answer = self
             .ask::<request::ApplyWorkspaceEdit>(ApplyWorkspaceEditParams { label: Some("Tine".to_owned()), edit })
             .await?;
-        if !answer.applied {
-            return Err(answer.failure_reason.filter(|reason| reason != "stale").unwrap_or_else(|| TYPING.to_owned()));
+        if let Some(reason) = answer.failure_reason.filter(|reason| !answer.applied && reason != "stale") {
+            return Err(reason);
         }
-        // The next edit must find the new text here.
+        // The next edit must find the new text here, be it this change or the typing that overtook it.
         let reported = changed.wait_for(|()| self.open.get(&uri).is_none_or(|buffer| buffer.version != version));
         if before != after && tokio::time::timeout(REPORT, reported).await.is_err() {
             tracing::debug!("the editor has not reported its change to {uri}");
+        }
+        if !answer.applied {
+            return Err(TYPING.to_owned());
         }
         if self.is_plugin() {
             self.ask::<Save>(SaveParams { uri: uri.to_string() }).await?;

@@ -9,7 +9,7 @@ use super::document::{DIFF_TIME, Document, Splice};
 use super::{disk, matching};
 use crate::arguments::Arguments;
 use crate::process::MASK;
-use crate::{Output, Seen, Workspace};
+use crate::{Output, Seen, TYPING, Workspace};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Change {
@@ -49,7 +49,10 @@ impl Change {
 
     pub async fn run(&self, workspace: &Workspace) -> Result<Output, String> {
         let plan = self.plan(workspace).map_err(|cause| self.failure(&cause))?;
-        let note = plan.apply(workspace).await.map_err(|cause| self.failure(&cause))?;
+        let note = match plan.apply(workspace).await {
+            Err(cause) if cause == TYPING => return Ok(Output { overtaken: true, ..Output::error(cause) }),
+            applied => applied.map_err(|cause| self.failure(&cause))?,
+        };
         // An Edit shows the model only its own lines, so it does not make up for not having read the rest.
         let known = plan.before().is_none_or(|before| workspace.stamp(&plan.path) == Some(before.stamp()));
         let seen = known.then(|| Seen { path: plan.path.clone(), stamp: plan.after.stamp() });
@@ -137,7 +140,10 @@ impl Plan {
         };
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let applied = editor.apply(&self.path, text(&before), text(&after)).await;
-        applied.map_err(|cause| format!("the editor did not take the change ({cause}). Read the file again"))?;
+        applied.map_err(|cause| match &*cause {
+            TYPING => cause,
+            _ => format!("the editor did not take the change ({cause}). Read the file again"),
+        })?;
 
         let now = disk::load(&self.path).map_err(|error| error.to_string())?.map(Document::new);
         let present = now.as_ref().map(|now| &now.bytes[..]);

@@ -1,12 +1,18 @@
 //! Opens and writes the user's files without harming them.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
+
+use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
+use tempfile::NamedTempFile;
 
 /// A larger file is read as a stream, and is not edited.
 pub(super) const MAX_FILE_BYTES: u64 = 32 << 20;
+
+/// The most that Linux allows for the names of a file's extended attributes, and for the value of one.
+const MAX_ATTRIBUTE_BYTES: usize = 64 << 10;
 
 /// Refuses what would block or never end. The look comes first because opening a device can itself do something.
 pub(super) fn open(path: &Path) -> io::Result<(File, u64)> {
@@ -34,11 +40,27 @@ pub(super) fn load(path: &Path) -> io::Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
-/// Makes a file that holds `old`, or is absent, hold `new`.
+/// Makes a file that holds `old`, or is absent, hold `new`. A crash or a full disk leaves it one or the other.
 pub(super) fn save(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
-    match old {
-        Some(old) => overwrite(path, old, new),
-        None => create(path, new),
+    let Some(old) = old else { return create(path, new) };
+    // Opening it to write is what refuses a read-only file, which a rename would replace.
+    let file = File::options().read(true).write(true).open(path)?;
+    let twin = match twin(path, &file) {
+        Ok(twin) => Some(filled(twin, new)?),
+        Err(error) if error.kind() == ErrorKind::StorageFull => return Err(error),
+        Err(error) => {
+            tracing::debug!("{} is written in place: {error}", path.display());
+            None
+        }
+    };
+    if load(path)?.as_deref() != Some(old) {
+        return Err(io::Error::other("something else changed it just now. Read it again"));
+    }
+    match twin.map(|twin| twin.persist(path).map_err(|failed| failed.error)) {
+        // A file that is mounted on its own, as in a container, cannot be replaced.
+        Some(Err(error)) if error.kind() == ErrorKind::ResourceBusy => overwrite(&file, old, new),
+        Some(renamed) => renamed.map(drop),
+        None => overwrite(&file, old, new),
     }
 }
 
@@ -46,18 +68,42 @@ fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }
-    File::create_new(path)?.write_all(bytes).or_else(|error| fs::remove_file(path).and(Err(error)))
+    filled(beside(path, 0o666)?, bytes)?.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
 }
 
-/// Writing in place keeps the owner, mode, attributes and hard links, which a rename would not. The part that needs
-/// new space goes first, so a full disk shows before any old byte is touched.
-fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
-    let mut file = File::options().read(true).write(true).open(path)?;
-    let mut present = Vec::with_capacity(old.len());
-    file.read_to_end(&mut present)?;
-    if present != old {
-        return Err(io::Error::other("something else changed it just now. Read it again"));
+fn beside(path: &Path, mode: u32) -> io::Result<NamedTempFile> {
+    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    tempfile::Builder::new().prefix(".tine-edit-").permissions(Permissions::from_mode(mode)).tempfile_in(folder)
+}
+
+fn filled(file: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    file.as_file().write_all(bytes)?;
+    file.as_file().sync_data()?;
+    Ok(file)
+}
+
+/// An empty file that can take the place of `file` unnoticed: it has the same owner, mode and attributes.
+fn twin(path: &Path, file: &File) -> io::Result<NamedTempFile> {
+    let metadata = file.metadata()?;
+    if metadata.nlink() > 1 {
+        return Err(io::Error::other("it has hard links"));
     }
+    let twin = beside(path, 0o600)?;
+    fchown(&twin, Some(metadata.uid()), Some(metadata.gid()))?;
+    let (mut names, mut value) = (vec![0_u8; MAX_ATTRIBUTE_BYTES], vec![0_u8; MAX_ATTRIBUTE_BYTES]);
+    // It fails on a disk that has no attributes.
+    let length = flistxattr(file, &mut names[..]).unwrap_or(0);
+    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
+        let length = fgetxattr(file, name, &mut value[..])?;
+        fsetxattr(&twin, name, &value[..length], XattrFlags::empty())?;
+    }
+    twin.as_file().set_permissions(metadata.permissions())?;
+    Ok(twin)
+}
+
+/// For a file that can have no twin. The part that needs new space goes first, so a full disk shows before any old
+/// byte is touched.
+fn overwrite(file: &File, old: &[u8], new: &[u8]) -> io::Result<()> {
     let shared = old.len().min(new.len());
     let same = old.iter().zip(new).take_while(|(old, new)| old == new).count();
     if let Err(error) = file.write_all_at(&new[shared..], shared as u64) {

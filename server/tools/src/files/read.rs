@@ -68,7 +68,7 @@ impl Read {
                 if size > disk::MAX_FILE_BYTES {
                     let mut stream = BufReader::new(file);
                     refuse_binary(stream.fill_buf()?.contains(&0))?;
-                    return self.lines(workspace, stream, &format!("a file of {size} bytes")).map(Output::ok);
+                    return self.lines(workspace, stream, &format!("a file of {size} bytes"));
                 }
                 disk::load(path)?.ok_or(io::ErrorKind::NotFound)?
             }
@@ -78,23 +78,24 @@ impl Read {
         }
         let document = Document::new(bytes);
         refuse_binary(document.is_binary() || document.bytes.starts_with(b"%PDF-"))?;
-        let mut text = self.lines(workspace, document.text.as_bytes(), &document.text.lines().count().to_string())?;
+        let mut output = self.lines(workspace, document.text.as_bytes(), &document.text.lines().count().to_string())?;
         if document.is_lossy {
-            text.push_str("\n[Not valid UTF-8: \u{fffd} stands for other bytes, which edits keep.]");
+            output.text.push_str("\n[Not valid UTF-8: \u{fffd} stands for other bytes, which edits keep.]");
         }
-        Ok(Output { seen: Some(Seen { path: path.to_owned(), stamp: document.stamp() }), ..Output::ok(text) })
+        Ok(Output { seen: Some(Seen { path: path.to_owned(), stamp: document.stamp() }), ..output })
     }
 
-    fn lines(&self, workspace: &Workspace, mut source: impl BufRead, total: &str) -> io::Result<String> {
+    fn lines(&self, workspace: &Workspace, mut source: impl BufRead, total: &str) -> io::Result<Output> {
         let first = self.offset.unwrap_or(1).max(1);
         let mut number = 1;
         while number < first && source.skip_until(b'\n')? > 0 {
             number += 1;
         }
-        let (mut rows, mut size) = (Vec::new(), 0);
+        let (mut rows, mut size, mut is_cut) = (Vec::new(), 0, first > 1);
         while !source.fill_buf()?.is_empty() {
             if rows.len() == self.limit.unwrap_or(DEFAULT_LINES) || size >= MAX_OUTPUT_BYTES {
                 rows.push(format!("[Lines {first}-{} of {total}. Go on with offset {number}.]", number - 1));
+                is_cut = true;
                 break;
             }
             // Twice the limit, so that a key is masked whole before the line is cut.
@@ -106,16 +107,18 @@ impl Read {
             let line = String::from_utf8_lossy(&bytes);
             let line = workspace.environment.mask(line.trim_end_matches(['\n', '\r']));
             let cut = if line.len() > MAX_LINE_BYTES { " [line cut]" } else { "" };
+            is_cut |= !cut.is_empty();
             let row = format!("{number}\t{}{cut}", shorten(&line, MAX_LINE_BYTES));
             size += row.len() + 1;
             rows.push(row);
             number += 1;
         }
-        Ok(match (rows.is_empty(), number - 1) {
+        let text = match (rows.is_empty(), number - 1) {
             (true, 0) => "[The file is empty.]".to_owned(),
             (true, last) => format!("[The file ends at line {last}.]"),
             (false, _) => rows.join("\n"),
-        })
+        };
+        Ok(Output { is_cut, ..Output::ok(text) })
     }
 }
 

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use reqwest::{StatusCode, redirect};
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, SubscriptionFilter};
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService};
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::auth::AuthClient;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{StreamableHttpClientTransport, Transport};
-use rmcp::{ClientHandler, RoleClient};
+use rmcp::{ClientCacheConfig, ClientHandler, Peer, RoleClient, ServiceError};
 use tine_config::McpTransport;
 use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, Command};
@@ -51,6 +51,23 @@ impl ClientHandler for Listener {
 
     async fn on_prompt_list_changed(&self, _: NotificationContext<RoleClient>) {
         self.0.notify_one();
+    }
+}
+
+impl Listener {
+    /// From revision 2026-07-28 on, a server tells of changes only to a client that has subscribed to them.
+    pub async fn subscribe(&self, peer: &Peer<RoleClient>) -> Result<(), ServiceError> {
+        if peer.peer_info().is_none_or(|info| info.protocol_version.has_initialize()) {
+            return Ok(());
+        }
+        let lists = SubscriptionFilter::builder().tools_list_changed().prompts_list_changed().build();
+        let mut changes = peer.listen(lists).await?;
+        // They may have changed before the subscription began.
+        self.0.notify_one();
+        while changes.next().await?.is_some() {
+            self.0.notify_one();
+        }
+        Ok(())
     }
 }
 
@@ -137,7 +154,10 @@ impl Link {
         transport: impl Transport<RoleClient> + 'static,
         mode: ClientLifecycleMode,
     ) -> Result<Service, Fault> {
-        Ok(Listener::default().serve_with_lifecycle(Metered(transport, self.meter.clone()), mode).await?)
+        let service = Listener::default().serve_with_lifecycle(Metered(transport, self.meter.clone()), mode).await?;
+        // The cache would answer with an old copy of a resource when the server fails, and say nothing of it.
+        service.peer().set_response_cache_config(ClientCacheConfig::disabled()).await;
+        Ok(service)
     }
 
     /// Ends when the server's process does, even if its own children keep the pipes open.

@@ -41,7 +41,7 @@ impl Setup {
         Self {
             folder: config.folder.clone(),
             environment,
-            tokens: config.home.data_dir.join("mcp-tokens"),
+            tokens: config.home.tokens_dir(),
             start_timeout: Duration::from_millis(number("MCP_TIMEOUT").unwrap_or(30_000).into()),
             call_timeout: Duration::from_millis(number("MCP_TOOL_TIMEOUT").unwrap_or(600_000).into()),
             max_output_bytes: number("MAX_MCP_OUTPUT_TOKENS").unwrap_or(25_000) as usize * BYTES_PER_TOKEN,

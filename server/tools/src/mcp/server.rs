@@ -162,13 +162,13 @@ impl Life {
             Ok::<_, Fault>((service, catalog))
         };
         let (service, catalog) = timeout(limit, start).await.map_err(|_| Fault::SlowStart(limit))??;
-        let (peer, changed) = (service.peer().clone(), service.service().0.clone());
+        let (peer, listener) = (service.peer().clone(), service.service().clone());
         let publish =
             |catalog| self.state.send_replace(State::Connected(Arc::new(Connected { catalog, peer: peer.clone() })));
         publish(catalog);
         let relist = async {
             loop {
-                changed.notified().await;
+                listener.0.notified().await;
                 match timeout(limit, Catalog::read(name, &peer)).await {
                     Ok(Ok(catalog)) => drop(publish(catalog)),
                     failed => {
@@ -178,7 +178,14 @@ impl Life {
                 tokio::time::sleep(RELIST_PAUSE).await;
             }
         };
+        let subscription = async {
+            if let Err(error) = listener.subscribe(&peer).await {
+                tracing::debug!("the MCP server {name} tells of no changes: {error}");
+            }
+            std::future::pending().await
+        };
         tokio::select! {
+            never = subscription => never,
             _ = service.waiting() => Err(Fault::Closed),
             () = link.exited() => Err(Fault::Closed),
             never = relist => never,

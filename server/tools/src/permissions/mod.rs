@@ -1,6 +1,7 @@
 //! Whether a call may run: deny rules first, then ask rules, then the mode and allow rules. In doubt, ask.
 
 mod command;
+mod guarded;
 mod path_pattern;
 mod policy;
 mod program;

@@ -8,7 +8,7 @@ use tine_protocol::Mode;
 
 use super::rule::{self, Rule};
 use super::verdict::{Concern, Decision, Verdict};
-use super::{command, path_pattern, protected};
+use super::{command, guarded, path_pattern, protected};
 use crate::arguments::Arguments;
 use crate::search::{Glob, Grep};
 use crate::shell::Bash;
@@ -32,9 +32,11 @@ pub struct Policy {
     aliases: Vec<PathBuf>,
     readable: Vec<PathBuf>,
     writable: Vec<PathBuf>,
-    settings: Vec<PathBuf>,
+    pub(super) settings: Vec<PathBuf>,
     /// Files of keys. Masking hides a whole key, but not a part of one, so they are never read unasked.
-    credentials: Vec<PathBuf>,
+    pub(super) credentials: Vec<PathBuf>,
+    /// Where the user's other programs and MCP servers keep theirs. They may not exist.
+    pub(super) logins: Vec<PathBuf>,
     harmless: Vec<String>,
 }
 
@@ -49,6 +51,7 @@ impl Policy {
         policy = policy.with_settings(config.hook_scripts());
         let credentials = [home.keys_file(), home.claude_dir.join(".credentials.json")];
         policy.credentials = credentials.iter().filter_map(|file| file.canonicalize().ok()).collect();
+        policy.logins = guarded::logins(home);
         for rule in &config.rules {
             policy.add(rule.effect, &rule.text, &rule.base);
         }
@@ -70,6 +73,7 @@ impl Policy {
             writable: Vec::new(),
             settings: Vec::new(),
             credentials: Vec::new(),
+            logins: Vec::new(),
             harmless: Vec::new(),
         }
     }
@@ -305,29 +309,12 @@ impl Policy {
             || self.credentials.iter().any(|file| file == path)
     }
 
-    pub(crate) fn credentials(&self) -> &[PathBuf] {
-        &self.credentials
-    }
-
     pub(crate) fn is_inside(&self, real: &Path) -> bool {
         self.roots.iter().any(|root| real.starts_with(root))
     }
 
     pub(crate) fn roots(&self) -> &[PathBuf] {
         &self.roots
-    }
-
-    /// Real paths that the sandbox keeps from change: those at the top of a root, and those that a rule spells out.
-    pub(crate) fn guarded_paths(&self) -> Vec<PathBuf> {
-        let restrictions = || self.deny.iter().chain(&self.ask);
-        let named = restrictions().filter_map(|rule| Some(rule.pattern.as_ref()?.start().to_owned()));
-        let tops = self.roots.iter().flat_map(|root| std::fs::read_dir(root).into_iter().flatten().flatten());
-        let is_guarded = |path: &PathBuf| {
-            self.protection(path).is_some()
-                || restrictions().any(|rule| rule.covers_path("Edit", path) || rule.covers_path("Read", path))
-        };
-        let all = named.chain(tops.map(|entry| entry.path())).chain(self.settings.iter().cloned());
-        all.filter(is_guarded).filter_map(|path| path.canonicalize().ok()).collect()
     }
 }
 

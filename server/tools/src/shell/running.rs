@@ -42,6 +42,8 @@ pub(super) enum End {
 
 pub(super) struct Running {
     process: Process,
+    /// For a sandboxed one. They come after `process`, so that it is killed before they are dropped.
+    placeholders: Option<Vec<sandbox::Placeholder>>,
     output: Receiver,
     directory: Option<Receiver>,
     environment: Arc<Environment>,
@@ -52,7 +54,8 @@ impl Running {
         static BASH: LazyLock<Option<PathBuf>> = LazyLock::new(|| paths::program("bash"));
         let bash = BASH.as_ref().ok_or_else(|| io::Error::other("bash is not on the PATH; install it"))?;
         let cwd = workspace.cwd();
-        let mut command = if sandboxed { sandbox::command(workspace, &cwd, bash)? } else { Command::new(bash) };
+        let (confined, placeholders) = sandboxed.then(|| sandbox::command(workspace, &cwd, bash)).transpose()?.unzip();
+        let mut command = confined.unwrap_or_else(|| Command::new(bash));
         command.current_dir(&cwd).envs(UNATTENDED).stdin(Stdio::null());
         workspace.environment.apply(&mut command);
         // With CDPATH, `cd` would go somewhere other than where the permission check saw it go.
@@ -68,7 +71,7 @@ impl Running {
         };
         let output = Receiver::from_owned_fd(output.into())?;
         let process = process::spawn(&mut command)?;
-        Ok(Self { process, output, directory, environment: workspace.environment.clone() })
+        Ok(Self { process, placeholders, output, directory, environment: workspace.environment.clone() })
     }
 
     /// Gives masked output to `sink` until the shell exits or is killed. Also gives its last directory, if known.
@@ -106,8 +109,9 @@ impl Running {
             }
         };
         match end {
-            End::Exited(_) => self.process.release(),
-            End::TimedOut | End::Cancelled => self.process.kill(),
+            // What a sandboxed command leaves running would outlive its placeholders.
+            End::Exited(_) if self.placeholders.is_none() => self.process.release(),
+            _ => self.process.kill(),
         }
         // Straight from the pipe, since the runtime may not yet have noticed the last bytes.
         for _ in 0..LAST_CHUNKS {

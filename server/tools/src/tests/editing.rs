@@ -60,6 +60,24 @@ async fn mode_and_links_are_kept() {
 }
 
 #[tokio::test]
+async fn a_file_changes_in_one_step_and_keeps_its_mode_and_attributes() {
+    let project = Project::new(&[("run.sh", "echo a\n")]);
+    let path = project.path("run.sh");
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o775)).unwrap();
+    let has_attributes = rustix::fs::setxattr(&path, "user.tag", b"red", rustix::fs::XattrFlags::empty()).is_ok();
+    project.link("soft", "run.sh");
+    let running = std::fs::File::open(&path).unwrap();
+
+    project.edit("soft", "echo a", "echo a longer line").await;
+
+    assert_eq!(std::io::read_to_string(running).unwrap(), "echo a\n");
+    assert_eq!(project.text("run.sh"), "echo a longer line\n");
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o775);
+    assert_eq!(rustix::fs::getxattr(&path, "user.tag", &mut [0_u8; 8]).is_ok(), has_attributes);
+    assert!(project.path("soft").is_symlink() && project.path("").read_dir().unwrap().count() == 2);
+}
+
+#[tokio::test]
 async fn spaces_sent_for_tabs_keep_the_tabs() {
     let project = Project::new(&[("a.go", "func f() {\n\tif a {\n\t\tb()\n\t}\n}\n")]);
     project
@@ -93,9 +111,7 @@ async fn a_newer_outside_change_survives() {
     assert_fails(&write().await, "changed since");
     assert_eq!(project.text("f"), "1\r\nmine\r\n");
 
-    let seen = project.read("f").await.seen.unwrap();
-    project.workspace.forget_reads();
-    project.workspace.remember(seen);
+    project.read("f").await;
     write().await;
     assert_eq!(project.text("f"), "new\r\ntext\r\n");
 }
@@ -125,5 +141,8 @@ async fn a_write_that_finds_no_room_leaves_the_file_whole() {
     assert_fails(&project.edit("f", "one", &large).await, "too large");
     assert_eq!(project.text("f"), "one\ntwo\n");
     assert_fails(&project.call("Write", json!({"file_path": "g", "content": large})).await, "too large");
-    assert!(!project.path("g").exists());
+    std::fs::hard_link(project.path("f"), project.path("hard")).unwrap();
+    assert_fails(&project.edit("f", "one", &large).await, "too large");
+    assert_eq!(project.text("hard"), "one\ntwo\n");
+    assert_eq!(project.path("").read_dir().unwrap().count(), 2);
 }

@@ -11,6 +11,9 @@ const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0
 const text = (text) => ({ content: [{ type: "text", text }] });
 const never = new Promise(() => {});
 
+let subscription;
+let reads = 0;
+
 async function repeat(piece) {
   for (;;) await new Promise((written) => process.stdout.write(piece, written));
 }
@@ -30,12 +33,12 @@ const tools = {
   endless: () => repeat("x".repeat(1 << 20)),
   grow: () => {
     tools.grown = () => text("I am new");
-    send({ method: "notifications/tools/list_changed" });
+    if (!MODERN || subscription) send({ method: "notifications/tools/list_changed", params: subscription });
     return text("done");
   },
 };
 
-const capabilities = { tools: { listChanged: true } };
+const capabilities = { tools: { listChanged: true }, ...(MODERN && { resources: {} }) };
 const serverInfo = { name: "mock", version: "1" };
 const describe = (name) => ({ name, description: `The ${name} tool.`, inputSchema: { type: "object" } });
 const methods = {
@@ -44,6 +47,12 @@ const methods = {
   ...(MODERN
     ? {
         "server/discover": () => ({ supportedVersions: ["2026-07-28"], capabilities, ttlMs: 0, cacheScope: "private" }),
+        "resources/read": ({ uri }) => ({ contents: [{ uri, text: `read ${++reads}` }], ttlMs: 1e6, cacheScope: "private" }),
+        "subscriptions/listen": ({ notifications }, id) => {
+          subscription = { _meta: { "io.modelcontextprotocol/subscriptionId": id } };
+          send({ method: "notifications/subscriptions/acknowledged", params: { ...subscription, notifications } });
+          return never;
+        },
       }
     : {
         initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities, serverInfo, instructions: "Be kind." }),
@@ -57,5 +66,5 @@ createInterface({ input: process.stdin }).on("line", async (line) => {
   note(`${method} ${params?.name ?? ""}`);
   if (id === undefined) return;
   if (!methods[method]) return send({ id, error: { code: -32601, message: `no ${method} here` } });
-  send({ id, result: { ...(await methods[method](params)), ...(MODERN && { resultType: "complete" }) } });
+  send({ id, result: { ...(await methods[method](params, id)), ...(MODERN && { resultType: "complete" }) } });
 });

@@ -1,5 +1,7 @@
 //! The bubblewrap sandbox of mode `auto`: no network, and no writes outside the roots or to protected paths.
 
+mod placeholder;
+
 use std::fs::DirBuilder;
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
@@ -7,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::LazyLock;
 
+pub(crate) use placeholder::Placeholder;
 use tokio::process::Command;
 
 use crate::{Workspace, paths};
@@ -40,8 +43,9 @@ pub fn available() -> bool {
     BUBBLEWRAP.is_some()
 }
 
-/// A command that runs `program` in the sandbox. Later mounts cover earlier ones.
-pub(crate) fn command(workspace: &Workspace, cwd: &Path, program: &Path) -> io::Result<Command> {
+/// A command that runs `program` in the sandbox, and what must be kept until it has ended. Later mounts cover earlier
+/// ones.
+pub(crate) fn command(workspace: &Workspace, cwd: &Path, program: &Path) -> io::Result<(Command, Vec<Placeholder>)> {
     let mut command =
         Command::new(BUBBLEWRAP.as_ref().ok_or_else(|| io::Error::other("bubblewrap does not run here"))?);
     // On disk, so that what one command leaves in /tmp is there for the next.
@@ -55,21 +59,24 @@ pub(crate) fn command(workspace: &Workspace, cwd: &Path, program: &Path) -> io::
         mount("--ro-bind-try", folder, folder);
     }
     let policy = &workspace.policy;
+    let mut placeholders = Vec::new();
     for root in policy.roots() {
+        placeholders.extend(placeholder::hold(root)?);
         mount("--bind-try", root, root);
     }
     let guarded = policy.guarded_paths();
     for path in guarded.iter().filter(|path| policy.is_inside(path)) {
         mount("--ro-bind-try", path, path);
     }
-    let (folders, files): (Vec<_>, Vec<_>) =
-        guarded.iter().filter(|path| policy.denies_read(path)).partition(|path| path.is_dir());
-    for file in files.into_iter().chain(policy.credentials()) {
+    let denied = guarded.iter().filter(|path| policy.denies_read(path));
+    let secrets = policy.secret_paths();
+    let (folders, files): (Vec<_>, Vec<_>) = denied.chain(&secrets).partition(|path| path.is_dir());
+    for file in files {
         mount("--ro-bind", Path::new("/dev/null"), file);
     }
     for folder in folders {
         command.arg("--tmpfs").arg(folder);
     }
     command.arg("--chdir").arg(cwd).arg("--").arg(program);
-    Ok(command)
+    Ok((command, placeholders))
 }
