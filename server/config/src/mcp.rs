@@ -48,6 +48,8 @@ impl std::fmt::Debug for McpTransport {
 #[serde(default, rename_all = "camelCase")]
 struct File {
     mcp_servers: Map<String, Value>,
+    /// VS Code's name for them.
+    servers: Option<serde::de::IgnoredAny>,
     disabled_mcp_servers: Vec<String>,
     disabled_mcpjson_servers: Vec<String>,
     projects: BTreeMap<PathBuf, File>,
@@ -91,6 +93,9 @@ pub(crate) fn in_project(config: &Config, warnings: &mut Vec<String>) -> Vec<(En
         config.project_dirs().map(|dir| dir.join(".mcp.json")).filter(|path| !config.launch.bare && !path.is_dir())
     {
         let file: File = or_warn(text::read_json(&path), warnings);
+        if file.servers.is_some() && file.mcp_servers.is_empty() {
+            warnings.push(format!("Skipped the MCP servers in {}: rename `servers` to `mcpServers`.", path.display()));
+        }
         for definition in definitions(file.mcp_servers, &path.display().to_string(), false) {
             let description = format!("MCP server {} {}", definition.name, without_secrets("", &definition.value));
             let content = serde_json::json!([definition.name, definition.value]);

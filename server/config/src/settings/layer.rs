@@ -103,6 +103,12 @@ impl Layer {
         let mut layer = Self { source, base: base.to_owned(), pieces: Vec::new(), ignored: Vec::new() };
         for piece in Piece::split(file) {
             if !layer.uses(&piece) {
+                if is_stray_guard(&piece) {
+                    warnings.push(format!(
+                        "{origin}: `{}` has no effect. Rules belong in `permissions.deny` and `permissions.ask`.",
+                        piece.name()
+                    ));
+                }
                 layer.ignored.push(piece.name());
             } else if let Err(cause) = Piece::merge([&piece]) {
                 let error = Error::Value { origin: origin.clone(), cause: format!("{}: {cause}", piece.name()) };
@@ -141,6 +147,13 @@ impl Layer {
     pub fn settings(&self) -> Result<super::Settings> {
         Piece::merge(&self.pieces).map_err(|cause| Error::json(&self.source, cause))
     }
+}
+
+/// Whether an unknown key looks as if it was meant to hold deny or ask rules.
+fn is_stray_guard(piece: &Piece) -> bool {
+    let name = piece.name().to_lowercase();
+    let name = name.trim().trim_start_matches("permissions.");
+    matches!(name, "permission" | "permissions" | "deny" | "denied" | "ask" | "disallowedtools")
 }
 
 /// A misspelt key in a profile can send requests to the wrong place, so it is not passed over in silence.

@@ -134,3 +134,15 @@ fn every_setting_is_read_and_documented() {
     assert_eq!(keys, SHARED_KEYS.into_iter().chain(OWN_KEYS).collect());
     assert!(properties.values().all(|property| property["description"].is_string()));
 }
+
+#[test]
+fn rules_and_servers_under_a_wrong_key_are_named() {
+    let world = World::new();
+    world.json(CLAUDE_USER, json!({"deny": ["Bash"], "permissions": {"Ask": ["Edit"]}, "theme": "dark"}));
+    world.json("project/.mcp.json", json!({"servers": {"db": {"command": "db"}}}));
+    let warnings = world.load().warnings;
+    assert_eq!(warnings.len(), 3, "{warnings:?}");
+    for (warning, key) in warnings.iter().zip(["`deny`", "`permissions.Ask`", "`servers`"]) {
+        assert!(warning.contains(key), "{warning}");
+    }
+}
