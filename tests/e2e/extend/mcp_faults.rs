@@ -160,8 +160,8 @@ fn a_resource_is_read_afresh_each_time() {
 #[test]
 fn a_server_that_knows_only_the_newest_revision_works() {
     let project = with_mock(json!({ "MODERN": "1" }));
-    project.turn(&["go"], [mock("echo")]);
-    assert_eq!(results(&project), ["echo: hi"]);
+    project.turn(&["go"], [mock("echo"), mock("rounds")]);
+    assert_eq!(results(&project), ["echo: hi", "after round 1"]);
 }
 
 #[test]

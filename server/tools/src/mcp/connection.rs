@@ -20,6 +20,7 @@ use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::io::InspectReader;
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::flood::{Meter, Metered};
@@ -35,9 +36,12 @@ const MAX_REDIRECTS: usize = 5;
 
 pub type Service = RunningService<RoleClient, Listener>;
 
-/// Hears that a server's lists have changed.
-#[derive(Clone, Default)]
-pub struct Listener(pub Arc<Notify>);
+/// Hears that a server's lists have changed, and that its connection has closed.
+#[derive(Debug, Default)]
+pub struct Listener {
+    pub changed: Notify,
+    pub closed: CancellationToken,
+}
 
 impl ClientHandler for Listener {
     fn get_info(&self) -> ClientConfig {
@@ -46,11 +50,11 @@ impl ClientHandler for Listener {
     }
 
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.0.notify_one();
+        self.changed.notify_one();
     }
 
     async fn on_prompt_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.0.notify_one();
+        self.changed.notify_one();
     }
 }
 
@@ -63,9 +67,9 @@ impl Listener {
         let lists = SubscriptionFilter::builder().tools_list_changed().prompts_list_changed().build();
         let mut changes = peer.listen(lists).await?;
         // They may have changed before the subscription began.
-        self.0.notify_one();
+        self.changed.notify_one();
         while changes.next().await?.is_some() {
-            self.0.notify_one();
+            self.changed.notify_one();
         }
         Ok(())
     }
@@ -154,7 +158,9 @@ impl Link {
         transport: impl Transport<RoleClient> + 'static,
         mode: ClientLifecycleMode,
     ) -> Result<Service, Fault> {
-        let service = Listener::default().serve_with_lifecycle(Metered(transport, self.meter.clone()), mode).await?;
+        let listener = Listener::default();
+        let transport = Metered { transport, meter: self.meter.clone(), _open: listener.closed.clone().drop_guard() };
+        let service = listener.serve_with_lifecycle(transport, mode).await?;
         // The cache would answer with an old copy of a resource when the server fails, and say nothing of it.
         service.peer().set_response_cache_config(ClientCacheConfig::disabled()).await;
         Ok(service)

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub const MAX_BYTES: usize = 64 << 20;
 pub const MAX_MESSAGES: usize = 20_000;
@@ -50,25 +50,30 @@ impl Meter {
 }
 
 /// A transport whose messages are counted.
-pub struct Metered<T>(pub T, pub Arc<Meter>);
+pub struct Metered<T> {
+    pub transport: T,
+    pub meter: Arc<Meter>,
+    /// rmcp drops the transport when the connection ends.
+    pub _open: DropGuard,
+}
 
 impl<T: Transport<RoleClient>> Transport<RoleClient> for Metered<T> {
     type Error = T::Error;
 
     fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
         if matches!(message, JsonRpcMessage::Request(_)) {
-            *self.1.used.lock().unwrap_or_else(PoisonError::into_inner) = None;
+            *self.meter.used.lock().unwrap_or_else(PoisonError::into_inner) = None;
         }
-        self.0.send(message)
+        self.transport.send(message)
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        let message = self.0.receive().await?;
-        self.1.count(|used| used.messages += 1);
+        let message = self.transport.receive().await?;
+        self.meter.count(|used| used.messages += 1);
         Some(message)
     }
 
     fn close(&mut self) -> impl Future<Output = Result<(), T::Error>> + Send {
-        self.0.close()
+        self.transport.close()
     }
 }

@@ -30,7 +30,7 @@ impl Server {
 
     pub async fn call(&self, tool: &Tool, input: Map<String, Value>) -> Output {
         let params = CallToolRequestParams::new(tool.own_name.clone()).with_arguments(input);
-        self.ask(|to| async move { to.peer.call_tool(params).await.map(Content::of_call) }).await
+        self.ask(|to| async move { to.service.call_tool(params).await.map(Content::of_call) }).await
     }
 
     /// The prompt's messages as one, for the arguments that the user typed.
@@ -40,7 +40,7 @@ impl Server {
             Err(usage) => return Output::error(usage),
         };
         self.ask(|to| async move {
-            let messages = to.peer.get_prompt(params).await?.messages;
+            let messages = to.service.get_prompt(params).await?.messages;
             Ok(Content::of_blocks(messages.into_iter().map(|message| message.content)))
         })
         .await
@@ -50,10 +50,10 @@ impl Server {
     pub async fn resources(&self) -> Output {
         self.ask(|to| async move {
             let (resources, templates) = tokio::try_join!(
-                listed(to.catalog.has_resources, to.peer.list_all_resources_with_max_pages(MAX_RESOURCE_PAGES)),
+                listed(to.catalog.has_resources, to.service.list_all_resources_with_max_pages(MAX_RESOURCE_PAGES)),
                 listed(
                     to.catalog.has_resources,
-                    to.peer.list_all_resource_templates_with_max_pages(MAX_RESOURCE_PAGES)
+                    to.service.list_all_resource_templates_with_max_pages(MAX_RESOURCE_PAGES)
                 ),
             )?;
             let resources = resources.into_iter().map(|one| (one.uri, one.description.unwrap_or(one.name)));
@@ -66,7 +66,7 @@ impl Server {
 
     pub async fn read(&self, uri: &str) -> Output {
         let params = ReadResourceRequestParams::new(uri);
-        self.ask(|to| async move { Ok(Content::of_resources(to.peer.read_resource(params).await?.contents)) }).await
+        self.ask(|to| async move { Ok(Content::of_resources(to.service.read_resource(params).await?.contents)) }).await
     }
 
     async fn ask<F>(&self, request: impl FnOnce(Arc<Connected>) -> F) -> Output

@@ -5,14 +5,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use rmcp::transport::auth::CredentialStore;
-use rmcp::{Peer, RoleClient};
+
 use tine_config::{McpServer, McpTransport};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use url::Url;
 
-use super::connection::{self, Link};
+use super::connection::{self, Link, Service};
 use super::login::Login;
 use super::tokens::TokenFile;
 use super::{Catalog, Fault, Setup};
@@ -38,7 +38,8 @@ pub enum State {
 #[derive(Debug)]
 pub struct Connected {
     pub catalog: Catalog,
-    pub(super) peer: Peer<RoleClient>,
+    /// Unlike its bare peer, it follows a server that answers in several rounds.
+    pub(super) service: Arc<Service>,
 }
 
 /// Dropping it disconnects, and kills the server's process.
@@ -142,6 +143,15 @@ impl Server {
     }
 }
 
+/// Ends a connection when dropped, even if a call still holds it.
+struct Disconnect<'a>(&'a Service);
+
+impl Drop for Disconnect<'_> {
+    fn drop(&mut self) {
+        self.0.cancellation_token().cancel();
+    }
+}
+
 impl Life {
     async fn run(self) {
         self.state.send_replace(State::Connecting);
@@ -162,14 +172,17 @@ impl Life {
             Ok::<_, Fault>((service, catalog))
         };
         let (service, catalog) = timeout(limit, start).await.map_err(|_| Fault::SlowStart(limit))??;
-        let (peer, listener) = (service.peer().clone(), service.service().clone());
-        let publish =
-            |catalog| self.state.send_replace(State::Connected(Arc::new(Connected { catalog, peer: peer.clone() })));
+        let service = Arc::new(service);
+        let (peer, listener) = (service.peer(), service.service());
+        let _disconnect = Disconnect(&service);
+        let publish = |catalog| {
+            self.state.send_replace(State::Connected(Arc::new(Connected { catalog, service: service.clone() })))
+        };
         publish(catalog);
         let relist = async {
             loop {
-                listener.0.notified().await;
-                match timeout(limit, Catalog::read(name, &peer)).await {
+                listener.changed.notified().await;
+                match timeout(limit, Catalog::read(name, peer)).await {
                     Ok(Ok(catalog)) => drop(publish(catalog)),
                     failed => {
                         tracing::warn!("the MCP server {name} keeps its old lists: {:?}", failed.map(Result::err))
@@ -179,14 +192,14 @@ impl Life {
             }
         };
         let subscription = async {
-            if let Err(error) = listener.subscribe(&peer).await {
+            if let Err(error) = listener.subscribe(peer).await {
                 tracing::debug!("the MCP server {name} tells of no changes: {error}");
             }
             std::future::pending().await
         };
         tokio::select! {
             never = subscription => never,
-            _ = service.waiting() => Err(Fault::Closed),
+            () = listener.closed.cancelled() => Err(Fault::Closed),
             () = link.exited() => Err(Fault::Closed),
             never = relist => never,
         }

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-/// What git, an editor or an agent acts on as soon as it appears. Git and checkpoints pass over an empty folder.
+/// What git, an editor or an agent acts on as soon as it appears. Git passes over an empty folder.
 const NAMES: [&str; 5] = [".claude", ".git", ".mcp.json", ".tine", ".vscode"];
 /// The sticky bit tells a placeholder from the user's own folder, to other processes and after a crash too.
 const MARK: u32 = 0o1000;

@@ -21,6 +21,7 @@ async function repeat(piece) {
 const tools = {
   echo: ({ message }) => text(`echo: ${message}`),
   environment: () => text(JSON.stringify(process.env)),
+  rounds: (_, state) => (state ? text(`after ${state}`) : { resultType: "input_required", requestState: "round 1" }),
   fail: () => ({ ...text("it went wrong"), isError: true }),
   long: () => text("x".repeat(300_000)),
   huge: () => text("x".repeat(17 << 20)),
@@ -43,11 +44,15 @@ const serverInfo = { name: "mock", version: "1" };
 const describe = (name) => ({ name, description: `The ${name} tool.`, inputSchema: { type: "object" } });
 const methods = {
   "tools/list": () => ({ tools: Object.keys(tools).map(describe) }),
-  "tools/call": (params) => tools[params.name](params.arguments),
+  "tools/call": (params) => tools[params.name](params.arguments, params.requestState),
   ...(MODERN
     ? {
         "server/discover": () => ({ supportedVersions: ["2026-07-28"], capabilities, ttlMs: 0, cacheScope: "private" }),
-        "resources/read": ({ uri }) => ({ contents: [{ uri, text: `read ${++reads}` }], ttlMs: 1e6, cacheScope: "private" }),
+        "resources/read": ({ uri }) => ({
+          contents: [{ uri, text: `read ${++reads}` }],
+          ttlMs: 1e6,
+          cacheScope: "private",
+        }),
         "subscriptions/listen": ({ notifications }, id) => {
           subscription = { _meta: { "io.modelcontextprotocol/subscriptionId": id } };
           send({ method: "notifications/subscriptions/acknowledged", params: { ...subscription, notifications } });
@@ -66,5 +71,5 @@ createInterface({ input: process.stdin }).on("line", async (line) => {
   note(`${method} ${params?.name ?? ""}`);
   if (id === undefined) return;
   if (!methods[method]) return send({ id, error: { code: -32601, message: `no ${method} here` } });
-  send({ id, result: { ...(await methods[method](params, id)), ...(MODERN && { resultType: "complete" }) } });
+  send({ id, result: { ...(MODERN && { resultType: "complete" }), ...(await methods[method](params, id)) } });
 });
