@@ -11,7 +11,14 @@ import { selectionArguments } from "./selection";
 import type { Tine } from "./tine";
 import type { SessionNode, SessionTree } from "./tree";
 
-const WITHOUT_SESSION = { resume: "/resume", login: "/login", import: "/import" };
+const WITHOUT_SESSION = {
+  adopt: "/adopt",
+  doctor: "/doctor",
+  import: "/import",
+  login: "/login",
+  prune: "/prune",
+  resume: "/resume",
+};
 const IN_SESSION = {
   addDir: "/add-dir",
   apply: "/apply",
@@ -24,6 +31,7 @@ const IN_SESSION = {
   compact: "/compact",
   compare: "/compare",
   context: "/context",
+  continueTurn: "/continue",
   cost: "/cost",
   delete: "/delete",
   export: "/export",
@@ -31,15 +39,22 @@ const IN_SESSION = {
   memory: "/memory",
   mode: "/mode",
   model: "/model",
+  move: "/move",
   permissions: "/permissions",
   pr: "/pr",
+  redoRewind: "/rewind redo",
   rename: "/rename",
   reportBack: "/report-back",
   rewind: "/rewind",
   star: "/star",
   status: "/status",
+  summary: "/summary",
+  tasks: "/tasks",
   tree: "/tree",
+  unarchive: "/unarchive",
+  uncompact: "/uncompact",
   undoRewind: "/rewind undo",
+  unstar: "/unstar",
 };
 const CODE_ACTIONS = ["askInBranch", "fixInBranch", "addToConversation", "showConversation"];
 const ROW_ACTIONS = ["open", "rename", "star", "archive", "delete"];
@@ -81,7 +96,7 @@ export function registerCommands(tine: Tine, tree: SessionTree): vscode.Disposab
   add("newTab", () => panes.newTab(vscode.ViewColumn.Beside).focus());
   add("openInTab", async (pane) => moveToTab(pane, await pane.session()));
   add("continue", async (pane) => {
-    const request = server.request("tine/resume", { workspace: pane.folder, latest: true });
+    const request = server.request("tine/resume", { workspace: pane.workspace, latest: true });
     await present(pane, await pane.track(request.then((open) => ({ open }))), undefined);
   });
   add("search", (pane) => pickSession(pane, { content: true }));
@@ -125,7 +140,7 @@ async function moveToTab({ tine }: Pane, sessionId: string): Promise<void> {
 
 /** Lists all that `/` completes, the user's own commands and skills included. */
 async function runAny(pane: Pane): Promise<void> {
-  const params = { sessionId: pane.sessionId, workspace: pane.folder, text: "/" };
+  const params = { sessionId: pane.sessionId, workspace: pane.workspace, text: "/" };
   const { items } = await pane.tine.server.request("tine/complete", params);
   const rows = items.map(({ text, description }) => ({
     label: withoutIcons(text),

@@ -30,7 +30,7 @@ export type FromPage =
   | { type: "ready" }
   | { type: "focused" }
   | { type: "send"; draft: Draft }
-  | { type: "draft"; draft: Draft }
+  | { type: "draft"; change: Partial<Draft> }
   | { type: "remember"; text: string }
   | { type: "command"; command: string; sessionId?: string; refreshContext?: boolean }
   | { type: "sessionCommand"; command: string }

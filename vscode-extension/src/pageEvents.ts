@@ -22,7 +22,7 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
     case "send":
       return pane.send(message.draft);
     case "draft": {
-      pane.saveDraft(message.draft);
+      pane.saveDraft(message.change);
       return;
     }
     case "remember": {
@@ -47,7 +47,7 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
     }
     case "complete": {
       const { text } = message;
-      const completions = await server.request("tine/complete", { sessionId, workspace: pane.folder, text });
+      const completions = await server.request("tine/complete", { sessionId, workspace: pane.workspace, text });
       pane.page.draw({ type: "completions", text, completions });
       return;
     }

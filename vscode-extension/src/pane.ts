@@ -10,7 +10,7 @@ import { Page } from "./page";
 import { handle } from "./pageEvents";
 import { withoutIcons } from "./plain";
 import type { Action, Field, Outcome, Snapshot, Welcome } from "./protocol";
-import { activeRoot, rootLabel } from "./roots";
+import { activeRoot, rootAt, rootLabel } from "./roots";
 import { selectionAttachment } from "./selection";
 import type { Change } from "./sessions";
 import type { Tine } from "./tine";
@@ -59,8 +59,15 @@ export class Pane {
     return this.tine.sessions.get(this.sessionId);
   }
 
+  /** Where the session's tools work. */
   get folder(): string {
-    return this.snapshot?.session.folder ?? this.chosenRoot ?? activeRoot();
+    return this.snapshot?.session.folder ?? this.workspace;
+  }
+
+  /** The root that the user is in, even while the session works in a worktree. */
+  get workspace(): string {
+    const folder = this.snapshot?.session.folder;
+    return folder !== undefined && rootAt(folder) ? folder : (this.chosenRoot ?? activeRoot());
   }
 
   /** Brings back the session that was here before a reload. */
@@ -137,8 +144,9 @@ export class Pane {
     }
   }
 
-  saveDraft(draft: Draft): void {
-    this.tine.drafts.set(this.draftKey, draft);
+  saveDraft(change: Partial<Draft>): void {
+    const { drafts } = this.tine;
+    drafts.set(this.draftKey, { ...drafts.get(this.draftKey), ...change });
   }
 
   async send(draft: Draft): Promise<void> {
@@ -161,7 +169,7 @@ export class Pane {
   }
 
   async run(command: string, sessionId: string | undefined, input?: string): Promise<void> {
-    const request = this.tine.server.request("tine/command", { sessionId, workspace: this.folder, command, input });
+    const request = this.tine.server.request("tine/command", { sessionId, workspace: this.workspace, command, input });
     const outcome = await this.track(request);
     this.tine.commandRan.fire();
     // A login or an import changes what the welcome offers.
@@ -251,7 +259,7 @@ export class Pane {
   }
 
   private async create(): Promise<string> {
-    const request = this.tine.server.request("tine/new", { workspace: this.folder });
+    const request = this.tine.server.request("tine/new", { workspace: this.workspace });
     const snapshot = await this.tine.sessions.follow(request, (created) => created);
     this.show(snapshot, { keepDraft: true });
     return snapshot.session.id;
@@ -265,7 +273,7 @@ export class Pane {
       actions: [{ id: "restart", label: "Try Again", command: RESTART_SERVER }],
     });
     const welcome = vscode.workspace.isTrusted
-      ? await this.tine.server.request("tine/welcome", { workspace: this.folder }).catch(broken)
+      ? await this.tine.server.request("tine/welcome", { workspace: this.workspace }).catch(broken)
       : UNTRUSTED;
     if (!this.sessionId) this.page.draw({ type: "welcome", welcome });
   }

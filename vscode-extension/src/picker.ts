@@ -106,7 +106,7 @@ class SessionPicker {
     this.listing.cancel();
     const { token } = (this.listing = new vscode.CancellationTokenSource());
     pick.busy = true;
-    const params = { workspace: pane.folder, query: query === "" ? undefined : query, scope, content, limit };
+    const params = { workspace: pane.workspace, query: query === "" ? undefined : query, scope, content, limit };
     const listed = pane.tine.server.request("tine/list", params, token).then(
       (list) => {
         if (!token.isCancellationRequested) this.draw(list, limit);

@@ -15,11 +15,14 @@ export function activeRoot(): string {
   return root?.uri.fsPath ?? homedir();
 }
 
+export function rootAt(folder: string): vscode.WorkspaceFolder | undefined {
+  return vscode.workspace.workspaceFolders?.find(({ uri }) => uri.fsPath === folder);
+}
+
 /** A name for the header, unless the folder is the window's only one. */
 export function rootLabel(folder: string): string | undefined {
-  const roots = vscode.workspace.workspaceFolders ?? [];
-  const root = roots.find(({ uri }) => uri.fsPath === folder);
-  if (root) return roots.length > 1 ? root.name : undefined;
+  const root = rootAt(folder);
+  if (root) return vscode.workspace.workspaceFolders?.length === 1 ? undefined : root.name;
   return folder === homedir() ? "~" : basename(folder);
 }
 

@@ -61,7 +61,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     if (parent) return parent === "more" ? [] : parent.branches;
     try {
       const list = await this.tine.server.request("tine/list", {
-        workspace: this.tine.panes.sideBar.folder,
+        workspace: this.tine.panes.sideBar.workspace,
         limit: this.limit,
       });
       this.view.message = list.warnings.join("\n");

@@ -31,6 +31,10 @@ story(
     await code.command("Tine: Resume Session…");
     await code.rowButton("Aquarium", /archive/i);
     await code.enter(/settle/, "It is a fish.");
+    await panel.sees(".note", "Archived");
+    await code.rows.filter({ visible: true }).first().waitFor();
+    // The scopes are the last rows, and a long list draws only those in view.
+    await page.keyboard.press("ArrowUp");
     await code.pick(/archived/i);
     await sees(page.locator(".quick-input-title"), /archived/i);
     await sees(code.rows, "Aquarium");

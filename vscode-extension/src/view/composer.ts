@@ -40,7 +40,9 @@ export class Composer {
     });
     input.addEventListener("input", () => {
       this.recalled = undefined;
-      this.edited();
+      this.fit();
+      // A pasted image is too large to go along with every key.
+      post({ type: "draft", change: { text: input.value } });
       this.completions.ask();
     });
     input.addEventListener("paste", (event) => {
@@ -132,7 +134,7 @@ export class Composer {
 
   private edited(): void {
     this.fit();
-    post({ type: "draft", draft: { text: this.input.value, attachments: this.chips.attached } });
+    post({ type: "draft", change: { text: this.input.value, attachments: this.chips.attached } });
   }
 
   /** The style sheet sizes the box by an invisible copy of its text. */
