@@ -16,6 +16,7 @@ export type ToPage =
   | { type: "root"; folder: string | undefined }
   | { type: "busy"; busy: boolean }
   | { type: "note"; text: string; actions: Action[]; error: boolean; sessionId?: string }
+  | { type: "retractNote" }
   | { type: "preview"; text: string | undefined }
   | { type: "draft"; draft: Draft; history: string[] }
   | { type: "insert"; draft: Draft }

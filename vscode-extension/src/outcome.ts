@@ -15,6 +15,7 @@ export async function present(origin: Pane, outcome: Outcome, sessionId: string 
   const { tine } = origin;
   const pane = outcome.open ? tine.panes.open(outcome.open, origin, outcome.beside ?? false) : origin;
   const subject = outcome.open?.session.id ?? sessionId;
+  if (outcome.open ?? outcome.file ?? outcome.documents ?? outcome.diffs ?? outcome.elsewhere) origin.loan.forgive();
 
   if (outcome.text !== undefined) pane.note(outcome.text, outcome.actions ?? [], subject);
   if (outcome.input !== undefined) pane.insert({ text: outcome.input });
@@ -32,8 +33,11 @@ export async function present(origin: Pane, outcome: Outcome, sessionId: string 
   // A menu or a diff of the same files already lists them.
   if (outcome.locations?.length && !outcome.menu && !outcome.diffs) await pickLocation(outcome.locations);
   if (outcome.picker) await pickSession(pane, outcome.picker);
-  if (outcome.menu) {
-    const row = await pickRow(outcome.menu, tine.documents, Boolean(outcome.diffs ?? outcome.documents));
+  const { menu } = outcome;
+  if (menu) {
+    const row = await pane.loan.lend(() => pickRow(menu, tine.documents, Boolean(outcome.diffs ?? outcome.documents)));
+    // Text with no buttons only explained the menu, as a rewind's plan does.
+    if (row && outcome.text !== undefined && !outcome.actions?.length) pane.page.post({ type: "retractNote" });
     if (row) await pane.run(row.command, subject);
   }
   if (outcome.ask) {

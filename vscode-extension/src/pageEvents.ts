@@ -16,6 +16,7 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
       return;
     }
     case "focused": {
+      pane.loan.forgive();
       panes.activate(pane);
       return;
     }
@@ -58,7 +59,7 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
     case "attach":
       return attachFiles(pane);
     case "chooseRoot": {
-      const root = await pickRoot();
+      const root = await pane.loan.lend(pickRoot);
       if (root !== undefined && (!sessionId || root !== pane.folder)) pane.startFresh(root);
       return;
     }

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { NO_DRAFT } from "./drafts";
 import { messageOf } from "./errors";
+import { FocusLoan } from "./focus";
 import { RESTART_SERVER, TRUST_WORKSPACE } from "./messages";
 import type { Draft } from "./messages";
 import { present } from "./outcome";
@@ -35,6 +36,7 @@ const UNTRUSTED: Welcome = {
 
 export class Pane {
   readonly page: Page;
+  readonly loan = new FocusLoan(() => this.attempt(this.frame.reveal(false)));
   sessionId: string | undefined;
   /** Settles once the session that was here before a reload is back. */
   private restored: Promise<void> = Promise.resolve();
@@ -50,9 +52,7 @@ export class Pane {
     readonly frame: Frame,
   ) {
     this.draftKey = frame.blankDraft;
-    this.page = new Page(tine.extensionUri, (message) => {
-      this.attempt(handle(this, message));
-    });
+    this.page = new Page(tine.extensionUri, (message) => this.attempt(this.loan.during(() => handle(this, message))));
   }
 
   get snapshot(): Snapshot | undefined {
@@ -214,7 +214,8 @@ export class Pane {
   async ask(field: Field): Promise<string | undefined> {
     if (!field.multiline) {
       const { title, value, secret } = field;
-      return vscode.window.showInputBox({ title: withoutIcons(title), value, password: secret, ignoreFocusOut: true });
+      const options = { title: withoutIcons(title), value, password: secret, ignoreFocusOut: true };
+      return this.loan.lend(() => vscode.window.showInputBox(options));
     }
     this.fieldAnswered(undefined);
     await this.frame.reveal(false);

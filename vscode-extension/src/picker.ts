@@ -29,7 +29,7 @@ interface Choice {
 export async function pickSession(pane: Pane, start: Picker): Promise<void> {
   const filter: Filter = { ...start };
   for (;;) {
-    const choice = await new SessionPicker(pane, filter).show();
+    const choice = await pane.loan.lend(() => new SessionPicker(pane, filter).show());
     if (choice) await pane.run(choice.action.command, choice.sessionId);
     if (!choice?.stay) return;
   }

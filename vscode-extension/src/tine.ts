@@ -39,6 +39,7 @@ export class Tine {
       this.documents,
       vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
         if (kind === vscode.TextEditorSelectionChangeKind.Keyboard) this.lastKey = Date.now();
+        if (kind === vscode.TextEditorSelectionChangeKind.Mouse) for (const { loan } of this.panes.all) loan.forgive();
       }),
     );
   }

@@ -7,4 +7,7 @@ import "./sessions.mjs";
 import "./context.mjs";
 import "./rewind.mjs";
 import "./editor.mjs";
+import "./commands.mjs";
+import "./access.mjs";
+import "./walk.mjs";
 import "./windows.mjs";

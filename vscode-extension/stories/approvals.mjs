@@ -27,7 +27,7 @@ story("an edit is shown in the diff editor and approved from the keyboard", asyn
   await panel.answered("Edited.");
   assert.equal(code.read("greeting.txt"), "hello there\n");
   await gone(page.locator(".monaco-diff-editor"));
-  await panel.locator("textarea:focus").waitFor();
+  await panel.ready();
   await panel.locator(".tool .heading").last().click();
   await panel.sees(".tool .diff .added", "hello there");
 });
@@ -114,4 +114,17 @@ story("a hidden panel says that a turn waits, and that it has ended", async ({ c
   await sees(toasts, "Tine has finished");
   await sees(badge, "1");
   await code.command("Notifications: Clear All Notifications");
+});
+
+story("an approval still waits after the page is built anew", async ({ code, panel, model }) => {
+  await model.script(bash("touch awaited"), { say: "Touched." });
+  await panel.send("touch it");
+  await panel.approval.waitFor();
+  await code.command("Tine: Move Session to a Tab");
+  const tab = await code.panel("tab");
+  await tab.locator(".tool").getByRole("img", { name: "waiting" }).waitFor();
+  await tab.approve();
+  await tab.answered("Touched.");
+  await tab.locator(".tool").getByRole("img", { name: "done" }).waitFor();
+  assert.equal(code.read("awaited"), "");
 });

@@ -75,7 +75,20 @@ async function streaming(code) {
   await code.reload();
   const panel = await code.fresh();
 
-  // Paragraphs, lists and code, a hundred words to each.
+  await panel.ask("warm up", "OK.");
+
+  // Tracing slows the page down, so the two are measured apart.
+  const tasks = await traceTasks(code.browser, () => stream(code, panel));
+  const shown = await stream(code, panel);
+  const delays = shown.map((time, n) => time - sent[n]);
+  console.log(`Stream ${WORDS} tokens at 200 a second (median / 99% / longest)`);
+  console.log(`  from the model to the page: ${spread(delays)} ms; target 50`);
+  console.log(`  CPU time of a task on the interface thread: ${spread(tasks)} ms; target 16`);
+  console.log(`  tasks over 16 ms: ${tasks.filter((time) => time > 16).length} of ${tasks.length}`);
+}
+
+/** Streams paragraphs, lists and code, a hundred words to each. Returns when each word reached the page. */
+async function stream(code, panel) {
   const shapes = [
     (lines) => lines.join(" "),
     (lines) => `- ${lines.join("\n- ")}`,
@@ -83,36 +96,34 @@ async function streaming(code) {
   ];
   const line = (from) => Array.from({ length: 10 }, (_, n) => `w${from + n}x`).join(" ");
   const block = (_, b) => shapes[b % shapes.length](Array.from({ length: 10 }, (_, l) => line(b * 100 + l * 10)));
-  await code.model.script(
-    { say: "Warm." },
-    { say: Array.from({ length: WORDS / 100 }, block).join("\n\n"), tokensPerSecond: 200 },
-  );
-  await panel.ask("warm up", "Warm.");
-  const watcher = await panel.locator(".items").evaluateHandle((items, words) => {
+  await code.model.script({ say: Array.from({ length: WORDS / 100 }, block).join("\n\n"), tokensPerSecond: 200 });
+  await panel.locator("body[data-status=idle]").waitFor();
+  await panel.input.fill("stream");
+  return panel.input.evaluate((input, words) => {
+    const items = document.querySelector(".items");
     const shown = [];
-    const done = new Promise((resolve) => {
-      new MutationObserver(() => {
+    input.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+    return new Promise((resolve) => {
+      new MutationObserver((_, observer) => {
         const last = /w(\d+)x\W*$/.exec(items.lastChild.querySelector(".markdown")?.lastChild?.textContent ?? "");
         while (last && shown.length <= Number(last[1])) shown.push(Date.now());
-        if (shown.length === words) resolve(shown);
+        if (shown.length < words) return;
+        observer.disconnect();
+        resolve(shown);
       }).observe(items, { childList: true, subtree: true });
     });
-    return { done };
   }, WORDS);
-  await panel.input.fill("stream");
-  await code.browser.startTracing(undefined, { categories: ["disabled-by-default-devtools.timeline"] });
-  await panel.input.press("Enter");
-  const shown = await watcher.evaluate(({ done }) => done);
-  const { traceEvents } = JSON.parse(await code.browser.stopTracing());
+}
 
+/** The milliseconds of CPU time that each task takes on the threads that draw the window and the page. */
+async function traceTasks(browser, work) {
+  await browser.startTracing(undefined, { categories: ["disabled-by-default-devtools.timeline"] });
+  await work();
+  const { traceEvents } = JSON.parse(await browser.stopTracing());
   const thread = ({ pid, tid }) => `${pid}/${tid}`;
   const mains = new Set(traceEvents.filter(({ args }) => args?.name === "CrRendererMain").map(thread));
   const tasks = traceEvents.filter((event) => event.name === "RunTask" && event.tdur && mains.has(thread(event)));
-  const milliseconds = tasks.map(({ tdur }) => tdur / 1000);
-  console.log(`Stream ${WORDS} tokens at 200 a second (median / 99% / longest)`);
-  console.log(`  from the model to the page: ${spread(shown.map((time, n) => time - sent[n]))} ms; target 50`);
-  console.log(`  CPU time of a task on the interface thread: ${spread(milliseconds)} ms; target 16`);
-  console.log(`  tasks over 16 ms: ${milliseconds.filter((time) => time > 16).length} of ${tasks.length}`);
+  return tasks.map(({ tdur }) => tdur / 1000);
 }
 
 const code = new Workbench();

@@ -33,3 +33,22 @@ story("compacting from the context view makes the gauge fall", async ({ code, pa
   await panel.locator(".compaction").getByRole("button", { name: /undo/i }).click();
   await eventually(async () => assert.ok((await percent()) > before / 2));
 });
+
+story("the gauge changes colour as it fills, and dropping an item empties it", async ({ code, panel, page, model }) => {
+  const file_path = code.write("dropped.txt", "words that are not worth keeping\n".repeat(100));
+  await model.script(call("Read", { file_path }), { say: "Read." }, { say: "Fuller.", inputTokens: 80_000 });
+  await panel.ask("read it", "Read.");
+  const coloured = code.gauge.and(page.locator(".warning-kind"));
+  assert.equal(await coloured.count(), 0);
+  await panel.ask("more", "Fuller.");
+  await coloured.waitFor();
+  await code.gauge.hover();
+  await sees(page.locator(".monaco-hover"), "Cost so far");
+
+  await code.gauge.click();
+  await panel.locator(".context li").filter({ hasText: "dropped.txt" }).locator("[data-action=drop]").click();
+  await panel.sees(".context li.dropped", "dropped.txt");
+  await gone(coloured);
+  await panel.ask("go on", "OK.");
+  assert.doesNotMatch((await model.turns()).at(-1), /not worth keeping/);
+});

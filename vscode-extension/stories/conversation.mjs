@@ -97,6 +97,7 @@ story("a command's output is live, and an error names its cause", async ({ code,
   code.write("go", "");
   await panel.sees(".tool.done .output", "finished");
   await panel.sees(".item.error", "401");
+  await panel.sees(".item.error code", "tine login");
 });
 
 story("a side question is answered in an overlay while the turn runs on", async ({ panel, model }) => {
@@ -126,4 +127,47 @@ story("a server that dies is restarted, and the conversation is as it was", asyn
   await panel.ask("two", "After the crash.");
   assert.deepEqual(await panel.texts("answer"), ["Before the crash.", "After the crash."]);
   await code.recover();
+});
+
+story("hostile session and file names stay text", async ({ code, panel, page, model }) => {
+  const name = "$(zap) <b id=out>x</b> [y](command:tine.new)";
+  const file = "$(zap) <b id=out>.txt";
+  await model.script(call("Write", { file_path: code.path(file), content: "text\n" }), { say: "Written." });
+  await panel.send(`/rename ${name}`);
+  await panel.sees("header .name", name);
+  await panel.send("write it");
+  await panel.sees(".approval .title", file);
+  await panel.approve();
+  await panel.answered("Written.");
+  await panel.sees(".tool .heading", file);
+  assert.equal(await panel.locator("#out, [href^=command]").count(), 0);
+
+  for (const [command, text] of [
+    ["Resume Session…", name],
+    ["Show Branches", name],
+    ["Show Changes", file],
+  ]) {
+    await code.command(`Tine: ${command}`);
+    await sees(code.rows, text);
+    assert.equal(await page.locator("#out, .quick-input-widget .codicon-zap").count(), 0);
+    await page.keyboard.press("Escape");
+    await gone(code.quickInput);
+  }
+});
+
+story("a message can be copied, pinned and branched from", async ({ panel, page, model }) => {
+  await model.script({ say: "An **early** answer." }, { say: "A late answer." }, { say: "Another way." });
+  await panel.ask("first", "early");
+  await panel.ask("second", "late");
+  const early = panel.locator(".answer").first();
+  await early.hover();
+  await early.getByRole("button", { name: "Copy" }).click();
+  await becomes(() => page.evaluate(() => navigator.clipboard.readText()), "An **early** answer.");
+  await panel.act("early", "pin");
+  await panel.sees(".answer .mark", "Pinned");
+
+  await panel.act("early", "branch");
+  await becomes(() => panel.texts("prompt"), ["first"]);
+  await panel.ask("instead", "Another way.");
+  assert.doesNotMatch((await model.turns()).at(-1), /A late answer/);
 });

@@ -49,9 +49,35 @@ story("a selection goes with one prompt, and the light bulb adds it again", asyn
     assert.match(await action.getAttribute("class"), /focused/);
   });
   await page.keyboard.press("Enter");
-  await panel.locator("textarea:focus").waitFor();
+  await panel.ready();
   await code.command("View: Close All Editors");
   await panel.button("Remove chip.txt:2").click();
+});
+
+story("the context menu fixes in a branch, and finds who wrote a line", async ({ code, panel, page, model }) => {
+  const fromMenu = async (title) => {
+    await selectSecondLine(code, "written.txt");
+    await page.keyboard.press("Shift+F10");
+    await page.getByRole("menuitem", { name: "Tine", exact: true }).hover();
+    const entry = page.getByRole("menuitem", { name: title });
+    await entry.hover();
+    await entry.press("Enter");
+  };
+  const written = call("Write", { file_path: code.path("written.txt"), content: "first\nby the agent\n" });
+  await model.script(written, { say: "Written." }, { say: "Nothing to fix." });
+  await panel.send("write two lines");
+  await panel.approve();
+  await panel.answered("Written.");
+  await code.command("Tine: New Session");
+  await gone(panel.locator(".item"));
+
+  await fromMenu("Show the Conversation That Wrote This");
+  await panel.sees(".item.hit", "write two lines");
+  await panel.ready();
+  await fromMenu("Fix in Branch");
+  const branch = await code.panel("tab");
+  await branch.answered("Nothing to fix.");
+  await branch.sees(".prompt .chip", "written.txt");
 });
 
 story("the editor's new errors reach the model", async ({ code, panel, page, model }) => {

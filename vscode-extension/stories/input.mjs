@@ -88,13 +88,15 @@ story("the header changes the name and the mode, and so does Shift+Tab", async (
   await panel.button(/^Mode:/).click();
   await code.pick(/^plan/i);
   await panel.sees("header .mode", "Plan");
+  await panel.ready();
   await panel.button(/^Rename session/).click();
   await code.enter(/name/i, "Named here");
   await panel.sees("header .name", "Named here");
+  await panel.ready();
   await panel.button(/^Model:/).click();
   await sees(code.rows, "scripted");
   await page.keyboard.press("Escape");
-  await gone(code.quickInput);
+  await panel.ready();
   assert.equal(await panel.input.inputValue(), "kept");
 });
 

@@ -25,16 +25,17 @@ story("Esc twice rewinds a shell command", async ({ code, panel, model }) => {
   await becomes(() => code.read("precious.txt"), "irreplaceable\n");
   await becomes(() => panel.input.inputValue(), "tidy up");
   await gone(panel.locator(".answer"));
+  await gone(panel.locator(".note").filter({ hasText: "will be written" }));
 });
 
-story("a rewind that conflicts with the user's edit lets them choose", async ({ code, panel, page, model }) => {
+story("a rewind that conflicts with the user's edit lets them choose", async ({ code, panel, model }) => {
   code.write("contested.txt", "original\n");
   await runShell(panel, model, "overwrite", "echo agent > contested.txt");
   code.write("contested.txt", "mine\n");
 
   await panel.act("overwrite", "rewind");
   await code.pick(/code only/i);
-  await sees(page.locator(".quick-input-title"), "first decide");
+  await code.asks("first decide");
   await code.pick("contested.txt");
   await code.pick("Merge with markers");
   await code.pick(/^Rewind the code/);

@@ -36,7 +36,7 @@ story(
     // The scopes are the last rows, and a long list draws only those in view.
     await page.keyboard.press("ArrowUp");
     await code.pick(/archived/i);
-    await sees(page.locator(".quick-input-title"), /archived/i);
+    await code.asks(/archived/i);
     await sees(code.rows, "Aquarium");
     await page.keyboard.press("Escape");
   },
@@ -72,6 +72,21 @@ story("two branches stand side by side, and the tree shows them", async ({ code,
   await code.reload();
   await (await code.panel("tab")).sees(".answer", "A map it is.");
   await (await code.panel()).sees(".answer", "A list it is.");
+});
+
+story("two branches are compared side by side", async ({ code, panel, model }) => {
+  await model.script({ say: "Shared." }, { say: "Leftwards." }, { say: "Rightwards." });
+  await panel.ask("begin", "Shared.");
+  await code.command("Tine: Branch Session");
+  await panel.sees(".note", "You are in the branch");
+  await panel.ask("left", "Leftwards.");
+  await panel.button("Back to the parent").click();
+  await becomes(() => panel.texts("prompt"), ["begin"]);
+  await panel.ask("right", "Rightwards.");
+
+  await code.command("Tine: Compare Branches…");
+  await sees(code.editor.first(), "Rightwards.");
+  await sees(code.editor.last(), "Leftwards.");
 });
 
 story("older items are paged in", async ({ code, panel, model }) => {

@@ -2,10 +2,16 @@
 
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
-import { call } from "./rig/model.mjs";
+import { bash, call, titled } from "./rig/model.mjs";
 import { Panel } from "./rig/panel.mjs";
 import { story } from "./rig/story.mjs";
 import { becomes, eventually, gone, sees } from "./rig/wait.mjs";
+
+async function openPanel(code, query) {
+  await code.open(query);
+  await code.command("Tine: Open Conversation");
+  return code.panel();
+}
 
 story("the first run leads through provider, key and a test request", async ({ code, panel, page, model }) => {
   const script = `#!/bin/sh\nexec env -i HOME='${code.path("../newcomer")}' PATH="$PATH" '${process.env.TINE_BIN}' "$@"\n`;
@@ -55,9 +61,7 @@ story("with two roots, the active file's is shown and the other can be chosen", 
     "../two.code-workspace",
     JSON.stringify({ folders: [{ path: "project" }, { path: "second" }] }),
   );
-  await code.open({ workspace });
-  await code.command("Tine: Open Conversation");
-  const panel = await code.panel();
+  const panel = await openPanel(code, { workspace });
   await panel.sees("header .root", "project");
   await code.openFile("in-second.txt");
   await panel.sees("header .root", "second");
@@ -75,9 +79,7 @@ story("with two roots, the active file's is shown and the other can be chosen", 
 });
 
 story("with no folder, a session works in the home folder", async ({ code, model }) => {
-  await code.open({ ew: "true" });
-  await code.command("Tine: Open Conversation");
-  const panel = await code.panel();
+  const panel = await openPanel(code, { ew: "true" });
   await model.script({ say: "At home." });
   await panel.ask("hello", "At home.");
   await panel.sees("header .root", "~");
@@ -97,9 +99,7 @@ story("nothing starts until the workspace is trusted", async ({ code, page }) =>
   const script = `#!/bin/sh\ntouch "$PWD/started"\nexec '${process.env.TINE_BIN}' "$@"\n`;
   code.useBinary(code.write("../tine-that-tells", script, 0o755));
   code.configure({ "security.workspace.trust.enabled": true });
-  await code.open({ folder: dirname(code.write("../stranger/file.txt", "")) });
-  await code.command("Tine: Open Conversation");
-  const panel = await code.panel();
+  const panel = await openPanel(code, { folder: dirname(code.write("../stranger/file.txt", "")) });
   await panel.button("Manage Workspace Trust").click();
   await sees(page.locator(".workspace-trust-editor"), "Restricted Mode");
   assert.equal(code.read("../stranger/started"), undefined);
@@ -112,4 +112,28 @@ story("nothing starts until the workspace is trusted", async ({ code, page }) =>
   await becomes(() => code.read("../stranger/started"), "");
   await gone(panel.button("Manage Workspace Trust"));
   await code.recover();
+});
+
+story("from a worktree branch, the window's sessions are listed and changes are applied", async ({ code, model }) => {
+  const folder = dirname(code.write("../repository/file.txt", "committed\n"));
+  const git = (...args) => code.run("git", ["-c", "user.name=A", "-c", "user.email=a@example.com", ...args], folder);
+  git("init");
+  git("add", ".");
+  git("commit", "-m", "Start");
+  const panel = await openPanel(code, { folder });
+  await model.script({ say: "In the checkout." }, titled("The parent"));
+  await panel.ask("The parent", "In the checkout.");
+  await code.command("Tine: Branch Session in a Worktree");
+  await panel.locator("header .root").waitFor();
+  await model.script(bash("echo changed > file.txt"), { say: "In the worktree." });
+  await panel.send("change it");
+  await panel.approve();
+  await panel.answered("In the worktree.");
+  assert.equal(code.read("../repository/file.txt"), "committed\n");
+
+  await code.command("Tine: Apply Worktree Changes…");
+  await code.pick(/^Apply/);
+  await becomes(() => code.read("../repository/file.txt"), "changed\n");
+  await code.resume(/^\s*The parent\s*just now/);
+  await becomes(() => panel.texts("answer"), ["In the checkout."]);
 });

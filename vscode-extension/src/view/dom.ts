@@ -32,6 +32,12 @@ export function icon(name: string, label?: string): HTMLElement {
   return h("span", { class: `codicon codicon-${name}`, ...meaning });
 }
 
+/** An error is plain text, but for the commands and names that it puts in backticks. */
+export function errorText(text: string): Child[] {
+  const parts = text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+  return [icon("error"), h("div", "plain", ...parts)];
+}
+
 export function button(className: string, onClick: () => void, ...children: Child[]): HTMLButtonElement {
   const element = h("button", { class: className, type: "button" }, ...children);
   element.addEventListener("click", onClick);

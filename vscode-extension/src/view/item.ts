@@ -2,7 +2,7 @@
 
 import type { Item, ItemState, Mark } from "../protocol";
 import { fileDiff } from "./code";
-import { actionButtons, actionIcons, button, copyButton, fill, h, icon, iconButton } from "./dom";
+import { actionButtons, actionIcons, button, copyButton, errorText, fill, h, icon, iconButton } from "./dom";
 import type { Child } from "./dom";
 import { post } from "./host";
 import { Markdown } from "./markdown";
@@ -16,7 +16,8 @@ const NAMES = {
   error: "Error",
   compaction: "Compaction",
 };
-const STATES: Record<ItemState, string> = {
+const STATES: Record<ItemState | "waiting", string> = {
+  waiting: "shield",
   running: "loading codicon-modifier-spin",
   done: "check",
   failed: "error",
@@ -37,6 +38,8 @@ export class ItemView {
   private readonly markdown = new Markdown();
   private readonly output = h("pre", "output");
   private open = false;
+  private waiting = false;
+  private hit = false;
 
   constructor(public item: Item) {
     this.element.append(...(this.folds ? [this.heading] : []), this.body, this.toolbar);
@@ -50,6 +53,7 @@ export class ItemView {
   draw(): void {
     const { kind, state, marks } = this.item;
     this.element.className = ["item", kind, state, ...marks, this.folds ? "folds" : ""].join(" ");
+    this.element.classList.toggle("hit", this.hit);
     this.element.ariaLabel = NAMES[kind];
     if (this.folds) this.drawHeading();
     this.drawToolbar();
@@ -69,10 +73,22 @@ export class ItemView {
     if (state === "running" && atEnd) output.scrollTop = output.scrollHeight;
   }
 
-  toggle(open = !this.open): void {
-    this.open = open;
+  setWaiting(waiting: boolean): void {
+    this.waiting = waiting;
+    if (this.folds) this.drawHeading();
+  }
+
+  /** Opens and outlines the item that a search led to. */
+  showAsHit(): void {
+    this.hit = this.open = true;
     this.draw();
-    if (open) this.element.scrollIntoView({ block: "nearest" });
+    this.element.scrollIntoView({ block: "center" });
+  }
+
+  private toggle(): void {
+    this.open = !this.open;
+    this.draw();
+    if (this.open) this.element.scrollIntoView({ block: "nearest" });
   }
 
   private content(): Child[] {
@@ -84,7 +100,7 @@ export class ItemView {
         return [h("div", "plain", text), chips.length > 0 && h("div", "chips", ...chips), badges];
       }
       case "error":
-        return [icon("error"), h("div", "plain", text)];
+        return errorText(text);
       case "tool":
         return [diff !== undefined && fileDiff(diff), (diff === undefined || state !== "done") && this.output];
       case "compaction":
@@ -97,7 +113,8 @@ export class ItemView {
   }
 
   private drawHeading(): void {
-    const { kind, state, marks, title = NAMES[kind] } = this.item;
+    const { kind, marks, title = NAMES[kind] } = this.item;
+    const state = this.waiting ? "waiting" : this.item.state;
     const quiet = kind === "thinking" ? "lightbulb" : "fold";
     const sign = kind === "tool" || state === "running" ? icon(STATES[state], state) : icon(quiet);
     const [name = "", ...rest] = title.split(" ");

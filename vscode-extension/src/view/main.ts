@@ -59,7 +59,7 @@ function drawState(state: Partial<Update | Snapshot>): void {
   }
   if (state.todos) todos.show(state.todos);
   if (state.queue) queue.show(state.queue);
-  if (state.approvals?.length === 0) transcript.unflag();
+  if (state.approvals) transcript.showWaiting(state.approvals);
   if (state.approvals && approval.show(state.approvals)) {
     transcript.flag("Approval needed", true);
     announcer.textContent = approval.element.ariaLabel;
@@ -112,6 +112,8 @@ function receive(message: ToPage): void {
     case "note":
       if (message.error) context.close();
       return transcript.note(message.text, message.actions, message.error, message.sessionId);
+    case "retractNote":
+      return transcript.retractNote();
     case "preview":
       return message.text === undefined ? preview.close() : preview.open("Preview", markdown(message.text));
     case "draft":

@@ -1,7 +1,7 @@
 // The scrolling conversation. It follows the end until the user scrolls away, and pages older items in.
 
-import type { Action, Item, ItemPage, Snapshot, Update, Welcome } from "../protocol";
-import { actionButtons, button, consume, fill, h, icon, iconButton } from "./dom";
+import type { Action, Approval, Item, ItemPage, Snapshot, Update, Welcome } from "../protocol";
+import { actionButtons, button, consume, errorText, fill, h, icon, iconButton } from "./dom";
 import { post } from "./host";
 import { ItemView } from "./item";
 import { markdown } from "./markdown";
@@ -23,6 +23,8 @@ export class Transcript {
   private readonly jump = button("jump", () => this.toEnd());
   readonly element = h("main", {}, this.scroller, this.jump);
   private sessionId: string | undefined;
+  private lastNote: HTMLElement | undefined;
+  private waiting: Approval[] = [];
   private following = true;
   private lastTop = 0;
 
@@ -75,9 +77,7 @@ export class Transcript {
     const hit = this.views.get(snapshot.focus ?? "");
     if (hit) {
       this.following = false;
-      hit.toggle(true);
-      hit.element.classList.add("hit");
-      hit.element.scrollIntoView({ block: "center" });
+      hit.showAsHit();
     } else if (this.following) {
       this.toEnd();
     }
@@ -119,22 +119,29 @@ export class Transcript {
   /** A reply from Tine that is not part of the session. */
   note(text: string, actions: Action[], error: boolean, sessionId?: string): void {
     const onTake = ({ command }: Action) => post({ type: "command", command, sessionId });
-    const body = error
-      ? [icon("error"), h("div", "plain", text)]
-      : [markdown(text), actionButtons(actions, { onTake })];
+    const body = error ? errorText(text) : [markdown(text), actionButtons(actions, { onTake })];
     const role = error ? "alert" : "status";
-    const note = h(
+    const note: HTMLElement = h(
       "article",
       { class: error ? "note error" : "note", role, tabindex: "-1" },
+      iconButton("close", "Dismiss", () => note.remove()),
       h("div", "body", ...body),
     );
-    note.append(iconButton("close", "Dismiss", () => note.remove()));
     // A menu that is walked through says the same at each step.
     const last = this.list.lastElementChild;
     if (last?.isEqualNode(note)) last.remove();
-    this.list.append(note);
+    this.list.append((this.lastNote = note));
     if (this.sessionId !== undefined) this.welcome.hidden = true;
     this.toEnd();
+    // One that is taller than the view is read from its start.
+    if (note.offsetHeight > this.scroller.clientHeight) {
+      note.scrollIntoView();
+      this.scrolled();
+    }
+  }
+
+  retractNote(): void {
+    this.lastNote?.remove();
   }
 
   /** Says that there is news below, if the user has scrolled away from it. */
@@ -143,8 +150,12 @@ export class Transcript {
     this.drawJump(news, urgent ? "urgent" : "news");
   }
 
-  unflag(): void {
-    if (this.jump.classList.contains("urgent")) this.drawJump("New messages", "news");
+  /** Marks the calls that wait for these approvals. */
+  showWaiting(approvals: Approval[]): void {
+    for (const { item = "" } of this.waiting) this.views.get(item)?.setWaiting(false);
+    for (const { item = "" } of approvals) this.views.get(item)?.setWaiting(true);
+    this.waiting = approvals;
+    if (approvals.length === 0 && this.jump.classList.contains("urgent")) this.drawJump("New messages", "news");
   }
 
   toEnd(): void {
@@ -206,7 +217,7 @@ export class Transcript {
   }
 
   private walk(event: KeyboardEvent): void {
-    if (event.key !== "ArrowUp" && event.key !== "ArrowDown") return;
+    if (event.ctrlKey || event.metaKey || (event.key !== "ArrowUp" && event.key !== "ArrowDown")) return;
     const from = document.activeElement?.closest("article");
     const sibling = event.key === "ArrowUp" ? from?.previousElementSibling : from?.nextElementSibling;
     const to = from ? sibling : this.list.lastElementChild;

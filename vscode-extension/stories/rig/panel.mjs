@@ -1,6 +1,7 @@
 // A conversation's page, as a user sees it.
 
-import { sees } from "./wait.mjs";
+import assert from "node:assert/strict";
+import { eventually, sees } from "./wait.mjs";
 
 export class Panel {
   /** `place` is `side` or `tab`. */
@@ -47,6 +48,13 @@ export class Panel {
   async answered(answer) {
     await this.sees(".item.answer.done", answer);
     await this.locator("body[data-status=idle]").waitFor();
+  }
+
+  /** Waits until typing would go to the input box. */
+  ready() {
+    return eventually(async () => {
+      assert.ok(await this.input.evaluate((input) => document.hasFocus() && document.activeElement === input));
+    });
   }
 
   approve() {

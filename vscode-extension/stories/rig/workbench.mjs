@@ -118,6 +118,11 @@ export class Workbench {
     return this.page.locator(".quick-input-widget .quick-input-box input");
   }
 
+  /** Waits for a menu or an input box that has this title. */
+  asks(title) {
+    return sees(this.page.locator(".quick-input-title"), title);
+  }
+
   get rows() {
     return this.page.locator(".quick-input-list .monaco-list-row");
   }
@@ -160,13 +165,13 @@ export class Workbench {
 
   async resume(label) {
     await this.command("Tine: Resume Session…");
-    await sees(this.page.locator(".quick-input-title"), "Sessions");
+    await this.asks("Sessions");
     await this.pick(label);
   }
 
   /** Answers the input box that has this title. */
   async enter(title, text) {
-    await sees(this.page.locator(".quick-input-title"), title);
+    await this.asks(title);
     await this.quickInput.fill(text);
     await this.quickInput.press("Enter");
   }
