@@ -95,7 +95,9 @@ export class Server {
 
   private async connect(): Promise<Client> {
     if (!vscode.workspace.isTrusted) throw new Error("Tine runs only in a trusted workspace. Trust this one first.");
-    return (this.client ??= this.launch());
+    const client = await (this.client ??= this.launch());
+    if (client.state !== lsp.State.Stopped) return client;
+    throw new Error("The server keeps stopping. `Tine: Show Log` says why, and `Tine: Restart Server` tries again.");
   }
 
   private async launch(): Promise<Client> {

@@ -36,6 +36,22 @@ story("an answer streams as Markdown, with code to copy and files to open", asyn
   await sees(page.locator(".statusbar"), "Ln 2, Col 1");
 });
 
+story("streamed Markdown ends up as it is when drawn at once", async ({ code, panel, model }) => {
+  const say = [
+    "Heading\n---",
+    "- tight\n- list\n  1. nested\n  2. twice",
+    "3. a list that\n4. turns\n\n5. loose",
+    "| left | right |\n|---|--:|\n| `a.js:1` | **one** |\n| two | [b](b.js#L2) |",
+    "```js\nconst a = 1;\n\nconst b = 2;\n```",
+    "> The end.",
+  ].join("\n\n");
+  await model.script({ say, tokensPerSecond: 20 });
+  await panel.ask("stream", "The end.");
+  const streamed = await panel.locator(".answer .markdown").innerHTML();
+  await code.command("Tine: Move Session to a Tab");
+  assert.equal(await (await code.panel("tab")).locator(".answer .markdown").innerHTML(), streamed);
+});
+
 story("hostile Markdown stays text", async ({ code, panel, page, model }) => {
   const hostile = [
     '<img src="x" onerror="document.body.id=1"><script>document.body.id=1</script><iframe src="x"></iframe>',
@@ -113,11 +129,18 @@ story("a side question is answered in an overlay while the turn runs on", async 
   assert.deepEqual(await panel.texts("prompt"), ["a long job"]);
 });
 
-story("a server that dies is restarted, and the conversation is as it was", async ({ code, panel, model }) => {
+/** Restarts the server, and returns a function that gives its latest process id. */
+async function watchServer(code) {
+  code.write("../pid", "");
   const script = `#!/bin/sh\necho $$ > '${code.path("../pid")}'\nexec '${process.env.TINE_BIN}' "$@"\n`;
   code.useBinary(code.write("../tine-with-pid", script, 0o755));
   const pid = () => Number(code.read("../pid"));
   await becomes(() => pid() > 0, true);
+  return pid;
+}
+
+story("a server that dies is restarted, and the conversation is as it was", async ({ code, panel, model }) => {
+  const pid = await watchServer(code);
   await model.script({ say: "Before the crash." }, { say: "After the crash." });
   await panel.ask("one", "Before the crash.");
 
@@ -126,6 +149,15 @@ story("a server that dies is restarted, and the conversation is as it was", asyn
   await becomes(() => pid() > 0 && pid() !== first, true);
   await panel.ask("two", "After the crash.");
   assert.deepEqual(await panel.texts("answer"), ["Before the crash.", "After the crash."]);
+
+  await model.script(bash("touch never"));
+  await panel.send("three");
+  await panel.approval.waitFor();
+  process.kill(pid(), "SIGKILL");
+  await panel.locator(".tool.interrupted").waitFor();
+  await panel.button("Continue").waitFor();
+  await gone(panel.approval);
+  assert.equal(code.read("never"), undefined);
   await code.recover();
 });
 
@@ -170,4 +202,23 @@ story("a message can be copied, pinned and branched from", async ({ panel, page,
   await becomes(() => panel.texts("prompt"), ["first"]);
   await panel.ask("instead", "Another way.");
   assert.doesNotMatch((await model.turns()).at(-1), /A late answer/);
+});
+
+story("a server that keeps dying says how to start it again", async ({ code, panel, page, model }) => {
+  const pid = await watchServer(code);
+  const gaveUp = page.locator(".notification-toast").filter({ hasText: "will not be restarted" });
+  for (let crashes = 0; !(await gaveUp.isVisible()); crashes++) {
+    await model.script({ say: `Up ${crashes}.` });
+    await panel.ask("alive?", `Up ${crashes}.`);
+    const killed = pid();
+    process.kill(killed, "SIGKILL");
+    await becomes(async () => (pid() > 0 && pid() !== killed) || gaveUp.isVisible(), true);
+  }
+  await panel.send("and now?");
+  await panel.sees(".note.error", "Restart Server");
+  const dead = pid();
+  await code.command("Tine: Restart Server");
+  await becomes(() => pid() !== dead, true);
+  await panel.ask("and now?", "OK.");
+  await code.recover();
 });

@@ -33,6 +33,8 @@ export class Composer {
   constructor(private readonly sent: () => void) {
     const { input } = this;
     this.sendButton.classList.add("send");
+    // The stored draft would replace what is typed before it arrives.
+    input.readOnly = true;
     this.showRunning(false);
     this.fit();
     input.addEventListener("keydown", (event) => {
@@ -58,6 +60,7 @@ export class Composer {
   load({ text, attachments }: Draft, history: string[]): void {
     this.history = history;
     this.recalled = undefined;
+    this.input.readOnly = false;
     this.input.value = text;
     this.chips.set(attachments);
     this.fit();

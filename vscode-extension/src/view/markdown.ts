@@ -10,13 +10,15 @@ const parser = markdownIt({ html: false, linkify: true, breaks: true });
 // Otherwise `main.rs` and `notes.md` would be web addresses.
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
+const ROW_HOLDERS = new Set(["UL", "OL", "TABLE", "TBODY"]);
+
 export function markdown(text: string): HTMLElement {
   const view = new Markdown();
   view.show(text, false);
   return view.element;
 }
 
-/** While text streams, only its last blocks are parsed and drawn again, so a frame costs the same at any length. */
+/** While text streams, only its last blocks are parsed and drawn again, so earlier ones cost a frame nothing. */
 export class Markdown {
   readonly element = h("div", "markdown");
   private settledText = "";
@@ -27,18 +29,31 @@ export class Markdown {
     if (!text.startsWith(this.settledText)) [this.settledText, this.settledNodes] = ["", 0];
     const rest = text.slice(this.settledText.length);
     const tokens = parser.parse(rest, {});
-    while (this.element.childNodes.length > this.settledNodes) this.element.lastChild?.remove();
+    const [fresh, from] = [h("div"), this.settledNodes];
 
     // The last block may yet join the one before it, as `2` does once it is `2. item`.
     const open = streaming ? tokens.filter(({ level, nesting }) => level === 0 && nesting >= 0).at(-2) : undefined;
     const split = open ? tokens.indexOf(open) : 0;
     if (open?.map && split > 0) {
-      draw(tokens.slice(0, split), this.element, false);
+      draw(tokens.slice(0, split), fresh, false);
       this.settledText += `${rest.split("\n", open.map[0]).join("\n")}\n`;
-      this.settledNodes = this.element.childNodes.length;
+      this.settledNodes += fresh.childNodes.length;
     }
-    draw(tokens.slice(split), this.element, streaming);
+    draw(tokens.slice(split), fresh, streaming);
+    patch(this.element, fresh, from);
   }
+}
+
+/** Replaces only the children that differ, so that a long list or table is not laid out afresh as it grows. */
+function patch(shown: Node, fresh: Node, from = 0): void {
+  const old = [...shown.childNodes].slice(from);
+  for (const node of [...fresh.childNodes]) {
+    const was = old.shift();
+    if (!was) shown.appendChild(node);
+    else if (ROW_HOLDERS.has(node.nodeName) && was.cloneNode().isEqualNode(node.cloneNode())) patch(was, node);
+    else if (!was.isEqualNode(node)) was.replaceWith(node);
+  }
+  for (const node of old) node.remove();
 }
 
 function draw(tokens: Token[], root: HTMLElement, streaming: boolean): void {
