@@ -1,5 +1,4 @@
--- Prints the plugin's timings. From this plugin's folder, with TINE_BIN and TINE_SCRIPTED_MODEL set:
---   ../scripts/isolated nvim --clean -l tests/bench.lua
+-- Prints the plugin's timings, for `scripts/test-neovim --bench`.
 
 package.path = "tests/?.lua;" .. package.path
 local Project = require("project")
@@ -8,8 +7,6 @@ local step = require("step")
 
 local RUNS = 11
 local CALLS_IN_A_STEP = 49
----A long session has been compacted along the way, as a real one has.
-local WINDOW = 40000
 local TOKENS_PER_SECOND = 200
 local WORDS_IN_A_PARAGRAPH = 60
 expect.TIMEOUT_MS = 600000
@@ -44,7 +41,6 @@ local function grow(project, name, items)
   local steps = vim.fn["repeat"]({ reply }, items / (CALLS_IN_A_STEP + 1))
   project:http("/options", vim.json.encode({ keepLast = 1 }))
   project:script(vim.list_extend(steps, { step.say("The end of " .. name) }))
-  project:write("../tine/settings.json", vim.json.encode({ autoCompactWindow = WINDOW }))
   project:run({ vim.env.TINE_BIN, "-p", "read", "-n", name })
 end
 

@@ -1,4 +1,4 @@
-"""Measures Tine beside its peers and floors, and prints a Markdown table.
+"""Measures Tine beside its peers and floors, and prints a Markdown table. With no arguments, both editors follow.
 
 The model answers at once, so every figure is the program's own cost. A figure is the median of its runs, after one run
 to warm the caches. The exit code is 1 if a row could not be measured; a missed target only shows in the table.
@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 import checkpoints
+import features
 import sessions
 import turns
 from model import Model
@@ -34,6 +35,8 @@ GROUPS = {
     "search": sessions.search,
     "operations": sessions.operations,
     "resume": sessions.resume,
+    "growth": features.growth,
+    "real-tree": features.real_tree,
 }
 
 
