@@ -12,7 +12,7 @@ local M = {}
 
 local COMPLETION_TIMEOUT_MS = 500
 local SLASH_COMMANDS =
-  "branch btw changes clear compact compare context export import login mode model rename resume rewind tree"
+  "branch btw changes clear compact compare context export login mode model rename resume rewind tree"
 
 ---@param show fun(layout?: tine.Layout)
 local function with_layout(show)
@@ -63,6 +63,11 @@ local subcommands = {
     end
     Pane.current():switch(nil)
     tine.open()
+  end,
+  import = function(paths)
+    -- Its progress shows in the pane.
+    tine.open()
+    tine.command("/import " .. (paths or ""))
   end,
   continue = function()
     conversation.open(Pane.current(), "tine/resume", { latest = true })

@@ -214,3 +214,13 @@ fn unstage(folder: &OwnedFd) -> io::Result<()> {
 pub fn clean_up(root: &Path, path: &Path) -> io::Result<()> {
     open_parent(root, path).map_or(Ok(()), |(folder, _)| unstage(&folder))
 }
+
+/// The sandbox holds a name such as `.git` with an empty, sticky folder while a command runs. That is nobody's change.
+pub fn is_placeholder(path: &Path) -> bool {
+    rustix::fs::lstat(path).is_ok_and(|stat| is_sticky(&stat))
+        && path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+}
+
+pub fn is_sticky(stat: &Stat) -> bool {
+    Mode::from_raw_mode(stat.st_mode).contains(Mode::SVTX)
+}

@@ -32,7 +32,7 @@ pub use blame::Edit;
 pub use change::{BlobId, Change, Reason, Version, squash};
 pub use error::{Error, Result};
 pub use plan::{Choice, Plan, PlannedFile, Scope, State};
-pub use policy::{Hidden, Limits, Policy, Writer};
+pub use policy::{Hidden, Limits, Policy, Tracked, Writer};
 pub use restore::Restored;
 pub use span::Span;
 pub use text::Hunk;

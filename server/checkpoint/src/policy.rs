@@ -42,12 +42,15 @@ pub struct Hidden {
     pub test: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
 }
 
+/// The files that a repository tracks though a pattern ignores them, and the folders that lead to them.
+pub type Tracked = Arc<BTreeSet<PathBuf>>;
+
 #[derive(Clone, Default)]
 pub struct Policy {
     pub limits: Limits,
     /// Patterns as in a `.gitignore` at the root.
     pub exclude: Vec<String>,
     pub hidden: Option<Hidden>,
-    /// Given the top of a repository: the files that it tracks though a pattern ignores them, and their folders.
-    pub tracked: Option<fn(&Path) -> Arc<BTreeSet<PathBuf>>>,
+    /// Takes the top of a repository.
+    pub tracked: Option<fn(&Path) -> Tracked>,
 }

@@ -1,6 +1,6 @@
 //! Which paths a checkpoint covers. Patterns are compiled only when a new name has to be judged.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
 use crate::policy::is_metadata;
-use crate::{Policy, Reason};
+use crate::{Policy, Reason, Tracked, disk};
 
 /// Compiled patterns are dropped when there are this many sets.
 const MAX_COMPILED: usize = 4096;
@@ -18,6 +18,11 @@ fn key_of(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
+}
+
+pub fn is_repository(folder: &Path) -> bool {
+    let git = folder.join(".git");
+    git.exists() && !disk::is_placeholder(&git)
 }
 
 /// Keeps compiled patterns between scans.
@@ -69,8 +74,7 @@ pub struct Rules<'a> {
     excluded: Arc<Patterns>,
     /// Outermost first.
     ignored: Vec<Arc<Patterns>>,
-    /// See [`Policy::tracked`].
-    tracked: Arc<BTreeSet<PathBuf>>,
+    tracked: Tracked,
 }
 
 impl<'a> Rules<'a> {
@@ -83,7 +87,7 @@ impl<'a> Rules<'a> {
 
     /// Adds the ignore files above `root` in its repository, unless they ignore the root itself.
     pub fn above(self, root: &Path) -> Self {
-        let Some(depth) = root.ancestors().position(|folder| folder.join(".git").exists()) else { return self };
+        let Some(depth) = root.ancestors().position(is_repository) else { return self };
         let folders: Vec<_> = root.ancestors().take(depth + 1).collect();
         let mut rules = self.clone();
         for pair in folders.windows(2).rev() {

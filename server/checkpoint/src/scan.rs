@@ -16,7 +16,7 @@ use rustix::io::Errno;
 use crate::disk::{self, STAGING_NAME};
 use crate::error::{At, Result};
 use crate::pack::{BATCH_BYTES, Batch, Pack, compress};
-use crate::rules::Rules;
+use crate::rules::{Rules, is_repository};
 use crate::tree::{Folder, Node, Stamp};
 use crate::{BlobId, Limits, Reason, Version};
 
@@ -112,7 +112,7 @@ impl Scan<'_> {
             }
         };
         let has = |wanted: &str| names.binary_search_by(|(name, _)| (*name).cmp(wanted)).is_ok();
-        let own = (has(".gitignore") || has(".git")).then(|| outer.enter(path, has(".git")));
+        let own = (has(".gitignore") || has(".git")).then(|| outer.enter(path, has(".git") && is_repository(path)));
         let rules = own.as_ref().unwrap_or(outer);
         let same_rules = old.is_some_and(|old| old.rules == rules.key);
         let place = Place { fd: fd.as_fd(), path, rules, same_rules, depth };
@@ -149,6 +149,9 @@ impl Scan<'_> {
             Err(_) => return Ok(close(old, Reason::Unreadable)),
         };
         let is_folder = FileType::from_raw_mode(stat.st_mode) == FileType::Directory;
+        if name.starts_with('.') && disk::is_sticky(&stat) && disk::is_placeholder(&place.path.join(name)) {
+            return Ok(Update::Gone);
+        }
         let left_out = match old.filter(|_| place.same_rules) {
             Some(Node::Closed(reason @ (Reason::Ignored | Reason::Excluded))) if is_folder => Some(*reason),
             Some(Node::Leaf { version, .. }) if !is_folder => match version {

@@ -80,6 +80,11 @@ impl Workspace {
         self.memory().seen.insert(seen.path, seen.stamp);
     }
 
+    /// Forgets every other read.
+    pub fn remember_only(&self, all: impl Iterator<Item = Seen>) {
+        self.memory().seen = all.map(|seen| (seen.path, seen.stamp)).collect();
+    }
+
     pub(crate) fn stamp(&self, path: &Path) -> Option<String> {
         self.memory().seen.get(path).cloned()
     }

@@ -91,3 +91,30 @@ fn an_undo_says_that_it_takes_back_the_prompts_made_since() {
     project.tine(["-p", "/rewind redo", "-r", &id]).ok();
     assert!(project.has("second") && !project.has("first"));
 }
+
+#[test]
+fn a_file_that_was_read_in_a_rewound_turn_is_not_overwritten_unread() {
+    let project = Project::with_files([("a", "precious")]).allow_all();
+    let mut editor = project.open([read("a"), say("Seen."), write("a", "guess")]);
+    editor.prompt("look");
+    editor.rewind_to(1, protocol::Restore::Conversation);
+
+    editor.prompt("write");
+
+    assert_eq!(project.read("a"), "precious");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_names_that_the_sandbox_holds_are_not_the_sessions_changes() {
+    let project = Project::new();
+    let job = call("Bash", json!({ "command": "sleep 600", "run_in_background": true }));
+    let mut editor = project.open([job, bash("test -d .vscode && touch made")]);
+    editor.command("/mode auto");
+    editor.prompt("go");
+
+    let plan = editor.rewind_to(1, protocol::Restore::Code);
+
+    assert_eq!(super::actions(&plan), [("made", protocol::FileAction::Delete)]);
+    assert!(project.has(".vscode"), "the job still runs, so the name is still held");
+}

@@ -6,7 +6,7 @@ mod web;
 
 use std::sync::Arc;
 
-pub(crate) use hooks::calls::on_permission_request;
+pub(crate) use hooks::calls::{after_call, on_permission_request};
 pub(crate) use hooks::turns::{after_compact, before_compact, notify};
 pub use hooks::{SessionState, TurnState, sessions::on_close};
 pub(crate) use mcp::announce::briefing;
@@ -18,8 +18,8 @@ use tine_store::record::Prompt;
 use tine_tools::Decision;
 
 use crate::commands::{Command, Invocation};
-use crate::turn::{AgentTool, Done, ToolCall};
-use crate::{Result, Session, Turn, memory, text};
+use crate::turn::{AgentTool, ToolCall};
+use crate::{Result, Session, Turn, text};
 
 pub const COMMANDS: &[Command] = &[mcp::command::COMMAND, hooks::command::COMMAND];
 pub(crate) const TOOLS: &[AgentTool] =
@@ -63,7 +63,6 @@ pub(crate) async fn on_turn_start(turn: &Arc<Turn>) -> Result<()> {
 /// Tells the model what has happened since its last request.
 pub(crate) async fn before_request(turn: &Arc<Turn>) -> Result<()> {
     hooks::deliver(turn)?;
-    memory::run_typed_skills(turn).await?;
     mcp::announce::tell_model(turn)?;
     mcp::announce::tell_user(turn)
 }
@@ -73,15 +72,7 @@ pub(crate) async fn before_call(turn: &Arc<Turn>, call: &mut ToolCall) -> Result
     // Nobody is asked about a call that could not be made.
     mcp::tools::check(turn, call).await?;
     web::check(call)?;
-    let decision = hooks::calls::before_call(turn, call).await?;
-    memory::before_edit(turn, call)?;
-    Ok(decision)
-}
-
-/// Lets hooks see how a call came out, and change its result.
-pub(crate) async fn after_call(turn: &Arc<Turn>, call: &ToolCall, done: &mut Done) -> Result<()> {
-    memory::after_edit(turn, call, done).await?;
-    hooks::calls::after_call(turn, call, done).await
+    hooks::calls::before_call(turn, call).await
 }
 
 /// The model has answered. True if a note was added and the turn goes on.

@@ -101,6 +101,9 @@ impl Proposal {
             Ok(note.map(|note| writer.append(Record::Note(note))).transpose()?)
         })?;
         session.sync()?;
+        if self.to.is_some() {
+            session.forget_abandoned_reads();
+        }
         report::finish(&mut result, &self, &restored.failures);
         restored.commit()?;
         Ok(result)

@@ -113,6 +113,12 @@ impl Session {
         self.tools_allowing(&[])
     }
 
+    /// After a rewind: what the model read in the turns that were left no longer counts as read.
+    pub(crate) fn forget_abandoned_reads(&self) {
+        let inner = self.inner();
+        inner.settings.tools.iter().for_each(|(_, tools)| tools.remember_only(seen(inner.stored.state())));
+    }
+
     pub(crate) fn tools_allowing(&self, rules: &[String]) -> Result<tine_tools::Workspace> {
         let (config, state) = (self.config()?, self.state());
         let facts = &state.facts;
@@ -136,7 +142,7 @@ impl Session {
             }
             None => {
                 let tools = tine_tools::Workspace::new(config.folder.clone(), self.agent.spill(&self.id), policy);
-                seen(&state).for_each(|seen| tools.remember(seen));
+                tools.remember_only(seen(&state));
                 tools
             }
         };

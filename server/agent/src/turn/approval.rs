@@ -9,11 +9,12 @@ use tine_tools::{Builtin, Decision, Workspace};
 
 use super::toolbox::{Done, ToolCall};
 use super::{Denial, Ending};
-use crate::{Error, Result, Turn, extend, lock, text};
+use crate::{Error, Result, Turn, extend, lock, memory, text};
 
 /// The workspace to run the call in, or the result of a call that may not run. Hooks may change the call's input.
 pub(super) async fn permit(turn: &Arc<Turn>, call: &mut ToolCall) -> Result<Result<Workspace, Done>> {
     let hooked = extend::before_call(turn, call).await?;
+    memory::before_edit(turn, call)?;
     let tools = turn.tools()?;
     // A hook can spare a question, but never overrule a deny rule.
     let decision = match (tools.check(&call.name, &call.input), hooked) {

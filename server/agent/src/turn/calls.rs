@@ -144,6 +144,7 @@ async fn perform(turn: &Arc<Turn>, call: &mut ToolCall, asked: &tine_model::Call
     };
     work::after_call(turn, call, &mut done).await?;
     sessions::after_call(turn, call, &done)?;
+    memory::after_edit(turn, call, &mut done).await?;
     extend::after_call(turn, call, &mut done).await?;
     Ok(done)
 }

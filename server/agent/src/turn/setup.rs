@@ -100,6 +100,7 @@ pub(super) async fn prepare(turn: &Arc<Turn>) -> Result<()> {
 
 /// Appends what has happened since the last request.
 pub(super) async fn tell_news(turn: &Arc<Turn>) -> Result<()> {
+    memory::run_typed_skills(turn).await?;
     extend::before_request(turn).await?;
     work::before_request(turn).await
 }
