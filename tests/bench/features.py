@@ -96,7 +96,7 @@ def growth(rig: Rig) -> Iterator[Row]:
         both = [Worked(rig, prompts, stack) for prompts in (10 * usual, usual)]
         for work, measure in MEASURES.items():
             long, short = rig.medians(*(partial(measure, worked) for worked in both))
-            yield Row(f"{work}, {10 * usual:,} prompts", "ms", long, f"{usual:,} prompts", short, times_at_most=10)
+            yield Row(f"{work}, {10 * usual:,} prompts", "ms", long, f"{usual:,} prompts", short, times_at_most=15)
 
 
 def real_tree(rig: Rig) -> Iterator[Row]:

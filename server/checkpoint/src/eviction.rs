@@ -23,7 +23,7 @@ impl Checkpoints {
             let marker = keeper_marker(&store.at(&self.folder)?.path(), keeper);
             let Ok(root) = fs::read_to_string(&marker).map(PathBuf::from) else { continue };
             let workspace = self.workspace(&root);
-            let blobs: Vec<_> = kept.iter().filter(|change| change.store() == root).flat_map(Change::blobs).collect();
+            let blobs: Vec<_> = kept.iter().filter(|change| change.root == root).flat_map(Change::blobs).collect();
             let keeps_nothing = blobs.is_empty();
             workspace.pack.append(Batch::of(Entry::Retain(keeper.to_owned(), blobs)))?;
             workspace.pack.sync()?;

@@ -44,19 +44,13 @@ pub struct Step {
 
 /// The `files` records that lie after the offset `after`, oldest first.
 pub fn steps(session: &Session, after: u64) -> Result<Vec<Step>> {
-    let (mut steps, state) = (stored_steps(session.history(), after)?, session.state());
-    steps.iter_mut().for_each(|step| step.files.follow_renames(&state.facts));
-    Ok(steps)
-}
-
-/// The same, under the paths that they were recorded with.
-pub fn stored_steps(history: History, after: u64) -> Result<Vec<Step>> {
-    let (mut timeline, mut steps) = (Timeline::new(history), Vec::new());
+    let (mut timeline, mut steps, state) = (Timeline::new(session.history()), Vec::new(), session.state());
     while let Some(node) = timeline.step()?.filter(|node| node.at > after) {
         let link = node.link();
         if node.head.kind == "files"
-            && let Some(Entry { head, record: Record::Files(files), .. }) = timeline.read(node)?
+            && let Some(Entry { head, record: Record::Files(mut files), .. }) = timeline.read(node)?
         {
+            files.follow_renames(&state.facts);
             steps.push(Step { link, session: head.session, files });
         }
     }

@@ -62,15 +62,13 @@ fn finish(agent: &Arc<Agent>, id: &SessionId, token: &str) -> Result<bool> {
     Ok(true)
 }
 
-/// Erases the checkpoints that only the sessions `leaving` need.
-pub(crate) fn release(agent: &Arc<Agent>, family: &Family, leaving: &[SessionId], folder: &Path) -> Result<()> {
+/// Erases those of a family's checkpoints that the `staying` records do not need.
+pub(crate) fn release(agent: &Agent, family: &Family, staying: Vec<Files>, folder: &Path) -> Result<()> {
     let mut kept = Vec::new();
-    for row in agent.store.family(family)?.iter().filter(|row| !leaving.contains(&row.id)) {
-        for step in timeline::stored_steps(agent.store.open(&row.id)?.history(), 0)? {
-            kept.extend(step.files.changes);
-            if let Some(Cause::Apply(changes)) = step.files.restore.map(|restore| restore.cause) {
-                kept.extend(changes);
-            }
+    for files in staying {
+        kept.extend(files.changes);
+        if let Some(Cause::Apply(changes)) = files.restore.map(|restore| restore.cause) {
+            kept.extend(changes);
         }
     }
     Ok(store(agent, folder).retain(&family.to_string(), &kept)?)

@@ -50,9 +50,9 @@ pub(super) fn remove(session: &Arc<Session>, rows: &[Row]) -> Result<()> {
         families.entry((family == session.family, family)).or_default().push(id.clone());
     }
     for ((_, family), ids) in &families {
-        let erase_the_rest = || {
+        let erase_the_rest = |staying| {
             ids.iter().try_for_each(|id| erase(&agent.spill(id)))?;
-            rewind::release(agent, family, ids, &facts.place.folder)
+            rewind::release(agent, family, staying, &facts.place.folder)
         };
         if !agent.store.delete(family, ids, erase_the_rest)? {
             return Err(Error::Busy);

@@ -27,6 +27,11 @@ const LAYOUT: &str = "tine catalog 3";
 /// The file's name, and the start of the name of one that is being written.
 pub(crate) const CATALOG: &str = "catalog.cache";
 
+/// The catalog is saved once catching up takes this much reading. Below that, reading again is quicker than saving.
+const BYTES_WORTH_SAVING: u64 = 64 << 10;
+/// What opening a log costs, in those terms.
+const BYTES_TO_OPEN: u64 = 4 << 10;
+
 #[derive(Debug, Default)]
 pub struct Catalog {
     /// Newest first.
@@ -57,21 +62,26 @@ impl Store {
         self.catalog_from(|| self.read_catalog(), false)
     }
 
-    /// Brings what is `known` up to date, and saves it if it has changed or is `unsaved`.
-    pub(crate) fn catalog_from(&self, known: impl FnOnce() -> Known + Send, unsaved: bool) -> Result<Catalog> {
+    /// Brings what is `known` up to date, and saves it if that is worth while or it is `unsaved`.
+    pub(crate) fn catalog_from(&self, known: impl FnOnce() -> Known, unsaved: bool) -> Result<Catalog> {
         let (mut known, stamps) = std::thread::scope(|scope| {
-            let known = scope.spawn(known);
-            let stamps = self.stamps();
-            (known.join().unwrap_or_default(), stamps)
+            let stamps = scope.spawn(|| self.stamps());
+            (known(), stamps.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
-        let (mut current, mut stale) = (Vec::with_capacity(known.len()), Vec::new());
+        let (mut current, mut stale, mut effort) = (Vec::with_capacity(known.len()), Vec::new(), 0);
+        let missing = known.is_empty();
         for (family, stamp) in stamps? {
             match known.remove(&family) {
                 Some(indexed) if indexed.stamp == stamp => current.push((family, indexed)),
-                old => stale.push((family, old.unwrap_or_default())),
+                old => {
+                    let old = old.unwrap_or_default();
+                    let appended = stamp.size.checked_sub(old.read).filter(|_| stamp.inode == old.stamp.inode);
+                    effort += BYTES_TO_OPEN + appended.unwrap_or(stamp.size);
+                    stale.push((family, old));
+                }
             }
         }
-        let changed = unsaved || !stale.is_empty() || !known.is_empty();
+        let changed = unsaved || !known.is_empty() || effort >= if missing { 1 } else { BYTES_WORTH_SAVING };
         let update = |(family, old): (Family, Indexed)| {
             let indexed = Log::open(self.log_path(&family))?.map(|log| old.update(&family, &log)).transpose()?;
             Ok(indexed.map(|indexed| (family, indexed)))

@@ -13,19 +13,20 @@ use crate::entry::HEAD_BYTES;
 use crate::error::At;
 use crate::log::{Header, Log};
 use crate::record::Record;
-use crate::{Entry, EntryId, Error, Family, Head, Result, Store, lines};
+use crate::record::files::Files;
+use crate::{Entry, EntryId, Error, Family, Head, History, Node, Result, Store, lines};
 
 impl Store {
     /// Deletes sessions of one family. False, with nothing changed, if a turn is running in one of them. Call
     /// `purge_catalog` after the last deletion.
     ///
-    /// `erase_the_rest` is for what they own outside the log. It goes first: after a crash the session is still there
-    /// to be deleted again, and nothing is orphaned.
+    /// `erase_the_rest` is for what they own outside the log, and is given the `files` records that stay. It goes
+    /// first: after a crash the session is still there to be deleted again, and nothing is orphaned.
     pub fn delete<E: From<Error>>(
         &self,
         family: &Family,
         sessions: &[SessionId],
-        erase_the_rest: impl FnOnce() -> Result<(), E>,
+        erase_the_rest: impl FnOnce(Vec<Files>) -> Result<(), E>,
     ) -> Result<bool, E> {
         let Some((log, _lock)) = replace::lock(|| Log::open(self.log_path(family)))? else { return Ok(true) };
         let turns = sessions.iter().map(|id| self.try_turn(id)).collect::<Result<Option<Vec<_>>>>()?;
@@ -36,7 +37,7 @@ impl Store {
             true => Some(rewrite(&log, &outline, &kept, sessions)?),
             false => None,
         };
-        erase_the_rest()?;
+        erase_the_rest(files(&log, &outline, &kept)?)?;
         successor.map_or_else(|| replace::unlink(&log), Successor::commit)?;
         Ok(true)
     }
@@ -82,6 +83,19 @@ fn kept(outline: &Outline, family: &Family, victims: &[SessionId]) -> Vec<bool> 
         }
     }
     kept
+}
+
+fn files(log: &Log, outline: &Outline, kept: &[bool]) -> Result<Vec<Files>> {
+    let (mut history, mut found) = (History::new(log.clone(), None), Vec::new());
+    for (line, _) in outline.lines.iter().zip(kept).filter(|(_, kept)| **kept) {
+        if let Some(head) = line.head.as_ref().filter(|head| head.kind == "files")
+            && let Some(Entry { record: Record::Files(files), .. }) =
+                history.read(Node { head: head.clone(), at: line.at })?
+        {
+            found.push(files);
+        }
+    }
+    Ok(found)
 }
 
 fn rewrite(log: &Log, outline: &Outline, kept: &[bool], victims: &[SessionId]) -> Result<Successor> {

@@ -48,7 +48,8 @@ impl Chat {
     fn say(&mut self, markdown: &str, actions: &[tine_protocol::Action]) {
         self.transcript.flush(&mut self.screen);
         let width = self.screen.width;
-        self.screen.print([draw::answer(markdown, width), draw::actions(actions, width)].concat());
+        let unsaid: Vec<_> = actions.iter().filter(|action| !markdown.contains(&action.command)).cloned().collect();
+        self.screen.print([draw::answer(markdown, width), draw::actions(&unsaid, width)].concat());
     }
 
     /// Scrollback cannot be taken back, so a conversation that does not go on from it is printed afresh.
