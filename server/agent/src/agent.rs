@@ -1,6 +1,7 @@
 //! One process's view of the store: its open sessions and workspaces, and the one frontend that it serves.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
@@ -58,6 +59,8 @@ pub struct Agent {
     pub tasks: TaskTracker,
     pub(crate) models: crate::models::AgentState,
     pub(crate) updates: UnboundedSender<Update>,
+    /// A session that is opened counts on from here, so that its numbers never start again after it was closed.
+    pub(crate) updates_sent: AtomicU64,
     pub(crate) followed: DashMap<SessionId, Arc<Session>>,
     sessions: DashMap<SessionId, Weak<Session>>,
     workspaces: DashMap<PathBuf, Arc<Workspace>>,
@@ -81,6 +84,7 @@ impl Agent {
             tasks: TaskTracker::new(),
             models: Default::default(),
             updates,
+            updates_sent: AtomicU64::new(0),
             followed: DashMap::new(),
             sessions: DashMap::new(),
             workspaces: DashMap::new(),

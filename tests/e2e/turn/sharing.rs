@@ -38,3 +38,18 @@ fn scripts_that_share_a_session_take_turns() {
     }
     project.model.assert_extends();
 }
+
+#[test]
+fn a_session_that_was_closed_opens_again_with_one_snapshot() {
+    let project = Project::new();
+    let mut editor = project.open([]);
+    editor.prompt("first");
+    editor.command("/rename kept");
+    let id = editor.id();
+    editor.request("tine/close", editor.params(json!({})));
+
+    editor.resume(&id);
+    editor.prompt("second");
+
+    assert!(editor.updates().iter().all(|update| update.reset.is_none()));
+}

@@ -9,6 +9,7 @@ mod settings;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 pub use hold::Hold;
@@ -61,7 +62,8 @@ struct Holding {
 impl Session {
     pub(crate) fn new(agent: Arc<Agent>, stored: tine_store::Session) -> Arc<Self> {
         let (id, family) = (stored.id().clone(), stored.family().clone());
-        let (holding, draft, awaiting_foreign, settings, shown, seq, taps, report) = Default::default();
+        let (holding, draft, awaiting_foreign, settings, shown, taps, report) = Default::default();
+        let seq = agent.updates_sent.load(Ordering::Relaxed);
         let inner = Mutex::new(Inner { stored, holding, draft, awaiting_foreign, settings, shown, seq, taps, report });
         let (extend, work, last_aside, typing, changed) = Default::default();
         Arc::new(Self { id, family, agent, extend, work, last_aside, typing, inner, changed })

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use tine_protocol::*;
 use tine_store::record::{Fact, Record};
@@ -104,6 +105,7 @@ impl Session {
     fn send(&self, inner: &mut Inner, update: Update) {
         if update != Update::default() {
             inner.seq += 1;
+            self.agent.updates_sent.fetch_add(1, Ordering::Relaxed);
             // With the frontend gone there is nobody to tell.
             _ = self.agent.updates.send(Update { session_id: self.id.clone(), seq: inner.seq, ..update });
         }
