@@ -97,7 +97,7 @@ fn a_client_with_no_plugin_gets_an_explanation_as_a_document() {
     let project = project();
     project.open([]).prompt("the latest session");
     let mut editor = Editor::spawn(project.command(["serve"]));
-    editor.initialize(json!({ "initializationOptions": null })).unwrap();
+    editor.initialize(json!({ "initializationOptions": null, "capabilities": { "window": null } })).unwrap();
     editor.hold("window/showDocument");
     project.model.script([say("It selects.")]);
 
@@ -109,4 +109,11 @@ fn a_client_with_no_plugin_gets_an_explanation_as_a_document() {
     assert!(project.model.last_turn().contains("the latest session") && project.model.last_turn().contains("Explain"));
     editor.reply(&show, json!({ "success": true }));
     assert_eq!(editor.finish(pending).unwrap(), Value::Null);
+
+    project.model.script([say("A second answer.")]);
+    editor.start("workspace/executeCommand", offered(&editor)[0].clone());
+    let again = editor.wait_for_message(|message| message["method"] == "window/showDocument" && *message != show);
+    editor.reply(&again, json!({ "success": false }));
+    let said = editor.wait_for_message(|message| message["method"] == "window/showMessage");
+    assert!(said["params"]["message"].as_str().unwrap().starts_with("A second answer."));
 }

@@ -171,11 +171,6 @@ async fn present(server: &Server, mut outcome: Outcome, answering: bool) -> Resu
 }
 
 async fn show_answer(server: &Server, session: &Arc<Session>, answer: String) -> Result<()> {
-    let window = server.buffers.capabilities().and_then(|capabilities| capabilities.window.as_ref());
-    if !window.and_then(|window| window.show_document.as_ref()).is_some_and(|show| show.support) {
-        server.client.show_message(MessageType::INFO, answer).await;
-        return Ok(());
-    }
     let folder = server.agent.spill(&session.id);
     let path = folder.join("answer.md");
     let write = || {
@@ -192,5 +187,9 @@ async fn show_answer(server: &Server, session: &Arc<Session>, answer: String) ->
     let uri =
         Url::from_file_path(&path).map_err(|()| Error::failed(format!("The answer is in {}.", path.display())))?;
     let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
-    server.buffers.ask::<request::ShowDocument>(params).await.map(drop).map_err(Error::failed)
+    // Helix opens documents without declaring that it can, so every client is asked.
+    if !server.buffers.ask::<request::ShowDocument>(params).await.is_ok_and(|shown| shown.success) {
+        server.client.show_message(MessageType::INFO, answer).await;
+    }
+    Ok(())
 }
