@@ -61,6 +61,12 @@ story("with two roots, the active file's is shown and the other can be chosen", 
     "../two.code-workspace",
     JSON.stringify({ folders: [{ path: "project" }, { path: "second" }] }),
   );
+  // In a browser, VS Code reads a new workspace file late. Once it has, it starts the next window with the folders.
+  await eventually(async () => {
+    await code.open({ workspace });
+    await code.command("View: Show Explorer");
+    await code.page.getByRole("treeitem", { name: "second", exact: true }).waitFor({ timeout: 15_000 });
+  });
   const panel = await openPanel(code, { workspace });
   await panel.sees("header .root", "project");
   await code.openFile("in-second.txt");
