@@ -91,15 +91,6 @@ impl History {
         Ok(entries)
     }
 
-    /// Every entry of the whole log whose head is `wanted`, oldest first: of any session, and abandoned ones too.
-    pub fn in_log(&self, wanted: impl Fn(&Head) -> bool) -> Result<Vec<Entry>> {
-        let (mut lines, mut entries) = (lines::Forward::new(&self.log.file, 0), Vec::new());
-        while let Some((at, line)) = lines.next().at(&self.log.path)? {
-            entries.extend(Head::decode(line).filter(&wanted).and_then(|head| Entry::decode(head, line, at)));
-        }
-        Ok(entries)
-    }
-
     /// Names the damaged lines met so far.
     pub fn damage(&self) -> Result<Option<String>> {
         const NAMED: usize = 5;
