@@ -83,6 +83,11 @@ def latest(rig: Rig) -> Iterator[Row]:
     tine, codex = rig.sample(continued, agents)
     work = f"Continue the latest of {sessions:,} sessions"
     yield Row(work, "ms", median(tine), Codex.name, middle(codex), times_less=20)
+    alone = rig.new(Tine)
+    alone.start_session("The first prompt.")
+    yield Row(
+        "The same, beside its floor", "ms", median(tine), "of one session", rig.medians(partial(continued, alone))[0]
+    )
 
 
 def picker(rig: Rig) -> Iterator[Row]:

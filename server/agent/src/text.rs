@@ -1,5 +1,7 @@
 //! Wording numbers and quoting text for the user.
 
+use jiff::tz::TimeZone;
+
 /// Such as `950`, `24.1k` or `1M`.
 pub fn tokens(count: u64) -> String {
     let short = |unit: f64, letter: &str| format!("{}{letter}", (count as f64 / unit * 10.0).round() / 10.0);
@@ -59,4 +61,11 @@ pub fn quote(text: impl ToString) -> String {
 /// Milliseconds since 1970.
 pub fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
+}
+
+/// The local date. `TimeZone::system` would first list the whole zone database, which is a quarter of a start.
+pub fn today() -> jiff::civil::Date {
+    let system_file = std::env::var_os("TZ").is_none().then(|| std::fs::read("/etc/localtime").ok()).flatten();
+    let zone = system_file.and_then(|bytes| TimeZone::tzif("Local", &bytes).ok()).unwrap_or_else(TimeZone::system);
+    jiff::Timestamp::now().to_zoned_datetime(zone).date()
 }

@@ -49,7 +49,7 @@ pub(crate) fn briefing(session: &Arc<Session>) -> Result<(Vec<Note>, Vec<String>
     if let Some(branch) = config.repo.as_ref().and_then(|repo| repo.branch()) {
         place.push_str(&format!("\nGit branch: {branch}"));
     }
-    place.push_str(&format!("\nDate: {}", jiff::ZonedDateTime::now().date()));
+    place.push_str(&format!("\nDate: {}", crate::text::today()));
     let mut notes = vec![Note::new(Topic::Environment, "Folder and date", place)];
     let mut warnings = config.warnings.clone();
     if !config.launch.bare {
