@@ -32,7 +32,7 @@ local function start_up()
 end
 
 ---A session of this many items, in steps of one answer and many tool calls.
-local function grow(project, name, items)
+local function grow(project, name, items, window)
   project:write("a.txt", step.numbered("line", 10))
   local reply = step.say("Reading **these**.", { calls = {} })
   for call = 1, CALLS_IN_A_STEP do
@@ -41,6 +41,7 @@ local function grow(project, name, items)
   local steps = vim.fn["repeat"]({ reply }, items / (CALLS_IN_A_STEP + 1))
   project:http("/options", vim.json.encode({ keepLast = 1 }))
   project:script(vim.list_extend(steps, { step.say("The end of " .. name) }))
+  project:write("../tine/settings.json", vim.json.encode({ autoCompactWindow = window }))
   project:run({ vim.env.TINE_BIN, "-p", "read", "-n", name })
 end
 
@@ -57,7 +58,7 @@ local OPEN = [[
 ]]
 
 local function opening(project)
-  local times = { small = {}, large = {} }
+  local times = { small = {}, compacted = {}, whole = {} }
   for _ = 1, RUNS do
     for name, list in pairs(times) do
       local editor = project:open()
@@ -65,8 +66,12 @@ local function opening(project)
       editor:quit()
     end
   end
-  local small, large = quantile(times.small, 0.5), quantile(times.large, 0.5)
-  say("Open, server start included: 100 items %.0f ms, 10,000 items %.0f ms, ratio %.2f", small, large, large / small)
+  local small = quantile(times.small, 0.5)
+  say("Open 100 items, server start included: %.0f ms", small)
+  for name, how in pairs({ compacted = "compacted to fit a 200k window", whole = "all in a 1M window" }) do
+    local large = quantile(times[name], 0.5)
+    say("Open 10,000 items, %s: %.0f ms, ratio %.2f", how, large, large / small)
+  end
 end
 
 -- A block is the processor time between two beats of a 1 ms timer, so a busy machine does not count.
@@ -126,8 +131,9 @@ end
 
 start_up()
 local project = Project.new()
-grow(project, "small", 100)
-grow(project, "large", 10000)
+grow(project, "small", 100, 200000)
+grow(project, "compacted", 10000, 200000)
+grow(project, "whole", 10000, 1000000)
 opening(project)
 streaming(project)
 project:remove()
