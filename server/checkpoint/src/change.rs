@@ -97,6 +97,7 @@ pub enum Reason {
     Failed,
     Off,
     Imported,
+    MovedIn,
 }
 
 impl fmt::Display for Reason {
@@ -113,6 +114,7 @@ impl fmt::Display for Reason {
             Self::Home => "a home or root folder, which is never scanned",
             Self::Off => "changed while checkpoints were turned off",
             Self::Imported => "changed in imported turns, which have no checkpoints",
+            Self::MovedIn => "the only copy, moved here from a place that checkpoints do not cover",
             Self::Outside => "outside the session's folders",
             Self::Failed => "left out because its checkpoint could not be written",
         })

@@ -5,7 +5,7 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -177,7 +177,7 @@ pub fn write(root: &Path, path: &Path, present: Version, wanted: &Found) -> io::
             Ok(rustix::fs::fchmod(open_folder(&folder, name)?, Mode::from_raw_mode(mode as RawMode))?)
         }
         _ => {
-            let result = stage(&folder, wanted).and_then(|()| {
+            let result = stage(&folder, name, wanted).and_then(|()| {
                 if was_folder {
                     remove()?;
                 }
@@ -191,7 +191,7 @@ pub fn write(root: &Path, path: &Path, present: Version, wanted: &Found) -> io::
     }
 }
 
-fn stage(folder: &OwnedFd, wanted: &Found) -> io::Result<()> {
+fn stage(folder: &OwnedFd, name: &OsStr, wanted: &Found) -> io::Result<()> {
     unstage(folder)?;
     let Version::File(_, mode) = wanted.version else {
         return Ok(rustix::fs::symlinkat(OsString::from_vec(wanted.bytes.clone()), folder, STAGING_NAME)?);
@@ -199,8 +199,30 @@ fn stage(folder: &OwnedFd, wanted: &Found) -> io::Result<()> {
     let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
     let mut file = File::from(rustix::fs::openat(folder, STAGING_NAME, flags, Mode::RUSR | Mode::WUSR)?);
     file.write_all(&wanted.bytes)?;
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let replaced = rustix::fs::openat(folder, name, flags, Mode::empty()).map(File::from);
+    // Only root may give a file away, and the content matters more.
+    if let Err(error) = copy_owner_and_attributes(&replaced.or_else(|_| folder.try_clone().map(File::from))?, &file) {
+        tracing::debug!(%error, "a restored file keeps its new owner");
+    }
     file.set_permissions(fs::Permissions::from_mode(mode))?;
     file.sync_all()
+}
+
+/// For a file that is to take another's place. From a folder it takes only the owner.
+pub fn copy_owner_and_attributes(from: &File, to: &File) -> io::Result<()> {
+    /// The most that Linux allows for the names of a file's extended attributes, and for the value of one.
+    const MAX_BYTES: usize = 64 << 10;
+    let metadata = from.metadata()?;
+    std::os::unix::fs::fchown(to, Some(metadata.uid()), Some(metadata.gid()))?;
+    let (mut names, mut value) = (vec![0_u8; MAX_BYTES], vec![0_u8; MAX_BYTES]);
+    // It fails on a disk that has no attributes.
+    let length = if metadata.is_dir() { 0 } else { rustix::fs::flistxattr(from, &mut names[..]).unwrap_or(0) };
+    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
+        let length = rustix::fs::fgetxattr(from, name, &mut value[..])?;
+        rustix::fs::fsetxattr(to, name, &value[..length], rustix::fs::XattrFlags::empty())?;
+    }
+    Ok(())
 }
 
 fn unstage(folder: &OwnedFd) -> io::Result<()> {

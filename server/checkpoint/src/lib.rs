@@ -30,6 +30,7 @@ mod workspace;
 
 pub use blame::Edit;
 pub use change::{BlobId, Change, Reason, Version, squash};
+pub use disk::copy_owner_and_attributes;
 pub use error::{Error, Result};
 pub use plan::{Choice, Plan, PlannedFile, Scope, State};
 pub use policy::{Hidden, Limits, Policy, Tracked, Writer};

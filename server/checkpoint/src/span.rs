@@ -1,8 +1,10 @@
 //! The time that one tool call runs, and what it changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use rayon::prelude::*;
 use uuid::Uuid;
@@ -10,6 +12,7 @@ use uuid::Uuid;
 use crate::attribution::Others;
 use crate::error::Result;
 use crate::mailbox::{self, Activity, Kind, Mailbox, Note};
+use crate::tree::Stamp;
 use crate::turn::MANY_FILES;
 use crate::unfinished::{Start, Trace};
 use crate::workspace::{Snapshot, Workspace};
@@ -178,9 +181,16 @@ impl Span {
             long |= command.started.elapsed() >= LONG;
             command.others.hear(self.presence.mailbox.take()?, false);
             let snapshots = turn.closing_scan()?;
+            let mut captured = HashSet::new();
             for ((workspace, before), after) in turn.workspaces.iter().zip(&command.snapshots).zip(&snapshots) {
-                // Of two roots that nest, the inner one has the last word.
-                found.extend(differences(&self.turn, workspace, before, after)?.map(|it| (it.full_path(), it)));
+                for change in differences(&self.turn, workspace, before, after)? {
+                    captured.extend(before.tree.inode(&change.path));
+                    // Of two roots that nest, the inner one has the last word.
+                    found.insert(change.full_path(), change);
+                }
+            }
+            for change in found.values_mut().filter(|change| was_moved_in(change, turn.started, &captured)) {
+                change.before = Version::Uncaptured(Reason::MovedIn);
             }
             command.snapshots = snapshots;
         }
@@ -234,6 +244,16 @@ fn differences(
         changes.push(Change::new(root, path, before, after));
     }
     Ok(changes.into_iter())
+}
+
+/// A file that is new at its path but older than the turn, and none of the `captured` inodes. Taking back the move
+/// would delete it and put it nowhere.
+fn was_moved_in(change: &Change, turn_started: SystemTime, captured: &HashSet<u64>) -> bool {
+    let is_old = |born: SystemTime| born + Duration::from_nanos(Stamp::TICK as u64) < turn_started;
+    let came =
+        |file: Metadata| file.nlink() == 1 && !captured.contains(&file.ino()) && file.created().is_ok_and(is_old);
+    matches!((change.before, change.after), (Version::Absent, Version::File(..)))
+        && change.full_path().symlink_metadata().is_ok_and(came)
 }
 
 /// A version that another writer reported is in the pack of that writer's root, which may not be ours.

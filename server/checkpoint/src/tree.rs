@@ -86,13 +86,29 @@ impl Folder {
     }
 
     pub fn version(&self, path: &Path) -> Version {
+        if path.as_os_str().is_empty() {
+            Version::Folder(self.mode)
+        } else {
+            self.find(path).map_or(Version::Absent, Node::version)
+        }
+    }
+
+    /// Of a file that was captured.
+    pub fn inode(&self, path: &Path) -> Option<u64> {
+        match self.find(path)? {
+            Node::Leaf { stamp, version, .. } if version.is_known() => Some(stamp.inode),
+            _ => None,
+        }
+    }
+
+    /// The node at `path`, or the closed folder that it lies in.
+    fn find(&self, path: &Path) -> Option<&Node> {
         let mut parts = path.iter();
-        let Some(name) = parts.next() else { return Version::Folder(self.mode) };
-        match self.get(&name.to_string_lossy()) {
-            Some(Node::Folder(folder)) => folder.version(parts.as_path()),
-            Some(Node::Leaf { .. }) if parts.next().is_some() => Version::Absent,
-            Some(node) => node.version(),
-            None => Version::Absent,
+        match self.get(&parts.next()?.to_string_lossy())? {
+            node if parts.as_path().as_os_str().is_empty() => Some(node),
+            Node::Folder(folder) => folder.find(parts.as_path()),
+            Node::Leaf { .. } => None,
+            closed => Some(closed),
         }
     }
 

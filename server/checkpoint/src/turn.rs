@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use uuid::Uuid;
 
@@ -22,6 +22,7 @@ pub struct Turn(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub id: Uuid,
+    pub started: SystemTime,
     pub checkpoints: Checkpoints,
     pub writer: Writer,
     pub roots: Vec<PathBuf>,
@@ -45,6 +46,7 @@ impl Checkpoints {
         let state = Mutex::new(State { mailbox: None, recent: None });
         Turn(Arc::new(Shared {
             id: Uuid::new_v4(),
+            started: SystemTime::now(),
             checkpoints: self.clone(),
             writer,
             roots,

@@ -1,19 +1,22 @@
 //! The project's own files that its hooks and MCP servers run. Whoever can change one can run anything.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 
+use crate::Config;
 use crate::settings::HookGroup;
 use crate::settings::layer::Layer;
 use crate::trust::Entry;
-use crate::{Config, text};
 
 /// Words after which a file's name means that it is run.
 const RUNNERS: [&str; 14] =
     ["sh", "bash", "zsh", "source", ".", "python", "python3", "node", "bun", "tsx", "ruby", "perl", "php", "run"];
+
+/// The most folders that one command's scripts are looked for in.
+const MAX_FOLDERS: usize = 16;
 
 impl Config {
     /// The project's files that the hooks in effect run.
@@ -41,23 +44,40 @@ pub fn entries(config: &Config, command: &str, args: Option<&[String]>, user: &s
     named(config, command, args).iter().map(entry).collect()
 }
 
+/// It errs towards too many: a word counts if it names a script from any folder that the command may be in.
 fn named(config: &Config, command: &str, args: Option<&[String]>) -> Vec<PathBuf> {
     let words = match args {
         Some(args) => [&[command.to_owned()], args].concat(),
-        None => shlex::split(command).unwrap_or_default(),
+        None => shlex::split(command).unwrap_or_else(|| vec![command.to_owned()]),
     };
-    let project = [("CLAUDE_PROJECT_DIR".to_owned(), config.folder.display().to_string())];
-    let (mut scripts, mut previous) = (Vec::new(), "");
-    for word in words.iter().filter(|word| !word.starts_with('-')) {
-        let written = word.trim_end_matches(';').replace("$CLAUDE_PROJECT_DIR", "${CLAUDE_PROJECT_DIR}");
-        let written = text::fill(&written.replace("${CLAUDE_PROJECT_DIR:-.}", "."), &project);
-        let path: PathBuf = config.home.resolve(&config.folder, written).components().collect();
-        let is_run =
-            |file: Metadata| file.is_file() && (RUNNERS.contains(&previous) || file.permissions().mode() & 0o111 != 0);
-        if path.starts_with(&config.root) && !previous.ends_with('>') && path.metadata().is_ok_and(is_run) {
-            scripts.push(path);
+    let (mut scripts, mut folders, mut previous) = (Vec::new(), vec![config.folder.clone(), config.root.clone()], "");
+    for word in words.iter().flat_map(|word| readings(word)).filter(|word| !word.starts_with('-')) {
+        let module = word.replace('.', "/");
+        let as_module = [format!("{module}.py"), format!("{module}/__main__.py")];
+        let names = as_module.iter().map(String::as_str).filter(|_| previous.starts_with("python"));
+        let names: Vec<_> = names.chain([after_variables(word)]).collect();
+        let paths = folders.iter().flat_map(|folder| names.iter().map(|name| config.home.resolve(folder, name)));
+        for path in paths.map(|path| path.components().collect()).collect::<Vec<PathBuf>>() {
+            let Some(found) = path.starts_with(&config.root).then(|| path.metadata().ok()).flatten() else { continue };
+            let is_run = RUNNERS.contains(&previous) || found.permissions().mode() & 0o111 != 0;
+            if found.is_dir() && !folders.contains(&path) && folders.len() < MAX_FOLDERS {
+                folders.push(path);
+            } else if found.is_file() && is_run && !previous.ends_with('>') && !scripts.contains(&path) {
+                scripts.push(path);
+            }
         }
-        previous = Path::new(word).file_name().and_then(|name| name.to_str()).unwrap_or(word);
+        previous = word.rsplit('/').next().unwrap_or(word);
     }
     scripts
+}
+
+/// A word may be one path with spaces in it, or a command line of its own, as after `bash -c`.
+fn readings(word: &str) -> impl Iterator<Item = &str> {
+    let parts = word.split(|letter: char| letter.is_whitespace() || ";&|()`'\"".contains(letter));
+    [word].into_iter().chain(parts.filter(move |part| !part.is_empty() && *part != word))
+}
+
+/// A variable or a substitution before a path, such as `$CLAUDE_PROJECT_DIR`, is taken for a folder of the project.
+fn after_variables(word: &str) -> &str {
+    word.rfind(['$', ')', '`']).and_then(|at| word[at..].split_once('/')).map_or(word, |(_, path)| path)
 }

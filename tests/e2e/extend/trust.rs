@@ -170,3 +170,23 @@ fn a_pull_that_changes_only_a_script_is_asked_about() {
 
     assert!(!project.has("pulled"));
 }
+
+#[test]
+fn a_script_is_listed_however_its_hook_spells_it() {
+    let spellings = [
+        r#"bash "$(git rev-parse --show-toplevel)"/tools/h.py"#,
+        r#"python3 "${CLAUDE_PROJECT_DIR:-.}/tools/h.py""#,
+        "python3 $PWD/tools/h.py",
+        r#"cd "$CLAUDE_PROJECT_DIR/tools" && python3 h.py"#,
+        "bash -c 'python3 tools/h.py arg'",
+        "python3 -m tools.h",
+        "uv --directory tools run h.py",
+    ];
+    for command in spellings {
+        let settings = json!({ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": command }] }] } });
+        let project = Project::with_files([("tools/h.py", ""), (".claude/settings.json", &settings.to_string())]);
+        project.tine(["trust", "--yes"]).ok();
+        project.write("tools/h.py", "print('pulled')");
+        assert!(project.tine(["-p", "hi"]).fails(1).contains("tools/h.py: a script for"), "{command}");
+    }
+}

@@ -117,4 +117,71 @@ fn the_names_that_the_sandbox_holds_are_not_the_sessions_changes() {
 
     assert_eq!(super::actions(&plan), [("made", protocol::FileAction::Delete)]);
     assert!(project.has(".vscode"), "the job still runs, so the name is still held");
+    editor.kill();
+    eventually("the next start frees the name", || {
+        project.turn(&["next"], []);
+        !project.has(".vscode")
+    });
+}
+
+#[test]
+fn the_only_copy_of_a_file_that_was_moved_in_is_not_deleted() {
+    let files = [(".gitignore", "build/"), ("build/report", "1"), ("../downloads/data", "2"), ("covered", "3")];
+    let project = Project::with_files(files).allow_all();
+    // A file counts as older than the turn only after a tick of the disk's clock.
+    let born = fs::metadata(project.path("covered")).unwrap().created().unwrap();
+    eventually("a tick has passed", || born.elapsed().unwrap().as_millis() > 50);
+    let id = session(&project, "mv build/report ../downloads/data .; mv covered moved; echo >> moved; cp data copy");
+
+    let output = project.tine(["rewind", &id, "--to", "1"]);
+
+    assert_eq!(["report", "data", "covered"].map(|file| project.read(file)), ["1", "2", "3"]);
+    assert!(!project.has("moved") && !project.has("copy"));
+    assert!(output.code == Some(1) && output.stdout.contains("data: NOT restored (it is the only copy"), "{output}");
+}
+
+#[test]
+fn an_undo_acts_on_the_folder_that_the_rewind_changed() {
+    let project = Project::with_files([("p/a", "0")]).allow_all();
+    project.model.script([bash("echo 1 > a")]);
+    let id =
+        project.tine_in("p", ["-p", "go", "--output-format", "json"]).json()["session_id"].as_str().unwrap().to_owned();
+    fs::rename(project.path("p"), project.path("old")).unwrap();
+    project.write("p/a", "1\n");
+    project.tine_in("p", ["rewind", &id, "--to", "1"]).ok();
+
+    project.tine_in("old", ["rewind", &id, "--undo"]).ok();
+
+    assert_eq!([project.read("p/a"), project.read("old/a")], ["1\n", "1\n"]);
+}
+
+#[test]
+fn a_worktree_follows_a_renamed_project_and_apply_lists_what_it_cannot_reach() {
+    let project = Project::with_files([("app/a", "0"), ("o", "0")]).with_git().allow_all();
+    project.tine_in("app", ["-p", "first", "-n", "parent"]).ok();
+    project.tine_in("app", ["-p", "/branch --worktree trial", "-r", "parent"]).ok();
+    project.model.script([bash("echo 1 > a; sh -c 'cd .. && touch stray'")]);
+    project.tine_in("app", ["-p", "work", "-r", "trial"]).ok();
+    let renamed = project.scratch.join("renamed");
+    fs::rename(&project.folder, &renamed).unwrap();
+
+    let apply = ["-p", "/apply trial --yes", "-r", "parent", "--permission-mode", "acceptEdits"];
+    let said = project.tine_in(renamed.join("app"), apply).fails(1);
+
+    assert_eq!(project.read(renamed.join("app/a")), "1\n");
+    assert!(said.contains("stray`: NOT restored (it is outside"), "{said}");
+    project.model.script([bash("git status --short a")]);
+    project.tine_in(renamed.join("app"), ["-p", "more", "-r", "trial"]).ok();
+    assert_eq!(project.model.last_turn().last_result().trim(), "M a");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_restored_file_keeps_its_attributes() {
+    let project = Project::with_files([("a", "0")]).allow_all();
+    let python = |code: &str| project.program("python3").args(["-c", code]).status().unwrap().success();
+    assert!(python("import os; os.setxattr('a', 'user.tag', b'red')"));
+    let id = session(&project, "echo 1 > a");
+    project.tine(["rewind", &id, "--to", "1"]).ok();
+    assert!(python("import os; assert os.getxattr('a', 'user.tag') == b'red'"));
 }

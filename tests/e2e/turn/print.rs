@@ -58,6 +58,7 @@ fn piped_text_is_the_prompt_or_goes_with_it() {
         request.contains("explain") && request.contains("/help @secret.txt") && !request.contains("never attached")
     );
 
+    assert!(project.tine_with_input(["-p", "/plan look"], "a log").fails(2).contains("no piped input"));
     project.tine_with_input(["-p", "-c"], "/delete --yes @secret.txt").ok();
     let request = project.model.last_turn();
     assert!(request.contains("/delete --yes @secret.txt") && !request.contains("never attached"));

@@ -13,7 +13,7 @@ use super::family::relative;
 use crate::commands::Invocation;
 use crate::rewind::restore::{self, Proposal};
 use crate::rewind::review::{Choices, Wording, review};
-use crate::rewind::{edited_files, menus, policy, store, timeline};
+use crate::rewind::{edited_files, menus, policy, report, store, timeline};
 use crate::{Agent, Error, Result, Session, text};
 
 #[derive(clap::Parser)]
@@ -36,9 +36,13 @@ pub(super) fn apply(call: Invocation) -> Result<Outcome> {
             "This session has no worktree, so its changes are in the folder already. To apply a branch's, use `/apply NAME`.",
         ));
     };
-    [&facts.place.folder, &worktree.parent_folder]
-        .into_iter()
-        .try_for_each(|folder| Agent::folder(folder).map(drop))?;
+    Agent::folder(&facts.place.folder)?;
+    if !worktree.parent_folder.is_dir() {
+        return Err(Error::failed(format!(
+            "The parent's folder, {}, is gone. If it was renamed, resume the parent there first.",
+            worktree.parent_folder.display()
+        )));
+    }
     let receiver = match receiver(&call.agent, &facts)? {
         Some(parent) => parent,
         None => stand_in(&branch, worktree)?,
@@ -53,6 +57,10 @@ pub(super) fn apply(call: Invocation) -> Result<Outcome> {
     let scope = restore::scope(&receiver)?;
     let (mut plan, changes) = plan(&call.agent, &facts, Some(&receiver), &edited_files(&branch), &scope)?;
     plan.files.retain(|file| is_work(file) || !file.is_file());
+    // These are outside the receiver's folders, so the plan lists each as left out.
+    let mut beside = super::worktree::beside(&call.agent, worktree, &facts.place.folder)?;
+    beside.retain(report::is_listed);
+    plan.files.extend(store(&call.agent, &facts.place.folder).plan_revert(&beside, &scope)?.files);
     if !plan.files.iter().any(is_work) {
         return Ok(Outcome::say("There is nothing to apply: the parent's folder has all of this branch's changes."));
     }

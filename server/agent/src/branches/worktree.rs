@@ -6,11 +6,11 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tine_checkpoint::Policy;
+use tine_checkpoint::{Change, Policy};
 use tine_protocol::SessionId;
 use tine_store::EntryId;
 use tine_store::record::files::Worktree;
-use tine_store::record::{Facts, Note, Topic};
+use tine_store::record::{Fact, Facts, Note, Place, Topic};
 
 use super::{apply, slug};
 use crate::rewind::{policy, report, store};
@@ -111,12 +111,35 @@ pub fn moved_note(from: &Path, to: &Path) -> Note {
     Note::new(Topic::Event, "Moved to a worktree", text)
 }
 
+/// Ties the worktrees that were made from the folder `old` to its new path.
+pub fn follow_rename(agent: &Arc<Agent>, old: &Path, new: &Path) -> Result<()> {
+    for row in agent.store.catalog()?.rows.iter().filter(|row| row.dirs.iter().any(|dir| dir == old)) {
+        let Some(worktree) = row.facts().worktree.filter(|worktree| worktree.parent_folder == old) else { continue };
+        // `/apply` needs no git, so the branch is of use even if this fails.
+        if let Err(error) = git::run(new, &[&"worktree", &"repair", &worktree.top]) {
+            tracing::warn!("{error}");
+        }
+        let branch = agent.open(&row.id)?;
+        branch.set(Fact::Place(Place::of(&row.folder)))?;
+        branch.set(Fact::Worktree(Some(Worktree { parent_folder: new.to_owned(), ..worktree })))?;
+    }
+    Ok(())
+}
+
 fn is_used(agent: &Agent, worktree: &Worktree, except: Option<&SessionId>) -> Result<bool> {
     let rows = agent.store.catalog()?.rows.into_iter();
     let mut others = rows.filter(|row| Some(&row.id) != except && row.origin != tine_store::record::Origin::Subagent);
     // A worktree made from this one needs it to apply its work to.
     let builds_on = |facts: Facts| facts.worktree.is_some_and(|own| own.parent_folder.starts_with(&worktree.top));
     Ok(others.any(|row| row.folder.starts_with(&worktree.top) || builds_on(row.facts())))
+}
+
+/// The files that changed in the worktree outside the session's folder, which `/apply` does not reach.
+pub fn beside(agent: &Agent, worktree: &Worktree, folder: &Path) -> Result<Vec<Change>> {
+    let Some(top) = roots(worktree, folder).nth(1) else { return Ok(Vec::new()) };
+    let mut changes = store(agent, folder).since_baseline(top, "", &[], &policy(&agent.config(folder)?))?;
+    changes.retain(|change| change.is_file() && !change.full_path().starts_with(folder));
+    Ok(changes)
 }
 
 /// What would be lost with the worktree: its work that was not applied, and the ignored files that were made in it.
@@ -126,11 +149,7 @@ fn at_stake(agent: &Arc<Agent>, facts: &Facts, worktree: &Worktree, edited: &[Pa
     let (plan, _) = apply::plan(agent, facts, receiver.as_deref(), edited, &apply::scope(worktree))?;
     let inside = plan.files.iter().filter(|file| file.is_file());
     let mut all: Vec<_> = inside.map(|file| (apply::is_work(file), folder.join(&file.path))).collect();
-    for top in roots(worktree, folder).skip(1) {
-        let changes = store(agent, folder).since_baseline(top, "", &[], &policy(&agent.config(folder)?))?;
-        let outside = changes.iter().filter(|change| change.is_file() && !change.full_path().starts_with(folder));
-        all.extend(outside.map(|change| (report::is_listed(change), change.full_path())));
-    }
+    all.extend(beside(agent, worktree, folder)?.iter().map(|change| (report::is_listed(change), change.full_path())));
     all.retain(|(is_work, path)| *is_work || path.symlink_metadata().is_ok());
     let of_kind =
         |work| all.iter().filter(|file| file.0 == work).map(|file| report::relative(folder, &file.1)).collect();
@@ -146,7 +165,9 @@ pub fn check_removable(session: &Arc<Session>) -> Result<()> {
     }
     let (files, what, advice) = match at_stake(&session.agent, facts, worktree, &crate::rewind::edited_files(session))?
     {
-        [work, _] if !work.is_empty() => (work, "work that was not applied", "Run /apply in it first"),
+        [work, _] if !work.is_empty() => {
+            (work, "work that was not applied", "Run /apply in it first, and copy what that leaves")
+        }
         [_, ignored] if !ignored.is_empty() => {
             (ignored, "ignored files, which /apply leaves", "Copy what you need first")
         }

@@ -115,7 +115,7 @@ fn find(name: &str) -> Option<&'static Command> {
 }
 
 /// Whether typed text is one of Tine's own commands, rather than a prompt or a user's skill.
-pub(crate) fn is_own(session: &Session, typed: &str) -> Result<bool> {
+pub fn is_own(session: &Session, typed: &str) -> Result<bool> {
     let Some(command) = split(typed).and_then(|(name, _)| find(name)) else { return Ok(false) };
     Ok(YIELDING.split(' ').all(|name| name != command.name) || !memory::has_skill(&*session.config()?, command.name))
 }

@@ -16,6 +16,7 @@ use crate::{Agent, Error, Result};
 /// Finishes or rolls back any restore that a crash cut short, and says so if files were put back. Also records the
 /// changes of any tool call that it cut short.
 pub fn recover(agent: &Arc<Agent>, folder: &Path) -> Result<Option<String>> {
+    tine_tools::sandbox::tidy(folder);
     if !agent.store.persists() {
         return Ok(None);
     }

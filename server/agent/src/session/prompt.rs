@@ -17,7 +17,11 @@ const MAX_QUEUED: usize = 100;
 impl Session {
     /// Returns once a prompt is on disk. Its turn runs on, or it waits in the queue of the turn that is running.
     pub async fn prompt(self: &Arc<Self>, here: &Path, typed: String, attachments: Vec<Attachment>) -> Result<Outcome> {
-        if let Some(outcome) = self.run_typed_command(here, &typed).await? {
+        if let Some(mut outcome) = self.run_typed_command(here, &typed).await? {
+            // A command has no use for them, so they go back to the input box.
+            if !attachments.is_empty() {
+                outcome.attachments.get_or_insert_default().extend(attachments);
+            }
             return Ok(outcome);
         }
         let _in_order = self.typing.lock().await;

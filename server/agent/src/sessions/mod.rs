@@ -23,7 +23,7 @@ pub use find::{Wanted, find, unused_id};
 pub use import::{Imported, import};
 pub use list::list;
 pub use names::{check_name, rename};
-pub use orient::{orient, resume};
+pub use orient::{orient, rehome, resume};
 pub(crate) use place::check_folder;
 pub use place::follow_rename;
 pub use preview::preview;

@@ -42,12 +42,18 @@ pub fn resume(session: &Arc<Session>, folder: &Path, focus: Option<ItemId>) -> R
 
 /// Moves a session that has lost its folder, and says where the tools work.
 fn settle(session: &Session, folder: &Path) -> Option<String> {
+    if !matches!(whereabouts(session, folder), Whereabouts::Near | Whereabouts::Elsewhere) {
+        return rehome(session, folder);
+    }
+    let (own, here) = (text::code(session.folder().display()), text::code(folder.display()));
+    Some(format!("Tools keep to this session's own folder, {own}. `/move` moves it to {here}."))
+}
+
+/// Moves a session whose folder is gone, or is now called `folder`, and says so.
+pub fn rehome(session: &Session, folder: &Path) -> Option<String> {
     let (old, here) = (text::code(session.folder().display()), text::code(folder.display()));
     let why = match whereabouts(session, folder) {
-        Whereabouts::Here => return None,
-        Whereabouts::Near | Whereabouts::Elsewhere => {
-            return Some(format!("Tools keep to this session's own folder, {old}. `/move` moves it to {here}."));
-        }
+        Whereabouts::Here | Whereabouts::Near | Whereabouts::Elsewhere => return None,
         Whereabouts::Renamed => format!("This session's folder was renamed from {old}"),
         Whereabouts::Gone if session.folder().as_os_str().is_empty() => {
             "The record of this session's folder is damaged".to_owned()

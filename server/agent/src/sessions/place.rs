@@ -68,7 +68,9 @@ pub(super) fn move_to(session: &Session, folder: &Path) -> Result<()> {
         folder.display()
     );
     // Only the folder that was made for the session may ever be removed with it.
-    if !new.is_same_folder(&old) {
+    if new.is_same_folder(&old) {
+        crate::branches::worktree::follow_rename(&session.agent, &old.folder, folder)?;
+    } else {
         session.set(Fact::Worktree(None))?;
     }
     session.set(Fact::Place(new))?;

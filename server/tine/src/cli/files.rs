@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tine_agent::{Error, Result, blocking, rewind, sessions, text};
+use tine_agent::{Error, Result, blocking, rewind, text};
 use tine_protocol::{FileAction, Resolution, RewindParams};
 
 use super::output;
@@ -82,11 +82,7 @@ pub async fn run(command: Command) -> Result<i32> {
             let lines = blocking(move || rewind::blame(&agent, &path, lines)).await?;
             if json { output::json(&lines)? } else { output::say(&rewind::blame_text(&lines))? }
         }
-        Command::Rewind(arguments) => {
-            let session = super::session(&agent, &arguments.session)?;
-            sessions::follow_rename(&session, &here)?;
-            go_back(&session, arguments).await?
-        }
+        Command::Rewind(arguments) => go_back(&super::session(&agent, &arguments.session)?, arguments).await?,
     }
     Ok(0)
 }

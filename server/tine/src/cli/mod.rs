@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub use arguments::Arguments;
 use arguments::Command;
-use tine_agent::sessions::Wanted;
+use tine_agent::sessions::{Wanted, follow_rename};
 use tine_agent::{Agent, Error, Options, Result, Session};
 
 pub async fn run(mut arguments: Arguments) -> i32 {
@@ -53,7 +53,10 @@ pub fn agent() -> Result<Arc<Agent>> {
 
 /// The session that a subcommand's `SESSION` names. What is wrong with its log is said on standard error.
 pub fn session(agent: &Arc<Agent>, name: &str) -> Result<Arc<Session>> {
-    let session = tine_agent::sessions::find(agent, &here()?, &Wanted::Any(name.to_owned()))?;
+    let here = here()?;
+    let session = tine_agent::sessions::find(agent, &here, &Wanted::Any(name.to_owned()))?;
+    // A log that cannot be written can still be read.
+    follow_rename(&session, &here).unwrap_or_else(|error| output::warn(&error.to_string()));
     session.take_warnings().iter().for_each(|warning| output::warn(warning));
     Ok(session)
 }

@@ -7,7 +7,7 @@ use tine_agent::sessions::{self, Wanted};
 use tine_agent::{Agent, Error, Result, Session, branches, models};
 use tine_protocol::BranchParams;
 
-use super::Arguments;
+use super::{Arguments, output};
 
 /// `None` for a new session, and for a bare `-r`, which asks for the picker.
 pub fn wanted(arguments: &Arguments) -> Option<Wanted> {
@@ -20,7 +20,12 @@ pub fn wanted(arguments: &Arguments) -> Option<Wanted> {
 /// Finds or starts the session, and applies the flags to it.
 pub fn open(agent: &Arc<Agent>, folder: &Path, arguments: &Arguments) -> Result<Arc<Session>> {
     match wanted(arguments) {
-        Some(wanted) => apply(sessions::find(agent, folder, &wanted)?, arguments),
+        Some(wanted) => {
+            let session = sessions::find(agent, folder, &wanted)?;
+            // The flags need the settings of a folder that exists.
+            sessions::rehome(&session, folder).iter().for_each(|news| output::warn(news));
+            apply(session, arguments)
+        }
         None if arguments.fork_session => Err(Error::usage("--fork-session needs a session to fork: add -c or -r.")),
         None => apply(sessions::start(agent, folder, arguments.name.as_deref())?, arguments),
     }

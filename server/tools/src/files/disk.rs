@@ -2,17 +2,13 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
 use tempfile::NamedTempFile;
 
 /// A larger file is read as a stream, and is not edited.
 pub(super) const MAX_FILE_BYTES: u64 = 32 << 20;
-
-/// The most that Linux allows for the names of a file's extended attributes, and for the value of one.
-const MAX_ATTRIBUTE_BYTES: usize = 64 << 10;
 
 /// Refuses what would block or never end. The look comes first because opening a device can itself do something.
 pub(super) fn open(path: &Path) -> io::Result<(File, u64)> {
@@ -89,14 +85,7 @@ fn twin(path: &Path, file: &File) -> io::Result<NamedTempFile> {
         return Err(io::Error::other("it has hard links"));
     }
     let twin = beside(path, 0o600)?;
-    fchown(&twin, Some(metadata.uid()), Some(metadata.gid()))?;
-    let (mut names, mut value) = (vec![0_u8; MAX_ATTRIBUTE_BYTES], vec![0_u8; MAX_ATTRIBUTE_BYTES]);
-    // It fails on a disk that has no attributes.
-    let length = flistxattr(file, &mut names[..]).unwrap_or(0);
-    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
-        let length = fgetxattr(file, name, &mut value[..])?;
-        fsetxattr(&twin, name, &value[..length], XattrFlags::empty())?;
-    }
+    tine_checkpoint::copy_owner_and_attributes(file, twin.as_file())?;
     twin.as_file().set_permissions(metadata.permissions())?;
     Ok(twin)
 }

@@ -10,6 +10,7 @@ use std::process::Stdio;
 use std::sync::LazyLock;
 
 pub(crate) use placeholder::Placeholder;
+pub use placeholder::tidy;
 use tokio::process::Command;
 
 use crate::{Workspace, paths};

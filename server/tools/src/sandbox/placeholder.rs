@@ -21,6 +21,15 @@ pub fn hold(root: &Path) -> io::Result<Vec<Placeholder>> {
     NAMES.iter().filter_map(|name| Placeholder::at(root.join(name)).transpose()).collect()
 }
 
+/// Removes the placeholders that a killed process left in `root`.
+pub fn tidy(root: &Path) {
+    for path in NAMES.map(|name| root.join(name)) {
+        if let Ok(Some(lock)) = Placeholder::join(&path) {
+            drop(Placeholder { path, lock });
+        }
+    }
+}
+
 impl Placeholder {
     fn at(path: PathBuf) -> io::Result<Option<Self>> {
         // Its last holder may remove it between any two of these steps.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use format::Printer;
 use input::Input;
-use tine_agent::{Agent, Ending, Error, Report, Result, Session, rewind, sessions, work};
+use tine_agent::{Agent, Ending, Error, Report, Result, Session, commands, rewind, sessions, work};
 use tine_protocol::Status;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -62,6 +62,9 @@ async fn converse(agent: &Arc<Agent>, arguments: &Arguments, input: Input, print
     printer.start(&session)?;
     let work = async {
         let outcome = match &input {
+            Input::Typed(text, piped) if !piped.is_empty() && commands::is_own(&session, text)? => {
+                return Err(Error::usage("Tine's own commands take no piped input. Put it in the argument instead."));
+            }
             Input::Typed(text, _) => patiently(&session, || session.run_typed_command(&folder, text)).await?,
             Input::Piped(_) => None,
         };
