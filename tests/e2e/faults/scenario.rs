@@ -27,6 +27,13 @@ fn next_request(project: &Project, id: &str) -> String {
     project.model.requests().iter().rfind(|request| request.contains("NEXT")).unwrap().text()
 }
 
+/// How many shells run in the project, where there is a `/proc` to tell.
+pub fn shells_in(project: &Project) -> usize {
+    let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten().map(|process| process.path());
+    let inside = processes.filter(|process| process.join("cwd").read_link().is_ok_and(|cwd| cwd == project.folder));
+    inside.filter(|process| process.join("exe").read_link().is_ok_and(|program| program.ends_with("bash"))).count()
+}
+
 pub fn turn() -> Scenario {
     const HEAD: (&str, &str) = ("nested/.git/HEAD", "ref: refs/heads/main\n");
     let project = Project::with_files([("ran", ""), ("pids", ""), ("code", "version 0"), HEAD]).allow_all();
@@ -44,7 +51,8 @@ pub fn turn() -> Scenario {
         &["-p", "SECOND", "-r", &id.clone(), "--output-format", "stream-json"],
         move |project, output| {
             eventually("no command is left", || {
-                !project.read("pids").lines().any(|pid| is_running(pid.parse().unwrap()))
+                let known = project.read("pids").lines().any(|pid| is_running(pid.parse().unwrap()));
+                !known && shells_in(project) == 0
             });
             let (ran, sent) = (project.read("ran"), next_request(project, &id));
             let asked = project.model.requests().iter().any(|request| request.contains("SECOND"));

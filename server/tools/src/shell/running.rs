@@ -1,11 +1,10 @@
 //! One shell process, from its start to the end of its output.
 
 use std::ffi::OsStr;
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -15,6 +14,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::process::{self, Process, StreamMask};
 use crate::{Environment, Workspace, paths, sandbox};
+
+/// Holds the command until the watchdog knows of it. If Tine is killed before that, it never runs.
+const AWAIT_WATCHDOG: &str = "read -r || exit; exec </dev/null; ";
 
 /// Reports the last directory on what was stderr. It costs a fork, so only a command that may move gets it.
 const TRACK_DIRECTORY: &str = r#"exec 63>&2 2>&1; trap '{ builtin pwd -P >&63; } 2>/dev/null' EXIT; eval "shift; $1""#;
@@ -56,21 +58,26 @@ impl Running {
         let cwd = workspace.cwd();
         let (confined, placeholders) = sandboxed.then(|| sandbox::command(workspace, &cwd, bash)).transpose()?.unzip();
         let mut command = confined.unwrap_or_else(|| Command::new(bash));
-        command.current_dir(&cwd).envs(UNATTENDED).stdin(Stdio::null());
+        let (gate, mut opener) = io::pipe()?;
+        command.current_dir(&cwd).envs(UNATTENDED).stdin(gate);
         workspace.environment.apply(&mut command);
         // With CDPATH, `cd` would go somewhere other than where the permission check saw it go.
         command.env("PWD", &cwd).env_remove("CDPATH");
         let (output, writer) = io::pipe()?;
         let directory = if track_directory {
             let (directory, report) = io::pipe()?;
-            command.args(["-c", TRACK_DIRECTORY, "bash", script]).stdout(writer).stderr(report);
+            command
+                .args(["-c", &[AWAIT_WATCHDOG, TRACK_DIRECTORY].concat(), "bash", script])
+                .stdout(writer)
+                .stderr(report);
             Some(Receiver::from_owned_fd(directory.into())?)
         } else {
-            command.args(["-c", "--", script, "bash"]).stdout(writer.try_clone()?).stderr(writer);
+            command.args(["-c", &[AWAIT_WATCHDOG, script].concat(), "bash"]).stdout(writer.try_clone()?).stderr(writer);
             None
         };
         let output = Receiver::from_owned_fd(output.into())?;
         let process = process::spawn(&mut command)?;
+        opener.write_all(b"\n")?;
         Ok(Self { process, placeholders, output, directory, environment: workspace.environment.clone() })
     }
 
