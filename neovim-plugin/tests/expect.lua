@@ -6,12 +6,13 @@ M.TIMEOUT_MS = 30000
 local SHOWN_BYTES = 1000
 
 local function wait(observe, holds, wanted)
-  local last
-  local met = vim.wait(M.TIMEOUT_MS, function()
+  -- On Neovim 0.11, a `vim.wait` whose callback makes requests can far outlast its limit.
+  local deadline, last = vim.uv.hrtime() + M.TIMEOUT_MS * 1e6, observe()
+  while not holds(last) and vim.uv.hrtime() < deadline do
+    vim.wait(20)
     last = observe()
-    return holds(last)
-  end, 20)
-  if not met then
+  end
+  if not holds(last) then
     error(
       ("expected %s, but saw %s"):format(wanted, type(last) == "string" and last:sub(-SHOWN_BYTES) or vim.inspect(last)),
       3

@@ -26,6 +26,7 @@ return function(story)
     editor:reply("the API", " ")
     editor:shows("The file was read.")
     editor:wait("seen.tokens < " .. before / 2, true)
+    editor:idle()
 
     editor:go_to("The file was read.")
     editor:keys("u")
