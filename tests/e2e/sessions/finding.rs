@@ -189,3 +189,20 @@ fn a_session_without_persistence_leaves_nothing_and_changes_nothing() {
     project.tine(["-p", "/delete --yes", "-c", "--no-session-persistence"]).fails(2);
     assert_eq!(project.read(log_of(&project, &id)), log);
 }
+
+#[test]
+fn continue_takes_the_first_of_the_list_however_old_the_catalog_is() {
+    let project = Project::new();
+    let ids: Vec<_> = (0..4).map(|n| turn_in(&project, ".", &[&format!("prompt {n}")])).collect();
+    turn_in(&project, "../other", &["newer, elsewhere"]);
+    let continued = || turn_in(&project, ".", &["/status", "-c"]);
+    assert_eq!(continued(), ids[3]);
+    rows_in(&project, ".", &["list"]);
+    assert_eq!(continued(), ids[3]);
+
+    project.turn(&[&"long ".repeat(20_000), "-r", &ids[0]], []);
+    assert_eq!([continued(), continued()], [&*ids[0]; 2]);
+    project.tine(["sessions", "archive", &ids[0]]).ok();
+    std::fs::remove_file(log_of(&project, &ids[3])).unwrap();
+    assert_eq!(continued(), ids[2]);
+}

@@ -105,12 +105,19 @@ impl Finder<'_> {
     }
 
     fn latest(&self) -> Result<Arc<Session>> {
-        let rows = self.rows()?;
-        let here = || rows.iter().filter(|row| (row.used || row.cleared) && !row.archived && row.is_in(&self.place));
-        match here().find(|row| self.agent.options.scripted || row.origin != Origin::Script) {
+        let here = |row: &Row| {
+            (row.used || row.cleared) && !row.archived && row.origin != Origin::Subagent && row.is_in(&self.place)
+        };
+        let (store, scripted) = (&self.agent.store, self.agent.options.scripted);
+        let latest = store.latest(|row| here(row) && (scripted || row.origin != Origin::Script))?;
+        if latest.is_behind {
+            let store = store.clone();
+            self.agent.tasks.spawn_blocking(move || store.catalog().map(drop));
+        }
+        match latest.row {
             Some(row) => self.agent.open(&row.id),
             None => {
-                let scripted = here().next().map(|row| super::resume_command(&row.id));
+                let scripted = store.latest(here)?.row.map(|row| super::resume_command(&row.id));
                 let next = scripted.map_or_else(
                     || "`tine sessions list --all` shows those of every project.".to_owned(),
                     |command| format!("Sessions made by -p are left out; `{command}` resumes the last of them."),

@@ -2,15 +2,18 @@
 //!
 //! It knows how far it has read each log and reads only newer bytes. When it is missing or garbled it is rebuilt.
 
+mod file;
+mod latest;
 mod row;
 mod search;
 
 use std::collections::HashMap;
 use std::fs::{self, Metadata};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
+pub use latest::Latest;
 use rayon::prelude::*;
 use row::Indexed;
 pub use row::{Row, label};
@@ -22,15 +25,13 @@ use crate::error::At;
 use crate::log::Log;
 use crate::{Family, Result, Store};
 
-/// Part of the checksum, so that a catalog in another layout is rebuilt.
-const LAYOUT: &str = "tine catalog 3";
 /// The file's name, and the start of the name of one that is being written.
 pub(crate) const CATALOG: &str = "catalog.cache";
 
 /// The catalog is saved once catching up takes this much reading. Below that, reading again is quicker than saving.
 const BYTES_WORTH_SAVING: u64 = 64 << 10;
-/// What opening a log costs, in those terms.
-const BYTES_TO_OPEN: u64 = 4 << 10;
+/// Starting the thread pool costs more than reading fewer logs than this.
+const MANY_LOGS: usize = 32;
 
 #[derive(Debug, Default)]
 pub struct Catalog {
@@ -64,19 +65,15 @@ impl Store {
 
     /// Brings what is `known` up to date, and saves it if that is worth while or it is `unsaved`.
     pub(crate) fn catalog_from(&self, known: impl FnOnce() -> Known, unsaved: bool) -> Result<Catalog> {
-        let (mut known, stamps) = std::thread::scope(|scope| {
-            let stamps = scope.spawn(|| self.stamps());
-            (known(), stamps.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
+        let (mut known, stamps) = self.beside_stamps(known)?;
         let (mut current, mut stale, mut effort) = (Vec::with_capacity(known.len()), Vec::new(), 0);
         let missing = known.is_empty();
-        for (family, stamp) in stamps? {
+        for (family, stamp) in stamps {
             match known.remove(&family) {
                 Some(indexed) if indexed.stamp == stamp => current.push((family, indexed)),
                 old => {
                     let old = old.unwrap_or_default();
-                    let appended = stamp.size.checked_sub(old.read).filter(|_| stamp.inode == old.stamp.inode);
-                    effort += BYTES_TO_OPEN + appended.unwrap_or(stamp.size);
+                    effort += old.effort_to_reach(&stamp);
                     stale.push((family, old));
                 }
             }
@@ -86,9 +83,8 @@ impl Store {
             let indexed = Log::open(self.log_path(&family))?.map(|log| old.update(&family, &log)).transpose()?;
             Ok(indexed.map(|indexed| (family, indexed)))
         };
-        // Starting the thread pool costs more than reading the few logs that usually changed.
         let updated: Vec<Result<_>> = match stale.len() {
-            0..32 => stale.into_iter().map(update).collect(),
+            0..MANY_LOGS => stale.into_iter().map(update).collect(),
             _ => stale.into_par_iter().map(update).collect(),
         };
         let mut warnings = Vec::new();
@@ -110,7 +106,7 @@ impl Store {
             self.save_catalog(&current);
         }
         let mut rows: Vec<_> = current.into_iter().flat_map(|(_, indexed)| indexed.rows).filter(Row::is_real).collect();
-        rows.sort_unstable_by(|a, b| (b.updated, b.last_at, &b.id).cmp(&(a.updated, a.last_at, &a.id)));
+        rows.sort_unstable_by(|a, b| b.recency().cmp(&a.recency()));
         Ok(Catalog { rows, warnings })
     }
 
@@ -147,50 +143,31 @@ impl Store {
         Ok(indexed)
     }
 
-    fn stamps(&self) -> Result<Vec<(Family, Stamp)>> {
+    /// Runs `work` while the logs are listed, then shares their stats with that thread.
+    fn beside_stamps<T>(&self, work: impl FnOnce() -> T) -> Result<(T, Vec<(Family, Stamp)>)> {
         let folder = self.logs();
         let entries = match fs::read_dir(&folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries.at(&folder)?,
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok((work(), Vec::new())),
+            entries => Mutex::new(entries.at(&folder)?),
         };
-        let mut stamps = Vec::new();
-        for entry in entries {
-            let entry = entry.at(&folder)?;
-            if let Some(family) = entry.file_name().to_str().and_then(Family::of_log) {
-                // A log that cannot be examined gets a stamp that matches nothing, and is reported when it is opened.
-                stamps.push((family, entry.metadata().as_ref().map(Stamp::from).unwrap_or_default()));
+        let next = || entries.lock().unwrap_or_else(PoisonError::into_inner).by_ref().take(64).collect::<Vec<_>>();
+        let stat_the_rest = || {
+            let mut stamps = Vec::new();
+            for entry in std::iter::repeat_with(next).take_while(|batch| !batch.is_empty()).flatten() {
+                let entry = entry.at(&folder)?;
+                if let Some(family) = entry.file_name().to_str().and_then(Family::of_log) {
+                    // A log that cannot be examined gets a stamp that matches nothing, and is reported when it is opened.
+                    stamps.push((family, entry.metadata().as_ref().map(Stamp::from).unwrap_or_default()));
+                }
             }
-        }
-        Ok(stamps)
-    }
-
-    pub(crate) fn catalog_path(&self) -> PathBuf {
-        self.root().join(CATALOG)
-    }
-
-    pub(crate) fn read_catalog(&self) -> Known {
-        let read = || {
-            let bytes = fs::read(self.catalog_path()).ok()?;
-            let (sum, body) = bytes.split_first_chunk()?;
-            (*sum == blake3::derive_key(LAYOUT, body)).then(|| postcard::from_bytes(body).ok())?
+            Ok(stamps)
         };
-        read().unwrap_or_default()
-    }
-
-    /// Failing to save a cache costs only time.
-    fn save_catalog(&self, families: &[(Family, Indexed)]) {
-        let save = || -> Result<(), Box<dyn std::error::Error>> {
-            let body = postcard::to_stdvec(families)?;
-            let mut file = tempfile::NamedTempFile::with_prefix_in(CATALOG, self.root())?;
-            file.write_all(&blake3::derive_key(LAYOUT, &body))?;
-            file.write_all(&body)?;
-            file.persist(self.catalog_path())?;
-            Ok(())
-        };
-        if self.persists()
-            && let Err(error) = save()
-        {
-            tracing::debug!("cannot save the catalog: {error}");
-        }
+        std::thread::scope(|scope| {
+            let theirs = scope.spawn(stat_the_rest);
+            let (done, mut stamps) = (work(), stat_the_rest()?);
+            let theirs: Result<_> = theirs.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            stamps.extend(theirs?);
+            Ok((done, stamps))
+        })
     }
 }

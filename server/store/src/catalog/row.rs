@@ -63,6 +63,11 @@ impl Row {
         self.identity.is_some() && self.identity == place.identity || self.folder == place.folder
     }
 
+    /// The order of a listing, backwards.
+    pub(super) fn recency(&self) -> (i64, u64, &SessionId) {
+        (self.updated, self.last_at, &self.id)
+    }
+
     pub(super) fn is_real(&self) -> bool {
         self.used || !self.facts.is_empty()
     }
@@ -96,6 +101,12 @@ pub(crate) struct Indexed {
 }
 
 impl Indexed {
+    /// The bytes that an update would read, with something for opening the log.
+    pub fn effort_to_reach(&self, stamp: &Stamp) -> u64 {
+        const OPENING: u64 = 4 << 10;
+        OPENING + stamp.size.checked_sub(self.read).filter(|_| stamp.inode == self.stamp.inode).unwrap_or(stamp.size)
+    }
+
     pub fn update(mut self, family: &Family, log: &Log) -> Result<Self> {
         let stamp = Stamp::from(&log.file.metadata().at(&log.path)?);
         if stamp == self.stamp {

@@ -1,0 +1,54 @@
+//! The newest session of some kind, without unpacking or saving the whole catalog.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::file::Packed;
+use super::{BYTES_WORTH_SAVING, MANY_LOGS, Row};
+use crate::log::Log;
+use crate::{Result, Store};
+
+pub struct Latest {
+    pub row: Option<Row>,
+    /// Calling [`Store::catalog`], which can wait, would spare the next search some reading.
+    pub is_behind: bool,
+}
+
+impl Store {
+    /// The first of [`Store::catalog`]'s rows that is `wanted`.
+    pub fn latest(&self, wanted: impl Fn(&Row) -> bool) -> Result<Latest> {
+        let mut file = Vec::new();
+        let (known, stamps) = self.beside_stamps(|| {
+            file = self.catalog_file();
+            Packed::all(&file).into_iter().map(|packed| (packed.family.clone(), packed)).collect::<HashMap<_, _>>()
+        })?;
+        // A log that has changed may hold any time, so those come first.
+        let mut logs: Vec<_> = stamps
+            .iter()
+            .map(|(family, stamp)| {
+                let packed = known.get(family);
+                (packed.filter(|packed| packed.stamp == *stamp).map_or(i64::MAX, |packed| packed.newest), family, stamp)
+            })
+            .collect();
+        logs.sort_unstable_by_key(|log| Reverse(log.0));
+        if logs.get(MANY_LOGS).is_some_and(|log| log.0 == i64::MAX) {
+            return Ok(Latest { row: self.catalog()?.rows.into_iter().find(wanted), is_behind: false });
+        }
+        let (mut best, mut effort) = (None::<Row>, 0);
+        for (newest, family, stamp) in logs {
+            if best.as_ref().is_some_and(|best| best.updated > newest) {
+                break;
+            }
+            let mut indexed = known.get(family).map(Packed::unpack).unwrap_or_default();
+            if indexed.stamp != *stamp {
+                effort += indexed.effort_to_reach(stamp);
+                // A log that cannot be read is reported by a listing.
+                let Ok(Some(log)) = Log::open(self.log_path(family)) else { continue };
+                indexed = indexed.update(family, &log).unwrap_or_default();
+            }
+            let rows = indexed.rows.into_iter().filter(|row| row.is_real() && wanted(row));
+            best = rows.chain(best).max_by(|a, b| a.recency().cmp(&b.recency()));
+        }
+        Ok(Latest { row: best, is_behind: effort >= BYTES_WORTH_SAVING })
+    }
+}
