@@ -51,6 +51,7 @@ fn named(config: &Config, command: &str, args: Option<&[String]>) -> Vec<PathBuf
         None => shlex::split(command).unwrap_or_else(|| vec![command.to_owned()]),
     };
     let (mut scripts, mut folders, mut previous) = (Vec::new(), vec![config.folder.clone(), config.root.clone()], "");
+    folders.dedup();
     for word in words.iter().flat_map(|word| readings(word)).filter(|word| !word.starts_with('-')) {
         let module = word.replace('.', "/");
         let as_module = [format!("{module}.py"), format!("{module}/__main__.py")];

@@ -142,18 +142,31 @@ pub fn beside(agent: &Agent, worktree: &Worktree, folder: &Path) -> Result<Vec<C
     Ok(changes)
 }
 
-/// What would be lost with the worktree: its work that was not applied, and the ignored files that were made in it.
-fn at_stake(agent: &Arc<Agent>, facts: &Facts, worktree: &Worktree, edited: &[PathBuf]) -> Result<[Vec<PathBuf>; 2]> {
+/// What would be lost with a worktree.
+#[derive(Default)]
+struct AtStake {
+    unapplied: Vec<PathBuf>,
+    /// The ignored files that were made in it.
+    ignored: Vec<PathBuf>,
+}
+
+fn at_stake(agent: &Arc<Agent>, facts: &Facts, worktree: &Worktree, edited: &[PathBuf]) -> Result<AtStake> {
     let folder = &facts.place.folder;
     let receiver = apply::receiver(agent, facts)?;
     let (plan, _) = apply::plan(agent, facts, receiver.as_deref(), edited, &apply::scope(worktree))?;
     let inside = plan.files.iter().filter(|file| file.is_file());
-    let mut all: Vec<_> = inside.map(|file| (apply::is_work(file), folder.join(&file.path))).collect();
-    all.extend(beside(agent, worktree, folder)?.iter().map(|change| (report::is_listed(change), change.full_path())));
-    all.retain(|(is_work, path)| *is_work || path.symlink_metadata().is_ok());
-    let of_kind =
-        |work| all.iter().filter(|file| file.0 == work).map(|file| report::relative(folder, &file.1)).collect();
-    Ok([true, false].map(of_kind))
+    let inside = inside.map(|file| (apply::is_work(file), folder.join(&file.path)));
+    let outside =
+        beside(agent, worktree, folder)?.into_iter().map(|change| (report::is_listed(&change), change.full_path()));
+    let mut found = AtStake::default();
+    for (is_work, path) in inside.chain(outside) {
+        if is_work {
+            found.unapplied.push(report::relative(folder, &path));
+        } else if path.symlink_metadata().is_ok() {
+            found.ignored.push(report::relative(folder, &path));
+        }
+    }
+    Ok(found)
 }
 
 /// An error if deleting the session would lose anything in its worktree.
@@ -163,15 +176,14 @@ pub fn check_removable(session: &Arc<Session>) -> Result<()> {
     if is_used(&session.agent, worktree, Some(&session.id))? {
         return Ok(());
     }
-    let (files, what, advice) = match at_stake(&session.agent, facts, worktree, &crate::rewind::edited_files(session))?
-    {
-        [work, _] if !work.is_empty() => {
-            (work, "work that was not applied", "Run /apply in it first, and copy what that leaves")
-        }
-        [_, ignored] if !ignored.is_empty() => {
-            (ignored, "ignored files, which /apply leaves", "Copy what you need first")
-        }
-        _ => return Ok(()),
+    let AtStake { unapplied, ignored } =
+        at_stake(&session.agent, facts, worktree, &crate::rewind::edited_files(session))?;
+    let (files, what, advice) = if !unapplied.is_empty() {
+        (unapplied, "work that was not applied", "Run /apply in it first, and copy what that leaves")
+    } else if !ignored.is_empty() {
+        (ignored, "ignored files, which /apply leaves", "Copy what you need first")
+    } else {
+        return Ok(());
     };
     Err(Error::failed(format!(
         "The worktree of {} has {what}: {}, such as {}. {advice}. To throw it all away, run \
@@ -187,7 +199,7 @@ pub fn check_removable(session: &Arc<Session>) -> Result<()> {
 pub fn remove_if_unused(agent: &Arc<Agent>, facts: &Facts) -> Result<()> {
     let Some(worktree) = of(facts) else { return Ok(()) };
     if is_used(agent, worktree, None)?
-        || (worktree.top.exists() && !at_stake(agent, facts, worktree, &[])?[0].is_empty())
+        || (worktree.top.exists() && !at_stake(agent, facts, worktree, &[])?.unapplied.is_empty())
     {
         return Ok(());
     }

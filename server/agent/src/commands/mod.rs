@@ -11,8 +11,29 @@ use tine_protocol::Outcome;
 use crate::{Agent, Error, Result, Session, branches, context, extend, memory, models, rewind, sessions, work};
 
 /// Claude Code has none of these, so a user may already have a command of that name. Typed, theirs wins.
-const YIELDING: &str = "adopt apply archive blame changes compare delete drop edit import move new pin pr prune search \
-                        star summary tree unarchive unstar";
+const YIELDING: &[&str] = &[
+    "adopt",
+    "apply",
+    "archive",
+    "blame",
+    "changes",
+    "compare",
+    "delete",
+    "drop",
+    "edit",
+    "import",
+    "move",
+    "new",
+    "pin",
+    "pr",
+    "prune",
+    "search",
+    "star",
+    "summary",
+    "tree",
+    "unarchive",
+    "unstar",
+];
 
 pub struct Command {
     pub name: &'static str,
@@ -117,7 +138,7 @@ fn find(name: &str) -> Option<&'static Command> {
 /// Whether typed text is one of Tine's own commands, rather than a prompt or a user's skill.
 pub fn is_own(session: &Session, typed: &str) -> Result<bool> {
     let Some(command) = split(typed).and_then(|(name, _)| find(name)) else { return Ok(false) };
-    Ok(YIELDING.split(' ').all(|name| name != command.name) || !memory::has_skill(&*session.config()?, command.name))
+    Ok(!YIELDING.contains(&command.name) || !memory::has_skill(&*session.config()?, command.name))
 }
 
 pub(crate) fn unknown(name: &str) -> Error {

@@ -8,7 +8,7 @@ use tine_checkpoint::{Change, Plan, Scope, State, squash};
 use tine_protocol::RewindPlan;
 use tine_store::Link;
 use tine_store::record::files::{Cause, Files, Restoration};
-use tine_store::record::{Fact, Note, Place, Record, Topic};
+use tine_store::record::{Note, Record, Topic};
 
 use super::capture::record_background;
 use super::settings::{roots, store, writer};
@@ -43,8 +43,8 @@ pub fn ready(session: &Arc<Session>, acting: bool) -> Result<Option<Hold>> {
     }
     let hold = acting.then(|| session.hold()).transpose()?;
     if acting {
-        // The folder may have been cloned afresh. An undo must then come back to this one.
-        session.set(Fact::Place(Place::of(&session.folder())))?;
+        // An undo must come back to the folder that is there now.
+        crate::sessions::refresh_place(session)?;
     }
     record_background(session, None)?;
     Ok(hold)

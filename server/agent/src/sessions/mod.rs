@@ -24,13 +24,13 @@ pub use import::{Imported, import};
 pub use list::list;
 pub use names::{check_name, rename};
 pub use orient::{orient, rehome, resume};
-pub(crate) use place::check_folder;
 pub use place::follow_rename;
+pub(crate) use place::{check_folder, refresh_place};
 pub use preview::preview;
 pub use prune::{Prune, Pruned};
 pub(crate) use pull_requests::after_call;
 use tine_protocol::SessionId;
-use tine_store::record::{Fact, Facts, Origin, Place};
+use tine_store::record::{Fact, Facts, Origin};
 
 use crate::{Agent, Error, Result, Session, Turn};
 
@@ -58,8 +58,7 @@ pub(crate) fn on_turn_start(turn: &Arc<Turn>) -> Result<()> {
         return Ok(());
     }
     session.set(Fact::Launch(orient::flags(&options.launch)))?;
-    // The folder may have been cloned afresh, or have become a repository.
-    session.set(Fact::Place(Place::of(&state.facts.place.folder)))?;
+    refresh_place(session)?;
     if !options.scripted {
         if state.facts.origin == Origin::Script {
             session.set(Fact::Origin(Origin::Interactive))?;

@@ -82,6 +82,11 @@ pub fn follow_rename(session: &Session, folder: &Path) -> Result<()> {
     if whereabouts(session, folder) == Whereabouts::Renamed { move_to(session, folder) } else { Ok(()) }
 }
 
+/// The folder may have been cloned afresh, or have become a repository.
+pub(crate) fn refresh_place(session: &Session) -> Result<()> {
+    session.set(Fact::Place(Place::of(&session.folder())))
+}
+
 /// An error that says what to do if the session's folder is gone.
 pub(crate) fn check_folder(session: &Arc<Session>) -> Result<()> {
     let folder = session.folder();

@@ -22,7 +22,7 @@ pub(super) struct Packed<'a> {
 }
 
 impl<'a> Packed<'a> {
-    /// None if the file is garbled.
+    /// Empty if the file is garbled.
     pub fn all(file: &'a [u8]) -> Vec<Self> {
         let sound = file.split_first_chunk().filter(|(sum, body)| **sum == blake3::derive_key(LAYOUT, body));
         sound.and_then(|(_, body)| postcard::from_bytes(body).ok()).unwrap_or_default()

@@ -67,7 +67,7 @@ impl Store {
     pub(crate) fn catalog_from(&self, known: impl FnOnce() -> Known, unsaved: bool) -> Result<Catalog> {
         let (mut known, stamps) = self.beside_stamps(known)?;
         let (mut current, mut stale, mut effort) = (Vec::with_capacity(known.len()), Vec::new(), 0);
-        let missing = known.is_empty();
+        let worth_saving = if known.is_empty() { 1 } else { BYTES_WORTH_SAVING };
         for (family, stamp) in stamps {
             match known.remove(&family) {
                 Some(indexed) if indexed.stamp == stamp => current.push((family, indexed)),
@@ -78,7 +78,7 @@ impl Store {
                 }
             }
         }
-        let changed = unsaved || !known.is_empty() || effort >= if missing { 1 } else { BYTES_WORTH_SAVING };
+        let changed = unsaved || !known.is_empty() || effort >= worth_saving;
         let update = |(family, old): (Family, Indexed)| {
             let indexed = Log::open(self.log_path(&family))?.map(|log| old.update(&family, &log)).transpose()?;
             Ok(indexed.map(|indexed| (family, indexed)))
