@@ -1,6 +1,7 @@
 //! Glob: files by name, newest first.
 
 use std::cmp::Reverse;
+use std::sync::{Mutex, PoisonError};
 
 use globset::GlobBuilder;
 use tokio_util::sync::CancellationToken;
@@ -42,18 +43,18 @@ impl Glob {
         let root = workspace.resolve(&self.folder);
         let mut walk = super::walk(workspace, &self.folder, &root)?;
         walk.max_depth((!self.pattern.contains("**")).then(|| self.pattern.split('/').count()));
-        let (mut found, mut unreadable) = (Vec::new(), 0);
-        for entry in walk.build().take_while(|_| !cancel.is_cancelled()) {
-            let Ok(entry) = entry else {
-                unreadable += 1;
-                continue;
-            };
-            let is_file = entry.file_type().is_some_and(|kind| !kind.is_dir());
-            if is_file && entry.path().strip_prefix(&root).is_ok_and(|inside| matcher.is_match(inside)) {
-                let modified = entry.metadata().ok().and_then(|metadata| metadata.modified().ok());
-                found.push((Reverse(modified), entry.into_path()));
+        let found = Mutex::new(Vec::new());
+        let unreadable = super::visit(&walk, cancel, || {
+            |entry| {
+                let is_file = entry.file_type().is_some_and(|kind| !kind.is_dir());
+                if is_file && entry.path().strip_prefix(&root).is_ok_and(|inside| matcher.is_match(inside)) {
+                    let modified = entry.metadata().ok().and_then(|metadata| metadata.modified().ok());
+                    found.lock().unwrap_or_else(PoisonError::into_inner).push((Reverse(modified), entry.into_path()));
+                }
+                Ok(())
             }
-        }
+        });
+        let mut found = found.into_inner().unwrap_or_else(PoisonError::into_inner);
         found.sort();
         let mut rows: Vec<String> = found.iter().take(MAX_FILES).map(|(_, path)| workspace.label(path)).collect();
         match found.len() {
@@ -61,6 +62,6 @@ impl Glob {
             count if count > MAX_FILES => rows.push(format!("[{MAX_FILES} of {count} files. Narrow the pattern.]")),
             _ => {}
         }
-        Ok(Output::ok(rows.join("\n") + &super::unreadable_note(unreadable)))
+        Ok(Output::ok(rows.join("\n") + &unreadable))
     }
 }

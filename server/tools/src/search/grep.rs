@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
-use ignore::WalkState;
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::types::TypesBuilder;
 use tokio_util::sync::CancellationToken;
@@ -86,31 +84,26 @@ impl Grep {
         }
         let globs = &[self.globs(&root)?, self.globs(&workspace.folder)?];
         let unsaved = &workspace.unsaved();
-        let (found, unreadable) = (&Mutex::new(Found::default()), &AtomicUsize::new(0));
-        walk.build_parallel().run(|| {
+        let found = &Mutex::new(Found::default());
+        let unreadable = super::visit(&walk, cancel, || {
             let mut searcher = self.searcher();
-            Box::new(move |entry| {
-                let searched = entry.map_err(io::Error::other).and_then(|entry| {
-                    let path = entry.path();
-                    if !entry.file_type().is_some_and(|kind| kind.is_file()) || !is_chosen(globs, path) {
-                        return Ok(());
-                    }
-                    let mut sink = Rows { grep: self, matcher, workspace, path, rows: Vec::new(), count: 0 };
-                    match unsaved.iter().find(|open| *open == path).and_then(|open| workspace.unsaved_text(open)) {
-                        Some(text) => searcher.search_slice(matcher, text.as_bytes(), &mut sink)?,
-                        None => searcher.search_path(matcher, path, &mut sink)?,
-                    }
-                    if sink.count > 0 {
-                        found.lock().unwrap_or_else(PoisonError::into_inner).add(path, sink.finish(), self.wanted());
-                    }
-                    Ok(())
-                });
-                unreadable.fetch_add(usize::from(searched.is_err()), Ordering::Relaxed);
-                if cancel.is_cancelled() { WalkState::Quit } else { WalkState::Continue }
-            })
+            move |entry| {
+                let path = entry.path();
+                if !entry.file_type().is_some_and(|kind| kind.is_file()) || !is_chosen(globs, path) {
+                    return Ok(());
+                }
+                let mut sink = Rows { grep: self, matcher, workspace, path, rows: Vec::new(), count: 0 };
+                match unsaved.iter().find(|open| *open == path).and_then(|open| workspace.unsaved_text(open)) {
+                    Some(text) => searcher.search_slice(matcher, text.as_bytes(), &mut sink)?,
+                    None => searcher.search_path(matcher, path, &mut sink)?,
+                }
+                if sink.count > 0 {
+                    found.lock().unwrap_or_else(PoisonError::into_inner).add(path, sink.finish(), self.wanted());
+                }
+                Ok(())
+            }
         });
-        let page = self.page(&found.lock().unwrap_or_else(PoisonError::into_inner));
-        Ok(Output::ok(page + &super::unreadable_note(unreadable.load(Ordering::Relaxed))))
+        Ok(Output::ok(self.page(&found.lock().unwrap_or_else(PoisonError::into_inner)) + &unreadable))
     }
 
     /// One more than is shown tells whether there are more.

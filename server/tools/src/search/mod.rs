@@ -3,9 +3,12 @@
 mod glob;
 mod grep;
 
+use std::io;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ignore::WalkBuilder;
+use ignore::{DirEntry, WalkBuilder, WalkState};
+use tokio_util::sync::CancellationToken;
 
 pub(crate) use glob::Glob;
 pub(crate) use grep::Grep;
@@ -29,6 +32,24 @@ fn walk(workspace: &Workspace, written: &str, root: &Path) -> Result<WalkBuilder
     Ok(walk)
 }
 
-fn unreadable_note(count: usize) -> String {
-    if count == 0 { String::new() } else { format!("\n[{count} files or folders could not be read.]") }
+/// Gives each entry to one of several threads' visitors. Returns a note about those that could not be read, if any.
+fn visit<V: FnMut(DirEntry) -> io::Result<()> + Send>(
+    walk: &WalkBuilder,
+    cancel: &CancellationToken,
+    visitor: impl Fn() -> V,
+) -> String {
+    let unreadable = &AtomicUsize::new(0);
+    walk.build_parallel().run(|| {
+        let mut visitor = visitor();
+        Box::new(move |entry| {
+            if entry.map_err(io::Error::other).and_then(&mut visitor).is_err() {
+                unreadable.fetch_add(1, Ordering::Relaxed);
+            }
+            if cancel.is_cancelled() { WalkState::Quit } else { WalkState::Continue }
+        })
+    });
+    match unreadable.load(Ordering::Relaxed) {
+        0 => String::new(),
+        count => format!("\n[{count} files or folders could not be read.]"),
+    }
 }
