@@ -1,7 +1,7 @@
 //! History to request. Whatever an API would refuse is repaired here, the same way each time.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use tine_model::{Block, Call, CallResult, Image, Message, Role, ToolSpec};
@@ -22,9 +22,32 @@ const NO_IMAGE: &str = "[An image was left out: this endpoint refused it.]";
 #[derive(Debug)]
 pub struct Context<'a> {
     pub state: &'a State,
-    pub messages: Vec<Message<'a>>,
+    messages: Vec<(Role, Vec<Sent<'a>>)>,
     /// The same content, item by item.
     pub pieces: Vec<Piece<'a>>,
+}
+
+/// A block of a request. What may be large is not copied until the request is made, since most contexts are only measured.
+#[derive(Debug)]
+enum Sent<'a> {
+    Stored(&'a Block),
+    Made(Box<Block>),
+    Image(&'a Image),
+    Result { call: Cow<'a, str>, text: Cow<'a, str>, images: &'a [Image], is_error: bool },
+}
+
+impl<'a> Sent<'a> {
+    fn block(&self) -> Cow<'a, Block> {
+        match self {
+            Self::Stored(block) => Cow::Borrowed(*block),
+            Self::Made(block) => Cow::Owned(Block::clone(block)),
+            Self::Image(image) => Cow::Owned(Block::Image(Image::clone(image))),
+            &Self::Result { ref call, ref text, images, is_error } => {
+                let (call, text, images) = (call.to_string(), text.to_string(), images.to_vec());
+                Cow::Owned(Block::Result(CallResult { call, text, images, is_error }))
+            }
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -65,19 +88,27 @@ impl<'a> Context<'a> {
         Self { state, messages: builder.messages, pieces: builder.pieces }
     }
 
+    pub fn messages(&self) -> Vec<Message<'a>> {
+        let message = |(role, sent): &(Role, Vec<Sent<'a>>)| Message {
+            role: *role,
+            blocks: sent.iter().map(Sent::block).collect(),
+        };
+        self.messages.iter().map(message).collect()
+    }
+
     /// The messages followed by a question that is no part of the conversation.
-    pub fn asking(self, question: String) -> Vec<Message<'a>> {
-        let mut messages = self.messages;
+    pub fn asking(&self, question: String) -> Vec<Message<'a>> {
+        let mut messages = self.messages();
         if messages.last().is_some_and(|last| last.role == Role::User) {
-            messages.push(Message { role: Role::Assistant, blocks: vec![text("[Paused.]")] });
+            messages.push(Message { role: Role::Assistant, blocks: vec![text("[Paused.]").block()] });
         }
-        messages.push(Message { role: Role::User, blocks: vec![text(question)] });
+        messages.push(Message { role: Role::User, blocks: vec![text(question).block()] });
         messages
     }
 }
 
-fn text<'a>(text: impl Into<String>) -> Cow<'a, Block> {
-    Cow::Owned(Block::text(text))
+fn text<'a>(text: impl Into<String>) -> Sent<'a> {
+    Sent::Made(Box::new(Block::text(text)))
 }
 
 /// How a note is sent, set apart from what the user typed.
@@ -93,27 +124,28 @@ pub(crate) fn note_estimate(note: &Note) -> u64 {
 struct Asked<'a> {
     item: ItemId,
     call: &'a Call,
-    id: String,
+    id: Cow<'a, str>,
+    result: Option<Sent<'a>>,
 }
 
 struct Builder<'a> {
     state: &'a State,
     index: usize,
     entries: usize,
-    messages: Vec<Message<'a>>,
+    messages: Vec<(Role, Vec<Sent<'a>>)>,
     pieces: Vec<Piece<'a>>,
-    ids: HashSet<String>,
-    asked: Vec<Asked<'a>>,
+    ids: HashSet<&'a str>,
     /// The user message under way: results come first, then notes, then what the user typed.
-    results: HashMap<ItemId, CallResult>,
-    notes: Vec<Cow<'a, Block>>,
-    typed: Vec<Cow<'a, Block>>,
+    asked: Vec<Asked<'a>>,
+    notes: Vec<Sent<'a>>,
+    typed: Vec<Sent<'a>>,
 }
 
 impl<'a> Builder<'a> {
     fn new(state: &'a State) -> Self {
-        let (messages, pieces, ids, asked, results, notes, typed) = Default::default();
-        Self { state, index: 0, entries: 0, messages, pieces, ids, asked, results, notes, typed }
+        let (messages, asked, notes, typed) = Default::default();
+        let (pieces, ids) = (Vec::with_capacity(2 * state.live.len()), HashSet::with_capacity(state.live.len()));
+        Self { state, index: 0, entries: 0, messages, pieces, ids, asked, notes, typed }
     }
 
     fn count(&mut self, source: Source<'a>, item: Option<ItemId>, estimate: u64) {
@@ -136,8 +168,8 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn images(&self, images: &[Image]) -> Option<Vec<Image>> {
-        (images.is_empty() || self.index >= self.state.images_from).then(|| images.to_vec())
+    fn images(&self, images: &'a [Image]) -> Option<&'a [Image]> {
+        (images.is_empty() || self.index >= self.state.images_from).then_some(images)
     }
 
     fn note(&mut self, item: ItemId, note: &'a Note, dropped: bool) {
@@ -150,7 +182,7 @@ impl<'a> Builder<'a> {
             self.notes.push(text(note_text(note)));
         }
         match self.images(&note.images) {
-            Some(images) => self.notes.extend(images.into_iter().map(|image| Cow::Owned(Block::Image(image)))),
+            Some(images) => self.notes.extend(images.iter().map(Sent::Image)),
             None => self.notes.push(text(NO_IMAGE)),
         }
         self.count(Source::Note(note), Some(item), note_estimate(note));
@@ -192,94 +224,96 @@ impl<'a> Builder<'a> {
 
     fn reply(&mut self, id: EntryId, reply: &'a Reply) {
         self.end_user_message();
-        if self.messages.last().is_none_or(|last| last.role == Role::Assistant) {
-            self.messages.push(Message { role: Role::User, blocks: vec![text("Go on.")] });
+        if self.messages.last().is_none_or(|(role, _)| *role == Role::Assistant) {
+            self.messages.push((Role::User, vec![text("Go on.")]));
         }
         let model = self.state.facts.model.as_ref();
         let own = self.index >= self.state.model_from && model.is_some_and(|model| model.name == reply.model);
-        let mut blocks = Vec::new();
+        let (mut blocks, mut is_answered) = (Vec::with_capacity(reply.message.blocks.len()), false);
         for block in &reply.message.blocks {
             let (source, item, estimate, sent) = match block {
                 Block::Text { text: said, .. } if !said.trim().is_empty() => {
                     let dropped = self.is_dropped(&id.item());
                     let sent = if dropped { DROPPED } else { said };
-                    let block = if own && !dropped { Cow::Borrowed(block) } else { text(sent) };
+                    let block = if own && !dropped { Sent::Stored(block) } else { text(sent) };
                     (Source::Answer(said), id.item(), estimate::tokens(sent), block)
                 }
                 Block::Thinking(thinking) if own && thinking.opaque.is_some() => {
                     let bound = self.index >= self.state.thinking_from;
-                    let Some(sent) = bound.then_some(Cow::Borrowed(block)).or_else(|| unbound(thinking)) else {
+                    let Some(sent) = bound.then_some(Sent::Stored(block)).or_else(|| unbound(thinking)) else {
                         continue;
                     };
                     (Source::Thinking, id.part("thinking"), estimate::tokens(&thinking.text), sent)
                 }
                 Block::Call(call) => {
                     let item = id.part(self.asked.len());
-                    let sent = self.call(&item, call, own);
-                    (Source::Call(call), item, estimate::json(&sent.input) + 4 * BLOCK, Cow::Owned(Block::Call(sent)))
+                    let changed = self.call(&item, call, own);
+                    let estimate = estimate::json(&changed.as_ref().unwrap_or(call).input) + 4 * BLOCK;
+                    let sent = changed.map_or(Sent::Stored(block), |call| Sent::Made(Box::new(Block::Call(call))));
+                    (Source::Call(call), item, estimate, sent)
                 }
                 _ => continue,
             };
             self.count(source, Some(item), estimate + BLOCK);
             blocks.push(sent);
+            is_answered = !matches!(source, Source::Thinking);
         }
-        if blocks.last().is_none_or(|last| matches!(**last, Block::Thinking(_))) {
+        if !is_answered {
             blocks.push(text(NO_ANSWER));
         }
-        self.messages.push(Message { role: Role::Assistant, blocks });
+        self.messages.push((Role::Assistant, blocks));
     }
 
-    /// A model gets its own ids back. Any other gets nine letters and digits, which every API accepts.
-    fn call(&mut self, item: &ItemId, call: &'a Call, own: bool) -> Call {
-        let mut sent = Call { opaque: call.opaque.clone().filter(|_| own), ..call.clone() };
-        if !own || call.id.is_empty() || !self.ids.insert(call.id.clone()) {
-            const DIGITS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+    /// `None` if it is sent as it is. A model gets its own ids back. Any other gets nine letters and digits, which
+    /// every API accepts.
+    fn call(&mut self, item: &ItemId, call: &'a Call, own: bool) -> Option<Call> {
+        const DIGITS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+        let id: Cow<'a, str> = if own && !call.id.is_empty() && self.ids.insert(&call.id) {
+            call.id.as_str().into()
+        } else {
             let hash = blake3::hash(item.0.as_bytes());
-            sent.id =
-                hash.as_bytes()[..9].iter().map(|&byte| char::from(DIGITS[byte as usize % DIGITS.len()])).collect();
-        }
+            hash.as_bytes()[..9].iter().map(|&byte| char::from(DIGITS[byte as usize % DIGITS.len()])).collect()
+        };
         let valid = |letter: char| letter.is_ascii_alphanumeric() || letter == '_' || letter == '-';
-        sent.name = call.name.chars().take(64).map(|letter| if valid(letter) { letter } else { '_' }).collect();
-        if sent.name.is_empty() {
-            sent.name.push('_');
-        }
-        if self.is_dropped(item) {
-            sent.input.clear();
-        }
-        self.asked.push(Asked { item: item.clone(), call, id: sent.id.clone() });
-        sent
+        let name: String = call.name.chars().take(64).map(|letter| if valid(letter) { letter } else { '_' }).collect();
+        let name = if name.is_empty() { "_".to_owned() } else { name };
+        let dropped = self.is_dropped(item);
+        let changed = (!own || dropped || id != call.id || name != call.name).then(|| {
+            let input = if dropped { Default::default() } else { call.input.clone() };
+            let (opaque, broken) = (call.opaque.clone().filter(|_| own), call.broken.clone());
+            Call { id: id.to_string(), name, input, opaque, broken }
+        });
+        self.asked.push(Asked { item: item.clone(), call, id, result: None });
+        changed
     }
 
     fn result(&mut self, result: &'a ToolResult) {
-        let asked = self.asked.iter().find(|asked| asked.item == result.item);
-        let Some(asked) = asked.filter(|_| !self.results.contains_key(&result.item)) else { return };
-        let output = &result.output;
-        let (text, images) = match self.images(&output.images) {
-            _ if self.is_dropped(&result.item) => (DROPPED.to_owned(), Vec::new()),
-            None => (format!("{}\n{NO_IMAGE}", output.text), Vec::new()),
-            Some(images) if output.text.trim().is_empty() => ("(no output)".to_owned(), images),
-            Some(images) => (output.text.clone(), images),
+        let open = |asked: &Asked<'_>| asked.result.is_none() && asked.item == result.item;
+        let (Some(index), output) = (self.asked.iter().position(open), &result.output) else { return };
+        let (text, images): (Cow<'a, str>, &[Image]) = match self.images(&output.images) {
+            _ if self.is_dropped(&result.item) => (DROPPED.into(), &[]),
+            None => (format!("{}\n{NO_IMAGE}", output.text).into(), &[]),
+            Some(images) if output.text.trim().is_empty() => ("(no output)".into(), images),
+            Some(images) => (output.text.as_str().into(), images),
         };
         let estimate = estimate::tokens(&text) + images.len() as u64 * IMAGE + 3 * BLOCK;
-        let sent = CallResult { call: asked.id.clone(), text, images, is_error: output.is_error };
-        self.count(Source::Result(asked.call, result), Some(result.item.clone()), estimate);
-        self.results.insert(result.item.clone(), sent);
+        self.count(Source::Result(self.asked[index].call, result), Some(result.item.clone()), estimate);
+        let asked = &mut self.asked[index];
+        asked.result = Some(Sent::Result { call: asked.id.clone(), text, images, is_error: output.is_error });
     }
 
     fn end_user_message(&mut self) {
-        let results = self.asked.drain(..).map(|asked| {
-            let missing =
-                || CallResult { call: asked.id, text: INTERRUPTED.into(), is_error: true, images: Vec::new() };
-            Cow::Owned(Block::Result(self.results.remove(&asked.item).unwrap_or_else(missing)))
+        let results = self.asked.drain(..).map(|Asked { id, result, .. }| {
+            result.unwrap_or(Sent::Result { call: id, text: INTERRUPTED.into(), images: &[], is_error: true })
         });
         let blocks: Vec<_> = results.chain(self.notes.drain(..)).chain(self.typed.drain(..)).collect();
         if !blocks.is_empty() {
-            self.messages.push(Message { role: Role::User, blocks });
+            self.messages.push((Role::User, blocks));
         }
     }
 }
 
 /// Reasoning that is not signed outlives a change to the history before it, and some servers insist on it.
-fn unbound<'a>(thinking: &tine_model::Thinking) -> Option<Cow<'a, Block>> {
-    thinking.unsigned().map(|thinking| Cow::Owned(Block::Thinking(thinking)))
+fn unbound<'a>(thinking: &tine_model::Thinking) -> Option<Sent<'a>> {
+    thinking.unsigned().map(|thinking| Sent::Made(Box::new(Block::Thinking(thinking))))
 }

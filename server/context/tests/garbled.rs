@@ -69,7 +69,8 @@ fn sample() -> Sample {
 
 fn assert_sound(context: &Context<'_>) {
     let (mut open, mut ids) = (Vec::new(), HashSet::new());
-    for (index, message) in context.messages.iter().enumerate() {
+    let messages = context.messages();
+    for (index, message) in messages.iter().enumerate() {
         assert_eq!(message.role == Role::User, index % 2 == 0);
         let mut asked = std::mem::take(&mut open).into_iter();
         for block in &message.blocks {

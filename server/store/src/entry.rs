@@ -1,6 +1,9 @@
 //! One line of a log.
 
-use serde::de::IgnoredAny;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use tine_protocol::SessionId;
@@ -11,6 +14,11 @@ use crate::{EntryId, Error, Result};
 
 /// No head is longer than this.
 pub(crate) const HEAD_BYTES: usize = 512;
+
+/// Checking a whole line for UTF-8 is quicker than checking each string in it.
+fn parse<T: DeserializeOwned>(line: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_str(str::from_utf8(line).map_err(serde::de::Error::custom)?)
+}
 
 /// An entry and the byte offset of its line. The offset is a hint: readers check the id that they find there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,10 +50,11 @@ impl Head {
     }
 
     pub(crate) fn decode(line: &[u8]) -> Option<Self> {
+        static DATA: LazyLock<Finder> = LazyLock::new(|| Finder::new(b",\"data\":"));
         let start = &line[..line.len().min(HEAD_BYTES)];
-        match memchr::memmem::find(start, b",\"data\":") {
-            Some(end) => serde_json::from_slice(&[&start[..end], b"}"].concat()).ok(),
-            None => serde_json::from_slice(line).ok(),
+        match DATA.find(start) {
+            Some(end) => parse(&[&start[..end], b"}"].concat()).ok(),
+            None => parse(line).ok(),
         }
     }
 }
@@ -72,7 +81,7 @@ impl Entry {
 
     /// `None` when the line is damaged.
     pub(crate) fn decode(head: Head, line: &[u8], at: u64) -> Option<Self> {
-        let record = match serde_json::from_slice(line) {
+        let record = match parse(line) {
             Ok(record) => record,
             Err(error) if error.to_string().starts_with(&format!("unknown variant `{}`", head.kind)) => {
                 serde_json::from_slice::<IgnoredAny>(line).ok()?;

@@ -6,7 +6,7 @@ use tine_protocol::SessionId;
 
 use crate::entry::HEAD_BYTES;
 use crate::error::At;
-use crate::lines::{self, Backward, MAX_LINE};
+use crate::lines::{self, Backward, MAX_LINE, Window};
 use crate::log::Log;
 use crate::{Entry, EntryId, Head, Link, Result};
 
@@ -30,11 +30,12 @@ pub struct History {
     start: Option<Link>,
     child: Option<Node>,
     damaged: BTreeSet<u64>,
+    window: Window,
 }
 
 impl History {
     pub(crate) fn new(log: Log, start: Option<Link>) -> Self {
-        Self { log, start, child: None, damaged: BTreeSet::new() }
+        Self { log, start, child: None, damaged: BTreeSet::new(), window: Window::default() }
     }
 
     /// The same log, walked from another entry.
@@ -57,7 +58,7 @@ impl History {
 
     /// The whole entry, or `None` if it is damaged.
     pub fn read(&mut self, node: Node) -> Result<Option<Entry>> {
-        let line = lines::line_at(&self.log.file, node.at, MAX_LINE).at(&self.log.path)?;
+        let line = self.window.line_at(&self.log.file, node.at, MAX_LINE).at(&self.log.path)?;
         let entry = Entry::decode(node.head, &line, node.at);
         if entry.is_none() && line.ends_with(b"\n") {
             self.damaged.insert(node.at);
@@ -91,6 +92,10 @@ impl History {
         Ok(entries)
     }
 
+    pub(crate) fn take_damage_of(&mut self, other: Self) {
+        self.damaged.extend(other.damaged);
+    }
+
     /// Names the damaged lines met so far.
     pub fn damage(&self) -> Result<Option<String>> {
         const NAMED: usize = 5;
@@ -108,8 +113,8 @@ impl History {
         )))
     }
 
-    fn node_at(&self, at: u64) -> Result<Option<Node>> {
-        let line = lines::line_at(&self.log.file, at, HEAD_BYTES).at(&self.log.path)?;
+    fn node_at(&mut self, at: u64) -> Result<Option<Node>> {
+        let line = self.window.line_at(&self.log.file, at, HEAD_BYTES).at(&self.log.path)?;
         Ok(Head::decode(&line).map(|head| Node { head, at }))
     }
 

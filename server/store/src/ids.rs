@@ -1,6 +1,6 @@
 //! Ids of entries and families, and how a session's id names its log.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -25,7 +25,9 @@ impl EntryId {
 
     /// One of the items within this entry, such as the second call of a reply.
     pub fn part(self, part: impl fmt::Display) -> ItemId {
-        ItemId(format!("{self}.{part}"))
+        let mut id = String::with_capacity(24);
+        _ = write!(id, "{self}.{part}");
+        ItemId(id)
     }
 
     /// The entry that an item lies in.
@@ -52,7 +54,7 @@ impl FromStr for EntryId {
 ///
 /// A session's id is a UUID whose first four groups are its family, so an id finds its log with no index.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Family(String);
+pub struct Family([u8; FAMILY_LENGTH]);
 
 const FAMILY_LENGTH: usize = 23;
 
@@ -67,7 +69,9 @@ impl Family {
     }
 
     fn from_uuid(uuid: Uuid) -> Self {
-        Self(uuid.to_string()[..FAMILY_LENGTH].to_owned())
+        let mut text = [0; uuid::fmt::Hyphenated::LENGTH];
+        uuid.hyphenated().encode_lower(&mut text);
+        Self(std::array::from_fn(|index| text[index]))
     }
 
     /// `None` unless `id` has the form of a generated id.
@@ -77,8 +81,8 @@ impl Family {
 
     /// The family that a log with this file name holds.
     pub fn of_log(file_name: &str) -> Option<Self> {
-        let stem = file_name.strip_suffix(".jsonl").filter(|stem| stem.len() == FAMILY_LENGTH)?;
-        stem.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-').then(|| Self(stem.to_owned()))
+        let stem: [u8; FAMILY_LENGTH] = file_name.strip_suffix(".jsonl")?.as_bytes().try_into().ok()?;
+        stem.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-').then_some(Self(stem))
     }
 
     pub fn new_session(&self) -> SessionId {
@@ -90,7 +94,7 @@ impl Family {
     }
 
     fn session(&self, uuid: Uuid) -> SessionId {
-        SessionId(format!("{}{}", self.0, &uuid.to_string()[FAMILY_LENGTH..]))
+        SessionId(format!("{self}{}", &uuid.to_string()[FAMILY_LENGTH..]))
     }
 }
 
@@ -102,6 +106,6 @@ fn digest(seed: &[u8]) -> Uuid {
 
 impl fmt::Display for Family {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
+        String::from_utf8_lossy(&self.0).fmt(formatter)
     }
 }

@@ -1,5 +1,6 @@
 //! Reading a log's lines by offset, forwards or backwards, in bounded memory.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::FileExt;
@@ -94,5 +95,34 @@ impl<'a> Backward<'a> {
             self.file.read_exact_at(&mut self.chunk, self.chunk_at)?;
         }
         Ok(None)
+    }
+}
+
+/// Reads lines at falling offsets, many with one read.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Window {
+    bytes: Vec<u8>,
+    at: u64,
+}
+
+impl Window {
+    const BEFORE: u64 = 12 << 10;
+    const AFTER: u64 = 4 << 10;
+
+    /// As [`line_at`]. What it keeps cannot go stale, since a log only grows.
+    pub fn line_at(&mut self, file: &File, at: u64, limit: usize) -> io::Result<Cow<'_, [u8]>> {
+        if !(self.at..self.at + self.bytes.len() as u64).contains(&at) {
+            self.at = at.saturating_sub(Self::BEFORE);
+            self.bytes.resize((at - self.at + Self::AFTER) as usize, 0);
+            let count = file.read_at(&mut self.bytes, self.at).inspect_err(|_| self.bytes.clear())?;
+            self.bytes.truncate(count);
+        }
+        let rest = self.bytes.get((at - self.at) as usize..).unwrap_or_default();
+        let rest = &rest[..rest.len().min(limit)];
+        Ok(match memchr::memchr(b'\n', rest) {
+            Some(end) => rest[..=end].into(),
+            None if rest.len() == limit => rest.into(),
+            None => line_at(file, at, limit)?.into(),
+        })
     }
 }

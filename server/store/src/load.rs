@@ -1,54 +1,121 @@
 //! Reading a session's state without reading the dead part of its log.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::record::{Record, Stub, ToolResult};
 use crate::{Entry, EntryId, History, Node, Result, State};
+
+/// Entries that one thread parses at a stretch. A context with fewer is not worth a second thread.
+const BATCH: usize = 256;
 
 impl History {
     /// The state as it stood at the entry where this walk starts.
     ///
     /// It reads back to the last compaction, which restates the state, and then only what that compaction kept.
     pub fn state(&mut self) -> Result<State> {
-        let mut stubs = HashMap::new();
-        let mut undone = HashSet::new();
-        let mut wanted = HashSet::new();
-        let mut recent = Vec::new();
-        while let Some(node) = self.step()? {
-            let Some(entry) = self.read_unless_stubbed(node, &stubs)? else { continue };
-            let mut note = |new: &[Stub]| stubs.extend(new.iter().map(|stub| (stub.entry, stub.result.clone())));
-            match &entry.record {
-                Record::Stub(new) => note(new),
-                Record::Uncompact { entry } => _ = undone.insert(*entry),
-                Record::Compaction(_) if undone.contains(&entry.id()) => continue,
-                Record::Compaction(compaction) => {
-                    note(&compaction.stubs);
-                    wanted.extend(compaction.before.iter().chain(&compaction.after).copied());
-                    recent.push(entry);
-                    break;
+        let reader = self.from(None);
+        let walk = Mutex::new(Walk::new(self));
+        let next = || walk.lock().unwrap_or_else(PoisonError::into_inner).batch();
+        let read_on = |mut batch: Vec<Needed>| {
+            let (mut reader, mut entries) = (reader.clone(), Vec::new());
+            while !batch.is_empty() {
+                for needed in batch {
+                    entries.extend(needed.read(&mut reader)?.map(Arc::new));
                 }
-                _ => {}
+                batch = next()?;
             }
-            recent.push(entry);
+            Ok((reader, entries))
+        };
+        let first = next()?;
+        let parts: [Option<Result<_>>; 2] = std::thread::scope(|scope| {
+            let helper = (first.len() == BATCH).then(|| scope.spawn(|| read_on(next()?)));
+            let own = read_on(first);
+            [Some(own), helper.map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))]
+        });
+        let compaction = walk.into_inner().unwrap_or_else(PoisonError::into_inner).compaction;
+        let mut entries = Vec::new();
+        for part in parts.into_iter().flatten() {
+            let (reader, part) = part?;
+            self.take_damage_of(reader);
+            entries.extend(part);
         }
-        let mut state = State::default();
-        while !wanted.is_empty()
-            && let Some(node) = self.step()?
-        {
-            if wanted.remove(&node.head.id) {
-                state.live.extend(self.read_unless_stubbed(node, &stubs)?);
-            }
-        }
-        recent.iter().rev().for_each(|entry| state.apply(entry));
+        // A parent always lies before its child.
+        entries.sort_by_key(|entry| entry.at);
+        let recent = entries.split_off(entries.partition_point(|entry| Some(entry.at) < compaction));
+        let mut state = State { live: entries, ..State::default() };
+        recent.iter().for_each(|entry| state.apply(entry));
         Ok(state)
     }
+}
 
-    fn read_unless_stubbed(&mut self, node: Node, stubs: &HashMap<EntryId, ToolResult>) -> Result<Option<Arc<Entry>>> {
-        let entry = match stubs.get(&node.head.id) {
-            Some(result) => Some(Entry { head: node.head, record: Record::Result(result.clone()), at: node.at }),
-            None => self.read(node)?,
-        };
-        Ok(entry.map(Arc::new))
+enum Needed {
+    Read(Box<Entry>),
+    Unread(Node),
+}
+
+impl Needed {
+    fn read(self, reader: &mut History) -> Result<Option<Entry>> {
+        match self {
+            Self::Read(entry) => Ok(Some(*entry)),
+            Self::Unread(node) => reader.read(node),
+        }
+    }
+}
+
+/// Finds the entries that a state needs, and parses only those that say which.
+struct Walk<'a> {
+    history: &'a mut History,
+    stubs: HashMap<EntryId, ToolResult>,
+    undone: HashSet<EntryId>,
+    /// The offset of the compaction in force, once it is found.
+    compaction: Option<u64>,
+    /// What that compaction kept, and is yet to be found.
+    kept: HashSet<EntryId>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(history: &'a mut History) -> Self {
+        let (stubs, undone, compaction, kept) = Default::default();
+        Self { history, stubs, undone, compaction, kept }
+    }
+
+    /// Empty at the end.
+    fn batch(&mut self) -> Result<Vec<Needed>> {
+        let mut batch = Vec::new();
+        while batch.len() < BATCH
+            && (self.compaction.is_none() || !self.kept.is_empty())
+            && let Some(node) = self.history.step()?
+        {
+            batch.extend(self.needed(node)?);
+        }
+        Ok(batch)
+    }
+
+    fn needed(&mut self, node: Node) -> Result<Option<Needed>> {
+        if self.compaction.is_some() && !self.kept.remove(&node.head.id) {
+            return Ok(None);
+        }
+        if let Some(result) = self.stubs.remove(&node.head.id) {
+            let entry = Entry { head: node.head, record: Record::Result(result), at: node.at };
+            return Ok(Some(Needed::Read(Box::new(entry))));
+        }
+        if self.compaction.is_some() || !matches!(&*node.head.kind, "stub" | "uncompact" | "compaction") {
+            return Ok(Some(Needed::Unread(node)));
+        }
+        let Some(entry) = self.history.read(node)? else { return Ok(None) };
+        let mut note = |new: &[Stub]| self.stubs.extend(new.iter().map(|stub| (stub.entry, stub.result.clone())));
+        match &entry.record {
+            Record::Stub(new) => note(new),
+            Record::Uncompact { entry } => _ = self.undone.insert(*entry),
+            Record::Compaction(_) if self.undone.contains(&entry.id()) => return Ok(None),
+            Record::Compaction(compaction) => {
+                note(&compaction.stubs);
+                self.kept.extend(compaction.before.iter().chain(&compaction.after));
+                self.compaction = Some(entry.at);
+            }
+            _ => {}
+        }
+        Ok(Some(Needed::Read(Box::new(entry))))
     }
 }

@@ -258,7 +258,7 @@ fn toggle(set: &mut std::collections::BTreeSet<ItemId>, item: &ItemId, on: bool)
 
 fn remember(files: &mut Vec<PathBuf>, paths: impl Iterator<Item = PathBuf>) {
     for path in paths {
-        files.retain(|known| *known != path);
+        files.retain(|known| known.as_os_str() != path.as_os_str());
         files.push(path);
         if files.len() > REMEMBERED_FILES {
             files.remove(0);

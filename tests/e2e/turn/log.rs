@@ -53,6 +53,25 @@ fn damage_in_the_middle_costs_that_record_and_names_its_line() {
 }
 
 #[test]
+fn a_context_of_a_thousand_entries_comes_back_in_order_and_its_damage_is_named() {
+    let project = Project::new();
+    let calls = |step| (1..100).fold(read(format!("{step}-0")), |all, call| all.and(read(format!("{step}-{call}"))));
+    let id = project.turn(&["go"], (0..10).map(calls));
+    project.turn(&["again", "-r", &id], []);
+    project.model.assert_extends();
+    let log = project.logs().remove(0);
+    let mut lines: Vec<_> = project.read(&log).lines().map(String::from).collect();
+    for index in [50, 350, 650, 950] {
+        lines[index].pop();
+    }
+    project.write(&log, lines.join("\n") + "\n");
+
+    let output = project.tine(["-p", "once more", "-r", &id]);
+
+    assert!(output.stderr.contains("is damaged at line 51, 351, 651, 951."), "{output}");
+}
+
+#[test]
 fn the_loss_of_any_one_line_leaves_a_session_that_the_model_accepts() {
     let (project, id, log) = three_turns();
     let text = project.read(&log);

@@ -102,7 +102,7 @@ pub async fn report(session: &Arc<Session>) -> Result<ContextReport> {
     let state = session.measured()?;
     let context = Context::build(&state);
     let counted = match state.anchor {
-        None => models::count_tokens(session, &state.standing.setup, context.messages.clone()).await,
+        None => models::count_tokens(session, &state.standing.setup, context.messages()).await,
         Some(_) => None,
     };
     let (terms, total) = (session.terms(), counted.unwrap_or_else(|| context.total()));

@@ -48,7 +48,7 @@ async fn attempt(turn: &Arc<Turn>) -> Result<(EntryId, tine_model::Reply)> {
     let context = Context::build(&state);
     let (estimate, max_tokens) = (context.estimate(), terms.limits.max_tokens(context.total()));
     let family = session.family.to_string();
-    let request = turn.model.request(&state.standing.setup, context.messages, max_tokens, &family);
+    let request = turn.model.request(&state.standing.setup, context.messages(), max_tokens, &family);
     let mut said = String::new();
     let mut on_event = |event: Event<'_>| match event {
         Event::Text(text) => {
