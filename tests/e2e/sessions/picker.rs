@@ -120,3 +120,39 @@ fn a_rows_actions_work_on_its_session_whichever_is_open() {
     assert_eq!(row(&editor, "worktree"), None);
     assert_eq!(editor.catch_up().session.name, None);
 }
+
+#[test]
+fn five_thousand_sessions_with_one_of_300_mb_are_paged_without_reading_them_and_a_listing_can_be_cancelled() {
+    let project = Project::new();
+    let id = project.turn(&["small"], []);
+    let small = project.read(log_of(&project, &id));
+    for number in 1..4_999 {
+        let copy = format!("{number:08x}{}", &id[8..]);
+        project.write(log_of(&project, &copy), small.replace(&id, &copy));
+    }
+    let huge = project.turn(&["huge"], [say("x".repeat(1_000_000))]);
+    let path = log_of(&project, &huge);
+    let text = project.read(&path);
+    let answer = text.split_inclusive('\n').max_by_key(|line| line.len()).unwrap();
+    project.write(&path, text.clone() + &answer.repeat(300));
+    let editor = project.editor();
+    let first_page = || page(&editor, json!({ "scripted": true }));
+
+    let first = first_page();
+    assert_eq!((first.sessions.len(), first.cursor.is_some(), first.warnings.len()), (50, true, 0));
+    assert!(first.sessions[0].label == "huge" && first.sessions[0].bytes > 300_000_000);
+    // A catalog that was written anew would mean that the logs were read again.
+    let catalog = project.tine_home.join("catalog.cache");
+    let written = || catalog.metadata().unwrap().modified().unwrap();
+    let before = written();
+    assert_eq!(labels(&first_page().sessions), labels(&first.sessions));
+    assert_eq!(written(), before);
+
+    // A pipe that nobody writes stands for a disk that does not answer.
+    std::fs::remove_file(&catalog).unwrap();
+    assert!(project.program("mkfifo").arg(&catalog).status().unwrap().success());
+    let pending = editor.start("tine/list", json!({}));
+    editor.request("tine/preview", json!({ "sessionId": id }));
+    editor.notify("$/cancelRequest", json!({ "id": pending.0 }));
+    assert_eq!(editor.finish(pending).unwrap_err().code, crate::protocol::CANCELLED);
+}

@@ -1,9 +1,9 @@
 //! A session among its relatives: `/tree`, `/compare` and `/report-back`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use tine_protocol::{Action, ChangedFile, Document, Field, Menu, MenuRow, Outcome, SessionId, Status};
+use tine_protocol::{Action, ChangedFile, Document, Field, Menu, MenuRow, Outcome, Status};
 use tine_store::catalog::{Row, label};
 use tine_store::record::{Note, Origin, Record, Topic};
 use tine_store::{EntryId, History};
@@ -46,30 +46,37 @@ fn ids(mut history: History) -> Result<HashSet<EntryId>> {
 pub(super) fn tree(call: Invocation) -> Result<Outcome> {
     let session = call.session()?;
     let (all, mut rows) = (family(session)?, Vec::new());
-    let parent =
-        |row: &Row| row.parent.clone().filter(|parent| *parent != row.id && all.iter().any(|row| row.id == *parent));
-    let children = |of: Option<SessionId>| all.iter().filter(move |row| parent(row) == of).rev();
+    let (store, known) = (&session.agent.store, all.iter().map(|row| &row.id).collect::<HashSet<_>>());
+    let mut family = HashMap::<_, Vec<_>>::new();
+    for row in all.iter().rev() {
+        let parent = row.parent.as_ref().filter(|parent| **parent != row.id && known.contains(parent));
+        family.entry(parent).or_default().push(row);
+    }
+    let mut children = |of| family.remove(&of).into_iter().flatten();
     let mut stack: Vec<_> = children(None).map(|row| (row, 0)).collect();
     while let Some((row, depth)) = stack.pop() {
-        let member = session.agent.open(&row.id)?;
-        let state = member.state();
-        let mut about = vec![text::count(state.standing.prompts as usize, "prompt")];
+        let prompts = match store.history(row)?.find(|head| head.kind == "prompt")?.map(|entry| entry.record) {
+            Some(Record::Prompt(last)) => last.number,
+            _ => 0,
+        };
+        let mut about = vec![text::count(prompts as usize, "prompt")];
         let marks = [
             (row.id == session.id, "you are here"),
-            (member.status() != Status::Idle, "running"),
-            (super::worktree::of(&state.facts).is_some(), "worktree"),
+            (store.status(&row.id)? != Status::Idle, "running"),
+            (super::worktree::of(&row.facts()).is_some(), "worktree"),
             (row.archived, "archived"),
         ];
         about.extend(marks.into_iter().filter(|(on, _)| *on).map(|(_, mark)| mark.to_owned()));
         let indent = |depth: usize| if depth == 0 { String::new() } else { format!("{}└ ", "  ".repeat(depth - 1)) };
         let title = indent(depth) + &text::line(&name(row), 70);
         rows.push(MenuRow::new(title, format!("/resume {}", row.id)).described(about.join(", ")));
-        for (entry, prompt) in abandoned(&member)? {
+        let left = if row.rewound { abandoned(&*session.agent.open(&row.id)?)? } else { Vec::new() };
+        for (entry, prompt) in left {
             let command = format!("/branch --of {} --at {entry}", row.id);
             let title = format!("{}Rewound: {}", indent(depth + 1), text::line(&prompt, 60));
             rows.push(MenuRow::new(title, command).described("continue it in a branch"));
         }
-        stack.extend(children(Some(row.id.clone())).map(|row| (row, depth + 1)));
+        stack.extend(children(Some(&row.id)).map(|row| (row, depth + 1)));
     }
     if rows.is_empty() {
         return Ok(Outcome::say("This session is not kept, so it has no tree."));

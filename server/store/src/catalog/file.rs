@@ -1,68 +1,113 @@
-//! The catalog on disk: a checksum, then each log's rows packed apart, so that a reader can unpack only some.
+//! The catalog on disk: an index of the logs, then each log's rows, so that a reader can take only some.
 
-use std::fs;
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::row::Indexed;
 use super::{CATALOG, Known, Stamp};
 use crate::{Family, Store};
 
-/// Part of the checksum, so that a catalog in another layout is rebuilt.
-const LAYOUT: &str = "tine catalog 4";
+/// Part of each checksum, so that a catalog in another layout is rebuilt.
+const LAYOUT: u64 = 5;
+/// The index's length and checksum.
+const PREFIX_BYTES: usize = 16;
 
+fn checksum(bytes: &[u8]) -> u64 {
+    xxh3_64_with_seed(bytes, LAYOUT)
+}
+
+/// One log in the index.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Packed<'a> {
+pub(super) struct Listed {
     pub family: Family,
     pub stamp: Stamp,
     /// The latest `updated` of its rows.
     pub newest: i64,
-    indexed: &'a [u8],
+    /// Counted from the end of the index.
+    rows: Range<usize>,
+    checksum: u64,
 }
 
-impl<'a> Packed<'a> {
-    /// Empty if the file is garbled.
-    pub fn all(file: &'a [u8]) -> Vec<Self> {
-        let sound = file.split_first_chunk().filter(|(sum, body)| **sum == blake3::derive_key(LAYOUT, body));
-        sound.and_then(|(_, body)| postcard::from_bytes(body).ok()).unwrap_or_default()
+impl Listed {
+    fn unpack(&self, bytes: &[u8]) -> Option<Indexed> {
+        (checksum(bytes) == self.checksum).then(|| postcard::from_bytes(bytes).ok()).flatten()
+    }
+}
+
+pub(super) struct Saved {
+    /// Sorted by family.
+    index: Vec<Listed>,
+    file: File,
+    rows_at: u64,
+}
+
+impl Saved {
+    pub fn find(&self, family: &Family) -> Option<&Listed> {
+        self.index.binary_search_by(|listed| listed.family.cmp(family)).ok().map(|found| &self.index[found])
     }
 
-    pub fn unpack(&self) -> Indexed {
-        postcard::from_bytes(self.indexed).unwrap_or_default()
+    /// `None` if it is not there, or is garbled.
+    pub fn rows(&self, family: &Family) -> Option<Indexed> {
+        let listed = self.find(family)?;
+        let mut bytes = vec![0; listed.rows.len()];
+        self.file.read_exact_at(&mut bytes, self.rows_at + listed.rows.start as u64).ok()?;
+        listed.unpack(&bytes)
+    }
+
+    /// But for those that are garbled.
+    fn all(mut self) -> Option<Known> {
+        let mut bytes = Vec::new();
+        self.file.read_to_end(&mut bytes).ok()?;
+        let unpack = |listed: Listed| Some((listed.unpack(bytes.get(listed.rows.clone())?)?, listed.family));
+        let mut known = Known::with_capacity(self.index.len());
+        known.extend(self.index.into_iter().filter_map(unpack).map(|(indexed, family)| (family, indexed)));
+        Some(known)
     }
 }
 
 impl Store {
-    /// Empty if there is none.
-    pub(super) fn catalog_file(&self) -> Vec<u8> {
-        fs::read(self.root().join(CATALOG)).unwrap_or_default()
+    /// `None` if there is none, or its index is garbled.
+    pub(super) fn saved_catalog(&self) -> Option<Saved> {
+        let (mut file, mut prefix) = (File::open(self.root().join(CATALOG)).ok()?, [[0; 8]; 2]);
+        file.read_exact(prefix.as_flattened_mut()).ok()?;
+        let [length, sum] = prefix.map(u64::from_le_bytes);
+        let mut bytes = vec![0; length.min(file.metadata().ok()?.len()) as usize];
+        file.read_exact(&mut bytes).ok().filter(|()| checksum(&bytes) == sum)?;
+        Some(Saved { index: postcard::from_bytes(&bytes).ok()?, file, rows_at: (PREFIX_BYTES + bytes.len()) as u64 })
     }
 
     pub(crate) fn read_catalog(&self) -> Known {
-        Packed::all(&self.catalog_file()).into_iter().map(|packed| (packed.family.clone(), packed.unpack())).collect()
+        self.saved_catalog().and_then(Saved::all).unwrap_or_default()
     }
 
     /// Failing to save a cache costs only time.
     pub(super) fn save_catalog(&self, families: &[(Family, Indexed)]) {
-        let save = || -> Result<(), Box<dyn std::error::Error>> {
-            let parts =
-                families.iter().map(|(_, indexed)| postcard::to_stdvec(indexed)).collect::<Result<Vec<_>, _>>()?;
-            let packed = families.iter().zip(&parts).map(|((family, indexed), bytes)| {
-                let newest = indexed.rows.iter().map(|row| row.updated).max().unwrap_or(i64::MIN);
-                Packed { family: family.clone(), stamp: indexed.stamp, newest, indexed: bytes }
-            });
-            let body = postcard::to_stdvec(&packed.collect::<Vec<_>>())?;
-            let mut file = tempfile::NamedTempFile::with_prefix_in(CATALOG, self.root())?;
-            file.write_all(&blake3::derive_key(LAYOUT, &body))?;
-            file.write_all(&body)?;
-            file.persist(self.root().join(CATALOG))?;
-            Ok(())
-        };
         if self.persists()
-            && let Err(error) = save()
+            && let Err(error) = self.write_catalog(families)
         {
             tracing::debug!("cannot save the catalog: {error}");
         }
+    }
+
+    fn write_catalog(&self, families: &[(Family, Indexed)]) -> io::Result<()> {
+        let (mut index, mut bytes) = (Vec::with_capacity(families.len()), Vec::new());
+        for (family, indexed) in families {
+            let start = bytes.len();
+            bytes = postcard::to_extend(indexed, bytes).map_err(io::Error::other)?;
+            let newest = indexed.rows.iter().map(|row| row.updated).max().unwrap_or(i64::MIN);
+            let (rows, checksum) = (start..bytes.len(), checksum(&bytes[start..]));
+            index.push(Listed { family: family.clone(), stamp: indexed.stamp, newest, rows, checksum });
+        }
+        index.sort_unstable_by(|a, b| a.family.cmp(&b.family));
+        let index = postcard::to_stdvec(&index).map_err(io::Error::other)?;
+        let mut file = tempfile::NamedTempFile::with_prefix_in(CATALOG, self.root())?;
+        let prefix = [index.len() as u64, checksum(&index)].map(u64::to_le_bytes);
+        [prefix.as_flattened(), &index, &bytes].iter().try_for_each(|part| file.write_all(part))?;
+        Ok(file.persist(self.root().join(CATALOG)).map(drop)?)
     }
 }

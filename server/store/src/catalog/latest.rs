@@ -1,9 +1,7 @@
 //! The newest session of some kind, without unpacking or saving the whole catalog.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
-use super::file::Packed;
 use super::{BYTES_WORTH_SAVING, MANY_LOGS, Row};
 use crate::log::Log;
 use crate::{Result, Store};
@@ -17,17 +15,13 @@ pub struct Latest {
 impl Store {
     /// The first of [`Store::catalog`]'s rows that is `wanted`.
     pub fn latest(&self, wanted: impl Fn(&Row) -> bool) -> Result<Latest> {
-        let mut file = Vec::new();
-        let (known, stamps) = self.beside_stamps(|| {
-            file = self.catalog_file();
-            Packed::all(&file).into_iter().map(|packed| (packed.family.clone(), packed)).collect::<HashMap<_, _>>()
-        })?;
+        let (saved, stamps) = self.beside_stamps(|| self.saved_catalog())?;
         // A log that has changed may hold any time, so those come first.
         let mut logs: Vec<_> = stamps
             .iter()
             .map(|(family, stamp)| {
-                let packed = known.get(family);
-                (packed.filter(|packed| packed.stamp == *stamp).map_or(i64::MAX, |packed| packed.newest), family, stamp)
+                let listed = saved.as_ref().and_then(|saved| saved.find(family));
+                (listed.filter(|listed| listed.stamp == *stamp).map_or(i64::MAX, |listed| listed.newest), family, stamp)
             })
             .collect();
         logs.sort_unstable_by_key(|log| Reverse(log.0));
@@ -39,7 +33,7 @@ impl Store {
             if best.as_ref().is_some_and(|best| best.updated > newest) {
                 break;
             }
-            let mut indexed = known.get(family).map(Packed::unpack).unwrap_or_default();
+            let mut indexed = saved.as_ref().and_then(|saved| saved.rows(family)).unwrap_or_default();
             if indexed.stamp != *stamp {
                 effort += indexed.effort_to_reach(stamp);
                 // A log that cannot be read is reported by a listing.

@@ -23,7 +23,7 @@ use tine_protocol::SessionId;
 
 use crate::error::At;
 use crate::log::Log;
-use crate::{Family, Result, Store};
+use crate::{Error, Family, History, Result, Store};
 
 /// The file's name, and the start of the name of one that is being written.
 pub(crate) const CATALOG: &str = "catalog.cache";
@@ -116,6 +116,14 @@ impl Store {
         Ok(self.index(family, &log)?.rows.into_iter().filter(Row::is_real).collect())
     }
 
+    /// A session's entries as its row knows them, without loading its context.
+    pub fn history(&self, row: &Row) -> Result<History> {
+        let log = Family::of(&row.id).map(|family| Log::open(self.log_path(&family))).transpose()?.flatten();
+        let mut history = History::new(log.ok_or_else(|| Error::NotFound(row.id.0.clone()))?, None);
+        history.start_at_last(&row.id, 0..row.last_at + 1)?;
+        Ok(history)
+    }
+
     /// The sessions in which a turn may be running. `status` tells for sure.
     pub fn busy(&self) -> Result<Vec<SessionId>> {
         let folder = self.turns();
@@ -133,12 +141,13 @@ impl Store {
     }
 
     fn index(&self, family: &Family, log: &Log) -> Result<Indexed> {
-        let mut known = self.read_catalog();
-        let old = known.remove(family).unwrap_or_default();
-        let stamp = old.stamp;
+        let old = self.saved_catalog().and_then(|saved| saved.rows(family)).unwrap_or_default();
+        let effort = old.effort_to_reach(&Stamp::from(&log.file.metadata().at(&log.path)?));
         let indexed = old.update(family, log)?;
-        if indexed.stamp != stamp {
-            self.save_catalog(&known.into_iter().chain([(family.clone(), indexed.clone())]).collect::<Vec<_>>());
+        if effort >= BYTES_WORTH_SAVING {
+            let mut known = self.read_catalog();
+            known.insert(family.clone(), indexed.clone());
+            self.save_catalog(&Vec::from_iter(known));
         }
         Ok(indexed)
     }

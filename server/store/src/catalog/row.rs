@@ -48,6 +48,8 @@ pub struct Row {
     pub used: bool,
     /// `/clear` started it, so it is the one to continue even while it is empty.
     pub cleared: bool,
+    /// A rewind has left some of its turns behind.
+    pub rewound: bool,
     pub(super) last_at: u64,
     facts: String,
 }
@@ -145,6 +147,7 @@ impl Indexed {
         });
         let row = &mut self.rows[index];
         (row.last_at, row.bytes) = (at, row.bytes + line.len() as u64);
+        row.rewound |= head.kind == "rewind";
         if matches!(&*head.kind, "prompt" | "reply" | "rewind" | "compaction") {
             // A line whose session id is garbled must not look like a session.
             (row.updated, row.used) = (head.time, row.used || head.kind != "reply" || !row.facts.is_empty());
