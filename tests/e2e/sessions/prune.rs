@@ -65,3 +65,25 @@ fn an_editor_prunes_through_a_preview_and_a_menu() {
     editor.pick(&preview, "Delete them");
     assert_eq!(all_labels(&project), ["recent", "starred", "theirs"]);
 }
+
+#[test]
+fn a_family_is_pruned_around_its_starred_and_its_running_branch() {
+    let project = Project::new();
+    let root = project.turn(&["shared start", "-n", "root"], []);
+    for name in ["a", "starred", "b", "running", "c"] {
+        project.turn(&[&format!("only in {name}."), "-r", &root, "--fork-session", "-n", name], []);
+    }
+    project.tine(["sessions", "star", "starred"]).ok();
+    project.model.script([say("Done.").gate("answer")]);
+    let mut running = project.spawn(["-p", "go on", "-r", "running"]);
+    project.model.wait_at("answer");
+
+    let output = project.tine(["sessions", "prune", "--older-than", "0s", "--yes"]);
+
+    assert!(output.stderr.contains("(running): It or a branch of it is in use"), "{output}");
+    project.model.release("answer");
+    assert_eq!(running.wait().ok(), "Done.\n");
+    assert_eq!(all_labels(&project).len(), 2);
+    assert_eq!(said(&project, "starred")[..3], ["prompt: shared start", "answer: OK.", "prompt: only in starred."]);
+    assert!(["a", "b", "c"].iter().all(|name| holding(&project, &format!("only in {name}.")).is_empty()));
+}

@@ -1,6 +1,6 @@
 //! Deleting a session, with its subagents, long output and checkpoints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,33 +8,37 @@ use std::sync::Arc;
 use tine_protocol::{Menu, MenuRow, Outcome, SessionId};
 use tine_store::Family;
 use tine_store::catalog::Row;
-use tine_store::record::Origin;
+use tine_store::record::{Facts, Origin};
 
 use super::commands::{called, target};
 use crate::branches::worktree;
 use crate::commands::Invocation;
-use crate::{Error, Result, Session, rewind, text};
+use crate::{Agent, Error, Result, Session, rewind, text};
 
-/// The subagents that a session started, and those that they started.
-pub(super) fn subagents(rows: &[Row], session: &SessionId) -> Vec<SessionId> {
-    let all: Vec<_> = rows.iter().filter(|row| row.origin == Origin::Subagent).collect();
-    let (mut found, mut next) = (vec![session.clone()], 0);
-    while let Some(parent) = found.get(next).cloned() {
-        let started = all.iter().filter(|row| row.parent.as_ref() == Some(&parent) && row.id != *session);
-        found.extend(started.map(|row| row.id.clone()));
-        next += 1;
+/// The subagents that each session started.
+pub struct Subagents<'a>(HashMap<&'a SessionId, Vec<&'a SessionId>>);
+
+impl<'a> Subagents<'a> {
+    pub fn among(rows: &'a [Row]) -> Self {
+        let mut started = HashMap::<_, Vec<_>>::new();
+        for row in rows.iter().filter(|row| row.origin == Origin::Subagent) {
+            row.parent.iter().for_each(|parent| started.entry(parent).or_default().push(&row.id));
+        }
+        Self(started)
     }
-    found.split_off(1)
+
+    /// With those that they started.
+    pub fn of(&self, session: &SessionId) -> Vec<SessionId> {
+        let (mut found, mut next) = (vec![session.clone()], 0);
+        while let Some(started) = found.get(next).map(|parent| self.0.get(parent)) {
+            found.extend(started.into_iter().flatten().copied().filter(|id| *id != session).cloned());
+            next += 1;
+        }
+        found.split_off(1)
+    }
 }
 
 pub fn delete(session: &Arc<Session>) -> Result<()> {
-    let store = &session.agent.store;
-    let deleted = remove(session, &store.catalog()?.rows);
-    deleted.and(store.purge_catalog().map_err(Into::into))
-}
-
-/// The caller purges the catalog.
-pub(super) fn remove(session: &Arc<Session>, rows: &[Row]) -> Result<()> {
     let agent = &session.agent;
     super::check_persists(agent)?;
     session.refresh()?;
@@ -42,24 +46,37 @@ pub(super) fn remove(session: &Arc<Session>, rows: &[Row]) -> Result<()> {
         return Err(Error::Busy);
     }
     worktree::check_removable(session)?;
-    let facts = session.state().facts.clone();
-    let ids = [vec![session.id.clone()], subagents(rows, &session.id)].concat();
-    // Its own log goes last, so that no subagent outlives it after a crash.
-    let mut families = BTreeMap::<_, Vec<_>>::new();
-    for (family, id) in ids.iter().filter_map(|id| Some((Family::of(id)?, id))) {
-        families.entry((family == session.family, family)).or_default().push(id.clone());
+    let (rows, doomed) = (agent.store.catalog()?.rows, [(&session.id, session.state().facts.clone())]);
+    let deleted = remove(agent, &doomed, &Subagents::among(&rows), i64::MAX);
+    deleted.and(agent.store.purge_catalog().map_err(Into::into))
+}
+
+/// Deletes sessions of one family at one stroke, unless any has been used since `unused_since`. The caller has checked
+/// their worktrees, and purges the catalog.
+pub(super) fn remove(
+    agent: &Arc<Agent>,
+    doomed: &[(&SessionId, Facts)],
+    subagents: &Subagents<'_>,
+    unused_since: i64,
+) -> Result<()> {
+    let Some((first, facts)) = doomed.first() else { return Ok(()) };
+    let ids = doomed.iter().flat_map(|(id, _)| subagents.of(id).into_iter().chain([SessionId::clone(id)]));
+    // Their own log goes last, so that no subagent outlives them after a crash.
+    let (own, mut families) = (Family::of(first), BTreeMap::<_, HashSet<_>>::new());
+    for (family, id) in ids.filter_map(|id| Some((Family::of(&id)?, id))) {
+        families.entry((Some(&family) == own.as_ref(), family)).or_default().insert(id);
     }
     for ((_, family), ids) in &families {
         let erase_the_rest = |staying| {
             ids.iter().try_for_each(|id| erase(&agent.spill(id)))?;
             rewind::release(agent, family, staying, &facts.place.folder)
         };
-        if !agent.store.delete(family, ids, erase_the_rest)? {
+        if !agent.store.delete(family, ids, unused_since, erase_the_rest)? {
             return Err(Error::Busy);
         }
+        agent.sessions().iter().filter(|open| ids.contains(&open.id)).for_each(|open| open.wake());
     }
-    agent.sessions().iter().filter(|open| ids.contains(&open.id)).for_each(|open| open.wake());
-    worktree::remove_if_unused(agent, &facts)
+    doomed.iter().try_for_each(|(_, facts)| worktree::remove_if_unused(agent, facts))
 }
 
 fn erase(folder: &Path) -> Result<()> {

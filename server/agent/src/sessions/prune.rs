@@ -1,18 +1,21 @@
 //! Deleting old sessions: when asked, and by `cleanupPeriodDays`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tine_protocol::{Menu, MenuRow, Outcome, SessionId, SessionRow};
+use tine_store::Family;
 use tine_store::catalog::Row;
 use tine_store::record::{Origin, Place};
 
+use super::delete::Subagents;
 use super::export::{self, Format};
 use super::list::Rows;
 use super::wording::DAY;
 use super::{delete, place};
+use crate::branches::worktree;
 use crate::commands::Invocation;
 use crate::{Agent, Error, Result, Session, text};
 
@@ -78,7 +81,8 @@ impl Prune {
     /// Deletes those of `planned` that have not been used or starred since, and old sessions that hold nothing.
     pub fn apply(&self, agent: &Arc<Agent>, folder: &Path, planned: &[SessionRow]) -> Result<Pruned> {
         super::check_persists(agent)?;
-        let (rows, place) = (agent.store.catalog()?.rows, Place::of(folder));
+        let (listed, rows, place) = (text::now(), agent.store.catalog()?.rows, Place::of(folder));
+        let subagents = Subagents::among(&rows);
         let planned: std::collections::HashSet<_> = planned.iter().map(|row| &row.id).collect();
         // An editor may have an empty session open, so only one that has been empty for a day goes.
         let agreed = |row: &Row| if row.used { planned.contains(&row.id) } else { is_expired(row, DAY) };
@@ -88,37 +92,45 @@ impl Prune {
                 |error| Error::failed(format!("Cannot make {}: {error}. Nothing was deleted.", backup.display()));
             tine_config::private::create_dir(&backup).map_err(cannot)?;
             for row in doomed.iter().filter(|row| row.used) {
-                back_up(&agent.open(&row.id)?, &rows, &backup)?;
+                back_up(&agent.open(&row.id)?, &subagents, &backup)?;
             }
         }
-        remove_all(agent, &rows, &doomed)
+        remove_all(agent, &subagents, &doomed, listed)
     }
 }
 
-fn back_up(session: &Arc<Session>, rows: &[Row], folder: &Path) -> Result<()> {
+fn back_up(session: &Arc<Session>, subagents: &Subagents<'_>, folder: &Path) -> Result<()> {
     // An earlier backup of the same session is never replaced.
     let name = |attempt| {
         if attempt == 0 { format!("{}.bundle", session.id) } else { format!("{attempt}-{}.bundle", session.id) }
     };
     let path = (0..).map(|attempt| folder.join(name(attempt))).find(|path| path.symlink_metadata().is_err());
-    let export = export::Export { session, format: Format::Bundle, mask: false, catalog: Some(rows) };
+    let export = export::Export { session, format: Format::Bundle, mask: false, subagents: Some(subagents) };
     export.save(&path.unwrap_or_default(), false).map(drop)
 }
 
-fn remove_all(agent: &Arc<Agent>, rows: &[Row], doomed: &[&Row]) -> Result<Pruned> {
-    let mut pruned = Pruned::default();
-    for row in doomed.iter().take_while(|_| !agent.closing.is_cancelled()) {
-        let removed = agent.open(&row.id).and_then(|session| {
-            let state = session.state();
-            if state.facts.starred || state.standing.last_reply > row.updated {
-                return Err(Error::failed("It has just been used."));
+/// `listed` is a time from before the rows were read. A session that has been used or starred since then stays.
+fn remove_all(agent: &Arc<Agent>, subagents: &Subagents<'_>, doomed: &[&Row], listed: i64) -> Result<Pruned> {
+    let (mut pruned, busy) = (Pruned::default(), agent.store.busy()?);
+    // A family's log is rewritten once for all. Whether a worktree may go depends on who is left, so its sessions go
+    // singly and last. So does one that may be running, or it would keep its whole family.
+    let mut batches = BTreeMap::<_, Vec<_>>::new();
+    for &row in doomed {
+        let single = (worktree::of(&row.facts()).is_some() || busy.contains(&row.id)).then_some(&row.id.0);
+        batches.entry((single, Family::of(&row.id))).or_default().push(row);
+    }
+    for ((single, _), rows) in batches.into_iter().take_while(|_| !agent.closing.is_cancelled()) {
+        let sessions: Vec<_> = rows.iter().map(|row| (&row.id, row.facts())).collect();
+        let checked = single.map_or(Ok(()), |_| worktree::check_removable(&agent.open(&rows[0].id)?));
+        let why = match checked.and_then(|()| delete::remove(agent, &sessions, subagents, listed)) {
+            Ok(()) => {
+                pruned.deleted += rows.iter().filter(|row| row.used).count();
+                continue;
             }
-            delete::remove(&session, rows)
-        });
-        match removed {
-            Ok(()) => pruned.deleted += usize::from(row.used),
-            Err(error) => pruned.kept.push(format!("Kept {} ({}): {error}", row.id, row.label())),
-        }
+            Err(Error::Busy) => "It or a branch of it is in use. Prune again later.".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        pruned.kept.extend(rows.iter().map(|row| format!("Kept {} ({}): {why}", row.id, row.label())));
     }
     if !doomed.is_empty() {
         agent.store.purge_catalog()?;
@@ -173,7 +185,7 @@ pub(super) fn expire(session: &Session) -> Result<()> {
 }
 
 fn expire_now(agent: &Arc<Agent>) -> Result<Pruned> {
-    let rows = agent.store.catalog()?.rows;
+    let (listed, rows) = (text::now(), agent.store.catalog()?.rows);
     let open: Vec<SessionId> = agent.sessions().iter().map(|session| session.id.clone()).collect();
     let mut periods = HashMap::new();
     let mut is_due = |row: &Row| {
@@ -186,5 +198,5 @@ fn expire_now(agent: &Arc<Agent>) -> Result<Pruned> {
     };
     let doomed: Vec<_> =
         rows.iter().filter(|row| is_expired(row, DAY) && !open.contains(&row.id) && is_due(row)).collect();
-    remove_all(agent, &rows, &doomed)
+    remove_all(agent, &Subagents::among(&rows), &doomed, listed)
 }

@@ -17,21 +17,27 @@ use crate::record::files::Files;
 use crate::{Entry, EntryId, Error, Family, Head, History, Node, Result, Store, lines};
 
 impl Store {
-    /// Deletes sessions of one family. False, with nothing changed, if a turn is running in one of them. Call
-    /// `purge_catalog` after the last deletion.
+    /// Deletes sessions of one family. False, with nothing changed, if a turn is running in one of them, or one has an
+    /// entry of the time `unused_since` or later. Call `purge_catalog` after the last deletion.
     ///
     /// `erase_the_rest` is for what they own outside the log, and is given the `files` records that stay. It goes
     /// first: after a crash the session is still there to be deleted again, and nothing is orphaned.
     pub fn delete<E: From<Error>>(
         &self,
         family: &Family,
-        sessions: &[SessionId],
+        sessions: &HashSet<SessionId>,
+        unused_since: i64,
         erase_the_rest: impl FnOnce(Vec<Files>) -> Result<(), E>,
     ) -> Result<bool, E> {
         let Some((log, _lock)) = replace::lock(|| Log::open(self.log_path(family)))? else { return Ok(true) };
-        let turns = sessions.iter().map(|id| self.try_turn(id)).collect::<Result<Option<Vec<_>>>>()?;
-        let Some(_turns) = turns else { return Ok(false) };
         let outline = Outline::read(&log)?;
+        for id in sessions {
+            let last = outline.tip(id).and_then(|tip| outline.head(tip));
+            // No turn can start while the log is locked. Taking its lock removes any draft that a crash left.
+            if last.is_some_and(|last| last.time >= unused_since) || self.try_turn(id)?.is_none() {
+                return Ok(false);
+            }
+        }
         let kept = kept(&outline, family, sessions);
         let successor = match outline.lines.iter().zip(&kept).any(|(line, &kept)| kept && line.head.is_some()) {
             true => Some(rewrite(&log, &outline, &kept, sessions)?),
@@ -56,13 +62,13 @@ impl Store {
 }
 
 /// For each line, whether it stays. All that a remaining session wrote stays, since a rewind can be undone.
-fn kept(outline: &Outline, family: &Family, victims: &[SessionId]) -> Vec<bool> {
+fn kept(outline: &Outline, family: &Family, victims: &HashSet<SessionId>) -> Vec<bool> {
     let mut kept = vec![false; outline.lines.len()];
     // A garbled session id must not keep a conversation alive where nobody can see or delete it.
     let founding = |head: &&Head| matches!(&*head.kind, "start" | "branch" | "prompt" | "rewind" | "compaction");
     let heads = outline.lines.iter().filter_map(|line| line.head.as_ref());
     let mut living: HashSet<_> = heads.filter(founding).map(|head| &head.session).collect();
-    living.retain(|id| !victims.contains(id) && Family::of(id).as_ref() == Some(family));
+    living.retain(|id| !victims.contains(*id) && Family::of(id).as_ref() == Some(family));
     for (index, line) in outline.lines.iter().enumerate().rev() {
         match &line.head {
             None => kept[index] = true,
@@ -98,7 +104,7 @@ fn files(log: &Log, outline: &Outline, kept: &[bool]) -> Result<Vec<Files>> {
     Ok(found)
 }
 
-fn rewrite(log: &Log, outline: &Outline, kept: &[bool], victims: &[SessionId]) -> Result<Successor> {
+fn rewrite(log: &Log, outline: &Outline, kept: &[bool], victims: &HashSet<SessionId>) -> Result<Successor> {
     let successor = Successor::of(log)?;
     let (mut out, path) = (BufWriter::new(&*successor.log.file), &successor.log.path);
     let header = Header::fresh_line()?;

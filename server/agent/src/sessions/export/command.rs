@@ -30,7 +30,7 @@ pub fn command(mut call: Invocation) -> Result<Outcome> {
     let file = call.input.as_ref().map_or(file.join(" "), |file| file.trim().to_owned());
     let path = (!file.is_empty()).then(|| call.agent.home.resolve(&call.folder, file));
     let export =
-        Export { session: &session, format: Format::choose(format, path.as_deref()), mask: !no_mask, catalog: None };
+        Export { session: &session, format: Format::choose(format, path.as_deref()), mask: !no_mask, subagents: None };
     let say = |done: String, count| Outcome::say([done].into_iter().chain(masked(count)).collect::<Vec<_>>().join(" "));
     let again = |format: Format| {
         let name = format.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();

@@ -13,9 +13,9 @@ use std::sync::Arc;
 pub(super) use command::command;
 use mask::Masker;
 use messages::{Message, Title};
-use tine_store::catalog::Row;
 use tine_store::upkeep::import::bundle::Line;
 
+use super::delete::Subagents;
 use crate::{Error, Result, Session, text};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -54,7 +54,7 @@ pub struct Export<'a> {
     /// Hide strings that look like keys.
     pub mask: bool,
     /// For a caller that has read the catalog already.
-    pub catalog: Option<&'a [Row]>,
+    pub subagents: Option<&'a Subagents<'a>>,
 }
 
 /// What to tell the user, if anything was masked.
@@ -96,9 +96,9 @@ impl Export<'_> {
 
     fn bundle(&self, masker: &mut Masker, put: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
         let agent = &self.session.agent;
-        let subagents = match self.catalog {
-            Some(rows) => super::delete::subagents(rows, &self.session.id),
-            None => super::delete::subagents(&agent.store.catalog()?.rows, &self.session.id),
+        let subagents = match self.subagents {
+            Some(known) => known.of(&self.session.id),
+            None => Subagents::among(&agent.store.catalog()?.rows).of(&self.session.id),
         };
         let mut put = |line: Line| {
             let mut value = line.to_value();

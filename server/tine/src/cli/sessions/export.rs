@@ -30,7 +30,7 @@ pub fn run(arguments: Arguments) -> Result<i32> {
     let session = session(&agent()?, &arguments.session)?;
     let file = arguments.output.filter(|file| file.as_os_str() != "-");
     let format = Format::choose(arguments.format, file.as_deref());
-    let export = Export { session: &session, format, mask: !arguments.no_mask, catalog: None };
+    let export = Export { session: &session, format, mask: !arguments.no_mask, subagents: None };
     let masked = if let Some(file) = &file {
         export.save(file, arguments.force)?
     } else if io::stdout().is_terminal() {
