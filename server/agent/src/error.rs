@@ -23,6 +23,8 @@ pub enum Error {
     Config(#[from] tine_config::Error),
     #[error(transparent)]
     Model(#[from] tine_model::Error),
+    #[error(transparent)]
+    Git(#[from] tine_tools::git::Error),
     #[error("Tine hit a fault of its own: {0}. What was stored is safe; please report this.")]
     Panic(#[from] tokio::task::JoinError),
 }

@@ -6,7 +6,6 @@ pub mod commands;
 pub mod context;
 mod error;
 pub mod extend;
-mod git;
 pub mod memory;
 pub mod models;
 pub mod rewind;

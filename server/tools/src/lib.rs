@@ -5,6 +5,7 @@
 mod arguments;
 mod builtin;
 mod files;
+pub mod git;
 pub mod hooks;
 pub mod mcp;
 mod output;

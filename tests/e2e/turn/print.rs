@@ -173,4 +173,9 @@ fn git_does_not_show_a_tracked_file_that_a_rule_hides() {
     let denied = result["permission_denials"].as_array().unwrap().iter().map(|denial| &denial["tool_input"]["command"]);
     assert_eq!(denied.collect::<Vec<_>>(), commands[..3]);
     assert!(project.model.last_turn().contains("SHOWN") && !project.model.last_turn().contains("HIDDEN"));
+
+    // The history can be shown even when the tracked files cannot be listed.
+    project.write(".git/index", "damaged");
+    project.turn(&["again"], [bash("git log -p")]);
+    assert!(project.model.last_turn().contains("may read files that a rule guards"));
 }

@@ -11,10 +11,11 @@ use tine_protocol::SessionId;
 use tine_store::EntryId;
 use tine_store::record::files::Worktree;
 use tine_store::record::{Fact, Facts, Note, Place, Topic};
+use tine_tools::git;
 
 use super::{apply, slug};
 use crate::rewind::{policy, report, store};
-use crate::{Agent, Error, Result, Session, git, text};
+use crate::{Agent, Error, Result, Session, text};
 
 fn cannot(path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| Error::failed(format!("Cannot make the worktree: {}: {error}.", path.display()))

@@ -7,8 +7,7 @@ use std::time::SystemTime;
 use dashmap::DashMap;
 use tine_checkpoint::Tracked;
 use tine_config::git::Repo;
-
-use crate::git;
+use tine_tools::git;
 
 /// When git's index and the top `.gitignore` last changed.
 type Times = [Option<SystemTime>; 2];

@@ -1,6 +1,5 @@
 //! Checks a shell command part by part, following where `cd` may have taken it.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
@@ -13,7 +12,7 @@ use super::word::{Word, spellings};
 use super::{program, rule};
 use crate::output::shorten;
 use crate::shell::Bash;
-use crate::{Workspace, paths, sandbox};
+use crate::{Workspace, git, paths, sandbox};
 
 const MAX_DIRECTORIES: usize = 16;
 /// For `sh -c` inside `sh -c`.
@@ -148,13 +147,11 @@ impl<'a> Check<'a> {
             let guarded = match program::reads_deeply(words) {
                 Some(everything) => search(&folders, everything, |path| policy.conceals(path)),
                 None if program::shows_tracked_files(words) => {
-                    let is_named = |path: &PathBuf| {
+                    let is_named = |path: &Path| {
                         searches_here || folders.iter().any(|folder| path.starts_with(paths::real(folder)))
                     };
-                    self.directories
-                        .iter()
-                        .flat_map(|directory| tracked(directory))
-                        .find(|path| policy.conceals(path) && is_named(path))
+                    let is_guarded = |path: &Path| policy.conceals(path) && is_named(path);
+                    self.directories.iter().find_map(|directory| search_tracked(directory, is_guarded))
                 }
                 None => None,
             };
@@ -324,11 +321,11 @@ fn search(folders: &[PathBuf], everything: bool, is_wanted: impl Fn(&Path) -> bo
     })
 }
 
-/// The files that git tracks in the repository around `directory`. Without git, nothing can show them.
-fn tracked(directory: &Path) -> Vec<PathBuf> {
-    let Some(repo) = tine_config::git::Repo::find(&paths::real(directory)) else { return Vec::new() };
-    let mut git = std::process::Command::new("git");
-    let listed = git.args(["-c", "core.fsmonitor=false", "ls-files", "-z"]).current_dir(&repo.worktree).output();
-    let names = listed.map(|output| output.stdout).unwrap_or_default();
-    names.split(|&byte| byte == 0).map(|name| repo.worktree.join(std::ffi::OsStr::from_bytes(name))).collect()
+/// The first wanted path that git tracks in the repository around `directory`, or its top if git will not say.
+fn search_tracked(directory: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+    let top = tine_config::git::Repo::find(&paths::real(directory))?.worktree;
+    match git::list_files(&top, &["--cached"]) {
+        Ok(names) => names.iter().map(|name| top.join(name)).find(|path| is_wanted(path)),
+        Err(_) => Some(top),
+    }
 }
