@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -45,7 +46,7 @@ pub(crate) struct Log {
     /// Why appending is not possible.
     denied: Option<ErrorKind>,
     /// Its folder has not been synced since this process created it.
-    fresh: bool,
+    fresh: Arc<AtomicBool>,
 }
 
 /// Holds the append lock.
@@ -66,13 +67,13 @@ pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
 impl Log {
     fn new(file: File, path: PathBuf) -> Result<Self> {
         let header = Header::read(&file).at(&path)?;
-        Ok(Self { file: Arc::new(file), path, header, named: true, denied: None, fresh: false })
+        Ok(Self { file: Arc::new(file), path, header, named: true, denied: None, fresh: Arc::default() })
     }
 
     pub fn create(path: PathBuf) -> Result<Self> {
         path.parent().map(create_private_dir).transpose()?;
         let file = OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(&path).at(&path)?;
-        Ok(Self { fresh: true, ..Self::new(file, path)? })
+        Ok(Self { fresh: Arc::new(true.into()), ..Self::new(file, path)? })
     }
 
     /// `None` when there is no such log. One that cannot be written can still be read.
@@ -144,13 +145,13 @@ impl Log {
         (&*self.file).write_all(bytes).at(&self.path)
     }
 
-    pub fn sync(&mut self) -> Result<()> {
+    pub fn sync(&self) -> Result<()> {
         if self.named {
             self.file.sync_data().at(&self.path)?;
         }
-        if let Some(folder) = self.path.parent().filter(|_| self.fresh) {
+        if let Some(folder) = self.path.parent().filter(|_| self.fresh.load(Ordering::Acquire)) {
             File::open(folder).and_then(|folder| folder.sync_all()).at(folder)?;
-            self.fresh = false;
+            self.fresh.store(false, Ordering::Release);
         }
         Ok(())
     }

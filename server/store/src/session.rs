@@ -88,8 +88,14 @@ impl Session {
     }
 
     /// Waits until all that was appended is on disk.
-    pub fn sync(&mut self) -> Result<()> {
-        self.log.sync()
+    pub fn sync(&self) -> Result<()> {
+        self.syncer()()
+    }
+
+    /// The same, for a caller that lets go of the session meanwhile.
+    pub fn syncer(&self) -> impl FnOnce() -> Result<()> + use<> {
+        let log = self.log.clone();
+        move || log.sync()
     }
 
     pub(crate) fn load(&mut self) -> Result<()> {

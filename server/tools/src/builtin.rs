@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use futures::FutureExt;
 use serde_json::{Map, Value};
 use tine_protocol::FileDiff;
 use tokio_util::sync::CancellationToken;
@@ -73,25 +74,35 @@ impl Builtin {
         change.preview(workspace).map(Some).map_err(|error| workspace.environment.mask(&error).into_owned())
     }
 
-    /// `live` gets each new piece of a command's output as it comes.
-    pub async fn run(
+    /// Nothing is done until the result is awaited, but a command's shell starts at once: that takes about as long as
+    /// a sync and a checkpoint. `live` gets each new piece of a command's output as it comes.
+    pub fn run<'a>(
         &self,
-        workspace: &Workspace,
-        cancel: &CancellationToken,
-        live: &(dyn Fn(&str) + Send + Sync),
-    ) -> Output {
-        let result = match self.0.clone() {
-            _ if cancel.is_cancelled() => Err(CANCELLED.to_owned()),
-            Tool::Read(read) => blocking(workspace, cancel, move |workspace, _| read.run(workspace)).await,
-            Tool::Grep(grep) => blocking(workspace, cancel, move |workspace, cancel| grep.run(workspace, cancel)).await,
-            Tool::Glob(glob) => blocking(workspace, cancel, move |workspace, cancel| glob.run(workspace, cancel)).await,
-            Tool::Change(change) => change.run(workspace).await,
-            Tool::Bash(bash) => bash.run(workspace, cancel, live).await,
-            Tool::Job(call) => call.run(workspace, cancel).await,
+        workspace: &'a Workspace,
+        cancel: &'a CancellationToken,
+        live: &'a (dyn Fn(&str) + Send + Sync),
+    ) -> impl Future<Output = Output> + use<'a> {
+        let running = match self.0.clone() {
+            Tool::Read(read) => blocking(workspace, cancel, move |workspace, _| read.run(workspace)).boxed(),
+            Tool::Grep(grep) => {
+                blocking(workspace, cancel, move |workspace, cancel| grep.run(workspace, cancel)).boxed()
+            }
+            Tool::Glob(glob) => {
+                blocking(workspace, cancel, move |workspace, cancel| glob.run(workspace, cancel)).boxed()
+            }
+            Tool::Change(change) => async move { change.run(workspace).await }.boxed(),
+            Tool::Bash(bash) => {
+                let shell = bash.start_shell(workspace);
+                async move { bash.run(shell?, workspace, cancel, live).await }.boxed()
+            }
+            Tool::Job(call) => async move { call.run(workspace, cancel).await }.boxed(),
         };
-        let mut output = result.unwrap_or_else(Output::error);
-        output.text = workspace.environment.mask(&output.text).into_owned();
-        output
+        async move {
+            let result = if cancel.is_cancelled() { Err(CANCELLED.to_owned()) } else { running.await };
+            let mut output = result.unwrap_or_else(Output::error);
+            output.text = workspace.environment.mask(&output.text).into_owned();
+            output
+        }
     }
 }
 

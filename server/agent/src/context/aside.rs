@@ -12,7 +12,7 @@ use tine_store::record::{Prompt, Record, Reply};
 use crate::commands::Invocation;
 use crate::{Error, Result, Session, branches, lock, models, text};
 
-const BATCH: Duration = Duration::from_millis(40);
+const BATCH: Duration = Duration::from_millis(20);
 const NO_TOOLS: &str = "That is not in the conversation so far, and a side question cannot use tools. \
                         Continue it in a branch, where tools work.";
 

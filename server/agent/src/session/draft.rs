@@ -13,7 +13,7 @@ use super::Inner;
 use crate::{Error, Result, Session};
 
 /// Text that arrives within this time of the last is sent with the next.
-const BATCH: Duration = Duration::from_millis(16);
+const BATCH: Duration = Duration::from_millis(8);
 /// How much of a running command's output is shown.
 const LIVE_OUTPUT: usize = 8_000;
 

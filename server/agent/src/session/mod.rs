@@ -32,6 +32,8 @@ pub struct Session {
     pub(crate) last_aside: Mutex<Option<tine_protocol::Aside>>,
     /// Keeps prompts in the order that they were typed, however long each takes to prepare.
     typing: tokio::sync::Mutex<()>,
+    /// Held while a prompt goes to disk. Its turn gets ready meanwhile, but sends nothing.
+    pub(crate) storing: Mutex<()>,
     inner: Mutex<Inner>,
     changed: watch::Sender<()>,
 }
@@ -65,8 +67,8 @@ impl Session {
         let (holding, draft, awaiting_foreign, settings, shown, taps, report) = Default::default();
         let seq = agent.updates_sent.load(Ordering::Relaxed);
         let inner = Mutex::new(Inner { stored, holding, draft, awaiting_foreign, settings, shown, seq, taps, report });
-        let (extend, work, last_aside, typing, changed) = Default::default();
-        Arc::new(Self { id, family, agent, extend, work, last_aside, typing, inner, changed })
+        let (extend, work, last_aside, typing, storing, changed) = Default::default();
+        Arc::new(Self { id, family, agent, extend, work, last_aside, typing, storing, inner, changed })
     }
 
     fn inner(&self) -> MutexGuard<'_, Inner> {
@@ -171,7 +173,8 @@ impl Session {
 
     /// Waits until all that was appended is on disk.
     pub fn sync(&self) -> Result<()> {
-        tokio::task::block_in_place(|| Ok(self.inner().stored.sync()?))
+        let sync = self.inner().stored.syncer();
+        Ok(tokio::task::block_in_place(sync)?)
     }
 
     /// Starts another session in this one's log: a branch that goes on from `after`, or one with no history.

@@ -7,9 +7,10 @@ use tine_protocol::{Attachment, Outcome};
 use tine_store::record::{Note, Prompt, Record, Topic};
 use tine_tools::Builtin;
 use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
 
 use super::hold::{add_prompt, deliver_queue};
-use crate::{Error, Hold, Report, Result, Session, commands, extend, memory, models, text};
+use crate::{Error, Hold, Report, Result, Session, commands, extend, lock, memory, models, text};
 
 pub const MAX_PROMPT_BYTES: usize = 10 << 20;
 const MAX_QUEUED: usize = 100;
@@ -89,8 +90,10 @@ impl Session {
                 Ok(writer.append(Record::Queue(prompt)).map(drop)?)
             }
         })?;
-        self.sync()?;
-        Ok(hold.map(Hold::run_turn))
+        let _storing = lock(&self.storing);
+        let (cancel, turn) = hold.map(|hold| (hold.cancel.clone(), hold.run_turn())).unzip();
+        self.sync().inspect_err(|_| cancel.iter().for_each(CancellationToken::cancel))?;
+        Ok(turn)
     }
 
     /// Starts a turn with a note in place of a prompt, or fails with [`Error::Busy`].

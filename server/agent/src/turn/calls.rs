@@ -1,6 +1,6 @@
 //! Running the calls of one reply: reads side by side, everything else in order.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use futures::StreamExt;
 use tine_model::CallResult;
@@ -44,22 +44,35 @@ impl Tool {
     }
 }
 
+/// A reply goes to disk once, just before the first of its calls runs.
+#[derive(Default)]
+struct Durable(OnceLock<bool>);
+
+impl Durable {
+    fn ensure(&self, turn: &Turn) -> Result<()> {
+        // The call that meets a failure reports it. Those beside it only stop.
+        let mut failure = Error::Cancelled;
+        let synced = self.0.get_or_init(|| turn.session.sync().map_err(|error| failure = error).is_ok());
+        if *synced { Ok(()) } else { Err(failure) }
+    }
+}
+
 /// Stores a result for each call. Returns an ending if the turn must not go on.
 pub(super) async fn run(turn: &Arc<Turn>, id: EntryId, reply: &tine_model::Reply) -> Result<Option<Ending>> {
     let calls: Vec<_> = reply.calls().enumerate().map(|(index, call)| (id.part(index), call)).collect();
     let mut calls = calls.into_iter().peekable();
-    let mut ending = None;
+    let (mut ending, durable) = (None, Durable::default());
     while let Some(first) = calls.next() {
         let tools = turn.tools()?;
         let parallel = |(item, call): &(_, &_)| {
             Tool::find(&ToolCall::new(Clone::clone(item), call)).map_or(true, |tool| tool.is_parallel(&tools))
         };
         let mut batch = vec![first];
-        if parallel(&batch[0]) {
+        if calls.peek().is_some() && parallel(&batch[0]) {
             batch.extend(std::iter::from_fn(|| calls.next_if(parallel)));
         }
         let skip = ending.is_some();
-        let batch: Vec<_> = batch.into_iter().map(|(item, call)| finish(turn, item, call, skip)).collect();
+        let batch: Vec<_> = batch.into_iter().map(|(item, call)| finish(turn, item, call, &durable, skip)).collect();
         // Every call is let finish, even after one has failed, so that none is cut off halfway.
         for result in futures::stream::iter(batch).buffer_unordered(PARALLEL).collect::<Vec<_>>().await {
             ending = ending.or(result?);
@@ -72,13 +85,14 @@ async fn finish(
     turn: &Arc<Turn>,
     item: tine_protocol::ItemId,
     asked: &tine_model::Call,
+    durable: &Durable,
     skip: bool,
 ) -> Result<Option<Ending>> {
     let mut call = ToolCall::new(item, asked);
     let done = match &asked.broken {
         _ if skip || turn.cancel.is_cancelled() => Ok(Done::interrupted("Not run: the turn was stopped first.")),
         Some(why) => Ok(Done::error(why)),
-        None => perform(turn, &mut call, asked).await,
+        None => perform(turn, &mut call, asked, durable).await,
     };
     let done = settle(done)?;
     let Output { text, images, is_error, diff, touched, seen, .. } = done.output;
@@ -116,7 +130,7 @@ fn settle(done: Result<Done>) -> Result<Done> {
     })
 }
 
-async fn perform(turn: &Arc<Turn>, call: &mut ToolCall, asked: &tine_model::Call) -> Result<Done> {
+async fn perform(turn: &Arc<Turn>, call: &mut ToolCall, asked: &tine_model::Call, durable: &Durable) -> Result<Done> {
     if let Some(refusal) = work::refuses(turn, &call.name) {
         return Ok(Done::error(refusal));
     }
@@ -130,12 +144,17 @@ async fn perform(turn: &Arc<Turn>, call: &mut ToolCall, asked: &tine_model::Call
         Ok(tools) => tools,
         Err(refusal) => return Ok(refusal),
     };
-    let mut done = match Tool::find(call) {
+    let tool = Tool::find(call);
+    if !matches!(tool, Ok(Tool::Builtin(_))) {
+        durable.ensure(turn)?;
+    }
+    let mut done = match tool {
         Ok(Tool::Builtin(builtin)) => {
             let (state, time) = (turn.session.state(), crate::text::now());
             let item = || items::tool(&state, call.item.clone(), time, asked, None, false);
             let live = |text: &str| turn.session.stream(&call.item, text, item);
             let run = builtin.run(&tools, &turn.cancel, &live);
+            durable.ensure(turn)?;
             Done::from(rewind::around(turn, call, builtin.effect(&tools), run).await?)
         }
         Ok(Tool::Agent(tool)) => settle((tool.run)(turn, call).await)?,

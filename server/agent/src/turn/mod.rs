@@ -184,6 +184,7 @@ impl Turn {
     async fn run(self: &Arc<Self>) -> Result<Ending> {
         rewind::on_turn_start(self)?;
         setup::prepare(self).await?;
+        drop(lock(&self.session.storing));
         sessions::on_turn_start(self)?;
         loop {
             if let Some(ending) = work::limit_reached(self)? {
@@ -193,7 +194,6 @@ impl Turn {
             setup::tell_news(self).await?;
             let (id, reply) = request::send(self).await?;
             if reply.calls().next().is_some() {
-                self.session.sync()?;
                 if let Some(ending) = calls::run(self, id, &reply).await? {
                     return Ok(ending);
                 }

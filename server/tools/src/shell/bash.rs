@@ -40,22 +40,30 @@ impl Bash {
         permissions::is_read_only(&self.command, workspace)
     }
 
-    pub async fn run(
-        &self,
-        workspace: &Workspace,
-        cancel: &CancellationToken,
-        live: &(dyn Fn(&str) + Send + Sync),
-    ) -> Result<Output, String> {
-        let sandboxed = workspace.policy.sandboxes() && !self.leaves_sandbox;
+    fn is_sandboxed(&self, workspace: &Workspace) -> bool {
+        workspace.policy.sandboxes() && !self.leaves_sandbox
+    }
+
+    pub fn start_shell(&self, workspace: &Workspace) -> Result<Running, String> {
         let mut words = self.command.split(|character: char| !character.is_alphanumeric());
         let may_move = !self.in_background && words.any(|word| matches!(word, "cd" | "pushd"));
-        let running =
-            Running::start(workspace, &self.command, sandboxed, may_move).map_err(|error| match error.kind() {
+        Running::start(workspace, &self.command, self.is_sandboxed(workspace), may_move).map_err(|error| {
+            match error.kind() {
                 io::ErrorKind::ArgumentListTooLong => {
                     "The command is too long. Write it to a file and run that.".into()
                 }
                 _ => format!("Cannot start the command in {}: {error}.", workspace.cwd().display()),
-            })?;
+            }
+        })
+    }
+
+    pub async fn run(
+        &self,
+        running: Running,
+        workspace: &Workspace,
+        cancel: &CancellationToken,
+        live: &(dyn Fn(&str) + Send + Sync),
+    ) -> Result<Output, String> {
         let mut capture = Capture::new(&workspace.spill);
         if self.in_background {
             let id = workspace.jobs.start(&self.command, running, capture)?;
@@ -72,7 +80,9 @@ impl Bash {
         let mut notes = vec![capture.text().trim_end().to_owned()];
         match end {
             End::Exited(0) => {}
-            End::Exited(code) if sandboxed => notes.push(format!("Exit code {code}\n{SANDBOX_NOTE}")),
+            End::Exited(code) if self.is_sandboxed(workspace) => {
+                notes.push(format!("Exit code {code}\n{SANDBOX_NOTE}"))
+            }
             End::Exited(code) => notes.push(format!("Exit code {code}")),
             End::Cancelled => notes.push(CANCELLED.to_owned()),
             End::TimedOut => notes.push(format!(

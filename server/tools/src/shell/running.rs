@@ -15,8 +15,8 @@ use tokio_util::sync::CancellationToken;
 use crate::process::{self, Process, StreamMask};
 use crate::{Environment, Workspace, paths, sandbox};
 
-/// Holds the command until the watchdog knows of it. If Tine is killed before that, it never runs.
-const AWAIT_WATCHDOG: &str = "read -r || exit; exec </dev/null; ";
+/// Holds the command until the watchdog knows of it and it may run. If Tine is killed before that, it never does.
+const AWAIT_GATE: &str = "read -r || exit; exec </dev/null; ";
 
 /// Reports the last directory on what was stderr. It costs a fork, so only a command that may move gets it.
 const TRACK_DIRECTORY: &str = r#"exec 63>&2 2>&1; trap '{ builtin pwd -P >&63; } 2>/dev/null' EXIT; eval "shift; $1""#;
@@ -42,52 +42,53 @@ pub(super) enum End {
     Cancelled,
 }
 
-pub(super) struct Running {
+pub(crate) struct Running {
     process: Process,
     /// For a sandboxed one. They come after `process`, so that it is killed before they are dropped.
     placeholders: Option<Vec<sandbox::Placeholder>>,
+    /// Its reading end is kept too, so that it can be opened for a shell that has already failed.
+    gate: (io::PipeReader, io::PipeWriter),
     output: Receiver,
     directory: Option<Receiver>,
     environment: Arc<Environment>,
 }
 
 impl Running {
+    /// The script itself waits for [`Self::finish`].
     pub fn start(workspace: &Workspace, script: &str, sandboxed: bool, track_directory: bool) -> io::Result<Self> {
         static BASH: LazyLock<Option<PathBuf>> = LazyLock::new(|| paths::program("bash"));
         let bash = BASH.as_ref().ok_or_else(|| io::Error::other("bash is not on the PATH; install it"))?;
         let cwd = workspace.cwd();
         let (confined, placeholders) = sandboxed.then(|| sandbox::command(workspace, &cwd, bash)).transpose()?.unzip();
         let mut command = confined.unwrap_or_else(|| Command::new(bash));
-        let (gate, mut opener) = io::pipe()?;
-        command.current_dir(&cwd).envs(UNATTENDED).stdin(gate);
+        let gate = io::pipe()?;
+        command.current_dir(&cwd).envs(UNATTENDED).stdin(gate.0.try_clone()?);
         workspace.environment.apply(&mut command);
         // With CDPATH, `cd` would go somewhere other than where the permission check saw it go.
         command.env("PWD", &cwd).env_remove("CDPATH");
         let (output, writer) = io::pipe()?;
         let directory = if track_directory {
             let (directory, report) = io::pipe()?;
-            command
-                .args(["-c", &[AWAIT_WATCHDOG, TRACK_DIRECTORY].concat(), "bash", script])
-                .stdout(writer)
-                .stderr(report);
+            command.args(["-c", &[AWAIT_GATE, TRACK_DIRECTORY].concat(), "bash", script]).stdout(writer).stderr(report);
             Some(Receiver::from_owned_fd(directory.into())?)
         } else {
-            command.args(["-c", &[AWAIT_WATCHDOG, script].concat(), "bash"]).stdout(writer.try_clone()?).stderr(writer);
+            command.args(["-c", &[AWAIT_GATE, script].concat(), "bash"]).stdout(writer.try_clone()?).stderr(writer);
             None
         };
         let output = Receiver::from_owned_fd(output.into())?;
         let process = process::spawn(&mut command)?;
-        opener.write_all(b"\n")?;
-        Ok(Self { process, placeholders, output, directory, environment: workspace.environment.clone() })
+        Ok(Self { process, placeholders, gate, output, directory, environment: workspace.environment.clone() })
     }
 
-    /// Gives masked output to `sink` until the shell exits or is killed. Also gives its last directory, if known.
-    pub async fn finish(
+    /// Runs the script, and gives masked output to `sink` until the shell exits or is killed. Also gives its last
+    /// directory, if known.
+    pub(super) async fn finish(
         mut self,
         timeout: Duration,
         cancel: &CancellationToken,
         mut sink: impl FnMut(&str),
     ) -> io::Result<(End, Option<PathBuf>)> {
+        self.gate.1.write_all(b"\n")?;
         let (mut decoder, mut mask) = (encoding_rs::UTF_8.new_decoder_without_bom_handling(), StreamMask::default());
         let mut forward = |bytes: &[u8], last: bool| {
             let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
