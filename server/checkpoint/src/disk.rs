@@ -16,10 +16,20 @@ use crate::error::{At, Result};
 use crate::policy::is_metadata;
 use crate::{BlobId, Reason, Version};
 
-/// A file is written under this name, then renamed. Restores take turns, so one name is enough.
-pub const STAGING_NAME: &str = ".tine-restore.tmp";
+/// How many files a restore writes side by side, so that their waits for the disk overlap.
+pub const LANES: usize = 16;
+const STAGING_PREFIX: &str = ".tine-restore-";
 
 pub const NEW_FILE_MODE: u32 = 0o644;
+
+/// A file is written under this name, then renamed. Restores take turns, so one name for each lane is enough.
+pub fn staging_name(lane: usize) -> String {
+    format!("{STAGING_PREFIX}{lane}.tmp")
+}
+
+pub fn is_staging(name: &str) -> bool {
+    name.starts_with(STAGING_PREFIX) && (0..LANES).any(|lane| name == staging_name(lane))
+}
 
 /// Nanoseconds since 1970.
 pub fn now() -> i64 {
@@ -159,7 +169,7 @@ pub fn read(root: &Path, path: &Path, limit: u64) -> Found {
 }
 
 /// Replaces `present` with `wanted`. A folder goes only if it is empty.
-pub fn write(root: &Path, path: &Path, present: Version, wanted: &Found) -> io::Result<()> {
+pub fn write(root: &Path, path: &Path, present: Version, wanted: &Found, lane: usize) -> io::Result<()> {
     let (folder, name) = open_parent(root, path)?;
     let remove = || match present {
         Version::Absent => Ok(()),
@@ -177,27 +187,28 @@ pub fn write(root: &Path, path: &Path, present: Version, wanted: &Found) -> io::
             Ok(rustix::fs::fchmod(open_folder(&folder, name)?, Mode::from_raw_mode(mode as RawMode))?)
         }
         _ => {
-            let result = stage(&folder, name, wanted).and_then(|()| {
+            let staging = &staging_name(lane);
+            let result = stage(&folder, staging, name, wanted).and_then(|()| {
                 if was_folder {
                     remove()?;
                 }
-                Ok(rustix::fs::renameat(&folder, STAGING_NAME, &folder, name)?)
+                Ok(rustix::fs::renameat(&folder, staging, &folder, name)?)
             });
             if result.is_err() {
-                unstage(&folder)?;
+                unstage(&folder, staging)?;
             }
             result
         }
     }
 }
 
-fn stage(folder: &OwnedFd, name: &OsStr, wanted: &Found) -> io::Result<()> {
-    unstage(folder)?;
+fn stage(folder: &OwnedFd, staging: &str, name: &OsStr, wanted: &Found) -> io::Result<()> {
+    unstage(folder, staging)?;
     let Version::File(_, mode) = wanted.version else {
-        return Ok(rustix::fs::symlinkat(OsString::from_vec(wanted.bytes.clone()), folder, STAGING_NAME)?);
+        return Ok(rustix::fs::symlinkat(OsString::from_vec(wanted.bytes.clone()), folder, staging)?);
     };
     let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-    let mut file = File::from(rustix::fs::openat(folder, STAGING_NAME, flags, Mode::RUSR | Mode::WUSR)?);
+    let mut file = File::from(rustix::fs::openat(folder, staging, flags, Mode::RUSR | Mode::WUSR)?);
     file.write_all(&wanted.bytes)?;
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let replaced = rustix::fs::openat(folder, name, flags, Mode::empty()).map(File::from);
@@ -225,16 +236,17 @@ pub fn copy_owner_and_attributes(from: &File, to: &File) -> io::Result<()> {
     Ok(())
 }
 
-fn unstage(folder: &OwnedFd) -> io::Result<()> {
-    match rustix::fs::unlinkat(folder, STAGING_NAME, AtFlags::empty()) {
+fn unstage(folder: &OwnedFd, staging: &str) -> io::Result<()> {
+    match rustix::fs::unlinkat(folder, staging, AtFlags::empty()) {
         Ok(()) | Err(Errno::NOENT) => Ok(()),
         Err(error) => Err(error.into()),
     }
 }
 
-/// Removes what a crash left of a write to `path`.
+/// Removes what a crash left of writes to `path` and the files beside it.
 pub fn clean_up(root: &Path, path: &Path) -> io::Result<()> {
-    open_parent(root, path).map_or(Ok(()), |(folder, _)| unstage(&folder))
+    open_parent(root, path)
+        .map_or(Ok(()), |(folder, _)| (0..LANES).try_for_each(|lane| unstage(&folder, &staging_name(lane))))
 }
 
 /// The sandbox holds a name such as `.git` with an empty, sticky folder while a command runs. That is nobody's change.

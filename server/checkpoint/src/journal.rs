@@ -1,5 +1,6 @@
 //! The record of a restore in progress, from which a crash is rolled back.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -52,7 +53,8 @@ impl Journal {
             self.entry.steps.iter().filter(|step| disk::is_plain(&step.path)).map(reverse).collect();
         order(&mut steps);
         let mut result = Ok(());
-        for step in &steps {
+        let mut folders = HashSet::new();
+        for step in steps.iter().filter(|step| folders.insert((&step.root, step.path.parent()))) {
             result = result.and(disk::clean_up(&step.root, &step.path).at(&step.full_path()));
         }
         for step in steps.iter().filter(|step| step.root.is_dir()) {
@@ -65,7 +67,7 @@ impl Journal {
                 _ => false,
             };
             if present == step.before || halfway {
-                match checkpoints.take(&Change { before: present, ..step.clone() }) {
+                match checkpoints.take(&Change { before: present, ..step.clone() }, 0) {
                     Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => {}
                     taken => result = result.and(taken.at(&step.full_path())),
                 }

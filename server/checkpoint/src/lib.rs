@@ -36,6 +36,6 @@ pub use plan::{Choice, Plan, PlannedFile, Scope, State};
 pub use policy::{Hidden, Limits, Policy, Tracked, Writer};
 pub use restore::Restored;
 pub use span::Span;
-pub use text::Hunk;
+pub use text::{Hunk, diff, diff_pieces};
 pub use turn::Turn;
 pub use workspace::Checkpoints;

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use serde::{Deserialize, Serialize};
+use zstd::zstd_safe::{DCtx, ResetDirective};
 
 use crate::BlobId;
 use crate::disk::{lock_file, open_private, sync_folder};
@@ -73,6 +74,16 @@ pub fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
     COMPRESSOR.with_borrow_mut(|slot| match slot {
         Some(compressor) => compressor.compress(bytes),
         None => slot.insert(zstd::bulk::Compressor::new(1)?).compress(bytes),
+    })
+}
+
+/// Making a context takes longer than reading a small file with it.
+fn decompress(compressed: &[u8]) -> Option<Vec<u8>> {
+    thread_local!(static CONTEXT: RefCell<DCtx<'static>> = RefCell::new(DCtx::create()));
+    CONTEXT.with_borrow_mut(|context| {
+        let mut bytes = Vec::new();
+        context.reset(ResetDirective::SessionOnly).ok()?;
+        zstd::Decoder::with_context(compressed, context).read_to_end(&mut bytes).ok().map(|_| bytes)
     })
 }
 
@@ -243,7 +254,7 @@ impl Pack {
         };
         let Some(((file, _), place)) = found else { return Ok(None) };
         let compressed = read_blob(&file, place).at(&self.path)?;
-        let bytes = zstd::decode_all(&compressed[..]).ok().filter(|bytes| BlobId::of(bytes) == id);
+        let bytes = decompress(&compressed).filter(|bytes| BlobId::of(bytes) == id);
         if bytes.is_none() {
             self.append(Batch::of(Entry::Damaged(id)))?;
         }

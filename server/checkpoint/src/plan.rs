@@ -159,11 +159,11 @@ impl PlannedFile {
         Ok(self.sides()?.map(|(present, target)| text::unified(&self.path, &present, &target)).unwrap_or_default())
     }
 
-    /// From the target to the present: what the plan would take back, with the lines that it added and removed.
-    pub fn work(&self) -> Result<(String, u32, u32)> {
+    /// From the target to the present: what the plan would take back, whole and in parts.
+    pub fn work(&self) -> Result<(String, Vec<Hunk>)> {
         let Some((present, target)) = self.sides()? else { return Ok(Default::default()) };
-        let (added, removed) = text::count(&target, &present);
-        Ok((text::unified(&self.path, &target, &present), added, removed))
+        let hunks = text::hunks(&target, &present);
+        Ok((text::with_heading(&self.path, &target, &present, &hunks), hunks))
     }
 
     /// The present text and the target's, for a diff view.
@@ -173,12 +173,7 @@ impl PlannedFile {
         Ok(sides.map(|(present, target)| (decode(present), decode(target))))
     }
 
-    /// The parts of [`Self::work`].
-    pub fn hunks(&self) -> Result<Vec<Hunk>> {
-        Ok(self.sides()?.map(|(present, target)| text::hunks(&target, &present)).unwrap_or_default())
-    }
-
-    /// Takes back only one of [`Self::hunks`].
+    /// Takes back only one hunk of [`Self::work`].
     pub fn only_hunk(&mut self, id: &str) -> Result<()> {
         let gone = || Error::NoHunk(self.full_path());
         let (present, target) = self.sides()?.ok_or_else(gone)?;

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::disk;
+use rayon::prelude::*;
+
+use crate::disk::{self, LANES};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
 use crate::mailbox::{Activity, Kind};
@@ -13,6 +15,8 @@ use crate::span::Presence;
 use crate::{Change, Checkpoints, Plan, PlannedFile, State, Version, Writer};
 
 const NEW_FOLDER_MODE: u32 = 0o755;
+/// Fewer are not worth a thread.
+const FILES_IN_A_LANE: usize = 16;
 
 /// A restore that is on disk but not final. Record it under [`Self::token`], then commit it. If the process dies
 /// first, [`Checkpoints::recover`] settles it.
@@ -52,7 +56,7 @@ impl Checkpoints {
         &self,
         plan: &Plan,
         writer: &Writer,
-        editor: impl Fn(&Path, &[u8]) -> Result<bool, String>,
+        editor: impl Fn(&Path, &[u8]) -> Result<bool, String> + Sync,
     ) -> Result<Restored> {
         let mut failures = BTreeMap::new();
         for file in &plan.files {
@@ -70,7 +74,8 @@ impl Checkpoints {
         let activity = Activity::new(&writer.session, roots.iter().cloned().collect(), kind);
         let (presence, _) = Presence::announce(self, activity, None)?;
 
-        let mut steps = files.iter().map(|file| self.secure(file)).collect::<Result<Vec<_>>>()?;
+        let mut steps =
+            files.par_iter().with_min_len(FILES_IN_A_LANE).map(|file| self.secure(file)).collect::<Result<Vec<_>>>()?;
         add_missing_folders(&mut steps);
         order(&mut steps);
         // What the user knows as the file includes unsaved typing, so that is what an undo brings back.
@@ -88,17 +93,17 @@ impl Checkpoints {
         let journal = Journal::open(self, lock, writer, known.clone())?;
 
         let mut changes = Vec::new();
-        for (step, mut change) in steps.iter().zip(known) {
-            match self.offer(step, &editor).and_then(|step| self.take(&step)) {
-                Ok(()) => {
-                    self.workspace(&change.root).count_lines(&mut change);
-                    changes.push(change);
-                }
+        let taken = in_lanes(&steps, |step, lane| self.take(&self.offer(step, &editor)?, lane));
+        for ((step, change), taken) in steps.iter().zip(known).zip(taken) {
+            match taken {
+                Ok(()) => changes.push(change),
                 // Someone else's files are in it, so it stays.
                 Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty && !step.is_file() => {}
                 Err(error) => failures.extend([(step.full_path(), error.to_string())]),
             }
         }
+        let count = |change: &mut Change| self.workspace(&change.root).count_lines(change);
+        changes.par_iter_mut().with_min_len(FILES_IN_A_LANE).for_each(count);
         if let Err(error) = sync_folders(&changes).and_then(|()| presence.wrote(&changes)) {
             journal.roll_back(self)?;
             return Err(error);
@@ -139,7 +144,7 @@ impl Checkpoints {
     }
 
     /// Writes `after`, provided that this replaces nothing but `before`.
-    pub(crate) fn take(&self, step: &Change) -> io::Result<()> {
+    pub(crate) fn take(&self, step: &Change, lane: usize) -> io::Result<()> {
         let present = disk::read(&step.root, &step.path, MAX_REPLACED_BYTES).version;
         if present == step.after {
             return Ok(());
@@ -148,7 +153,7 @@ impl Checkpoints {
             return Err(io::Error::other("it changed while the restore was running"));
         }
         let wanted = self.workspace(&step.root).load(&step.path, step.after).map_err(io::Error::other)?;
-        disk::write(&step.root, &step.path, present, &wanted)
+        disk::write(&step.root, &step.path, present, &wanted, lane)
     }
 }
 
@@ -165,12 +170,32 @@ fn add_missing_folders(steps: &mut Vec<Change>) {
     steps.extend(folders);
 }
 
-/// Removals go first, from the inside out; then the rest, from the outside in.
+/// Removals go first, from the inside out; then the rest, from the outside in. Steps of one rank are independent.
+fn rank(step: &Change) -> isize {
+    let depth = (step.root.components().count() + step.path.components().count()) as isize;
+    if step.after == Version::Absent { -depth } else { depth }
+}
+
 pub(crate) fn order(steps: &mut [Change]) {
-    steps.sort_by_cached_key(|step| {
-        let depth = step.full_path().components().count() as isize;
-        if step.after == Version::Absent { -depth } else { depth }
-    });
+    steps.sort_by_cached_key(rank);
+}
+
+/// The result of each of the ordered `steps`. `take` is also given its lane.
+fn in_lanes(steps: &[Change], take: impl Fn(&Change, usize) -> io::Result<()> + Sync) -> Vec<io::Result<()>> {
+    let run = |lane, steps: &[Change]| steps.iter().map(|step| take(step, lane)).collect::<Vec<_>>();
+    let mut results = Vec::with_capacity(steps.len());
+    for steps in steps.chunk_by(|a, b| rank(a) == rank(b)) {
+        let mut shares = steps.chunks(steps.len().div_ceil(LANES).max(FILES_IN_A_LANE));
+        let first = shares.next().unwrap_or_default();
+        std::thread::scope(|scope| {
+            let others: Vec<_> = (1..).zip(shares).map(|(lane, share)| scope.spawn(move || run(lane, share))).collect();
+            results.extend(run(0, first));
+            for other in others {
+                results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+        });
+    }
+    results
 }
 
 pub(crate) fn sync_folders(changes: &[Change]) -> Result<()> {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use rustix::fs::{AtFlags, CWD, Dir, FileType, Stat};
 use rustix::io::Errno;
 
-use crate::disk::{self, STAGING_NAME};
+use crate::disk;
 use crate::error::{At, Result};
 use crate::pack::{BATCH_BYTES, Batch, Pack, compress};
 use crate::rules::{Rules, is_repository};
@@ -255,7 +255,7 @@ fn list(fd: &OwnedFd) -> Result<Vec<Box<str>>, Errno> {
     let mut names = Vec::new();
     for entry in Dir::read_from(fd)? {
         let name: Box<str> = entry?.file_name().to_string_lossy().into();
-        if !matches!(&*name, "." | ".." | STAGING_NAME) {
+        if !matches!(&*name, "." | "..") && !disk::is_staging(&name) {
             names.push(name);
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::Metadata;
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
@@ -74,6 +75,8 @@ pub struct Span {
     trace: Option<Trace>,
     /// Its changes have been taken.
     reported: bool,
+    /// The folders are no longer as its trace has them.
+    moved: bool,
 }
 
 struct Command {
@@ -106,7 +109,7 @@ impl Turn {
         let kind = Kind::Edit(named.iter().map(|change| (change.full_path(), change.before)).collect());
         let activity = Activity::new(&turn.writer.session, vec![path.to_owned()], kind);
         let (presence, _) = Presence::announce(&turn.checkpoints, activity, None)?;
-        Span { turn: self.clone(), presence, named, command: None, trace: None, reported: false }.traced()
+        Span { turn: self.clone(), presence, named, command: None, trace: None, reported: false, moved: false }.traced()
     }
 
     /// Call this just before running something that may write anywhere. `edited` are the full paths that edit tools
@@ -135,8 +138,16 @@ impl Turn {
         }
         let command = Command { started: Instant::now(), snapshots, others: Others::new(activity, running) };
         let small = command.snapshots.iter().map(|snapshot| snapshot.tree.count).sum::<usize>() < MANY_FILES;
-        let span = Span { turn: self.clone(), presence, named, command: Some(command), trace: None, reported: false };
-        if small && !background { span.traced() } else { Ok(span) }
+        let span = Span {
+            turn: self.clone(),
+            presence,
+            named,
+            command: Some(command),
+            trace: None,
+            reported: false,
+            moved: false,
+        };
+        if small || background { span.traced() } else { Ok(span) }
     }
 }
 
@@ -171,6 +182,15 @@ impl Span {
         Ok(())
     }
 
+    /// For a background command, once its [`Self::changes`] are stored: a crash now loses only what comes after them.
+    pub fn go_on(&mut self) -> Result<()> {
+        if !std::mem::take(&mut self.moved) {
+            return self.keep_alive();
+        }
+        let outdated = self.trace.take();
+        self.keep_alive().and(outdated.map_or(Ok(()), Trace::remove))
+    }
+
     /// What the call has changed since it began, or since this was last asked. Drop the span when the call is over.
     pub fn changes(&mut self) -> Result<Vec<Change>> {
         self.reported = true;
@@ -189,7 +209,8 @@ impl Span {
                     found.insert(change.full_path(), change);
                 }
             }
-            for change in found.values_mut().filter(|change| was_moved_in(change, turn.started, &captured)) {
+            let moves = self.presence.mailbox.activity.runs_mv();
+            for change in found.values_mut().filter(|change| was_moved_in(change, turn.started, &captured, moves)) {
                 change.before = Version::Uncaptured(Reason::MovedIn);
             }
             command.snapshots = snapshots;
@@ -204,6 +225,7 @@ impl Span {
             }
             change.before = change.after;
         }
+        self.moved |= !found.is_empty();
         let mut changes: Vec<_> = found.into_values().map(|change| Change { long, ..change }).collect();
         if let Some(Command { others, .. }) = &mut self.command {
             others.hear(self.presence.mailbox.take()?, true);
@@ -247,11 +269,17 @@ fn differences(
 }
 
 /// A file that is new at its path but older than the turn, and none of the `captured` inodes. Taking back the move
-/// would delete it and put it nowhere.
-fn was_moved_in(change: &Change, turn_started: SystemTime, captured: &HashSet<u64>) -> bool {
-    let is_old = |born: SystemTime| born + Duration::from_nanos(Stamp::TICK as u64) < turn_started;
-    let came =
-        |file: Metadata| file.nlink() == 1 && !captured.contains(&file.ino()) && file.created().is_ok_and(is_old);
+/// would delete it and put it nowhere. One from another disk is born anew, and only its time of writing is old. So is
+/// that of a file which was unpacked, so this counts only if the command `moves`.
+fn was_moved_in(change: &Change, turn_started: SystemTime, captured: &HashSet<u64>, moves: bool) -> bool {
+    let is_old = |time: io::Result<SystemTime>| {
+        time.is_ok_and(|time| time + Duration::from_nanos(Stamp::TICK as u64) < turn_started)
+    };
+    let came = |file: Metadata| {
+        file.nlink() == 1
+            && !captured.contains(&file.ino())
+            && (is_old(file.created()) || moves && is_old(file.modified()))
+    };
     matches!((change.before, change.after), (Version::Absent, Version::File(..)))
         && change.full_path().symlink_metadata().is_ok_and(came)
 }

@@ -1,15 +1,15 @@
 //! Diffs and merges of file contents. They work on bytes, so encodings and line ends pass through untouched.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use similar::{Algorithm, DiffOp, DiffTag, DiffableStr, TextDiff, TextMerge};
+use similar::{DiffOp, DiffTag, DiffableStr, TextDiff, TextMerge};
 
 use crate::disk::Found;
 use crate::{BlobId, Version};
 
 /// Past this, a diff is coarser but still right.
-const PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// One part of a diff.
 pub struct Hunk {
@@ -18,14 +18,25 @@ pub struct Hunk {
     /// Where it starts in the present file, from 1.
     pub line: usize,
     pub diff: String,
+    pub added: u32,
+    pub removed: u32,
 }
 
 pub fn is_text(found: &Found) -> bool {
     matches!(found.version, Version::File(..) | Version::Absent) && !found.bytes.contains(&0)
 }
 
-fn diff<'a>(before: &'a [u8], after: &'a [u8]) -> TextDiff<'a, 'a, [u8]> {
+/// The library's algorithms are large, and are compiled once for each type of input. So all of Tine compares through
+/// this function and the next.
+#[inline(never)]
+pub fn diff<'a>(before: &'a [u8], after: &'a [u8]) -> TextDiff<'a, 'a, [u8]> {
     TextDiff::configure().timeout(PATIENCE).diff_lines(before, after)
+}
+
+/// The same for text that is already in lines or words.
+#[inline(never)]
+pub fn diff_pieces(before: &[&[u8]], after: &[&[u8]]) -> Vec<DiffOp> {
+    TextDiff::configure().timeout(PATIENCE).diff_slices(before, after).ops().to_vec()
 }
 
 /// Lines added and removed.
@@ -33,12 +44,19 @@ pub fn count(before: &Found, after: &Found) -> (u32, u32) {
     if !is_text(before) || !is_text(after) {
         return (0, 0);
     }
-    let diff = diff(&before.bytes, &after.bytes);
-    let changed = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
+    tally(diff(&before.bytes, &after.bytes).ops())
+}
+
+fn tally(ops: &[DiffOp]) -> (u32, u32) {
+    let changed = ops.iter().filter(|op| op.tag() != DiffTag::Equal);
     changed.fold((0, 0), |sum, op| (sum.0 + op.new_range().len() as u32, sum.1 + op.old_range().len() as u32))
 }
 
 pub fn unified(path: &Path, before: &Found, after: &Found) -> String {
+    with_heading(path, before, after, &hunks(before, after))
+}
+
+pub fn with_heading(path: &Path, before: &Found, after: &Found, hunks: &[Hunk]) -> String {
     let name = |side: &str, found: &Found| match found.version {
         Version::Absent => "/dev/null".to_owned(),
         _ => format!("{side}/{}", path.display()).replace(char::is_control, "?"),
@@ -46,7 +64,7 @@ pub fn unified(path: &Path, before: &Found, after: &Found) -> String {
     let mut text = format!("--- {}\n+++ {}\n", name("a", before), name("b", after));
     match (before.version, after.version) {
         (Version::File(a, old), Version::File(b, new)) if a == b => text += &format!("Mode {old:o} becomes {new:o}\n"),
-        _ if is_text(before) && is_text(after) => text.extend(hunks(before, after).into_iter().map(|hunk| hunk.diff)),
+        _ if is_text(before) && is_text(after) => text.extend(hunks.iter().map(|hunk| &*hunk.diff)),
         _ => text += &format!("Was {}, becomes {}\n", describe(before), describe(after)),
     }
     text
@@ -74,8 +92,8 @@ pub fn hunks(before: &Found, after: &Found) -> Vec<Hunk> {
     let unified = diff.unified_diff();
     let hunks = unified.iter_hunks().map(|hunk| {
         let first = hunk.ops().iter().find(|op| op.tag() != DiffTag::Equal);
-        let diff = hunk.to_string();
-        Hunk { id: hunk_id(&diff), line: first.map_or(0, |op| op.new_range().start) + 1, diff }
+        let (diff, (added, removed)) = (hunk.to_string(), tally(hunk.ops()));
+        Hunk { id: hunk_id(&diff), line: first.map_or(0, |op| op.new_range().start) + 1, diff, added, removed }
     });
     hunks.collect()
 }
@@ -109,10 +127,8 @@ fn merge_neighbours(base: &[u8], mine: &[u8], theirs: &[u8]) -> Option<Vec<u8>> 
     let base = base.tokenize_lines();
     let mut edits = Vec::new();
     for side in [mine, theirs].map(DiffableStr::tokenize_lines) {
-        let ops =
-            similar::capture_diff_slices_deadline(Algorithm::Myers, &base, &side, Some(Instant::now() + PATIENCE));
         let mut start = 0;
-        for op in ops {
+        for op in diff_pieces(&base, &side) {
             let end = start + op.old_range().len();
             if op.tag() != DiffTag::Equal {
                 edits.push((start, end, side[op.new_range()].to_vec()));
@@ -143,8 +159,7 @@ pub fn line_origins(before: &[u8], after: &[u8]) -> Vec<Option<usize>> {
     }
     let (before, after) = (lines(before), lines(after));
     let mut origins = vec![None; after.len()];
-    for op in similar::capture_diff_slices_deadline(Algorithm::Myers, &before, &after, Some(Instant::now() + PATIENCE))
-    {
+    for op in diff_pieces(&before, &after) {
         if let DiffOp::Equal { old_index, new_index, len } = op {
             (0..len).for_each(|line| origins[new_index + line] = Some(old_index + line));
         }

@@ -141,6 +141,40 @@ fn the_only_copy_of_a_file_that_was_moved_in_is_not_deleted() {
 }
 
 #[test]
+fn a_file_that_was_moved_from_another_disk_stays_and_one_that_was_only_copied_goes() {
+    let project = Project::with_files([("../disk/moved", "1"), ("../disk/copied", "2")]).allow_all();
+    assert!(project.program("sh").args(["-c", "touch -t 202001010000 ../disk/*"]).status().unwrap().success());
+    // This is what `mv` does between disks.
+    let moving = r#"mv() { cp -p "$1" "$2" && rm "$1"; }; mv ../disk/moved .; echo 3 > made"#;
+    let id = project.turn(&["go"], [bash(moving), bash("cp -p ../disk/copied .")]);
+
+    let output = project.tine(["rewind", &id, "--to", "1"]);
+
+    assert_eq!(["moved", "copied", "made"].map(|file| project.has(file)), [true, false, false]);
+    assert!(output.code == Some(1) && output.stdout.contains("moved: NOT restored (it is the only copy"), "{output}");
+}
+
+#[test]
+fn hundreds_of_files_go_back_and_come_again_with_their_open_buffers() {
+    let names: Vec<_> = (0..400).map(|number| format!("src/{}/{number:03}", number % 3)).collect();
+    let project = Project::with_files(names.iter().map(|name| (name, name.as_str()))).allow_all();
+    let all = || names.iter().map(|name| project.has(name).then(|| project.read(name))).collect::<Vec<_>>();
+    let before = all();
+    let mut editor = project.open([bash("rm -r src/0; cp -R src/1 new; for f in src/*/*; do echo x >> $f; done")]);
+    editor.prompt("go");
+    let (after, open) = (all(), ["src/1/001", "src/2/200", "src/2/398"]);
+    open.iter().for_each(|name| editor.open_file(name));
+
+    editor.rewind_to(1, protocol::Restore::Code);
+
+    assert_eq!((all(), project.has("new")), (before, false));
+    assert_eq!(open.map(|name| editor.buffer(name)), open);
+    assert_eq!(fs::read_dir(project.path("src/1")).unwrap().count(), 133);
+    project.tine(["rewind", &editor.id().0, "--undo"]).ok();
+    assert_eq!((all(), project.read("new/001")), (after, "src/1/001".to_owned()));
+}
+
+#[test]
 fn an_undo_acts_on_the_folder_that_the_rewind_changed() {
     let project = Project::with_files([("p/a", "0")]).allow_all();
     project.model.script([bash("echo 1 > a")]);

@@ -72,6 +72,26 @@ fn what_a_background_command_writes_later_is_marked_and_can_be_left_out() {
 }
 
 #[test]
+fn a_kill_does_not_hide_what_a_background_command_changed() {
+    let project = Project::with_files([("a", "1")]).allow_all();
+    let pause = Pause(&project);
+    let command = format!("{0}; echo 1 > early; {0}; rm a; {0}", pause.command());
+    let mut editor = project.open([call("Bash", json!({ "command": command, "run_in_background": true }))]);
+    editor.prompt("go");
+    for prompt in [None, Some("meanwhile")] {
+        pause.wait();
+        prompt.iter().for_each(|prompt| run(&project, &mut editor, prompt, "echo 1 > c"));
+        pause.release();
+    }
+    pause.wait();
+    editor.kill();
+
+    project.tine(["rewind", &editor.id().0, "--to", "1"]).ok();
+
+    assert_eq!(["a", "early", "c"].map(|file| project.has(file)), [true, false, false]);
+}
+
+#[test]
 fn a_running_turn_is_not_rewound() {
     let project = Project::new();
     let mut editor = project.open([say("Slow.").gate("answer")]);

@@ -26,7 +26,7 @@ pub fn unsaved(agent: &Agent, wanted: impl Fn(&Path) -> bool) -> HashMap<PathBuf
 }
 
 /// Puts restored bytes in the file's buffer, if it is open. `planned` is the unsaved typing that the plan took in.
-pub fn update(agent: &Agent, path: &Path, bytes: &[u8], planned: Option<&Vec<u8>>) -> Result<bool, String> {
+pub async fn update(agent: &Agent, path: &Path, bytes: &[u8], planned: Option<&Vec<u8>>) -> Result<bool, String> {
     let Some((editor, before)) = agent.editor.get().and_then(|editor| Some((editor, editor.buffer(path)?))) else {
         return Ok(false);
     };
@@ -37,7 +37,7 @@ pub fn update(agent: &Agent, path: &Path, bytes: &[u8], planned: Option<&Vec<u8>
     // An editor reloads a buffer that has no typing by itself, if this fails.
     let Ok(text) = std::str::from_utf8(bytes) else { return Ok(false) };
     let after = in_the_form_of(&before, text);
-    match tokio::runtime::Handle::current().block_on(editor.apply(path, before, after)) {
+    match editor.apply(path, before, after).await {
         Err(cause) if !unsaved(agent, |open| open == path).is_empty() => Err(cause),
         applied => Ok(applied.is_ok()),
     }

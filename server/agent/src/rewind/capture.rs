@@ -202,10 +202,13 @@ pub(crate) fn record_background(session: &Session, ended: Option<&str>) -> Resul
     let Some(background) = all.get_mut(&session.id) else { return Ok(()) };
     let (item, changes) = (background.item.clone(), block_in_place(|| background.span.changes()));
     background.jobs.retain(|job| Some(job.as_str()) != ended);
+    let recorded = record(session, &item, changes, None);
     if background.jobs.is_empty() {
         all.remove(&session.id);
+    } else if let Err(error) = block_in_place(|| background.span.go_on()) {
+        tracing::warn!("if Tine is killed now, a background command's changes will not be known: {error}");
     }
-    record(session, &item, changes, None)
+    recorded
 }
 
 /// The user saved a file in the editor. Unless a command is running there, this costs one look at a folder.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tine_checkpoint::{PlannedFile, State};
+use tine_checkpoint::{Hunk, PlannedFile, State};
 use tine_protocol::{FileDiff, Location, Menu, MenuRow, Outcome};
 use tine_store::record::files::Cause;
 
@@ -70,9 +70,9 @@ pub(super) fn changes(call: Invocation) -> Result<Outcome> {
 }
 
 /// From before the session's work to the present.
-fn work(folder: &Path, file: &PlannedFile) -> Result<FileDiff> {
-    let reverse = file_diff(folder, file)?;
-    Ok(FileDiff { before: reverse.after, after: reverse.before, diff: file.work()?.0, ..reverse })
+fn work(folder: &Path, file: &PlannedFile) -> Result<(FileDiff, Vec<Hunk>)> {
+    let (reverse, (diff, hunks)) = (file_diff(folder, file)?, file.work()?);
+    Ok((FileDiff { before: reverse.after, after: reverse.before, diff, ..reverse }, hunks))
 }
 
 fn list(folder: &Path, files: &[PlannedFile], command: &str, turn: bool, diffs: bool) -> Result<Outcome> {
@@ -84,12 +84,15 @@ fn list(folder: &Path, files: &[PlannedFile], command: &str, turn: bool, diffs: 
     }
     if diffs {
         let covered = files.iter().filter(|file| !matches!(file.state, State::Uncovered(_))).take(DETAILED_FILES);
-        let diffs = covered.map(|file| work(folder, file)).collect::<Result<_>>()?;
+        let diffs = covered.map(|file| Ok(work(folder, file)?.0)).collect::<Result<_>>()?;
         return Ok(Outcome { diffs: Some(diffs), ..Outcome::default() });
     }
-    let mut rows = Vec::new();
+    let (mut rows, mut locations) = (Vec::new(), Vec::new());
     for (index, file) in files.iter().enumerate() {
-        let (path, (diff, added, removed)) = (relative(folder, &file.full_path()), file.work()?);
+        let (path, (diff, hunks)) = (relative(folder, &file.full_path()), file.work()?);
+        let (added, removed) = hunks.iter().fold((0, 0), |sum, hunk| (sum.0 + hunk.added, sum.1 + hunk.removed));
+        let line = hunks.first().and_then(|hunk| hunk.line.try_into().ok());
+        locations.extend(file.present.blob().map(|_| Location { path: file.full_path(), line }));
         let description = match file.state {
             State::Uncovered(reason) => format!("no checkpoint: it is {reason}"),
             State::Missing => "its stored copy is missing".to_owned(),
@@ -105,26 +108,19 @@ fn list(folder: &Path, files: &[PlannedFile], command: &str, turn: bool, diffs: 
     } else {
         MenuRow::new("Only the last turn", "/changes --turn")
     });
-    let locate = |(index, file): (usize, &&PlannedFile)| {
-        let hunks = if index < DETAILED_FILES { file.hunks()? } else { Vec::new() };
-        Ok(Location { path: file.full_path(), line: hunks.first().and_then(|hunk| hunk.line.try_into().ok()) })
-    };
-    let present = files.iter().filter(|file| file.present.blob().is_some());
-    let locations = Some(present.enumerate().map(locate).collect::<Result<_>>()?);
     Ok(Outcome {
-        locations,
+        locations: Some(locations),
         ..Menu { title: format!("{} changed in {whose}", text::count(files.len(), "file")), rows }.into()
     })
 }
 
 fn hunks(folder: &Path, file: &PlannedFile, command: &str) -> Result<Outcome> {
-    let whole = work(folder, file)?;
+    let (whole, hunks) = work(folder, file)?;
     let title = whole.label.clone();
     let mut rows = vec![MenuRow {
         diff: Some(whole.diff.clone()),
         ..MenuRow::new("Revert the file", format!("{command} --revert"))
     }];
-    let hunks = file.hunks()?;
     rows.extend(hunks.iter().filter(|_| hunks.len() > 1).map(|hunk| {
         let row = MenuRow::new(
             format!("Revert the hunk at line {}", hunk.line),

@@ -1,6 +1,6 @@
 //! Carrying out a plan in a session: the files, its record, the conversation, and telling the model.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -86,11 +86,13 @@ impl Proposal {
         let session = self.session.clone();
         let mut result = report::preview(&self, true)?;
         let store = store(&session.agent, &session.folder());
-        let editor = |path: &_, bytes: &_| buffers::update(&session.agent, path, bytes, self.scope.unsaved.get(path));
+        let (unsaved, runtime) = (&self.scope.unsaved, tokio::runtime::Handle::current());
+        let editor =
+            |path: &_, bytes: &_| runtime.block_on(buffers::update(&session.agent, path, bytes, unsaved.get(path)));
         let restored = store.apply_through(&self.plan, &writer(&session), editor)?;
         if let Cause::Apply(changes) = &mut self.cause {
-            let left: Vec<_> = unfinished(&self.plan, &restored.failures).map(|file| &file.path).collect();
-            changes.retain(|change| !left.contains(&&change.path));
+            let left: HashSet<_> = unfinished(&self.plan, &restored.failures).map(|file| &file.path).collect();
+            changes.retain(|change| !left.contains(&change.path));
         }
         let restore = Restoration { token: restored.token().to_owned(), cause: self.cause.clone(), to: self.to };
         let files = Files { changes: restored.changes.clone(), restore: Some(restore), ..Files::default() };

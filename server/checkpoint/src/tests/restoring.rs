@@ -71,7 +71,7 @@ fn one_hunk_can_be_taken_back() {
     let changes = project.edit("one", "a", format!("top\n{LINES}end"));
     assert_eq!((changes[0].added, changes[0].removed), (2, 0));
     let mut plan = project.plan(&changes);
-    let hunks = plan.files[0].hunks().unwrap();
+    let hunks = plan.files[0].work().unwrap().1;
     plan.files[0].only_hunk(&hunks[1].id).unwrap();
     project.apply(&plan);
     assert_eq!(project.read("a"), format!("top\n{LINES}"));
@@ -98,7 +98,7 @@ fn nothing_is_written_through_a_link_or_over_a_folder() {
     let restored = project.checkpoints.apply(&plan, &writer("one")).unwrap();
     assert!(restored.failures.keys().eq([&project.root.join("b"), &project.root.join("src/a")]));
     assert_eq!([project.read("b/user"), project.read("c"), project.read("../out/c")], ["u\n", "1", "o\n"]);
-    assert!(!project.has("../out/a") && !project.has(crate::disk::STAGING_NAME));
+    assert!(!project.has("../out/a") && !project.has(&crate::disk::staging_name(0)));
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn a_crash_at_any_step_is_rolled_back_unless_the_restore_was_recorded() {
         let after = project.listing();
         let restored = project.checkpoints.apply(&project.plan(&changes), &writer("one")).unwrap();
         for step in restored.changes[steps_done..].iter().rev() {
-            project.checkpoints.take(&Change { before: step.after, after: step.before, ..step.clone() }).unwrap();
+            project.checkpoints.take(&Change { before: step.after, after: step.before, ..step.clone() }, 0).unwrap();
         }
         let token = restored.token().to_owned();
         drop(restored);
@@ -131,7 +131,7 @@ fn a_crash_at_any_step_is_rolled_back_unless_the_restore_was_recorded() {
             assert!(project.checkpoints.recover(|_, asked| asked == token).unwrap().is_empty());
             assert_eq!(project.listing(), before);
         } else {
-            project.write(crate::disk::STAGING_NAME, "half");
+            project.write(&crate::disk::staging_name(steps_done), "half");
             assert_eq!(project.checkpoints.recover(|_, _| false).unwrap(), ["one"]);
             assert_eq!(project.listing(), after);
         }

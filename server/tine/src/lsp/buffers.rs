@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use dashmap::DashMap;
 use futures::future::BoxFuture;
-use similar::{DiffTag, DiffableStr, TextDiff};
+use similar::{DiffTag, DiffableStr};
 use tine_protocol::SaveParams;
 use tine_tools::TYPING;
 use tokio::sync::watch;
@@ -182,7 +182,7 @@ fn edits(before: &str, after: &str) -> Vec<TextEdit> {
         }
         _ => Position::new(line as u32, 0),
     };
-    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(before, after);
+    let diff = tine_checkpoint::diff(before.as_bytes(), after.as_bytes());
     let changes = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
     let edit = |op: &similar::DiffOp| {
         TextEdit::new(

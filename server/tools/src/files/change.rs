@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use similar::TextDiff;
 use tine_protocol::FileDiff;
 
-use super::document::{DIFF_TIME, Document, Splice};
+use super::document::{Document, Splice};
 use super::{disk, matching};
 use crate::arguments::Arguments;
 use crate::process::MASK;
@@ -112,7 +111,7 @@ impl Plan {
     fn diff(&self, workspace: &Workspace) -> FileDiff {
         let masked = |document: &Document| workspace.environment.mask(&document.text).into_owned();
         let (label, before, after) = (workspace.label(&self.path), self.before().map(masked), masked(&self.after));
-        let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(before.as_deref().unwrap_or(""), &after);
+        let lines = tine_checkpoint::diff(before.as_deref().unwrap_or("").as_bytes(), after.as_bytes());
         let from = if before.is_some() { format!("a/{label}") } else { "/dev/null".to_owned() };
         let diff = lines.unified_diff().header(&from, &format!("b/{label}")).to_string();
         FileDiff { path: self.path.clone(), label, before, after: Some(after), diff }

@@ -1,13 +1,9 @@
 //! A file's bytes beside the text that the model sees, so that a change to the text touches no other byte.
 
 use std::ops::Range;
-use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use similar::{DiffTag, TextDiff};
-
-/// After this a diff settles for larger hunks.
-pub(super) const DIFF_TIME: Duration = Duration::from_millis(500);
+use similar::DiffTag;
 
 pub(super) struct Document {
     pub bytes: Vec<u8>,
@@ -96,9 +92,12 @@ impl Document {
 
     fn differences(&self, splice: &Splice, split: fn(&str) -> Vec<&str>) -> Vec<Splice> {
         let (old, new) = (split(&self.text[splice.range.clone()]), split(&splice.text));
-        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_slices(&old, &new);
+        let [before, after] =
+            [&old, &new].map(|pieces| pieces.iter().map(|piece| piece.as_bytes()).collect::<Vec<_>>());
         let (mut at, mut splices) = (splice.range.start, Vec::new());
-        for (tag, old_range, new_range) in diff.ops().iter().map(|op| op.as_tag_tuple()) {
+        for (tag, old_range, new_range) in
+            tine_checkpoint::diff_pieces(&before, &after).iter().map(|op| op.as_tag_tuple())
+        {
             let end = at + old[old_range].iter().map(|piece| piece.len()).sum::<usize>();
             if tag != DiffTag::Equal {
                 splices.push(Splice { range: at..end, text: new[new_range].concat() });
