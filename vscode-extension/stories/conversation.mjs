@@ -52,6 +52,23 @@ story("streamed Markdown ends up as it is when drawn at once", async ({ code, pa
   assert.equal(await (await code.panel("tab")).locator(".answer .markdown").innerHTML(), streamed);
 });
 
+story("long code is coloured while it streams, and is copied whole", async ({ panel, page, model }) => {
+  const lines = (text) => Array.from({ length: 80 }, (_, n) => text.replace("N", n)).join("\n");
+  const code = `${lines("const aN = 1;")}\n/*\n${lines("const in a comment N")}\n*/\n${lines("let bN = 2;")}`;
+  const say = `See [the guide].\n\nIt says:\n\n\`\`\`js\n${code}\n\`\`\`\n\nFinished.\n\n[the guide]: https://example.com/guide`;
+  await model.script({ say, tokensPerSecond: 1000, stallAt: "Finished", gate: "end" });
+  await panel.send("stream");
+  await becomes(() => panel.locator(".answer.running .hljs-keyword").count(), 160);
+  assert.equal(await panel.locator(".answer .hljs-comment").count(), 1);
+  await model.release("end");
+  await panel.answered("Finished.");
+  await panel.locator(".answer pre").selectText();
+  assert.equal((await panel.frame.evaluate(() => String(getSelection()))).trim(), code);
+  assert.equal(await panel.locator(".answer a").getAttribute("title"), "https://example.com/guide");
+  await panel.button("Copy code").click();
+  await becomes(() => page.evaluate(() => navigator.clipboard.readText()), code);
+});
+
 story("hostile Markdown stays text", async ({ code, panel, page, model }) => {
   const hostile = [
     '<img src="x" onerror="document.body.id=1"><script>document.body.id=1</script><iframe src="x"></iframe>',

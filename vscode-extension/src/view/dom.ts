@@ -20,8 +20,12 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+/** Children that are in place already stay there, and so are not laid out again. */
 export function fill(element: Element, ...children: Child[]): void {
-  element.replaceChildren(...present(children));
+  const [old, now] = [[...element.childNodes], present(children)];
+  while (old.length > 0 && old[0] === now[0]) for (const list of [old, now]) list.shift();
+  for (const node of old) node.remove();
+  element.append(...now);
 }
 
 /** With a label, the icon says something that the text beside it does not. */

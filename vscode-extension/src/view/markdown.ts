@@ -1,16 +1,26 @@
 // Markdown as elements, built from the parser's tokens. No HTML string is ever made, and no image is loaded.
 
 import markdownIt from "markdown-it";
-import type { Token } from "markdown-it";
-import { codeBlock } from "./code";
+import type { Env, Token } from "markdown-it";
+import { CodeBlock } from "./code";
 import { h, icon } from "./dom";
 import { inlineCode, linkTo, prose } from "./references";
 
-const parser = markdownIt({ html: false, linkify: true, breaks: true });
+const OPTIONS = { html: false, linkify: true, breaks: true };
+const parser = markdownIt(OPTIONS);
 // Otherwise `main.rs` and `notes.md` would be web addresses.
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+/** Leaves the text in each block unparsed, until that block has to be drawn. */
+const blockParser = markdownIt(OPTIONS);
+blockParser.core.ruler.enableOnly(["normalize", "block"]);
 
-const ROW_HOLDERS = new Set(["UL", "OL", "TABLE", "TBODY"]);
+interface Drawn {
+  token: Token;
+  nodes: ChildNode[];
+  /** Where the next token goes. */
+  inside: HTMLElement;
+  code?: CodeBlock;
+}
 
 export function markdown(text: string): HTMLElement {
   const view = new Markdown();
@@ -18,54 +28,70 @@ export function markdown(text: string): HTMLElement {
   return view.element;
 }
 
-/** While text streams, only its last blocks are parsed and drawn again, so earlier ones cost a frame nothing. */
+/** As text streams in, only its last two blocks are parsed again, and only what differs in them is drawn again. */
 export class Markdown {
   readonly element = h("div", "markdown");
-  private settledText = "";
-  private settledNodes = 0;
+  private settled = "";
+  /** One for each token after the settled text. */
+  private drawn: Drawn[] = [];
+  private env: Env = {};
 
   show(source: string, streaming: boolean): void {
     const text = source.replace(/\r\n?/g, "\n");
-    if (!text.startsWith(this.settledText)) [this.settledText, this.settledNodes] = ["", 0];
-    const rest = text.slice(this.settledText.length);
-    const tokens = parser.parse(rest, {});
-    const [fresh, from] = [h("div"), this.settledNodes];
+    // A link may be defined after its use.
+    if (!text.startsWith(this.settled) || (!streaming && this.env.references)) {
+      [this.settled, this.drawn, this.env] = ["", [], {}];
+      this.element.replaceChildren();
+    }
+    const rest = text.slice(this.settled.length);
+    const tokens = blockParser.parse(rest, this.env);
+    const changed = this.drawn.findIndex((drawn, index) => !keep(drawn, tokens[index]));
+    if (changed >= 0) for (const { nodes } of this.drawn.splice(changed)) for (const node of nodes) node.remove();
+    for (const token of tokens.slice(this.drawn.length)) {
+      this.drawn.push(this.draw(token, this.drawn.at(-1)?.inside ?? this.element));
+    }
 
     // The last block may yet join the one before it, as `2` does once it is `2. item`.
-    const open = streaming ? tokens.filter(({ level, nesting }) => level === 0 && nesting >= 0).at(-2) : undefined;
-    const split = open ? tokens.indexOf(open) : 0;
-    if (open?.map && split > 0) {
-      draw(tokens.slice(0, split), fresh, false);
-      this.settledText += `${rest.split("\n", open.map[0]).join("\n")}\n`;
-      this.settledNodes += fresh.childNodes.length;
+    const open = tokens.filter(({ level, nesting }) => level === 0 && nesting >= 0).at(-2);
+    if (streaming && open?.map && open !== tokens[0]) {
+      this.settled += `${rest.split("\n", open.map[0]).join("\n")}\n`;
+      this.drawn.splice(0, tokens.indexOf(open));
     }
-    draw(tokens.slice(split), fresh, streaming);
-    patch(this.element, fresh, from);
+  }
+
+  private draw(token: Token, parent: HTMLElement): Drawn {
+    if (token.hidden) return { token, nodes: [], inside: parent };
+    if (token.nesting === -1) return { token, nodes: [], inside: parent.parentElement ?? this.element };
+    if (token.nesting === 1) {
+      const inside = parent.appendChild(container(token));
+      return { token, nodes: [inside], inside };
+    }
+    if (token.type === "fence" || token.type === "code_block") {
+      const code = new CodeBlock(token.info.trim().split(/\s/, 1).join().toLowerCase());
+      code.show(token.content);
+      return { token, nodes: [parent.appendChild(code.element)], inside: parent, code };
+    }
+    const holder = h("div");
+    if (token.type === "inline") {
+      let inside: HTMLElement = holder;
+      for (const child of parser.parseInline(token.content, this.env)[0]?.children ?? []) {
+        ({ inside } = this.draw(child, inside));
+      }
+    } else {
+      holder.append(...leaf(token, parent.closest("a") !== null));
+    }
+    const nodes = [...holder.childNodes];
+    parent.append(...nodes);
+    return { token, nodes, inside: parent };
   }
 }
 
-/** Replaces only the children that differ, so that a long list or table is not laid out afresh as it grows. */
-function patch(shown: Node, fresh: Node, from = 0): void {
-  const old = [...shown.childNodes].slice(from);
-  for (const node of [...fresh.childNodes]) {
-    const was = old.shift();
-    if (!was) shown.appendChild(node);
-    else if (ROW_HOLDERS.has(node.nodeName) && was.cloneNode().isEqualNode(node.cloneNode())) patch(was, node);
-    else if (!was.isEqualNode(node)) was.replaceWith(node);
-  }
-  for (const node of old) node.remove();
-}
-
-function draw(tokens: Token[], root: HTMLElement, streaming: boolean): void {
-  const parents = [root];
-  for (const token of tokens) {
-    const parent = parents.at(-1) ?? root;
-    if (token.hidden) continue;
-    if (token.nesting === 1) parents.push(parent.appendChild(container(token)));
-    else if (token.nesting === -1) parents.pop();
-    else if (token.type === "inline") draw(token.children ?? [], parent, streaming);
-    else parent.append(...leaf(token, parent.closest("a") !== null, streaming));
-  }
+/** Whether what was drawn will do for `token`. A block of code is brought up to date. */
+function keep({ token: old, code }: Drawn, token: Token | undefined): boolean {
+  const alike = old.type === token?.type && old.tag === token.tag && old.hidden === token.hidden;
+  if (!alike || old.info !== token.info || String(old.attrs) !== String(token.attrs)) return false;
+  code?.show(token.content);
+  return code !== undefined || old.content === token.content;
 }
 
 const attribute = (token: Token, name: string) => String(token.attrGet(name) ?? "");
@@ -85,11 +111,8 @@ function container(token: Token): HTMLElement {
   return element;
 }
 
-function leaf(token: Token, inLink: boolean, streaming: boolean): (Node | string)[] {
+function leaf(token: Token, inLink: boolean): (Node | string)[] {
   switch (token.type) {
-    case "fence":
-    case "code_block":
-      return [codeBlock(token.content, token.info.trim().split(/\s/, 1).join().toLowerCase(), streaming)];
     case "code_inline":
       return [inLink ? h("code", {}, token.content) : inlineCode(token.content)];
     case "image": {
