@@ -2,6 +2,9 @@
 
 local drafts = require("tine.pane.drafts")
 
+---Each change makes Neovim parse and highlight the window again, which takes some milliseconds.
+local FRAME_MS = 16
+
 ---Text that is shown once and not stored.
 ---@class tine.Note
 ---@field text string
@@ -21,6 +24,7 @@ local drafts = require("tine.pane.drafts")
 ---@field view? tine.View
 ---@field goal? string The item to scroll to at the next drawing.
 ---@field redraw_due? boolean
+---@field next_frame? integer
 local Pane = {}
 Pane.__index = Pane
 
@@ -159,13 +163,21 @@ function Pane:draw()
   end
 end
 
----Draws once, after all the changes that have already arrived.
+---Draws once, after all the changes that have already arrived, and at most once in a frame.
 function Pane:redraw()
-  if not self.redraw_due then
-    self.redraw_due = true
-    vim.schedule(function()
-      self:draw()
-    end)
+  if self.redraw_due then
+    return
+  end
+  self.redraw_due = true
+  local function draw()
+    self.next_frame = vim.uv.now() + FRAME_MS
+    self:draw()
+  end
+  local wait = (self.next_frame or 0) - vim.uv.now()
+  if wait > 0 then
+    vim.defer_fn(draw, wait)
+  else
+    vim.schedule(draw)
   end
 end
 
