@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 import checkpoints
+import crowds
 import features
 import sessions
 import turns
@@ -36,6 +37,9 @@ GROUPS = {
     "operations": sessions.operations,
     "resume": sessions.resume,
     "growth": features.growth,
+    "changed-files": crowds.changed_files,
+    "branches": crowds.branches,
+    "cold-picker": crowds.cold_picker,
     "real-tree": features.real_tree,
 }
 
