@@ -124,6 +124,9 @@ local function initialized(started)
   for _, call in ipairs(waiting) do
     send(started, call)
   end
+  if #waiting > 0 then
+    require("tine.pane").get_ready()
+  end
 end
 
 function M.start()

@@ -268,6 +268,7 @@ impl<'a> Builder<'a> {
     /// every API accepts.
     fn call(&mut self, item: &ItemId, call: &'a Call, own: bool) -> Option<Call> {
         const DIGITS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+        const MAX_NAME: usize = 64;
         let id: Cow<'a, str> = if own && !call.id.is_empty() && self.ids.insert(&call.id) {
             call.id.as_str().into()
         } else {
@@ -275,10 +276,11 @@ impl<'a> Builder<'a> {
             hash.as_bytes()[..9].iter().map(|&byte| char::from(DIGITS[byte as usize % DIGITS.len()])).collect()
         };
         let valid = |letter: char| letter.is_ascii_alphanumeric() || letter == '_' || letter == '-';
-        let name: String = call.name.chars().take(64).map(|letter| if valid(letter) { letter } else { '_' }).collect();
-        let name = if name.is_empty() { "_".to_owned() } else { name };
+        let is_valid = (1..=MAX_NAME).contains(&call.name.len()) && call.name.chars().all(valid);
         let dropped = self.is_dropped(item);
-        let changed = (!own || dropped || id != call.id || name != call.name).then(|| {
+        let changed = (!own || dropped || id != call.id || !is_valid).then(|| {
+            let name = if call.name.is_empty() { "_" } else { &call.name };
+            let name = name.chars().take(MAX_NAME).map(|letter| if valid(letter) { letter } else { '_' }).collect();
             let input = if dropped { Default::default() } else { call.input.clone() };
             let (opaque, broken) = (call.opaque.clone().filter(|_| own), call.broken.clone());
             Call { id: id.to_string(), name, input, opaque, broken }

@@ -1,5 +1,7 @@
 //! Guessing token counts without a tokenizer. The guess is scaled to what the provider reports.
 
+use std::io;
+
 /// Providers charge about this much for an image at their largest size.
 pub const IMAGE: u64 = 1_600;
 /// The framing around each block.
@@ -24,12 +26,28 @@ const WEIGHTS: [u8; 256] = {
     weights
 };
 
+fn weight(bytes: &[u8]) -> u64 {
+    bytes.iter().map(|&byte| u64::from(WEIGHTS[usize::from(byte)])).sum()
+}
+
 pub fn tokens(text: &str) -> u64 {
-    text.bytes().map(|byte| u64::from(WEIGHTS[usize::from(byte)])).sum::<u64>().div_ceil(100)
+    weight(text.as_bytes()).div_ceil(100)
 }
 
 pub fn json(value: &impl serde::Serialize) -> u64 {
-    serde_json::to_string(value).map_or(0, |text| tokens(&text))
+    struct Scales(u64);
+    impl io::Write for Scales {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += weight(bytes);
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut scales = Scales(0);
+    serde_json::to_writer(&mut scales, value).map_or(0, |()| scales.0.div_ceil(100))
 }
 
 /// How many of `bytes` fit in `limit` tokens.

@@ -2,6 +2,7 @@
 //!
 //! One append-only log for each family of sessions is the only truth. `docs/log-format.md` describes it.
 
+mod beside;
 pub mod catalog;
 mod entry;
 mod error;

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::beside::beside;
 use crate::record::{Record, Stub, ToolResult};
 use crate::{Entry, EntryId, History, Node, Result, State};
 
@@ -28,14 +29,13 @@ impl History {
             Ok((reader, entries))
         };
         let first = next()?;
-        let parts: [Option<Result<_>>; 2] = std::thread::scope(|scope| {
-            let helper = (first.len() == BATCH).then(|| scope.spawn(|| read_on(next()?)));
-            let own = read_on(first);
-            [Some(own), helper.map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))]
-        });
+        let parts: Vec<Result<_>> = match first.len() {
+            BATCH => <[_; 2]>::from(beside(|| read_on(first), || read_on(next()?))).into(),
+            _ => vec![read_on(first)],
+        };
         let compaction = walk.into_inner().unwrap_or_else(PoisonError::into_inner).compaction;
         let mut entries = Vec::new();
-        for part in parts.into_iter().flatten() {
+        for part in parts {
             let (reader, part) = part?;
             self.take_damage_of(reader);
             entries.extend(part);

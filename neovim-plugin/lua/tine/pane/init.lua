@@ -65,6 +65,16 @@ function Pane.showing(session)
   end)
 end
 
+---Loads what a first drawing needs, while the server works on what will be drawn.
+function Pane.get_ready()
+  require("tine.pane.view")
+  require("vim.treesitter.highlighter")
+  for _, language in ipairs({ "markdown", "markdown_inline" }) do
+    vim.treesitter.query.get(language, "highlights")
+    vim.treesitter.query.get(language, "injections")
+  end
+end
+
 function Pane.close_all()
   for index = #panes, 1, -1 do
     panes[index]:close()

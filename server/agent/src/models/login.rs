@@ -32,7 +32,7 @@ pub fn providers() -> impl Iterator<Item = (&'static str, &'static str)> {
     presets.chain(GATEWAYS.into_iter().map(|(name, label, _)| (name, label)))
 }
 
-/// A profile to be made.
+// Not a doc comment, which would replace the help of `tine login`.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[group(skip)]
 pub struct Login {

@@ -1,6 +1,6 @@
 //! The newest session of some kind, without unpacking or saving the whole catalog.
 
-use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use super::{BYTES_WORTH_SAVING, MANY_LOGS, Row};
 use crate::log::Log;
@@ -17,19 +17,18 @@ impl Store {
     pub fn latest(&self, wanted: impl Fn(&Row) -> bool) -> Result<Latest> {
         let (saved, stamps) = self.beside_stamps(|| self.saved_catalog())?;
         // A log that has changed may hold any time, so those come first.
-        let mut logs: Vec<_> = stamps
+        let mut logs: BinaryHeap<_> = stamps
             .iter()
             .map(|(family, stamp)| {
                 let listed = saved.as_ref().and_then(|saved| saved.find(family));
                 (listed.filter(|listed| listed.stamp == *stamp).map_or(i64::MAX, |listed| listed.newest), family, stamp)
             })
             .collect();
-        logs.sort_unstable_by_key(|log| Reverse(log.0));
-        if logs.get(MANY_LOGS).is_some_and(|log| log.0 == i64::MAX) {
+        if logs.iter().filter(|log| log.0 == i64::MAX).count() > MANY_LOGS {
             return Ok(Latest { row: self.catalog()?.rows.into_iter().find(wanted), is_behind: false });
         }
         let (mut best, mut effort) = (None::<Row>, 0);
-        for (newest, family, stamp) in logs {
+        while let Some((newest, family, stamp)) = logs.pop() {
             if best.as_ref().is_some_and(|best| best.updated > newest) {
                 break;
             }

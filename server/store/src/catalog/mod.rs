@@ -21,6 +21,7 @@ pub use search::Query;
 use serde::{Deserialize, Serialize};
 use tine_protocol::SessionId;
 
+use crate::beside::beside;
 use crate::error::At;
 use crate::log::Log;
 use crate::{Error, Family, History, Result, Store};
@@ -44,7 +45,7 @@ pub struct Catalog {
 pub(crate) type Known = HashMap<Family, Indexed>;
 
 /// Tells whether a log has changed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Stamp {
     inode: u64,
     size: u64,
@@ -171,12 +172,9 @@ impl Store {
             }
             Ok(stamps)
         };
-        std::thread::scope(|scope| {
-            let theirs = scope.spawn(stat_the_rest);
-            let (done, mut stamps) = (work(), stat_the_rest()?);
-            let theirs: Result<_> = theirs.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            stamps.extend(theirs?);
-            Ok((done, stamps))
-        })
+        let ((done, ours), theirs): ((_, Result<_>), Result<_>) = beside(|| (work(), stat_the_rest()), stat_the_rest);
+        let mut stamps = ours?;
+        stamps.extend(theirs?);
+        Ok((done, stamps))
     }
 }

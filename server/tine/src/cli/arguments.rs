@@ -103,6 +103,7 @@ pub enum Format {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run the language server on standard input and output
     Serve {

@@ -8,6 +8,7 @@ use tine_protocol::{FileAction, Resolution, RewindParams};
 use super::output;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List a session's checkpoints, one for each prompt
     Checkpoints {

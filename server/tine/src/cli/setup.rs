@@ -16,6 +16,7 @@ use super::output;
 const MAX_INPUT_BYTES: u64 = 1 << 20;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Add a provider and save its key; a script pipes the key in
     Login {

@@ -12,6 +12,7 @@ use tine_agent::{Error, Result};
 use super::{Arguments, output};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print a shell's completion script
     Completions {

@@ -13,6 +13,7 @@ use tine_store::record::Fact;
 use super::output;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List, search, name, archive, delete and import sessions
     #[command(subcommand)]
@@ -22,6 +23,7 @@ pub enum Command {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Sessions {
     /// List this folder's sessions, newest first
     List(list::Arguments),
