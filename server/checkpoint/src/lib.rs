@@ -3,6 +3,7 @@
 //! A [`Turn`] opens a [`Span`] around each tool call, and the span yields the [`Change`]s that were the call's own.
 //! The caller stores them. Later it turns a list of them into a [`Plan`], shows it, and applies it.
 
+mod arrivals;
 mod attribution;
 mod baseline;
 mod blame;

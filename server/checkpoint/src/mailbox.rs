@@ -42,11 +42,6 @@ impl Activity {
         matches!(self.kind, Kind::Command { background: true, .. })
     }
 
-    pub fn runs_mv(&self) -> bool {
-        let between_words = |letter: char| letter.is_whitespace() || ";&|(/".contains(letter);
-        matches!(&self.kind, Kind::Command { text, .. } if text.split(between_words).any(|word| word == "mv"))
-    }
-
     fn overlaps(&self, paths: &[PathBuf]) -> bool {
         self.roots.iter().any(|root| paths.iter().any(|path| path.starts_with(root) || root.starts_with(path)))
     }

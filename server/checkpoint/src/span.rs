@@ -1,19 +1,16 @@
 //! The time that one tool call runs, and what it changed.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::Metadata;
-use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use uuid::Uuid;
 
+use crate::arrivals::Arrivals;
 use crate::attribution::Others;
 use crate::error::Result;
 use crate::mailbox::{self, Activity, Kind, Mailbox, Note};
-use crate::tree::Stamp;
 use crate::turn::MANY_FILES;
 use crate::unfinished::{Start, Trace};
 use crate::workspace::{Snapshot, Workspace};
@@ -175,6 +172,7 @@ impl Span {
         let start = Start {
             session: turn.writer.session.clone(),
             keeper: turn.writer.keeper.clone(),
+            background: self.presence.mailbox.activity.is_background(),
             trees: turn.roots.iter().cloned().zip(snapshots.map(|snapshot| snapshot.tree.clone())).collect(),
             named: self.named.iter().map(|change| (change.root.clone(), change.path.clone(), change.before)).collect(),
         };
@@ -209,8 +207,8 @@ impl Span {
                     found.insert(change.full_path(), change);
                 }
             }
-            let moves = self.presence.mailbox.activity.runs_mv();
-            for change in found.values_mut().filter(|change| was_moved_in(change, turn.started, &captured, moves)) {
+            let arrivals = Arrivals::new(&self.presence.mailbox.activity, turn.started, captured);
+            for change in found.values_mut().filter(|change| arrivals.was_moved_in(change)) {
                 change.before = Version::Uncaptured(Reason::MovedIn);
             }
             command.snapshots = snapshots;
@@ -266,22 +264,6 @@ fn differences(
         changes.push(Change::new(root, path, before, after));
     }
     Ok(changes.into_iter())
-}
-
-/// A file that is new at its path but older than the turn, and none of the `captured` inodes. Taking back the move
-/// would delete it and put it nowhere. One from another disk is born anew, and only its time of writing is old. So is
-/// that of a file which was unpacked, so this counts only if the command `moves`.
-fn was_moved_in(change: &Change, turn_started: SystemTime, captured: &HashSet<u64>, moves: bool) -> bool {
-    let is_old = |time: io::Result<SystemTime>| {
-        time.is_ok_and(|time| time + Duration::from_nanos(Stamp::TICK as u64) < turn_started)
-    };
-    let came = |file: Metadata| {
-        file.nlink() == 1
-            && !captured.contains(&file.ino())
-            && (is_old(file.created()) || moves && is_old(file.modified()))
-    };
-    matches!((change.before, change.after), (Version::Absent, Version::File(..)))
-        && change.full_path().symlink_metadata().is_ok_and(came)
 }
 
 /// A version that another writer reported is in the pack of that writer's root, which may not be ours.

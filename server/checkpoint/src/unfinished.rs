@@ -20,6 +20,8 @@ const GRACE_SECONDS: i64 = 2;
 pub struct Start {
     pub session: String,
     pub keeper: String,
+    /// Nothing keeps its trace's time current, so any change may be from after it died.
+    pub background: bool,
     pub trees: Vec<(PathBuf, Arc<Folder>)>,
     /// Roots and paths that were read one by one.
     pub named: Vec<(PathBuf, PathBuf, Version)>,
@@ -93,7 +95,8 @@ impl Checkpoints {
         for change in &mut changes {
             let late = |found: fs::Metadata| found.ctime() > last_alive + GRACE_SECONDS;
             change.long = true;
-            change.contested = change.is_file() && change.full_path().symlink_metadata().is_ok_and(late);
+            change.contested =
+                change.is_file() && (start.background || change.full_path().symlink_metadata().is_ok_and(late));
             self.workspace(&change.root).count_lines(change);
         }
         for run in changes.chunk_by(|a, b| a.root == b.root) {

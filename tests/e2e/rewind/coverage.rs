@@ -141,17 +141,27 @@ fn the_only_copy_of_a_file_that_was_moved_in_is_not_deleted() {
 }
 
 #[test]
-fn a_file_that_was_moved_from_another_disk_stays_and_one_that_was_only_copied_goes() {
-    let project = Project::with_files([("../disk/moved", "1"), ("../disk/copied", "2")]).allow_all();
-    assert!(project.program("sh").args(["-c", "touch -t 202001010000 ../disk/*"]).status().unwrap().success());
-    // This is what `mv` does between disks.
-    let moving = r#"mv() { cp -p "$1" "$2" && rm "$1"; }; mv ../disk/moved .; echo 3 > made"#;
-    let id = project.turn(&["go"], [bash(moving), bash("cp -p ../disk/copied .")]);
+#[cfg(target_os = "linux")]
+fn a_file_that_was_moved_from_another_disk_stays_and_one_that_was_copied_or_unpacked_goes() {
+    let (project, disk) = (Project::new().allow_all(), tempfile::tempdir_in("/dev/shm").unwrap());
+    let prepare = "touch -t 202001010000 plain quoted copied && tar cf packed.tar copied";
+    assert!(project.program("sh").args(["-c", prepare]).current_dir(&disk).status().unwrap().success());
+    let commands = [
+        "mv DISK/plain .; echo 3 > made",
+        "sh -c 'mv DISK/quoted .'",
+        "tar xf DISK/packed.tar && mv copied unpacked",
+        "cp -p DISK/copied .; mv made renamed",
+    ];
+    let id =
+        project.turn(&["go"], commands.map(|command| bash(command.replace("DISK", disk.path().to_str().unwrap()))));
 
     let output = project.tine(["rewind", &id, "--to", "1"]);
 
-    assert_eq!(["moved", "copied", "made"].map(|file| project.has(file)), [true, false, false]);
-    assert!(output.code == Some(1) && output.stdout.contains("moved: NOT restored (it is the only copy"), "{output}");
+    assert!(
+        project.has("plain") && project.has("quoted") && fs::read_dir(&project.folder).unwrap().count() == 2,
+        "{output}"
+    );
+    assert!(output.code == Some(1) && output.stdout.contains("plain: NOT restored (it is the only copy"), "{output}");
 }
 
 #[test]

@@ -86,9 +86,12 @@ fn a_kill_does_not_hide_what_a_background_command_changed() {
     pause.wait();
     editor.kill();
 
-    project.tine(["rewind", &editor.id().0, "--to", "1"]).ok();
+    let id = editor.id().0;
+    let undecided = project.tine(["rewind", &id, "--to", "2"]);
+    assert!(undecided.code == Some(1) && undecided.stdout.contains("a: conflict"), "{undecided}");
+    project.tine(["rewind", &id, "--to", "2", "--theirs", "a"]).ok();
 
-    assert_eq!(["a", "early", "c"].map(|file| project.has(file)), [true, false, false]);
+    assert_eq!(["a", "early", "c"].map(|file| project.has(file)), [true, true, false], "`early` came before prompt 2");
 }
 
 #[test]

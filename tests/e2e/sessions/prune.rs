@@ -74,13 +74,18 @@ fn a_family_is_pruned_around_its_starred_and_its_running_branch() {
         project.turn(&[&format!("only in {name}."), "-r", &root, "--fork-session", "-n", name], []);
     }
     project.tine(["sessions", "star", "starred"]).ok();
+    // The last entry of `a` comes from a machine whose clock is far ahead.
+    project.tine(["sessions", "rename", "a", "renamed"]).ok();
+    let log = project.read(log_of(&project, &root));
+    let (before, after) = log.rsplit_once("\"time\":1").unwrap();
+    project.write(log_of(&project, &root), format!("{before}\"time\":2{after}"));
     project.model.script([say("Done.").gate("answer")]);
     let mut running = project.spawn(["-p", "go on", "-r", "running"]);
     project.model.wait_at("answer");
 
     let output = project.tine(["sessions", "prune", "--older-than", "0s", "--yes"]);
 
-    assert!(output.stderr.contains("(running): It or a branch of it is in use"), "{output}");
+    assert!(!output.ok().contains("running"));
     project.model.release("answer");
     assert_eq!(running.wait().ok(), "Done.\n");
     assert_eq!(all_labels(&project).len(), 2);

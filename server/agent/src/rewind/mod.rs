@@ -20,7 +20,7 @@ mod upkeep;
 pub use blame::{Author, BlamedLine, blame, blame_text, parse_place, show_conversation};
 pub use capture::on_saved;
 pub use capture::{TurnState, WorkspaceState};
-pub(crate) use capture::{around, edited_files, on_turn_end, on_turn_start};
+pub(crate) use capture::{around, edited_files, on_turn_end, on_turn_start, record_background};
 pub use operation::{checkpoints, rewind, undo};
 pub use report::{describe_files, failures, headline, plain, restore_named};
 pub(crate) use settings::{policy, store};

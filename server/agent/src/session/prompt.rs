@@ -10,7 +10,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::hold::{add_prompt, deliver_queue};
-use crate::{Error, Hold, Report, Result, Session, commands, extend, lock, memory, models, text};
+use crate::{Error, Hold, Report, Result, Session, commands, extend, lock, memory, models, rewind, text};
 
 pub const MAX_PROMPT_BYTES: usize = 10 << 20;
 const MAX_QUEUED: usize = 100;
@@ -78,6 +78,8 @@ impl Session {
 
     /// Starts a turn. If one is running the prompt is queued or, unless `may_queue`, refused with [`Error::Busy`].
     pub fn submit(self: &Arc<Self>, prompt: Prompt, may_queue: bool) -> Result<Option<JoinHandle<Report>>> {
+        // What a background command has done so far lies before this prompt.
+        rewind::record_background(self, None)?;
         let hold = self.hold_and(|writer, free| {
             if free {
                 deliver_queue(writer)?;

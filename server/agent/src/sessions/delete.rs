@@ -6,9 +6,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tine_protocol::{Menu, MenuRow, Outcome, SessionId};
-use tine_store::Family;
 use tine_store::catalog::Row;
 use tine_store::record::{Facts, Origin};
+use tine_store::{EntryId, Family};
 
 use super::commands::{called, target};
 use crate::branches::worktree;
@@ -41,23 +41,25 @@ impl<'a> Subagents<'a> {
 pub fn delete(session: &Arc<Session>) -> Result<()> {
     let agent = &session.agent;
     super::check_persists(agent)?;
+    // What a crash left of its calls has to go with it.
+    rewind::recover(agent, &session.folder())?;
     session.refresh()?;
     if session.status() != tine_protocol::Status::Idle {
         return Err(Error::Busy);
     }
     worktree::check_removable(session)?;
     let (rows, doomed) = (agent.store.catalog()?.rows, [(&session.id, session.state().facts.clone())]);
-    let deleted = remove(agent, &doomed, &Subagents::among(&rows), i64::MAX);
+    let deleted = remove(agent, &doomed, &Subagents::among(&rows), &HashMap::new());
     deleted.and(agent.store.purge_catalog().map_err(Into::into))
 }
 
-/// Deletes sessions of one family at one stroke, unless any has been used since `unused_since`. The caller has checked
+/// Deletes sessions of one family at one stroke, unless any has gone on from its entry in `last`. The caller has checked
 /// their worktrees, and purges the catalog.
 pub(super) fn remove(
     agent: &Arc<Agent>,
     doomed: &[(&SessionId, Facts)],
     subagents: &Subagents<'_>,
-    unused_since: i64,
+    last: &HashMap<&SessionId, EntryId>,
 ) -> Result<()> {
     let Some((first, facts)) = doomed.first() else { return Ok(()) };
     let ids = doomed.iter().flat_map(|(id, _)| subagents.of(id).into_iter().chain([SessionId::clone(id)]));
@@ -71,7 +73,7 @@ pub(super) fn remove(
             ids.iter().try_for_each(|id| erase(&agent.spill(id)))?;
             rewind::release(agent, family, staying, &facts.place.folder)
         };
-        if !agent.store.delete(family, ids, unused_since, erase_the_rest)? {
+        if !agent.store.delete(family, ids, last, erase_the_rest)? {
             return Err(Error::Busy);
         }
         agent.sessions().iter().filter(|open| ids.contains(&open.id)).for_each(|open| open.wake());

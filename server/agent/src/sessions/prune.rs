@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tine_protocol::{Menu, MenuRow, Outcome, SessionId, SessionRow};
+use tine_protocol::{Menu, MenuRow, Outcome, SessionId, SessionRow, Status};
 use tine_store::Family;
 use tine_store::catalog::Row;
 use tine_store::record::{Origin, Place};
@@ -17,7 +17,7 @@ use super::wording::DAY;
 use super::{delete, place};
 use crate::branches::worktree;
 use crate::commands::Invocation;
-use crate::{Agent, Error, Result, Session, text};
+use crate::{Agent, Error, Result, Session, rewind, text};
 
 #[derive(Clone, clap::Parser)]
 pub struct Prune {
@@ -75,13 +75,16 @@ impl Prune {
     pub fn plan(&self, agent: &Agent, folder: &Path) -> Result<Vec<SessionRow>> {
         let (rows, place) = (agent.store.catalog()?.rows, Place::of(folder));
         let shown = Rows::new(agent, &place)?;
-        rows.iter().filter(|row| row.used && self.takes(row, &place)).map(|row| shown.row(row, 0, None)).collect()
+        let old = rows.iter().filter(|row| row.used && self.takes(row, &place)).map(|row| shown.row(row, 0, None));
+        old.filter(|row| !row.as_ref().is_ok_and(|row| row.status != Status::Idle)).collect()
     }
 
     /// Deletes those of `planned` that have not been used or starred since, and old sessions that hold nothing.
     pub fn apply(&self, agent: &Arc<Agent>, folder: &Path, planned: &[SessionRow]) -> Result<Pruned> {
         super::check_persists(agent)?;
-        let (listed, rows, place) = (text::now(), agent.store.catalog()?.rows, Place::of(folder));
+        // What a crash left of their calls has to go with them.
+        rewind::recover(agent, folder)?;
+        let (rows, place) = (agent.store.catalog()?.rows, Place::of(folder));
         let subagents = Subagents::among(&rows);
         let planned: std::collections::HashSet<_> = planned.iter().map(|row| &row.id).collect();
         // An editor may have an empty session open, so only one that has been empty for a day goes.
@@ -95,7 +98,7 @@ impl Prune {
                 back_up(&agent.open(&row.id)?, &subagents, &backup)?;
             }
         }
-        remove_all(agent, &subagents, &doomed, listed)
+        remove_all(agent, &subagents, &doomed)
     }
 }
 
@@ -109,8 +112,8 @@ fn back_up(session: &Arc<Session>, subagents: &Subagents<'_>, folder: &Path) -> 
     export.save(&path.unwrap_or_default(), false).map(drop)
 }
 
-/// `listed` is a time from before the rows were read. A session that has been used or starred since then stays.
-fn remove_all(agent: &Arc<Agent>, subagents: &Subagents<'_>, doomed: &[&Row], listed: i64) -> Result<Pruned> {
+/// A session that has been used or starred since its row was read stays.
+fn remove_all(agent: &Arc<Agent>, subagents: &Subagents<'_>, doomed: &[&Row]) -> Result<Pruned> {
     let (mut pruned, busy) = (Pruned::default(), agent.store.busy()?);
     // A family's log is rewritten once for all. Whether a worktree may go depends on who is left, so its sessions go
     // singly and last. So does one that may be running, or it would keep its whole family.
@@ -121,8 +124,9 @@ fn remove_all(agent: &Arc<Agent>, subagents: &Subagents<'_>, doomed: &[&Row], li
     }
     for ((single, _), rows) in batches.into_iter().take_while(|_| !agent.closing.is_cancelled()) {
         let sessions: Vec<_> = rows.iter().map(|row| (&row.id, row.facts())).collect();
+        let last = rows.iter().filter_map(|row| Some((&row.id, row.last?))).collect();
         let checked = single.map_or(Ok(()), |_| worktree::check_removable(&agent.open(&rows[0].id)?));
-        let why = match checked.and_then(|()| delete::remove(agent, &sessions, subagents, listed)) {
+        let why = match checked.and_then(|()| delete::remove(agent, &sessions, subagents, &last)) {
             Ok(()) => {
                 pruned.deleted += rows.iter().filter(|row| row.used).count();
                 continue;
@@ -185,7 +189,7 @@ pub(super) fn expire(session: &Session) -> Result<()> {
 }
 
 fn expire_now(agent: &Arc<Agent>) -> Result<Pruned> {
-    let (listed, rows) = (text::now(), agent.store.catalog()?.rows);
+    let rows = agent.store.catalog()?.rows;
     let open: Vec<SessionId> = agent.sessions().iter().map(|session| session.id.clone()).collect();
     let mut periods = HashMap::new();
     let mut is_due = |row: &Row| {
@@ -198,5 +202,5 @@ fn expire_now(agent: &Arc<Agent>) -> Result<Pruned> {
     };
     let doomed: Vec<_> =
         rows.iter().filter(|row| is_expired(row, DAY) && !open.contains(&row.id) && is_due(row)).collect();
-    remove_all(agent, &Subagents::among(&rows), &doomed, listed)
+    remove_all(agent, &Subagents::among(&rows), &doomed)
 }

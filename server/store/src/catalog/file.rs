@@ -13,7 +13,7 @@ use super::{CATALOG, Known, Stamp};
 use crate::{Family, Store};
 
 /// Part of each checksum, so that a catalog in another layout is rebuilt.
-const LAYOUT: u64 = 5;
+const LAYOUT: u64 = 6;
 /// The index's length and checksum.
 const PREFIX_BYTES: usize = 16;
 

@@ -10,7 +10,7 @@ use crate::error::At;
 use crate::lines::{self, Forward};
 use crate::log::Log;
 use crate::record::{Facts, Origin, Place, Record};
-use crate::{Entry, Family, Head, Result};
+use crate::{Entry, EntryId, Family, Head, Result};
 
 const LABEL_LENGTH: usize = 80;
 
@@ -50,6 +50,7 @@ pub struct Row {
     pub cleared: bool,
     /// A rewind has left some of its turns behind.
     pub rewound: bool,
+    pub last: Option<EntryId>,
     pub(super) last_at: u64,
     facts: String,
 }
@@ -146,7 +147,7 @@ impl Indexed {
             self.rows.len() - 1
         });
         let row = &mut self.rows[index];
-        (row.last_at, row.bytes) = (at, row.bytes + line.len() as u64);
+        (row.last, row.last_at, row.bytes) = (Some(head.id), at, row.bytes + line.len() as u64);
         row.rewound |= head.kind == "rewind";
         if matches!(&*head.kind, "prompt" | "reply" | "rewind" | "compaction") {
             // A line whose session id is garbled must not look like a session.

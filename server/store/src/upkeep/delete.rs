@@ -1,6 +1,6 @@
 //! Removing the entries that only deleted sessions reach.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::io::{self, BufWriter, Read, Write};
 
@@ -17,8 +17,8 @@ use crate::record::files::Files;
 use crate::{Entry, EntryId, Error, Family, Head, History, Node, Result, Store, lines};
 
 impl Store {
-    /// Deletes sessions of one family. False, with nothing changed, if a turn is running in one of them, or one has an
-    /// entry of the time `unused_since` or later. Call `purge_catalog` after the last deletion.
+    /// Deletes sessions of one family. False, with nothing changed, if a turn is running in one of them, or one no longer
+    /// ends with the entry that `last` gives for it. Call `purge_catalog` after the last deletion.
     ///
     /// `erase_the_rest` is for what they own outside the log, and is given the `files` records that stay. It goes
     /// first: after a crash the session is still there to be deleted again, and nothing is orphaned.
@@ -26,15 +26,15 @@ impl Store {
         &self,
         family: &Family,
         sessions: &HashSet<SessionId>,
-        unused_since: i64,
+        last: &HashMap<&SessionId, EntryId>,
         erase_the_rest: impl FnOnce(Vec<Files>) -> Result<(), E>,
     ) -> Result<bool, E> {
         let Some((log, _lock)) = replace::lock(|| Log::open(self.log_path(family)))? else { return Ok(true) };
         let outline = Outline::read(&log)?;
         for id in sessions {
-            let last = outline.tip(id).and_then(|tip| outline.head(tip));
+            let now = outline.tip(id).and_then(|tip| outline.head(tip));
             // No turn can start while the log is locked. Taking its lock removes any draft that a crash left.
-            if last.is_some_and(|last| last.time >= unused_since) || self.try_turn(id)?.is_none() {
+            if now.zip(last.get(id)).is_some_and(|(now, then)| now.id != *then) || self.try_turn(id)?.is_none() {
                 return Ok(false);
             }
         }

@@ -326,6 +326,7 @@ fn search_tracked(directory: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option
     let top = tine_config::git::Repo::find(&paths::real(directory))?.worktree;
     match git::list_files(&top, &["--cached"]) {
         Ok(names) => names.iter().map(|name| top.join(name)).find(|path| is_wanted(path)),
-        Err(_) => Some(top),
+        Err(git::Error::Missing(_)) => None,
+        Err(git::Error::Failed { .. }) => Some(top),
     }
 }
