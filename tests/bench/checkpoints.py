@@ -1,5 +1,6 @@
 """Rows about checkpoints in large projects."""
 
+import json
 import random
 import shutil
 import time
@@ -75,6 +76,9 @@ def first(rig: Rig) -> Iterator[Row]:
 
 def rewind(rig: Rig) -> Iterator[Row]:
     files, tine = rig.sized(100_000), rig.new(Tine)
+    settings = tine.store / "settings.json"
+    # A larger --scale would pass the default limit.
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"checkpoints": {"maxFiles": 2 * files}}))
     fill(tine, files, size=200)
     changed = [tine.project / f"src/d0/f{number}.txt" for number in range(10)]
 

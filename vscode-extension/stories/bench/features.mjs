@@ -30,7 +30,10 @@ async function time(code, panel, typed, selector, text) {
       shown: (async () => {
         const count = () =>
           [...document.querySelectorAll(selector)].filter((it) => it.textContent.includes(text)).length;
-        for (const before = count(); count() <= before;) await new Promise(requestAnimationFrame);
+        for (const before = count(), start = Date.now(); count() <= before;) {
+          if (Date.now() - start > 20_000) throw new Error(`No ${selector} shows "${text}".`);
+          await new Promise(requestAnimationFrame);
+        }
         await new Promise((resolve) => setTimeout(resolve));
         return Date.now();
       })(),
@@ -99,7 +102,7 @@ export async function features(code, panel) {
       for (let round = 0; round < 3; round++) {
         await timeOpening(code, panel, name);
         // In a branch, so that each round finds the session the same.
-        await time(code, panel, "/branch", ".note", "ranch");
+        if (typed !== "/branch") await time(code, panel, "/branch", ".note", "ranch");
         times.push(await time(code, panel, typed, ...shown));
         if (shown[0] === MENU) await code.quickInput.press("Escape");
         await panel.locator("body[data-status=idle]").waitFor();
