@@ -38,11 +38,22 @@ export class Markdown {
 
   show(source: string, streaming: boolean): void {
     const text = source.replace(/\r\n?/g, "\n");
-    // A link may be defined after its use.
-    if (!text.startsWith(this.settled) || (!streaming && this.env.references)) {
-      [this.settled, this.drawn, this.env] = ["", [], {}];
-      this.element.replaceChildren();
+    const wasDrawn = this.drawn.length > 0;
+    if (!text.startsWith(this.settled)) this.clear();
+    this.update(text, streaming);
+    // A link may be defined after its use was drawn.
+    if (wasDrawn && !streaming && this.env.references) {
+      this.clear();
+      this.update(text, false);
     }
+  }
+
+  private clear(): void {
+    [this.settled, this.drawn, this.env] = ["", [], {}];
+    this.element.replaceChildren();
+  }
+
+  private update(text: string, streaming: boolean): void {
     const rest = text.slice(this.settled.length);
     const tokens = blockParser.parse(rest, this.env);
     const changed = this.drawn.findIndex((drawn, index) => !keep(drawn, tokens[index]));
