@@ -1,6 +1,9 @@
 //! Why an operation failed. Each message names the cause and the next step.
 
 use tine_protocol::SessionRow;
+use tine_tools::git;
+
+use crate::text;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -23,8 +26,6 @@ pub enum Error {
     Config(#[from] tine_config::Error),
     #[error(transparent)]
     Model(#[from] tine_model::Error),
-    #[error(transparent)]
-    Git(#[from] tine_tools::git::Error),
     #[error("Tine hit a fault of its own: {0}. What was stored is safe; please report this.")]
     Panic(#[from] tokio::task::JoinError),
 }
@@ -36,5 +37,14 @@ impl Error {
 
     pub fn usage(message: impl ToString) -> Self {
         Self::Usage(message.to_string())
+    }
+}
+
+impl From<git::Error> for Error {
+    fn from(mut error: git::Error) -> Self {
+        if let git::Error::Failed { said, .. } = &mut error {
+            *said = text::line(said, 500);
+        }
+        Self::failed(error)
     }
 }

@@ -87,12 +87,7 @@ impl Session {
         std::mem::take(&mut self.news)
     }
 
-    /// Waits until all that was appended is on disk.
-    pub fn sync(&self) -> Result<()> {
-        self.syncer()()
-    }
-
-    /// The same, for a caller that lets go of the session meanwhile.
+    /// Calling the result waits until all that was appended is on disk. The session is free meanwhile.
     pub fn syncer(&self) -> impl FnOnce() -> Result<()> + use<> {
         let log = self.log.clone();
         move || log.sync()

@@ -5,8 +5,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::output::shorten;
-
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("Cannot run git: {0}. Install it, or put it on the PATH.")]
@@ -28,8 +26,7 @@ pub fn run(folder: &Path, arguments: &[&dyn AsRef<OsStr>]) -> Result<Vec<u8>, Er
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let said = String::from_utf8_lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" ");
-    Err(Error::Failed { folder: folder.to_owned(), said: shorten(&said, 500).to_string() })
+    Err(Error::Failed { folder: folder.to_owned(), said: String::from_utf8_lossy(&output.stderr).into_owned() })
 }
 
 pub fn list_files(folder: &Path, flags: &[&str]) -> Result<Vec<PathBuf>, Error> {

@@ -71,8 +71,9 @@ pub(super) fn changes(call: Invocation) -> Result<Outcome> {
 
 /// From before the session's work to the present.
 fn work(folder: &Path, file: &PlannedFile) -> Result<(FileDiff, Vec<Hunk>)> {
-    let (reverse, (diff, hunks)) = (file_diff(folder, file)?, file.work()?);
-    Ok((FileDiff { before: reverse.after, after: reverse.before, diff, ..reverse }, hunks))
+    let (diff, hunks) = file.work()?;
+    let reverse = file_diff(folder, file, diff)?;
+    Ok((FileDiff { before: reverse.after, after: reverse.before, ..reverse }, hunks))
 }
 
 fn list(folder: &Path, files: &[PlannedFile], command: &str, turn: bool, diffs: bool) -> Result<Outcome> {

@@ -148,8 +148,11 @@ pub fn review(mut proposal: Proposal, choices: &Choices, wording: &Wording) -> R
         0 => format!("{}? Pick a file to leave it out", wording.title),
         _ => format!("{}: first decide on {}", wording.title, text::count(open, "file")),
     };
-    let diffs =
-        files.iter().filter(|_| choices.diff).map(|(file, _)| file_diff(&folder, file)).collect::<Result<Vec<_>>>()?;
+    let diffs = files
+        .iter()
+        .filter(|_| choices.diff)
+        .map(|(file, _)| file_diff(&folder, file, file.diff()?))
+        .collect::<Result<Vec<_>>>()?;
     Ok(Outcome {
         text: Some(report::markdown(&plan)).filter(|text| !text.is_empty()),
         diffs: Some(diffs).filter(|diffs| !diffs.is_empty()),
@@ -158,11 +161,11 @@ pub fn review(mut proposal: Proposal, choices: &Choices, wording: &Wording) -> R
 }
 
 /// From the present to the target.
-pub fn file_diff(folder: &Path, file: &PlannedFile) -> Result<FileDiff> {
+pub fn file_diff(folder: &Path, file: &PlannedFile, diff: String) -> Result<FileDiff> {
     let (path, (before, after)) = (file.full_path(), file.texts()?.unzip());
     let before = before.filter(|_| file.present.blob().is_some());
     let after = after.filter(|_| file.target().blob().is_some());
-    Ok(FileDiff { label: report::label(folder, &path), path, before, after, diff: file.diff()? })
+    Ok(FileDiff { label: report::label(folder, &path), path, before, after, diff })
 }
 
 fn decide(proposal: &Proposal, path: &Path, command: &str, others: &BTreeMap<PathBuf, Resolution>) -> Result<Outcome> {

@@ -119,11 +119,12 @@ fn remove_all(agent: &Arc<Agent>, subagents: &Subagents<'_>, doomed: &[&Row]) ->
     // singly and last. So does one that may be running, or it would keep its whole family.
     let mut batches = BTreeMap::<_, Vec<_>>::new();
     for &row in doomed {
-        let single = (worktree::of(&row.facts()).is_some() || busy.contains(&row.id)).then_some(&row.id.0);
-        batches.entry((single, Family::of(&row.id))).or_default().push(row);
+        let facts = row.facts();
+        let single = (worktree::of(&facts).is_some() || busy.contains(&row.id)).then_some(&row.id.0);
+        batches.entry((single, Family::of(&row.id))).or_default().push((row, (&row.id, facts)));
     }
-    for ((single, _), rows) in batches.into_iter().take_while(|_| !agent.closing.is_cancelled()) {
-        let sessions: Vec<_> = rows.iter().map(|row| (&row.id, row.facts())).collect();
+    for ((single, _), batch) in batches.into_iter().take_while(|_| !agent.closing.is_cancelled()) {
+        let (rows, sessions): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
         let last = rows.iter().filter_map(|row| Some((&row.id, row.last?))).collect();
         let checked = single.map_or(Ok(()), |_| worktree::check_removable(&agent.open(&rows[0].id)?));
         let why = match checked.and_then(|()| delete::remove(agent, &sessions, subagents, &last)) {
