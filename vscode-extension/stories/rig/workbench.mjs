@@ -80,6 +80,8 @@ export class Workbench {
     await this.command("View: Close All Editors");
     await this.command("Tine: New Session");
     const panel = await this.panel();
+    // A panel that was blank already shows only by taking the focus that the command has arrived.
+    await panel.ready();
     await panel.locator(".welcome").waitFor();
     await gone(panel.locator(".item"));
     await panel.input.fill("");
