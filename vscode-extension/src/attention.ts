@@ -20,7 +20,7 @@ export function watchHiddenTurns(tine: Tine): vscode.Disposable {
 
   const notify = async (id: string, message: string) => {
     if (!(await vscode.window.showInformationMessage(withoutLinks(message), "Show"))) return;
-    await (panes.showing(id) ?? panes.open(await sessions.load(id), panes.sideBar, false)).focus();
+    await (panes.showing(id) ?? panes.open(await sessions.load(id), panes.sideBar)).focus();
   };
 
   return vscode.Disposable.from(

@@ -8,6 +8,8 @@ const HISTORY_LENGTH = 100;
 
 export const NO_DRAFT: Draft = { text: "", attachments: [] };
 
+export const isEmpty = ({ text, attachments }: Draft): boolean => text === "" && attachments.length === 0;
+
 export class Drafts {
   /** Pasted images are too large for the workspace state, so they last only as long as the window. */
   private readonly withImages = new Map<string, Draft>();
@@ -22,14 +24,16 @@ export class Drafts {
     const attachments = draft.attachments.filter(({ type }) => type !== "image");
     if (attachments.length < draft.attachments.length) this.withImages.set(key, draft);
     else this.withImages.delete(key);
-    const empty = draft.text === "" && attachments.length === 0;
-    detach(this.state.update(`draft:${key}`, empty ? undefined : { text: draft.text, attachments }));
+    const stored = { text: draft.text, attachments };
+    detach(this.state.update(`draft:${key}`, isEmpty(stored) ? undefined : stored));
   }
 
-  move(from: string, to: string): void {
-    const draft = this.get(from);
+  /** Gives the draft that was there. */
+  move(from: string, to: string): Draft {
+    const displaced = this.get(to);
+    this.set(to, this.get(from));
     this.set(from, NO_DRAFT);
-    this.set(to, draft);
+    return displaced;
   }
 
   /** Oldest first. */

@@ -29,7 +29,7 @@ export type ToPage =
 
 export type FromPage =
   | { type: "ready" }
-  | { type: "focused" }
+  | { type: "focused" | "blurred" }
   | { type: "send"; draft: Draft }
   | { type: "draft"; change: Partial<Draft> }
   | { type: "remember"; text: string }

@@ -11,9 +11,16 @@ import { withoutIcons } from "./plain";
 import type { Location, Menu, MenuRow, Outcome } from "./protocol";
 
 /** `sessionId` is the session that the command was for, which need not be the pane's. */
-export async function present(origin: Pane, outcome: Outcome, sessionId: string | undefined): Promise<void> {
+export async function present(
+  origin: Pane,
+  outcome: Outcome,
+  sessionId: string | undefined,
+  { keepDraft = false } = {},
+): Promise<void> {
   const { tine } = origin;
-  const pane = outcome.open ? tine.panes.open(outcome.open, origin, outcome.beside ?? false) : origin;
+  const pane = outcome.open
+    ? tine.panes.open(outcome.open, origin, { beside: outcome.beside ?? false, keepDraft })
+    : origin;
   const subject = outcome.open?.session.id ?? sessionId;
   if (outcome.open ?? outcome.file ?? outcome.documents ?? outcome.diffs ?? outcome.elsewhere) origin.loan.forgive();
 

@@ -12,12 +12,18 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
   const { sessionId } = pane;
   switch (message.type) {
     case "ready": {
+      pane.focused = false;
       pane.drawAll();
       return;
     }
     case "focused": {
+      pane.focused = true;
       pane.loan.forgive();
       panes.activate(pane);
+      return;
+    }
+    case "blurred": {
+      pane.focused = false;
       return;
     }
     case "send":

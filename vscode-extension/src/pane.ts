@@ -1,7 +1,7 @@
 // One conversation on screen: the side bar's view or an editor tab. It sends what the user does to the server.
 
 import * as vscode from "vscode";
-import { NO_DRAFT } from "./drafts";
+import { isEmpty, NO_DRAFT } from "./drafts";
 import { messageOf } from "./errors";
 import { FocusLoan } from "./focus";
 import { RESTART_SERVER, TRUST_WORKSPACE } from "./messages";
@@ -36,8 +36,10 @@ const UNTRUSTED: Welcome = {
 
 export class Pane {
   readonly page: Page;
-  readonly loan = new FocusLoan(() => this.attempt(this.frame.reveal(false)));
+  readonly loan = new FocusLoan(() => this.attempt(this.takeFocus()));
   sessionId: string | undefined;
+  /** Whether keys go to the page. */
+  focused = false;
   /** Settles once the session that was here before a reload is back. */
   private restored: Promise<void> = Promise.resolve();
   private restoring = false;
@@ -151,16 +153,17 @@ export class Pane {
 
   async send(draft: Draft): Promise<void> {
     this.tine.drafts.remember(draft.text);
-    let outcome: Outcome;
+    let sessionId: string, outcome: Outcome;
     try {
-      const sessionId = await this.session();
+      sessionId = await this.session();
       await this.tine.diagnostics.flush();
       outcome = await this.track(this.tine.server.request("tine/prompt", { sessionId, ...draft }));
     } catch (error) {
       this.page.post({ type: "insert", draft });
       throw error;
     }
-    await present(this, outcome, this.sessionId);
+    // What was typed while a command such as `/clear` ran is for the session that it opens.
+    await present(this, outcome, this.sessionId, { keepDraft: this.sessionId === sessionId });
   }
 
   /** Runs a command for this pane's session, which is started if need be. */
@@ -218,7 +221,7 @@ export class Pane {
       return this.loan.lend(() => vscode.window.showInputBox(options));
     }
     this.fieldAnswered(undefined);
-    await this.frame.reveal(false);
+    await this.takeFocus();
     this.page.post({ type: "field", field });
     return new Promise((resolve) => (this.answerField = resolve));
   }
@@ -229,7 +232,7 @@ export class Pane {
   }
 
   async focus(): Promise<void> {
-    await this.frame.reveal(false);
+    await this.takeFocus();
     this.page.post({ type: "focus" });
   }
 
@@ -248,6 +251,11 @@ export class Pane {
       this.fail(error);
       return this.frame.reveal(true);
     });
+  }
+
+  /** VS Code takes the focus from a page before it gives it, and keys pressed in between are lost. */
+  private async takeFocus(): Promise<void> {
+    if (!this.focused || !this.frame.visible()) await this.frame.reveal(false);
   }
 
   /** What was typed for a session that is no more stays in the input box. */
@@ -288,7 +296,10 @@ export class Pane {
   private rekey(keepDraft: boolean): boolean {
     const { snapshot, draftKey } = this;
     this.draftKey = snapshot?.session.resumeCommand ? snapshot.session.id : this.frame.blankDraft;
-    if (keepDraft && draftKey !== this.draftKey) this.tine.drafts.move(draftKey, this.draftKey);
+    if (keepDraft && draftKey !== this.draftKey) {
+      const displaced = this.tine.drafts.move(draftKey, this.draftKey);
+      if (!isEmpty(displaced)) this.insert(displaced);
+    }
     this.frame.showing(snapshot);
     this.tine.panes.changed.fire();
     return draftKey !== this.draftKey;

@@ -75,11 +75,11 @@ export class Panes {
   }
 
   /** Shows a followed session where it is already, else in `origin` or in a new tab beside it. */
-  open(snapshot: Snapshot, origin: Pane, beside: boolean): Pane {
+  open(snapshot: Snapshot, origin: Pane, { beside = false, keepDraft = false } = {}): Pane {
     let pane = this.showing(snapshot.session.id);
     if (!pane) {
       pane = beside && origin.sessionId ? this.newTab(vscode.ViewColumn.Beside) : origin;
-      pane.show(snapshot);
+      pane.show(snapshot, { keepDraft: keepDraft && pane === origin });
     }
     this.activate(pane);
     return pane;

@@ -123,3 +123,32 @@ story("each session keeps its draft, also over a reload that resumes it", async 
   await code.resume("Second fruit");
   await becomes(() => reloaded.input.inputValue(), "draft about pears");
 });
+
+story("what is typed straight after a command goes to the session that it opens", async ({ code, panel, model }) => {
+  await model.script({ say: "Plums." }, { say: "Figs." }, titled("Stone fruit"));
+  await panel.ask("Stone fruit", "Plums.");
+  await panel.input.fill("an old draft");
+  await code.command("Tine: New Session");
+  await becomes(() => panel.input.inputValue(), "");
+  await panel.ready();
+  await panel.ask("Soft fruit", "Figs.");
+  await panel.input.evaluate((input) => input.addEventListener("blur", () => (input.dataset.blurred = "")));
+  const sendAndType = async (command, text) => {
+    await panel.input.fill(command);
+    await panel.input.evaluate((input, text) => {
+      input.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+      document.execCommand("insertText", false, text);
+    }, text);
+  };
+
+  await sendAndType("/clear soft", "typed ahead");
+  await gone(panel.locator(".item"));
+  await panel.sees(".note", "soft");
+  assert.equal(await panel.input.inputValue(), "typed ahead");
+  await sendAndType("/resume Stone fruit", "and more");
+  await becomes(() => panel.input.inputValue(), "an old draft\nand more");
+  assert.equal(await panel.input.getAttribute("data-blurred"), null);
+  await code.resume("soft");
+  await panel.sees(".answer", "Figs.");
+  await becomes(() => panel.input.inputValue(), "");
+});

@@ -50,6 +50,7 @@ end
 ---@param draft tine.Draft
 function M.send(pane, draft)
   local origin = outcome.origin(pane)
+  origin.typed = true
   pane:follow()
   if runs_without_session(pane, draft.text) then
     return outcome.run(draft.text, origin)

@@ -13,6 +13,7 @@ local M = {}
 ---@field pane tine.Pane
 ---@field session_id? string
 ---@field win integer The window that the user was in.
+---@field typed? boolean It was sent from the input, so what is there now was typed after it.
 ---@field quiet? boolean Text is a notification and does not open the pane.
 ---@field done? fun() Called when nothing more follows.
 
@@ -94,9 +95,15 @@ local function show_in_pane(outcome, origin)
   local awaited = origin.win == vim.api.nvim_get_current_win() or not vim.api.nvim_win_is_valid(origin.win)
   if outcome.open then
     local session = require("tine.updates").follow(outcome.open)
-    origin.pane = Pane.showing(session) or outcome.beside and origin.pane:beside() or origin.pane
+    local from = origin.pane
+    local typing = origin.typed and origin.session_id == (from.session and from.session.id)
+    origin.pane = Pane.showing(session) or outcome.beside and from:beside() or from
     origin.session_id = session.id
-    origin.pane:switch(session, outcome.open)
+    if typing and origin.pane == from then
+      from:begin(session, outcome.open)
+    else
+      origin.pane:switch(session, outcome.open)
+    end
   end
   local pane = origin.pane
   local in_preview = outcome.menu and menu.has_preview(outcome.menu)

@@ -161,6 +161,7 @@ document.addEventListener("keydown", (event) => {
   consume(event);
 });
 window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => receive(data));
+window.addEventListener("blur", () => post({ type: "blurred" }));
 window.addEventListener("focus", () => {
   post({ type: "focused" });
   // VS Code focuses the page as a whole. A click has its own target.

@@ -258,13 +258,15 @@ function Pane:switch(session, snapshot)
   require("tine.updates").release()
 end
 
----Takes on its first session, and keeps what has been typed meanwhile.
+---Switches to a session that the user was waiting for, and keeps what they have typed meanwhile.
 ---@param session tine.Session
 ---@param snapshot tine.Snapshot
 function Pane:begin(session, snapshot)
   local typed = self:take_draft()
   self:switch(session, snapshot)
-  self:add_to_draft(typed)
+  local stored = self.draft
+  self:set_draft(typed)
+  self:add_to_draft(stored)
 end
 
 vim.api.nvim_create_autocmd({ "VimLeavePre", "FocusLost" }, {
