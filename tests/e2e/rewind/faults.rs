@@ -85,22 +85,26 @@ fn a_store_that_cannot_be_written_is_said_and_is_no_false_success() {
 }
 
 #[test]
-fn a_crash_in_the_middle_of_a_restore_is_rolled_back_at_the_next_start() {
-    let project = Project::with_files([("a", "1\n"), ("b", "1\n"), ("c", "1\n")]).allow_all();
-    let mut editor = project.open([bash("for f in a b c; do echo 2 > $f; done")]);
-    editor.prompt("go");
-    editor.open_file("b");
-    editor.hold("workspace/applyEdit");
-    editor.start("tine/rewind", editor.params(json!({ "to": 1, "restore": "both" })));
-    editor.wait_for_message(|message| message["method"] == "workspace/applyEdit");
-    editor.kill();
-    assert_eq!([project.read("a"), project.read("c")], ["1\n", "2\n"]);
+fn a_crash_in_the_middle_of_a_restore_is_rolled_back_and_told_by_the_next_command() {
+    for command in ["checkpoints ID", "sessions delete ID --yes", "sessions prune --older-than 0s --yes"] {
+        let project = Project::with_files([("a", "1\n"), ("b", "1\n"), ("c", "1\n")]).allow_all();
+        let mut editor = project.open([bash("for f in a b c; do echo 2 > $f; done")]);
+        editor.prompt("go");
+        editor.open_file("b");
+        editor.hold("workspace/applyEdit");
+        editor.start("tine/rewind", editor.params(json!({ "to": 1, "restore": "both" })));
+        editor.wait_for_message(|message| message["method"] == "workspace/applyEdit");
+        editor.kill();
+        assert_eq!([project.read("a"), project.read("c")], ["1\n", "2\n"]);
 
-    let next = project.tine(["checkpoints", &editor.id().0, "--json"]);
+        let next = project.tine(command.replace("ID", &editor.id().0).split(' '));
 
-    assert!(next.stderr.contains("cut short"));
-    assert_eq!(next.json()[0]["prompt"], "go");
-    assert_eq!([project.read("a"), project.read("b"), project.read("c")], ["2\n", "2\n", "2\n"]);
+        assert!(next.code == Some(0) && next.stderr.contains("cut short"), "{next}");
+        assert_eq!([project.read("a"), project.read("b"), project.read("c")], ["2\n", "2\n", "2\n"]);
+        if command.starts_with("checkpoints") {
+            assert_eq!(project.tine(["checkpoints", &editor.id().0, "--json"]).json()[0]["prompt"], "go");
+        }
+    }
 }
 
 #[test]

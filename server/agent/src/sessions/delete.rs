@@ -38,11 +38,17 @@ impl<'a> Subagents<'a> {
     }
 }
 
-pub fn delete(session: &Arc<Session>) -> Result<()> {
-    let agent = &session.agent;
+/// Comes before any deletion, since what a crash left of a session's calls has to go with it. Gives the news that
+/// the user must hear, if files were put back.
+pub(super) fn prepare(agent: &Arc<Agent>, folder: &Path) -> Result<Option<String>> {
     super::check_persists(agent)?;
-    // What a crash left of its calls has to go with it.
-    rewind::recover(agent, &session.folder())?;
+    rewind::recover(agent, folder)
+}
+
+/// Gives the news of [`prepare`].
+pub fn delete(session: &Arc<Session>) -> Result<Option<String>> {
+    let agent = &session.agent;
+    let recovered = prepare(agent, &session.folder())?;
     session.refresh()?;
     if session.status() != tine_protocol::Status::Idle {
         return Err(Error::Busy);
@@ -50,7 +56,7 @@ pub fn delete(session: &Arc<Session>) -> Result<()> {
     worktree::check_removable(session)?;
     let (rows, doomed) = (agent.store.catalog()?.rows, [(&session.id, session.state().facts.clone())]);
     let deleted = remove(agent, &doomed, &Subagents::among(&rows), &HashMap::new());
-    deleted.and(agent.store.purge_catalog().map_err(Into::into))
+    deleted.and(agent.store.purge_catalog().map_err(Into::into)).map(|()| recovered)
 }
 
 /// Deletes sessions of one family at one stroke, unless any has gone on from its entry in `last`. The caller has checked
@@ -90,12 +96,16 @@ fn erase(folder: &Path) -> Result<()> {
     }
 }
 
+pub(super) fn said_after(recovered: Option<String>, text: &str) -> Outcome {
+    Outcome::say(recovered.map_or_else(|| text.to_owned(), |news| format!("{news}\n\n{text}")))
+}
+
 /// `/delete [--yes]`
 pub(super) fn command(mut call: Invocation) -> Result<Outcome> {
     let session = target(&mut call)?;
     let (id, name) = (&session.id, called(&session));
     match call.arguments.as_str() {
-        "--yes" | "-y" => delete(&session).map(|()| Outcome::say(format!("Deleted {name}."))),
+        "--yes" | "-y" => delete(&session).map(|recovered| said_after(recovered, &format!("Deleted {name}."))),
         "--no" => Ok(Outcome::say(format!("Kept {name}."))),
         "" => {
             worktree::check_removable(&session)?;

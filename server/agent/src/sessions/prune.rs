@@ -17,7 +17,7 @@ use super::wording::DAY;
 use super::{delete, place};
 use crate::branches::worktree;
 use crate::commands::Invocation;
-use crate::{Agent, Error, Result, Session, rewind, text};
+use crate::{Agent, Error, Result, Session, text};
 
 #[derive(Clone, clap::Parser)]
 pub struct Prune {
@@ -64,6 +64,8 @@ pub struct Pruned {
     pub deleted: usize,
     /// Why each of the others is still there.
     pub kept: Vec<String>,
+    /// Says that files which a crash left half restored were put back first.
+    pub recovered: Option<String>,
 }
 
 impl Prune {
@@ -81,9 +83,7 @@ impl Prune {
 
     /// Deletes those of `planned` that have not been used or starred since, and old sessions that hold nothing.
     pub fn apply(&self, agent: &Arc<Agent>, folder: &Path, planned: &[SessionRow]) -> Result<Pruned> {
-        super::check_persists(agent)?;
-        // What a crash left of their calls has to go with them.
-        rewind::recover(agent, folder)?;
+        let recovered = delete::prepare(agent, folder)?;
         let (rows, place) = (agent.store.catalog()?.rows, Place::of(folder));
         let subagents = Subagents::among(&rows);
         let planned: std::collections::HashSet<_> = planned.iter().map(|row| &row.id).collect();
@@ -98,7 +98,7 @@ impl Prune {
                 back_up(&agent.open(&row.id)?, &subagents, &backup)?;
             }
         }
-        remove_all(agent, &subagents, &doomed)
+        Ok(Pruned { recovered, ..remove_all(agent, &subagents, &doomed)? })
     }
 }
 
@@ -159,10 +159,10 @@ pub(super) fn command(mut call: Invocation) -> Result<Outcome> {
     } else if prune.dry_run {
         Ok(preview)
     } else if prune.yes {
-        let Pruned { deleted, kept } = prune.apply(&call.agent, &call.folder, &plan)?;
+        let Pruned { deleted, kept, recovered } = prune.apply(&call.agent, &call.folder, &plan)?;
         let kept =
             if kept.is_empty() { String::new() } else { format!("\n\n{}", text::block("text", &kept.join("\n"))) };
-        Ok(Outcome::say(format!("Deleted {}.{kept}", text::count(deleted, "session"))))
+        Ok(delete::said_after(recovered, &format!("Deleted {}.{kept}", text::count(deleted, "session"))))
     } else {
         let rows = vec![
             MenuRow::new("Keep them", format!("/prune {} --dry-run", call.arguments)),
@@ -172,7 +172,8 @@ pub(super) fn command(mut call: Invocation) -> Result<Outcome> {
     }
 }
 
-/// Once in a process, in the background. Each session goes by the settings of its own folder.
+/// Once in a process, in the background, after a turn's start has settled what any crash left. Each session goes by the
+/// settings of its own folder.
 pub(super) fn expire(session: &Session) -> Result<()> {
     static STARTED: AtomicBool = AtomicBool::new(false);
     let agent = session.agent.clone();

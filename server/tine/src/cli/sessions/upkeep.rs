@@ -44,7 +44,10 @@ pub fn delete(agent: &Arc<Agent>, names: &[String], yes: bool) -> Result<i32> {
     let mut status = 0;
     for (session, label) in doomed.iter().zip(labels) {
         match sessions::delete(session) {
-            Ok(()) => output::say(&format!("Deleted {label}."))?,
+            Ok(recovered) => {
+                recovered.iter().for_each(|news| output::warn(news));
+                output::say(&format!("Deleted {label}."))?;
+            }
             Err(error) => status = fail(&Error::failed(format!("Cannot delete {label}. {error}"))),
         }
     }
@@ -66,7 +69,7 @@ pub fn prune(agent: &Arc<Agent>, prune: &Prune) -> Result<i32> {
         return Ok(0);
     }
     let pruned = prune.apply(agent, &folder, &plan)?;
-    pruned.kept.iter().for_each(|kept| output::warn(kept));
+    pruned.recovered.iter().chain(&pruned.kept).for_each(|news| output::warn(news));
     let backup = prune
         .backup
         .as_ref()
