@@ -182,8 +182,8 @@ impl Span {
 
     /// For a background command, once its [`Self::changes`] are stored: a crash now loses only what comes after them.
     pub fn go_on(&mut self) -> Result<()> {
-        if !std::mem::take(&mut self.moved) {
-            return self.keep_alive();
+        if !std::mem::take(&mut self.moved) && self.trace.is_some() {
+            return Ok(());
         }
         let outdated = self.trace.take();
         self.keep_alive().and(outdated.map_or(Ok(()), Trace::remove))
