@@ -30,7 +30,7 @@ impl<'a> Arrivals<'a> {
     pub fn was_moved_in(&self, change: &Change) -> bool {
         let tick = Duration::from_nanos(Stamp::TICK as u64);
         let is_old = |time: io::Result<SystemTime>| time.is_ok_and(|time| time + tick < self.turn_started);
-        let crossed = || *self.crosses_disks.get_or_init(|| moves_from_another_disk(self.activity, &change.root));
+        let crossed = || *self.crosses_disks.get_or_init(|| may_move_from_another_disk(self.activity, &change.root));
         let came = |file: Metadata| {
             file.nlink() == 1
                 && !self.captured.contains(&file.ino())
@@ -41,16 +41,19 @@ impl<'a> Arrivals<'a> {
     }
 }
 
-/// Whether it runs `mv`, and names a path on another disk at which nothing is left.
-fn moves_from_another_disk(activity: &Activity, root: &Path) -> bool {
+/// Whether it runs `mv` and either names a folder on another disk, or a path there at which nothing is left, or lets the
+/// shell work out what to move. In doubt it does: a stray file costs less than a lost one.
+fn may_move_from_another_disk(activity: &Activity, root: &Path) -> bool {
     let Kind::Command { text, .. } = &activity.kind else { return false };
+    let is_move = |part: &&str| part.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == "mv");
+    let moves: Vec<_> = text.split([';', '&', '|', '\n']).filter(is_move).collect();
+    let is_open = |part: &&str| part.contains(['$', '`', '{']);
     let disk = |path: &Path| path.ancestors().find_map(|folder| folder.metadata().ok()).map(|found| found.dev());
-    let path = |word: &str| match word.strip_prefix("~/").or_else(|| word.strip_prefix("$HOME/")) {
-        Some(rest) => std::env::home_dir().unwrap_or_default().join(rest),
+    let path = |word: &str| match word.strip_prefix('~').or_else(|| word.strip_prefix("$HOME")) {
+        Some(rest) => std::env::home_dir().unwrap_or_default().join(rest.trim_start_matches('/')),
         None => root.join(word),
     };
-    let words = text.split(|letter: char| letter.is_whitespace() || "'\";&|()<>".contains(letter));
-    let is_source = |path: PathBuf| !path.exists() && disk(&path) != disk(root);
-    text.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == "mv")
-        && words.filter(|word| word.contains('/')).map(path).any(is_source)
+    let words = text.split(|letter: char| letter.is_whitespace() || "'\";&|()<>=".contains(letter));
+    let is_source = |path: PathBuf| (path.is_dir() || !path.exists()) && disk(&path) != disk(root);
+    !moves.is_empty() && (moves.iter().any(is_open) || words.map(path).any(is_source))
 }

@@ -144,23 +144,28 @@ fn the_only_copy_of_a_file_that_was_moved_in_is_not_deleted() {
 #[cfg(target_os = "linux")]
 fn a_file_that_was_moved_from_another_disk_stays_and_one_that_was_copied_or_unpacked_goes() {
     let (project, disk) = (Project::new().allow_all(), tempfile::tempdir_in("/dev/shm").unwrap());
-    let prepare = "touch -t 202001010000 plain quoted copied && tar cf packed.tar copied";
-    assert!(project.program("sh").args(["-c", prepare]).current_dir(&disk).status().unwrap().success());
+    let moved = ["entered", "linked", "listed", "plain", "quoted"];
+    let prepare = format!("touch -t 202001010000 {} copied && tar cf packed.tar copied", moved.join(" "));
+    std::os::unix::fs::symlink(disk.path(), project.path("../link")).unwrap();
+    project.write("../list", disk.path().join("listed").to_str().unwrap());
+    assert!(project.program("sh").args(["-c", &prepare]).current_dir(&disk).status().unwrap().success());
     let commands = [
         "mv DISK/plain .; echo 3 > made",
         "sh -c 'mv DISK/quoted .'",
+        "(cd DISK && mv entered PROJECT)",
+        "mv ../link/linked .",
+        "mv $(cat ../list) .",
         "tar xf DISK/packed.tar && mv copied unpacked",
         "cp -p DISK/copied .; mv made renamed",
     ];
+    let (there, here) = (disk.path().to_str().unwrap(), project.folder.to_str().unwrap());
     let id =
-        project.turn(&["go"], commands.map(|command| bash(command.replace("DISK", disk.path().to_str().unwrap()))));
+        project.turn(&["go"], commands.map(|command| bash(command.replace("DISK", there).replace("PROJECT", here))));
 
     let output = project.tine(["rewind", &id, "--to", "1"]);
 
-    assert!(
-        project.has("plain") && project.has("quoted") && fs::read_dir(&project.folder).unwrap().count() == 2,
-        "{output}"
-    );
+    assert!(moved.iter().all(|name| project.has(name)), "{output}");
+    assert_eq!(fs::read_dir(&project.folder).unwrap().count(), moved.len(), "{output}");
     assert!(output.code == Some(1) && output.stdout.contains("plain: NOT restored (it is the only copy"), "{output}");
 }
 
