@@ -9,6 +9,15 @@ local RUNS = 11
 local CALLS_IN_A_STEP = 49
 local FILES = 20
 
+local function script_write(project)
+  project:script({ step.write(project:path("new.txt"), step.numbered("line", 300)) })
+end
+
+local function go_to_file(project, editor)
+  project:script({ step.say("Because.") })
+  editor:command("wincmd t | edit worked-100/f0.py")
+end
+
 -- A command, and the window and text that it brings up. With no window it is a menu.
 local COMMANDS = {
   { "resume", "rows", "worked" },
@@ -23,6 +32,9 @@ local COMMANDS = {
   { "branch", "conversation", "ranch" },
   { "ask go on", "conversation", "OK." },
   { "compact", "conversation", "ompacted" },
+  { "export ../out.md --force", "conversation", "Exported" },
+  { "ask write a file", "conversation", "Review in diff mode", prepare = script_write },
+  { "ask-in-branch why", "conversation", "Because.", prepare = go_to_file },
 }
 
 local TIME = [[
@@ -118,6 +130,9 @@ function M.commands(project)
         -- In a branch, so that each run finds the session the same.
         if command[1] ~= "branch" then
           editor:lua(TIME, "branch", "conversation", "ranch")
+        end
+        if command.prepare then
+          command.prepare(project, editor)
         end
         times[run] = editor:lua(TIME, unpack(command))
         editor:quit()

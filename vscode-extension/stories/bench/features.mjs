@@ -8,20 +8,32 @@ const ITEMS_PER_STEP = 50;
 const FILES = 20;
 const MENU = ".quick-input-widget:not([style*='display: none']) .monaco-list-row";
 
-/** What is typed, and the selector and text of what it brings up. */
+/** Times what is typed, until it brings up this selector and text. */
+const typing = (typed, selector, text) => [
+  typed,
+  async (code, panel) => {
+    const taken = await time(code, panel, typed, selector, text);
+    if (selector === MENU) await code.quickInput.press("Escape");
+    return taken;
+  },
+];
+
 const FEATURES = [
-  ["/resume", MENU, "worked"],
-  ["/search comment", MENU, "comment"],
-  ["/context", ".context:not([hidden])", "Messages"],
-  ["/cost", ".note", "list prices"],
-  ["/rewind", MENU, "change"],
-  ["/rewind 1 --restore code", MENU, "Rewind the code"],
-  ["/changes", MENU, "f0.py"],
-  ["/tree", MENU, "prompts"],
-  ["/btw why", ".aside:not([hidden])", "OK."],
-  ["/branch", ".note", "ranch"],
-  ["go on", ".answer", "OK."],
-  ["/compact", ".compaction", ""],
+  typing("/resume", MENU, "worked"),
+  typing("/search comment", MENU, "comment"),
+  typing("/context", ".context:not([hidden])", "Messages"),
+  typing("/cost", ".note", "list prices"),
+  typing("/rewind", MENU, "change"),
+  typing("/rewind 1 --restore code", MENU, "Rewind the code"),
+  typing("/changes", MENU, "f0.py"),
+  typing("/tree", MENU, "prompts"),
+  typing("/btw why", ".aside:not([hidden])", "OK."),
+  typing("/branch", ".note", "ranch"),
+  typing("go on", ".answer", "OK."),
+  typing("/compact", ".compaction", ""),
+  typing("/export ../out.md --force", ".note", "Exported"),
+  ["A prompt, to its approval", timeApproval],
+  ["Ask in branch, to its answer", timeAskInBranch],
 ];
 
 async function time(code, panel, typed, selector, text) {
@@ -48,8 +60,34 @@ async function time(code, panel, typed, selector, text) {
   return (await watcher.evaluate(({ shown }) => shown)) - start;
 }
 
+async function timeApproval(code, panel) {
+  await code.model.script(call("Write", { file_path: code.path("new.txt"), content: "a line\n".repeat(300) }));
+  const taken = await time(code, panel, "write a file", "[role=alertdialog]:not([hidden])", "new.txt");
+  await code.page.locator(".monaco-diff-editor").waitFor();
+  await panel.button("Stop").click();
+  return taken;
+}
+
+/** The answer comes in a new tab, whose page has to load first. */
+async function timeAskInBranch(code) {
+  await code.model.script({ say: "Because." });
+  await code.openFile("a.txt");
+  await code.command("Tine: Ask in Branch…");
+  await code.asks("Ask in Branch");
+  await code.quickInput.fill("why");
+  const loaded = code.page.waitForEvent("framenavigated", (frame) => frame.url().includes("fake.html"));
+  const start = Date.now();
+  await code.page.keyboard.press("Enter");
+  const answered = () =>
+    [...document.querySelectorAll(".answer")].at(-1)?.textContent.includes("Because.") && Date.now();
+  const shown = await (await (await loaded).waitForFunction(answered)).jsonValue();
+  await code.command("View: Close All Editors");
+  return shown - start;
+}
+
 async function timeOpening(code, panel, name) {
   await code.command("Tine: New Session");
+  await panel.ready();
   await panel.locator(".welcome").waitFor();
   return time(code, panel, `/resume ${name}`, ".answer", "Finished.");
 }
@@ -95,20 +133,19 @@ async function work(code, prompts) {
 export async function features(code, panel) {
   const names = [await work(code, 100), await work(code, 1000)];
   console.log("Feature | 100 prompts | 1,000 prompts");
-  for (const [typed, ...shown] of FEATURES) {
+  for (const [feature, measure] of FEATURES) {
     const medians = [];
     for (const name of names) {
       const times = [];
       for (let round = 0; round < 3; round++) {
         await timeOpening(code, panel, name);
         // In a branch, so that each round finds the session the same.
-        if (typed !== "/branch") await time(code, panel, "/branch", ".note", "ranch");
-        times.push(await time(code, panel, typed, ...shown));
-        if (shown[0] === MENU) await code.quickInput.press("Escape");
+        if (feature !== "/branch") await time(code, panel, "/branch", ".note", "ranch");
+        times.push(await measure(code, panel));
         await panel.locator("body[data-status=idle]").waitFor();
       }
       medians.push(quantile(times, 0.5));
     }
-    console.log(`${typed} | ${medians.join(" ms | ")} ms`);
+    console.log(`${feature} | ${medians.join(" ms | ")} ms`);
   }
 }
