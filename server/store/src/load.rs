@@ -21,6 +21,9 @@ impl History {
         let read_on = |mut batch: Vec<Needed>| {
             let (mut reader, mut entries) = (reader.clone(), Vec::new());
             while !batch.is_empty() {
+                if batch.len() == BATCH {
+                    grow_heap();
+                }
                 for needed in batch {
                     entries.extend(needed.read(&mut reader)?.map(Arc::new));
                 }
@@ -47,6 +50,12 @@ impl History {
         recent.iter().for_each(|entry| state.apply(entry));
         Ok(state)
     }
+}
+
+/// Makes room for a batch in a few steps. glibc grows a thread's heap by only what is asked for, with a system call each
+/// time, and keeps the room when it is freed. A larger block would be mapped apart from the heap.
+fn grow_heap() {
+    std::hint::black_box([(); 3].map(|()| Vec::<u8>::with_capacity(120 << 10)));
 }
 
 enum Needed {
