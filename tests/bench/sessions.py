@@ -80,14 +80,13 @@ def latest(rig: Rig) -> Iterator[Row]:
     agents: list[Resumable | None] = [rig.new(Tine), rig.peer(Codex)]
     for agent in filter(None, agents):
         agent.clone(agent.start_session("The first prompt."), sessions - 1)
-    tine, codex = rig.sample(continued, agents)
-    work = f"Continue the latest of {sessions:,} sessions"
-    yield Row(work, "ms", median(tine), Codex.name, middle(codex), times_less=20)
     alone = rig.new(Tine)
     alone.start_session("The first prompt.")
-    yield Row(
-        "The same, beside its floor", "ms", median(tine), "of one session", rig.medians(partial(continued, alone))[0]
-    )
+    # The floor runs after the peer too, since a run straight after Tine's own finds the processor's caches warm.
+    tine, codex, floor, _ = rig.sample(continued, [*agents, alone, agents[1]])
+    work = f"Continue the latest of {sessions:,} sessions"
+    yield Row(work, "ms", median(tine), Codex.name, middle(codex), times_less=20)
+    yield Row("The same, beside its floor", "ms", median(tine), "of one session", median(floor))
 
 
 def picker(rig: Rig) -> Iterator[Row]:
