@@ -27,6 +27,8 @@ fn a_wrong_key_is_named_but_not_shown_and_a_corrected_one_is_picked_up() {
     editor.prompt("hello");
     let error = editor.last(ItemKind::Error).text;
     assert_says(&error, &["401", "ANTHROPIC_API_KEY", "x-api-key"]);
+    // The title is asked for in the background, with the same key.
+    project.model.wait_for(|request| request.kind == Kind::Title);
     assert!(!error.contains("sk-mistyped") && !project.model.take_refusals().is_empty());
 
     set_key(KEY);
