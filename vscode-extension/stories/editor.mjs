@@ -68,8 +68,7 @@ story("the context menu fixes in a branch, and finds who wrote a line", async ({
   await panel.send("write two lines");
   await panel.approve();
   await panel.answered("Written.");
-  await code.command("Tine: New Session");
-  await gone(panel.locator(".item"));
+  await code.newSession();
 
   await fromMenu("Show the Conversation That Wrote This");
   await panel.sees(".item.hit", "write two lines");

@@ -105,9 +105,8 @@ story("each session keeps its draft, also over a reload that resumes it", async 
   await model.script(titled("First fruit"), titled("Second fruit"));
   await panel.ask("First fruit", "Apples.");
   await panel.input.fill("draft about apples");
-  await code.command("Tine: New Session");
+  await code.newSession();
   await becomes(() => panel.input.inputValue(), "");
-  await gone(panel.locator(".item"));
   await panel.ask("Second fruit", "Pears.");
   await panel.input.fill("draft about pears");
   await code.resume("First fruit");
@@ -128,9 +127,8 @@ story("what is typed straight after a command goes to the session that it opens"
   await model.script({ say: "Plums." }, { say: "Figs." }, titled("Stone fruit"));
   await panel.ask("Stone fruit", "Plums.");
   await panel.input.fill("an old draft");
-  await code.command("Tine: New Session");
+  await code.newSession();
   await becomes(() => panel.input.inputValue(), "");
-  await panel.ready();
   await panel.ask("Soft fruit", "Figs.");
   await panel.input.evaluate((input) => input.addEventListener("blur", () => (input.dataset.blurred = "")));
   const sendAndType = async (command, text) => {

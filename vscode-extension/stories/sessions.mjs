@@ -13,8 +13,7 @@ story(
   async ({ code, panel, page, model }) => {
     await model.script({ say: "The password is a zebrafish." }, titled("Picker subject"));
     await panel.ask("Picker subject", "zebrafish");
-    await code.command("Tine: New Session");
-    await gone(panel.locator(".item"));
+    await code.newSession();
 
     await code.command("Tine: Resume Session…");
     await panel.sees(".preview", "zebrafish");

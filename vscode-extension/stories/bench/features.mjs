@@ -86,9 +86,7 @@ async function timeAskInBranch(code) {
 }
 
 async function timeOpening(code, panel, name) {
-  await code.command("Tine: New Session");
-  await panel.ready();
-  await panel.locator(".welcome").waitFor();
+  await code.newSession();
   return time(code, panel, `/resume ${name}`, ".answer", "Finished.");
 }
 

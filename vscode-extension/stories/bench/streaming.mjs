@@ -47,7 +47,7 @@ export async function streaming(code) {
   const sent = [];
   const relay = await startRelay(code.model.url, sent);
   const script = `#!/bin/sh\nANTHROPIC_BASE_URL=${relay} exec '${process.env.TINE_BIN}' "$@"\n`;
-  await code.command("Tine: New Session");
+  await code.newSession();
   code.useBinary(code.write("../relayed", script, 0o755));
   await code.reload();
   const panel = await code.fresh();

@@ -78,13 +78,19 @@ export class Workbench {
     if (!this.reusable) await this.open({ folder: this.project });
     this.reusable = true;
     await this.command("View: Close All Editors");
+    const panel = await this.newSession();
+    await panel.input.fill("");
+    return panel;
+  }
+
+  /** Starts a new session in the side bar, and waits until its blank panel takes typing. */
+  async newSession() {
     await this.command("Tine: New Session");
     const panel = await this.panel();
     // A panel that was blank already shows only by taking the focus that the command has arrived.
     await panel.ready();
     await panel.locator(".welcome").waitFor();
     await gone(panel.locator(".item"));
-    await panel.input.fill("");
     return panel;
   }
 
