@@ -38,8 +38,8 @@ export class Markdown {
 
   show(source: string, streaming: boolean): void {
     const text = source.replace(/\r\n?/g, "\n");
-    const wasDrawn = this.drawn.length > 0;
     if (!text.startsWith(this.settled)) this.clear();
+    const wasDrawn = this.drawn.length > 0;
     this.update(text, streaming);
     // A link may be defined after its use was drawn.
     if (wasDrawn && !streaming && this.env.references) {
