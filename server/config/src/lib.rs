@@ -19,6 +19,7 @@ mod profile;
 mod reader;
 mod rules;
 mod scripts;
+pub mod secret_files;
 pub mod settings;
 pub mod skills;
 mod survey;
