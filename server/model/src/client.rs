@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::concessions::{Concession, Terms};
+use crate::deferred::{self, Loaded};
 use crate::draft::Draft;
 use crate::failure::{Attempt, Failure, Fault, Remedy};
 use crate::transport::Transport;
 use crate::{Api, Endpoint, Error, Event, Reply, Request, anthropic, chat, events, responses, retry};
 
-/// Enough for an output limit, a summary and every level of effort in turn.
-const MAX_CONCESSIONS: usize = 5;
+/// Enough for each kind, and every level of effort, in turn.
+const MAX_CONCESSIONS: usize = 8;
 
 /// Clones share their connections and what they have learned of the endpoint.
 #[derive(Clone, Debug)]
@@ -58,6 +59,7 @@ impl Client {
                 Ok(reply) => {
                     // Only now is it clear that the errors were read rightly.
                     if concessions.len() > known {
+                        concessions.retain(Concession::lasts);
                         self.concessions().insert(request.model.to_owned(), concessions);
                     }
                     return Ok(reply);
@@ -99,7 +101,12 @@ impl Client {
         let response = self.transport.post(endpoint.route(endpoint.api.route())?, body, None).await?;
         let mut draft = Draft::new(on);
         events::read(endpoint.api, response.bytes_stream(), &mut draft).await?;
-        draft.finish(terms.max_tokens)
+        let refusal = draft.refusal();
+        let reply = draft.finish(terms.max_tokens)?;
+        if let Some(why) = refusal {
+            on(Event::Refusal(&Attempt::new(&self.transport, request, terms).quote(&why)));
+        }
+        Ok(reply)
     }
 
     fn concessions(&self) -> MutexGuard<'_, HashMap<String, Vec<Concession>>> {
@@ -108,9 +115,10 @@ impl Client {
 }
 
 pub(crate) fn body(endpoint: &Endpoint, request: &Request<'_>, terms: Terms) -> Result<Vec<u8>, Error> {
+    let loaded = (terms.deferred_tools && deferred::are_native(endpoint, request)).then(|| Loaded::of(request));
     match endpoint.api {
-        Api::Anthropic => serde_json::to_vec(&anthropic::Body::new(request, terms)),
-        Api::Responses => serde_json::to_vec(&responses::Body::new(request, terms)),
+        Api::Anthropic => serde_json::to_vec(&anthropic::Body::new(request, terms, loaded.as_ref())),
+        Api::Responses => serde_json::to_vec(&responses::Body::new(request, terms, loaded.as_ref())),
         Api::Chat => serde_json::to_vec(&chat::Body::new(endpoint, request, terms)),
     }
     .map_err(|error| Error::other(format!("The request could not be written as JSON: {error}.")))

@@ -22,7 +22,7 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Progress {
     Partial,
-    /// The reply is whole, though its usage may follow.
+    /// The reply is whole, though its usage or a closing event may follow.
     Whole,
     Ended,
 }
@@ -30,6 +30,9 @@ pub enum Progress {
 /// The part of an adapter that understands its API's events.
 pub trait Decoder: Send {
     fn event(&mut self, data: &str, draft: &mut Draft<'_>) -> Result<Progress, Fault>;
+
+    /// Completes the draft of a whole reply, whether or not the stream's last event came.
+    fn end(&mut self, _draft: &mut Draft<'_>) {}
 }
 
 pub async fn read(
@@ -63,6 +66,7 @@ pub async fn read(
             }
         }
     }
+    decoder.end(draft);
     match (progress, meter.fault) {
         (Some(Progress::Ended), _) => {
             // A connection is only kept for the next request once its response has been read to the end.

@@ -4,6 +4,7 @@ mod anthropic;
 mod chat;
 mod client;
 mod concessions;
+pub mod deferred;
 mod discover;
 mod draft;
 mod endpoint;
@@ -23,6 +24,7 @@ mod wire;
 
 pub use client::Client;
 pub use discover::Discovered;
+pub use draft::arguments as parse_arguments;
 pub use endpoint::{Endpoint, Key};
 pub use error::{Error, ErrorKind};
 pub use message::{Block, Call, CallResult, Image, Opaque, Reply, Stop, Thinking, Usage};

@@ -72,6 +72,8 @@ pub struct Request<'a> {
 pub enum Event<'a> {
     Text(&'a str),
     Thinking(&'a str),
+    /// Why the model refused, as a sentence that is fit to show. It comes last, and only if the provider told.
+    Refusal(&'a str),
     /// The attempt failed and all that it streamed is void. The next one starts after `delay`.
     Retry {
         /// The number of the attempt to come, so 2 at first.

@@ -55,3 +55,40 @@ impl Advice {
         }
     }
 }
+
+/// The wait that an error's body asks for, in a field or in words. The text is searched as it came, since a gateway
+/// wraps the provider's JSON in a string.
+pub fn wait_in(body: &str) -> Option<Duration> {
+    /// Each with the unit of a bare number.
+    const BEFORE_WAIT: [(&str, &str); 9] = [
+        ("retrydelay", "s"),
+        ("retry_after_ms", "ms"),
+        ("retry_after_seconds", "s"),
+        ("retry_after", "s"),
+        ("retryafter", "s"),
+        ("retry after", "s"),
+        ("retry in", "s"),
+        ("try again in", "s"),
+        ("try again after", "s"),
+    ];
+    let body = body.to_lowercase();
+    let waits = BEFORE_WAIT.iter().filter_map(|(phrase, unit)| leading_duration(body.split_once(phrase)?.1, unit));
+    // Gemini rounds down in its field what it gives exactly in words.
+    waits.max()
+}
+
+/// Reads `34s`, `6m0s`, `20 seconds` or `1.5` from the start of `text`.
+fn leading_duration(text: &str, usual_unit: &str) -> Option<Duration> {
+    let text = text.trim_start_matches(['"', '\'', '\\', ':', '=', ' ']);
+    let (amount, rest) =
+        text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '.').unwrap_or(text.len()));
+    let amount = amount.trim_end_matches('.');
+    // The amount is the start of a date or a time of day.
+    if rest.starts_with(['-', ':', '/']) {
+        return None;
+    }
+    let next_word = rest.trim_start().split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+    let readings = [format!("{amount} {next_word}"), amount.to_owned(), format!("{amount}{usual_unit}")];
+    let span = readings.iter().find_map(|reading| reading.parse::<jiff::Span>().ok())?;
+    span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
+}

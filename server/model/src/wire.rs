@@ -92,6 +92,8 @@ pub struct InclusiveUsage {
     input_tokens: Option<u64>,
     completion_tokens: Option<u64>,
     output_tokens: Option<u64>,
+    /// Gemini counts its thinking only here.
+    total_tokens: Option<u64>,
     prompt_tokens_details: Option<InputDetails>,
     input_tokens_details: Option<InputDetails>,
     /// DeepSeek's.
@@ -114,11 +116,15 @@ impl From<InclusiveUsage> for Usage {
         let cache_read = details.cached_tokens.max(usage.prompt_cache_hit_tokens).max(usage.cached_tokens).unwrap_or(0);
         let cache_write = details.cache_write_tokens.max(usage.cache_creation_input_tokens).unwrap_or(0);
         let prompt = usage.prompt_tokens.max(usage.input_tokens).unwrap_or(0);
+        let output = usage.completion_tokens.max(usage.output_tokens).unwrap_or(0);
+        let unlisted = usage.total_tokens.unwrap_or(0).saturating_sub(prompt).saturating_sub(output);
+        // A gateway may instead have added the cached tokens to the total once more.
+        let thinking = if unlisted == cache_read.saturating_add(cache_write) { 0 } else { unlisted };
         Self {
             input: prompt.saturating_sub(cache_read).saturating_sub(cache_write),
             cache_read,
             cache_write,
-            output: usage.completion_tokens.max(usage.output_tokens).unwrap_or(0),
+            output: output + thinking,
         }
     }
 }

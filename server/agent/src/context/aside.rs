@@ -52,7 +52,7 @@ async fn answer(session: &Arc<Session>, aside: &Aside) -> Result<String> {
         match event {
             Event::Text(text) => so_far.answer.push_str(text),
             Event::Retry { .. } => so_far.answer.clear(),
-            Event::Thinking(_) => return,
+            Event::Thinking(_) | Event::Refusal(_) => return,
         }
         if sent.elapsed() > BATCH {
             sent = Instant::now();

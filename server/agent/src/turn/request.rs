@@ -50,12 +50,14 @@ async fn attempt(turn: &Arc<Turn>) -> Result<(EntryId, tine_model::Reply)> {
     let family = session.family.to_string();
     let request = turn.model.request(&state.standing.setup, context.messages(), max_tokens, &family);
     let mut said = String::new();
+    let mut refusal = None;
     let mut on_event = |event: Event<'_>| match event {
         Event::Text(text) => {
             said.push_str(text);
             session.stream(&id.item(), text, || Item { kind: ItemKind::Answer, ..Item::default() });
         }
         Event::Thinking(text) => session.stream(&id.part("thinking"), text, items::thinking),
+        Event::Refusal(why) => refusal = Some(why.to_owned()),
         Event::Retry { attempt, of, delay, cause } => {
             said.clear();
             session.unstream(id);
@@ -92,6 +94,10 @@ async fn attempt(turn: &Arc<Turn>) -> Result<(EntryId, tine_model::Reply)> {
     turn.count(&spend)?;
     if let Ok(message) = &result {
         crate::models::after_reply(turn, message.usage, estimate).await?;
+        if message.stop == Stop::Refusal && message.calls().next().is_none() {
+            let why = refusal.map_or_else(|| ".".to_owned(), |why| format!(": {why}"));
+            return Err(Error::failed(format!("The model refused to go on{why} Reword the prompt, or `/rewind`.")));
+        }
     }
     result.map(|message| (id, message))
 }

@@ -1,11 +1,14 @@
 //! The tools that need the session itself, and the one fixed tool through which rarely used ones are called.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
+pub(super) use tine_model::deferred::USE_TOOL;
+use tine_model::deferred::passed_on;
 use tine_model::{Call, ToolSpec};
 use tine_protocol::{ItemId, ItemState, SessionId, Todo};
 use tine_store::record::{Note, Record};
@@ -13,8 +16,6 @@ use tine_tools::Output;
 
 use super::Ending;
 use crate::{Error, Result, Turn, context, extend, memory, work};
-
-pub(super) const USE_TOOL: &str = "UseTool";
 
 /// A call, under the name of the tool that it is really for.
 #[derive(Clone, Debug)]
@@ -27,8 +28,8 @@ pub struct ToolCall {
 
 impl ToolCall {
     pub(super) fn new(item: ItemId, call: &Call) -> Self {
-        let (name, input) = unwrapped(call);
-        Self { item, id: call.id.clone(), name: name.to_owned(), input: input.clone() }
+        let (name, input) = opened(call);
+        Self { item, id: call.id.clone(), name: name.to_owned(), input: input.into_owned() }
     }
 }
 
@@ -37,6 +38,25 @@ pub fn unwrapped(call: &Call) -> (&str, &Map<String, Value>) {
     match (call.input.get("name"), call.input.get("input")) {
         (Some(Value::String(name)), Some(Value::Object(input))) if call.name == USE_TOOL => (name, input),
         _ => (&call.name, &call.input),
+    }
+}
+
+fn opened(call: &Call) -> (&str, Cow<'_, Map<String, Value>>) {
+    if call.name == USE_TOOL
+        && let Some(Value::String(name)) = call.input.get("name")
+        && let Some(Ok(input)) = passed_on(&call.input).map(read_input)
+    {
+        return (name, input);
+    }
+    (&call.name, Cow::Borrowed(&call.input))
+}
+
+/// `UseTool` asks for JSON in a string, and takes an object too. The error is worded for the model.
+fn read_input(input: &Value) -> Result<Cow<'_, Map<String, Value>>, String> {
+    match input {
+        Value::Object(input) => Ok(Cow::Borrowed(input)),
+        Value::String(json) => tine_model::parse_arguments(json).map(Cow::Owned),
+        other => tine_model::parse_arguments(&other.to_string()).map(Cow::Owned),
     }
 }
 
@@ -136,8 +156,10 @@ const TOOLS: &[AgentTool] = &[
         name: USE_TOOL,
         spec: || {
             let about =
-                "Call a tool that is only listed in a message. Without input, returns that tool's full description.";
-            spec(USE_TOOL, about, json!({ "name": { "type": "string" }, "input": { "type": "object" } }), &["name"])
+                "Call a tool that is only listed in a message. Without input, gives you that tool's definition.";
+            // A decoder that obeys the schema could fill an object without properties only with `{}`.
+            let input = json!({ "type": "string", "description": "Its arguments, as a JSON object" });
+            spec(USE_TOOL, about, json!({ "name": { "type": "string" }, "input": input }), &["name"])
         },
         deferred: false,
         parallel: true,
@@ -155,6 +177,7 @@ fn write_todos(turn: &Turn, call: &ToolCall) -> Result<Done> {
     Ok(Done::ok("The todo list is updated."))
 }
 
+/// Runs for a call that passes no arguments on, or none that can be read.
 async fn describe(turn: &Arc<Turn>, call: &ToolCall) -> Result<Done> {
     #[derive(Deserialize)]
     struct Arguments {
@@ -167,8 +190,9 @@ async fn describe(turn: &Arc<Turn>, call: &ToolCall) -> Result<Done> {
         None => extend::describe_mcp(turn, &name).await?,
     };
     let spec = spec.ok_or_else(|| Error::usage(format!("There is no tool named {name}.")))?;
-    Ok(Done::ok(format!(
-        "{}\nCall UseTool again with `input`, an object of this schema: {}",
-        spec.description, spec.schema
-    )))
+    Ok(match passed_on(&call.input).map(read_input) {
+        Some(Err(why)) => Done::error(format!("{why} The schema of {name}'s input is {}", spec.schema)),
+        // The adapters read this JSON back, to load the tool where the API can.
+        _ => Done::ok(json!(spec).to_string()),
+    })
 }

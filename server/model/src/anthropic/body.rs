@@ -1,16 +1,27 @@
 //! The body of a Messages request.
 
+use std::sync::LazyLock;
+
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 
 use super::{BLOCK, SIGNATURE};
 use crate::concessions::Terms;
+use crate::deferred::Loaded;
 use crate::models::{self, Thinks};
 use crate::wire::{CacheMark, opaque_field};
-use crate::{Block, Effort, Image, Request, Role};
+use crate::{Block, Effort, Image, Request, Role, ToolSpec};
 
 const MIN_THINKING_BUDGET: u64 = 1024;
+
+/// The API adds to the start of the prompt once any tool is deferred. This one, which the model never sees, has that
+/// happen from the first request on, so that loading a tool later does not spoil the cache.
+static NEVER_LOADED: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
+    name: "NeverLoaded".to_owned(),
+    description: "Does nothing.".to_owned(),
+    schema: json!({ "type": "object" }),
+});
 
 #[skip_serializing_none]
 #[derive(Serialize)]
@@ -44,6 +55,9 @@ struct Tool<'a> {
     name: &'a str,
     description: &'a str,
     input_schema: &'a Value,
+    /// It enters the prompt only where a result refers to it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    defer_loading: bool,
 }
 
 #[derive(Serialize)]
@@ -84,6 +98,9 @@ enum Content<'a> {
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         is_error: bool,
     },
+    ToolReference {
+        tool_name: &'a str,
+    },
     #[serde(untagged)]
     Verbatim(&'a Map<String, Value>),
 }
@@ -96,20 +113,28 @@ struct Source<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(request: &'a Request<'_>, terms: Terms) -> Self {
+    pub fn new(request: &'a Request<'_>, terms: Terms, loaded: Option<&'a Loaded>) -> Self {
         let (thinking, effort) = thinking(request.model, terms);
         Self {
             max_tokens: Some(terms.max_tokens),
             stream: Some(true),
             thinking,
             output_config: effort.map(|effort| OutputConfig { effort: effort.wire_name() }),
-            ..Self::prompt(request)
+            ..Self::prompt_with(request, loaded)
         }
     }
 
     /// Only what the model reads, which is what `count_tokens` takes.
     pub fn prompt(request: &'a Request<'_>) -> Self {
-        let tools = request.tools.iter();
+        Self::prompt_with(request, None)
+    }
+
+    fn prompt_with(request: &'a Request<'_>, loaded: Option<&'a Loaded>) -> Self {
+        let mut tools: Vec<_> = request.tools.iter().map(|spec| tool(spec, false)).collect();
+        if let Some(loaded) = loaded {
+            tools.push(tool(&NEVER_LOADED, true));
+            tools.extend(loaded.tools().map(|spec| tool(spec, true)));
+        }
         let system = Marked { content: Content::Text { text: request.system }, cache_control: request.cache_mark() };
         Self {
             model: models::wire_name(request.model),
@@ -117,19 +142,21 @@ impl<'a> Body<'a> {
             stream: None,
             thinking: None,
             output_config: None,
-            tools: tools
-                .map(|tool| Tool { name: &tool.name, description: &tool.description, input_schema: &tool.schema })
-                .collect(),
+            tools,
             system: (!request.system.trim().is_empty()).then_some([system]),
-            messages: messages(request),
+            messages: messages(request, loaded),
         }
     }
 }
 
-fn messages<'a>(request: &'a Request<'_>) -> Vec<Message<'a>> {
+fn tool(spec: &ToolSpec, defer_loading: bool) -> Tool<'_> {
+    Tool { name: &spec.name, description: &spec.description, input_schema: &spec.schema, defer_loading }
+}
+
+fn messages<'a>(request: &'a Request<'_>, loaded: Option<&'a Loaded>) -> Vec<Message<'a>> {
     let marked = request.marked_messages();
     let messages = request.messages.iter().enumerate().map(|(at, message)| {
-        let blocks = message.blocks.iter().filter_map(|block| content(block));
+        let blocks = message.blocks.iter().filter_map(|block| content(block, loaded));
         let mut content: Vec<_> = blocks.map(|content| Marked { content, cache_control: None }).collect();
         let takes_mark =
             |block: &&mut Marked| !matches!(block.content, Content::Thinking { .. } | Content::Verbatim(_));
@@ -143,7 +170,7 @@ fn messages<'a>(request: &'a Request<'_>) -> Vec<Message<'a>> {
     messages.filter(|message| !message.content.is_empty()).collect()
 }
 
-fn content(block: &Block) -> Option<Content<'_>> {
+fn content<'a>(block: &'a Block, loaded: Option<&'a Loaded>) -> Option<Content<'a>> {
     Some(match block {
         Block::Text { text, .. } => Content::Text { text },
         Block::Thinking(thinking) => match opaque_field(&thinking.opaque, SIGNATURE) {
@@ -156,7 +183,11 @@ fn content(block: &Block) -> Option<Content<'_>> {
             let text = Content::Text { text: result.wire_text() };
             // An error result may hold only text.
             let images = result.images.iter().filter(|_| !result.is_error).map(image);
-            let content = std::iter::once(text).chain(images).collect();
+            let content = match loaded.and_then(|loaded| loaded.by_call(&result.call)) {
+                // The API takes nothing else beside a reference.
+                Some(tool) => vec![Content::ToolReference { tool_name: &tool.name }],
+                None => std::iter::once(text).chain(images).collect(),
+            };
             Content::ToolResult { tool_use_id: &result.call, content, is_error: result.is_error }
         }
     })

@@ -47,6 +47,22 @@ struct Start {
 #[derive(Default, Deserialize)]
 struct End {
     stop_reason: Option<String>,
+    stop_details: Option<StopDetails>,
+}
+
+#[derive(Deserialize)]
+struct StopDetails {
+    category: Option<String>,
+    explanation: Option<String>,
+}
+
+impl StopDetails {
+    fn text(self) -> Option<String> {
+        match (self.category, self.explanation) {
+            (Some(category), Some(explanation)) => Some(format!("{category}: {explanation}")),
+            (category, explanation) => category.or(explanation),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -90,7 +106,7 @@ struct Open {
 impl Decoder for Events {
     fn event(&mut self, data: &str, draft: &mut Draft<'_>) -> Result<Progress, Fault> {
         if data == "[DONE]" {
-            return Ok(Progress::Partial);
+            return Ok(if draft.reason.is_some() { Progress::Ended } else { Progress::Partial });
         }
         match serde_json::from_str(data).map_err(|error| Fault::unreadable(data, &error))? {
             Event::MessageStart { message } => note(message.usage, draft),
@@ -100,17 +116,20 @@ impl Decoder for Events {
             }
             Event::ContentBlockDelta { index, delta } => self.delta(index, delta, draft)?,
             Event::MessageDelta { delta, usage } => {
-                draft.reason = delta.stop_reason.or(draft.reason.take());
+                draft.reason = delta.stop_reason.filter(|reason| !reason.is_empty()).or(draft.reason.take());
+                draft.explanation = delta.stop_details.and_then(StopDetails::text).or(draft.explanation.take());
                 note(usage, draft);
             }
-            Event::MessageStop => {
-                self.blocks.drain().for_each(|(_, open)| open.close(draft));
-                return Ok(Progress::Ended);
-            }
+            Event::MessageStop => return Ok(Progress::Ended),
             Event::Error => return Err(Fault::Reported(data.into())),
             Event::Other => {}
         }
-        Ok(Progress::Partial)
+        // Some gateways send no `message_stop`. The reason comes after all content, so nothing is missing by then.
+        Ok(if draft.reason.is_some() { Progress::Whole } else { Progress::Partial })
+    }
+
+    fn end(&mut self, draft: &mut Draft<'_>) {
+        self.blocks.drain().for_each(|(_, open)| open.close(draft));
     }
 }
 

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
-use super::vendor::Vendor;
-use super::{DETAILS, EXTRA, FIELD};
+use super::vendor::{Vendor, is_claude};
+use super::{BLOCKS, DETAILS, EXTRA, FIELD};
 use crate::concessions::Terms;
 use crate::wire::{Arguments, CacheMark, DataUrl, opaque_field};
 use crate::{Block, Effort, Endpoint, Image, Request, Role, models};
@@ -53,8 +53,10 @@ struct Message<'a> {
     reasoning_content: Option<&'a str>,
     reasoning: Option<&'a str>,
     reasoning_details: Option<&'a Value>,
+    thinking_blocks: Option<&'a Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tool_calls: Vec<Call<'a>>,
+    cache_control: Option<CacheMark>,
 }
 
 #[derive(Serialize)]
@@ -93,7 +95,11 @@ struct Invocation<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(endpoint: &Endpoint, request: &'a Request<'_>, Terms { max_tokens, effort, .. }: Terms) -> Self {
+    pub fn new(
+        endpoint: &Endpoint,
+        request: &'a Request<'_>,
+        Terms { max_tokens, effort, cache_marks, .. }: Terms,
+    ) -> Self {
         let vendor = Vendor::of(endpoint, request.model);
         let tools = request.tools.iter().map(|tool| Tool {
             function: Function { name: &tool.name, description: &tool.description, parameters: &tool.schema },
@@ -108,7 +114,7 @@ impl<'a> Body<'a> {
             // Left on, it would cut the middle out of a long prompt without a word.
             plugins: (vendor == Vendor::OpenRouter).then(|| json!([{ "id": "context-compression", "enabled": false }])),
             tools: tools.collect(),
-            messages: messages(request, vendor),
+            messages: messages(request, vendor, cache_marks && is_claude(request.model)),
             ..Self::default()
         };
         match (vendor, effort) {
@@ -125,20 +131,23 @@ impl<'a> Body<'a> {
     }
 }
 
-fn messages<'a>(request: &'a Request<'_>, vendor: Vendor) -> Vec<Message<'a>> {
-    let marks = vendor == Vendor::OpenRouter && request.model.contains("anthropic/");
+fn messages<'a>(request: &'a Request<'_>, vendor: Vendor, marks: bool) -> Vec<Message<'a>> {
     // A mark needs a part to sit on, and a message keeps its form when the mark moves on.
     let plain = |text: &'a str| if marks { Content::Parts(vec![part(text)]) } else { Content::Text(text.into()) };
+    // OpenRouter wants a result's mark on a part. LiteLLM would pass that on to where Anthropic refuses it.
+    let result = |text: &'a str| if vendor == Vendor::OpenRouter { plain(text) } else { Content::Text(text.into()) };
     let marked = request.marked_messages();
     let mut messages = Vec::new();
     if !request.system.trim().is_empty() {
         messages.push(Message { role: "system", content: Some(plain(request.system)), ..Message::default() });
-        mark(&mut messages, request.cache_mark());
+        if marks {
+            mark(&mut messages, request.cache_mark());
+        }
     }
     for (at, message) in request.messages.iter().enumerate() {
         let start = messages.len();
         match message.role {
-            Role::User => add_user(&message.blocks, plain, &mut messages),
+            Role::User => add_user(&message.blocks, result, &mut messages),
             Role::Assistant => messages.extend(assistant(&message.blocks, vendor)),
         }
         if marks && marked.contains(&Some(at)) {
@@ -148,10 +157,13 @@ fn messages<'a>(request: &'a Request<'_>, vendor: Vendor) -> Vec<Message<'a>> {
     messages
 }
 
-/// Marks the last text part, if there is one.
+/// Marks the last text: on its part, or on its message if that has no parts.
 fn mark(messages: &mut [Message<'_>], mark: Option<CacheMark>) {
     for message in messages.iter_mut().rev() {
-        let Some(Content::Parts(parts)) = &mut message.content else { continue };
+        let Some(Content::Parts(parts)) = &mut message.content else {
+            message.cache_control = mark;
+            return;
+        };
         if let Some(Part::Text { cache_control, .. }) = parts.iter_mut().rfind(|part| matches!(part, Part::Text { .. }))
         {
             *cache_control = mark;
@@ -160,14 +172,18 @@ fn mark(messages: &mut [Message<'_>], mark: Option<CacheMark>) {
     }
 }
 
-fn add_user<'a>(blocks: &'a [Cow<'_, Block>], plain: impl Fn(&'a str) -> Content<'a>, messages: &mut Vec<Message<'a>>) {
+fn add_user<'a>(
+    blocks: &'a [Cow<'_, Block>],
+    result_content: impl Fn(&'a str) -> Content<'a>,
+    messages: &mut Vec<Message<'a>>,
+) {
     let mut said = Vec::new();
     for block in blocks {
         match &**block {
             Block::Text { text, .. } => said.push(part(text.as_str())),
             Block::Image(picture) => said.push(image(picture)),
             Block::Result(result) => {
-                let content = Some(plain(result.wire_text()));
+                let content = Some(result_content(result.wire_text()));
                 messages.push(Message {
                     role: "tool",
                     tool_call_id: Some(&result.call),
@@ -203,6 +219,7 @@ fn assistant<'a>(blocks: &'a [Cow<'_, Block>], vendor: Vendor) -> Option<Message
                     None => {}
                 }
                 message.reasoning_details = opaque_field(&thinking.opaque, DETAILS);
+                message.thinking_blocks = opaque_field(&thinking.opaque, BLOCKS);
             }
             Block::Call(call) => message.tool_calls.push(Call {
                 id: &call.id,

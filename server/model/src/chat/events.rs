@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{DETAILS, EXTRA, FIELD};
+use super::{BLOCKS, DETAILS, EXTRA, FIELD, thinking_blocks};
 use crate::draft::{Draft, Kind};
 use crate::events::{Decoder, Progress};
 use crate::failure::Fault;
@@ -20,6 +20,11 @@ struct Chunk {
 struct Choice {
     delta: Option<Delta>,
     finish_reason: Option<String>,
+    /// The provider's own reason, which a gateway may have reduced to `stop`. OpenRouter puts it here.
+    native_finish_reason: Option<String>,
+    /// LiteLLM puts it in here.
+    #[serde(default)]
+    provider_specific_fields: Value,
     /// Where Kimi puts it.
     usage: Option<InclusiveUsage>,
     error: Option<Value>,
@@ -32,6 +37,7 @@ struct Delta {
     reasoning_content: Option<String>,
     reasoning: Option<String>,
     reasoning_details: Option<Vec<Map<String, Value>>>,
+    thinking_blocks: Option<Vec<thinking_blocks::Piece>>,
     tool_calls: Option<Vec<Fragment>>,
 }
 
@@ -69,8 +75,8 @@ pub struct Events {
     thinking: Option<usize>,
     /// The server's index of each call, and its place in the draft.
     calls: Vec<(Option<i64>, usize)>,
+    signed_thinking: thinking_blocks::Joiner,
     began: bool,
-    refused: bool,
 }
 
 impl Decoder for Events {
@@ -94,8 +100,16 @@ impl Decoder for Events {
             if let Some(delta) = choice.delta {
                 self.delta(delta, draft)?;
             }
-            if let Some(reason) = filled(choice.finish_reason) {
-                draft.reason = Some(if self.refused { "refusal".into() } else { reason });
+            // A gateway may close with a plain `stop` of its own, after the reason that counts.
+            if let Some(reason) = filled(choice.finish_reason)
+                && (draft.reason.is_none() || reason != "stop")
+            {
+                let from_litellm = choice.provider_specific_fields["native_finish_reason"].as_str();
+                draft.reason = Some(match choice.native_finish_reason.as_deref().or(from_litellm) {
+                    _ if draft.explanation.is_some() => "refusal".into(),
+                    Some(native) if !native.is_empty() && native != reason => format!("{reason}: {native}"),
+                    _ => reason,
+                });
             }
             usage = usage.or(choice.usage);
         }
@@ -121,10 +135,21 @@ impl Events {
                 draft.count(bytes)?;
             }
         }
-        let refusal = filled(delta.refusal);
-        self.refused |= refusal.is_some();
-        for content in delta.content.into_iter().chain(refusal.map(Content::Text)) {
+        for piece in delta.thinking_blocks.into_iter().flatten() {
+            draft.count(piece.bytes())?;
+            let Some(block) = self.signed_thinking.add(piece) else { continue };
+            let at = single(&mut self.thinking, Kind::Thinking, draft)?;
+            let opaque = draft.parts[at].opaque.get_or_insert_default();
+            if let Value::Array(blocks) = opaque.entry(BLOCKS).or_insert(Value::Array(Vec::new())) {
+                blocks.push(block);
+            }
+        }
+        if let Some(content) = delta.content {
             self.content(content, Kind::Text, draft)?;
+        }
+        if let Some(refusal) = filled(delta.refusal) {
+            let at = single(&mut self.text, Kind::Text, draft)?;
+            draft.refuse(at, &refusal)?;
         }
         delta.tool_calls.into_iter().flatten().try_for_each(|fragment| self.call(fragment, draft))
     }

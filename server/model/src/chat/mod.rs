@@ -2,6 +2,7 @@
 
 mod body;
 mod events;
+mod thinking_blocks;
 mod vendor;
 
 pub use body::Body;
@@ -11,5 +12,7 @@ pub use events::Events;
 pub const FIELD: &str = "field";
 /// OpenRouter's signed reasoning.
 const DETAILS: &str = "reasoning_details";
+/// Claude's signed thinking, as LiteLLM passes it on.
+const BLOCKS: &str = "thinking_blocks";
 /// Gemini's thought signature on a call.
 const EXTRA: &str = "extra_content";

@@ -46,3 +46,9 @@ impl Vendor {
         by_host.or_else(by_model).map_or(Self::Other, |(_, vendor)| *vendor)
     }
 }
+
+/// Whether a gateway's name for a model, such as `team-sonnet` or `us.anthropic.claude-opus-5`, is one of Claude's.
+pub fn is_claude(model: &str) -> bool {
+    const WORDS: [&str; 6] = ["anthropic", "claude", "fable", "opus", "sonnet", "haiku"];
+    model.to_ascii_lowercase().split(|c: char| !c.is_ascii_alphabetic()).any(|word| WORDS.contains(&word))
+}

@@ -89,11 +89,13 @@ pub struct Attempt<'a> {
     terms: Terms,
     has_images: bool,
     has_thinking: bool,
+    has_deferred_tools: bool,
 }
 
 impl<'a> Attempt<'a> {
     pub fn new(transport: &'a Transport, request: &Request<'a>, terms: Terms) -> Self {
         let mut attempt = Self { model: request.model, terms, ..Self::at(transport, transport.endpoint.api.route()) };
+        attempt.has_deferred_tools = terms.deferred_tools && crate::deferred::are_native(&transport.endpoint, request);
         for block in request.messages.iter().flat_map(|message| &message.blocks) {
             match &**block {
                 Block::Image(_) => attempt.has_images = true,
@@ -109,8 +111,17 @@ impl<'a> Attempt<'a> {
     /// A request that asks no model.
     pub fn at(transport: &'a Transport, route: &'a str) -> Self {
         let host = transport.endpoint.host();
-        let terms = Terms { max_tokens: 0, effort: None, summary: false };
-        Self { transport, host, route, model: "", terms, has_images: false, has_thinking: false }
+        let terms = Terms::default();
+        Self {
+            transport,
+            host,
+            route,
+            model: "",
+            terms,
+            has_images: false,
+            has_thinking: false,
+            has_deferred_tools: false,
+        }
     }
 
     pub fn explain(&self, fault: Fault) -> Failure {
@@ -149,7 +160,10 @@ impl<'a> Attempt<'a> {
                 &format!("The conversation left {} no room to reply.", self.model),
                 COMPACT,
             ),
-            Fault::Abandoned(reason) => passing(format!("{host} gave up on the reply ({reason})."), "Send it again."),
+            Fault::Abandoned(reason) => passing(
+                format!("{host} gave up on the reply: {}", self.quote(&reason)),
+                "Send it again, or choose another model.",
+            ),
         }
     }
 
@@ -201,7 +215,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// Makes others' text fit to show: one short line that ends a sentence, with no credentials or control codes.
-    fn quote(&self, text: &str) -> String {
+    pub(crate) fn quote(&self, text: &str) -> String {
         let text = self.transport.redact(text);
         let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
         let mut line = words.collect::<Vec<_>>().join(" ");

@@ -39,12 +39,15 @@ const OVERFLOW: &[&str] = &[
 const SUMMARY: &[&str] = &["reasoning summaries", "reasoning.summary"];
 const EFFORT: &[&str] = &["effort", "thinking level", "thinking.type", "reasoning is mandatory", "support thinking"];
 const NEEDS_RESPONSES: &[&str] = &["/v1/responses", "responses api"];
+/// An older model has none, and an API may refuse the schema of an MCP server's tool.
+const DEFERRED_TOOLS: &[&str] = &["tool", "defer_loading", "schema", "function"];
 const IMAGE: &[&str] = &["image", " vision", "multimodal", "multi-modal"];
 const THINKING: &[&str] = &[
     "bound to a different conversation",
     "signature",
     "thinking block",
     "`thinking` block",
+    "thinking_blocks",
     "redacted_thinking",
     "encrypted",
     "reasoning item",
@@ -62,6 +65,10 @@ impl Attempt<'_> {
         let lasting = |kind, step: &str| Failure::lasting(kind, &cause, step);
         let limited = status == 429 || report.says(RATE_LIMIT);
 
+        if let Some(tokens) = report.affordable(self.terms.max_tokens) {
+            let failure = lasting(ErrorKind::Other, "Add credit, or raise the key's limit.");
+            return Failure { remedy: Remedy::Concede(Concession::Credit(tokens)), ..failure };
+        }
         if status == 402 || report.says(OUT_OF_CREDIT) {
             return lasting(ErrorKind::Other, "Waiting will not help: add credit, or raise the account's spend limit.");
         }
@@ -81,6 +88,10 @@ impl Attempt<'_> {
             if self.has_thinking && matches!(status, 400 | 404 | 422) && report.says(THINKING) {
                 return lasting(ErrorKind::ThinkingRefused, "Run /compact, which leaves earlier thinking out.");
             }
+            if self.has_deferred_tools && status == 400 && report.says(DEFERRED_TOOLS) {
+                let failure = lasting(ErrorKind::Rejected, "Choose another model.");
+                return Failure { remedy: Remedy::Concede(Concession::DeferredTools), ..failure };
+            }
         }
         let patience = match (advice.should, status) {
             (Some(false), _) => None,
@@ -92,7 +103,7 @@ impl Attempt<'_> {
             true => "This is a rate limit: wait a little, then send it again.",
             false => "The fault is at the server's end: send it again later, or choose another model.",
         };
-        match (patience, advice.after) {
+        match (patience, advice.after.or(report.wait)) {
             (Some(_), Some(wait)) if wait > MAX_WAIT => {
                 let minutes = wait.as_secs().div_ceil(60);
                 lasting(
@@ -110,6 +121,9 @@ impl Attempt<'_> {
     fn concession(&self, report: &Report) -> Option<(Concession, &'static str)> {
         if let Some(cap) = report.output_cap(self.terms.max_tokens) {
             return Some((Concession::Output(cap), "Set a lower output limit in the profile."));
+        }
+        if self.transport.endpoint.api == Api::Chat && self.terms.cache_marks && report.says(&["cache_control"]) {
+            return Some((Concession::CacheMarks, "Check the gateway's own cache settings."));
         }
         if self.terms.summary && report.says(SUMMARY) {
             return Some((Concession::Summary, "Choose another model."));

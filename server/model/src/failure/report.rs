@@ -1,6 +1,10 @@
 //! Reads an error body, in whichever shape a server writes it, and the numbers in its words.
 
+use std::time::Duration;
+
 use serde_json::Value;
+
+use crate::retry;
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -12,6 +16,8 @@ pub struct Report {
     /// Whether the body declares itself an error.
     pub is_error: bool,
     pub is_page: bool,
+    /// How long the body asks the client to wait.
+    pub wait: Option<Duration>,
     limit: Option<u64>,
     sent: Option<u64>,
 }
@@ -23,7 +29,12 @@ impl Report {
             if body.starts_with('<') {
                 return Self { is_page: true, ..Self::default() };
             }
-            return Self { message: body.into(), words: body.to_lowercase(), ..Self::default() };
+            return Self {
+                message: body.into(),
+                words: body.to_lowercase(),
+                wait: retry::wait_in(body),
+                ..Self::default()
+            };
         };
         let root = json.get(0).unwrap_or(&json);
         let error = root.get("error").filter(|error| error.is_object()).unwrap_or(root);
@@ -41,6 +52,7 @@ impl Report {
             status: codes.iter().filter_map(|code| plain(code).parse().ok()).find(|code| (400..600).contains(code)),
             is_error: !root["error"].is_null() || (said.is_some() && !root["code"].is_null()),
             is_page: false,
+            wait: retry::wait_in(body),
             limit: error["n_ctx"].as_u64(),
             sent: error["n_prompt_tokens"].as_u64(),
         }
@@ -76,6 +88,12 @@ impl Report {
         let numbers = words.filter_map(|word| word.replace(',', "").parse::<u64>().ok());
         let cap = numbers.filter(|number| (MIN_TOKENS..asked).contains(number)).max()?;
         Some(cap - u64::from(self.says(&["(exclusive)"])))
+    }
+
+    /// The `max_tokens` that the account's credit still covers, if that is below `asked` and enough for a reply.
+    pub fn affordable(&self, asked: u64) -> Option<u64> {
+        const SHORTEST_REPLY: u64 = 256;
+        self.number_after("can only afford").filter(|tokens| (SHORTEST_REPLY..asked).contains(tokens))
     }
 
     fn tokens_after(&self, phrases: &[&str]) -> Option<u64> {

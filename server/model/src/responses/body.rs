@@ -6,8 +6,9 @@ use serde_with::skip_serializing_none;
 
 use super::{ITEM, PHASE};
 use crate::concessions::Terms;
+use crate::deferred::Loaded;
 use crate::wire::{Arguments, DataUrl, opaque_field};
-use crate::{Block, Effort, Image, Message, Request, Role, models};
+use crate::{Block, Effort, Image, Message, Request, Role, ToolSpec, models};
 
 const MIN_OUTPUT_TOKENS: u64 = 16;
 const MAX_CACHE_KEY_BYTES: usize = 64;
@@ -24,8 +25,6 @@ pub struct Body<'a> {
     prompt_cache_key: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Tool<'a>>,
-    #[serde(skip_serializing_if = "str::is_empty")]
-    instructions: &'a str,
     input: Vec<Item<'a>>,
 }
 
@@ -64,6 +63,10 @@ enum Item<'a> {
         call_id: &'a str,
         output: Said<'a>,
     },
+    AdditionalTools {
+        role: &'static str,
+        tools: Vec<Tool<'a>>,
+    },
     #[serde(untagged)]
     Reasoning(&'a Value),
 }
@@ -83,19 +86,22 @@ enum Said<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(request: &'a Request<'_>, Terms { max_tokens, effort, summary }: Terms) -> Self {
+    pub fn new(
+        request: &'a Request<'_>,
+        Terms { max_tokens, effort, summary, .. }: Terms,
+        loaded: Option<&'a Loaded>,
+    ) -> Self {
         let reasons = effort.is_some() || models::thinks(request.model).is_some();
         let thinks = reasons && effort != Some(Effort::Off);
         let mut input = Vec::new();
-        for message in &request.messages {
-            add(message, &mut input);
+        if !request.system.trim().is_empty() {
+            // Not in `instructions`, which newer models read after the conversation, where it is never cached.
+            let content = Said::Parts(vec![Content::InputText { text: request.system }]);
+            input.push(Item::Message { role: "developer", phase: None, content });
         }
-        let tools = request.tools.iter().map(|tool| Tool {
-            name: &tool.name,
-            description: &tool.description,
-            parameters: &tool.schema,
-            strict: false,
-        });
+        for message in &request.messages {
+            add(message, loaded, &mut input);
+        }
         Self {
             model: models::wire_name(request.model),
             max_output_tokens: max_tokens.max(MIN_OUTPUT_TOKENS),
@@ -107,16 +113,20 @@ impl<'a> Body<'a> {
             }),
             include: thinks.then_some(["reasoning.encrypted_content"]),
             prompt_cache_key: request.cache_key.map(|key| &key[..key.floor_char_boundary(MAX_CACHE_KEY_BYTES)]),
-            tools: tools.collect(),
-            instructions: request.system,
+            tools: request.tools.iter().map(tool).collect(),
             input,
         }
     }
 }
 
-fn add<'a>(message: &'a Message<'_>, input: &mut Vec<Item<'a>>) {
+fn tool(spec: &ToolSpec) -> Tool<'_> {
+    Tool { name: &spec.name, description: &spec.description, parameters: &spec.schema, strict: false }
+}
+
+fn add<'a>(message: &'a Message<'_>, loaded: Option<&'a Loaded>, input: &mut Vec<Item<'a>>) {
     let start = input.len();
     let mut said = Vec::new();
+    let mut new_tools = Vec::new();
     for block in &message.blocks {
         match &**block {
             Block::Text { text, .. } if message.role == Role::User => said.push(Content::InputText { text }),
@@ -136,7 +146,13 @@ fn add<'a>(message: &'a Message<'_>, input: &mut Vec<Item<'a>>) {
                 });
             }
             Block::Result(result) => {
-                let text = result.wire_text();
+                let described = loaded.and_then(|loaded| loaded.by_call(&result.call));
+                new_tools.extend(described.map(tool));
+                let text = if described.is_some() {
+                    "Loaded beside your other tools. Call it directly."
+                } else {
+                    result.wire_text()
+                };
                 let parts = std::iter::once(Content::InputText { text }).chain(result.images.iter().map(image));
                 let output = if result.images.is_empty() { Said::Text(text) } else { Said::Parts(parts.collect()) };
                 input.push(Item::FunctionCallOutput { call_id: &result.call, output });
@@ -146,6 +162,9 @@ fn add<'a>(message: &'a Message<'_>, input: &mut Vec<Item<'a>>) {
     // Reasoning that led to nothing is refused for want of the item that follows it.
     while input.len() > start && matches!(input.last(), Some(Item::Reasoning(_))) {
         input.pop();
+    }
+    if !new_tools.is_empty() {
+        input.push(Item::AdditionalTools { role: "developer", tools: new_tools });
     }
     if !said.is_empty() {
         input.push(Item::Message { role: "user", phase: None, content: Said::Parts(said) });

@@ -39,6 +39,8 @@ struct Incomplete {
 pub struct Events {
     /// How the server names each part of the draft.
     places: Vec<Place>,
+    /// Whether the latest event closed an item.
+    between_items: bool,
 }
 
 #[derive(Clone)]
@@ -50,16 +52,20 @@ struct Place {
 impl Decoder for Events {
     fn event(&mut self, data: &str, draft: &mut Draft<'_>) -> Result<Progress, Fault> {
         if data == "[DONE]" {
-            return Ok(Progress::Partial);
+            // A gateway may end with this in place of `response.completed`.
+            let is_whole = self.between_items && draft.says_something();
+            return Ok(if is_whole { Progress::Ended } else { Progress::Partial });
         }
         let event: Event = serde_json::from_str(data).map_err(|error| Fault::unreadable(data, &error))?;
+        self.between_items = event.r#type == "response.output_item.done";
         let place = Place { index: event.output_index, id: event.item_id };
         let delta = event.delta.as_ref().and_then(Value::as_str).unwrap_or_default();
         match event.r#type.strip_prefix("response.").unwrap_or(&event.r#type) {
             "output_text.delta" => self.append(place, Kind::Text, delta, draft)?,
             "refusal.delta" => {
                 draft.reason = Some("refusal".into());
-                self.append(place, Kind::Text, delta, draft)?;
+                let at = self.part(place, Kind::Text, draft)?;
+                draft.refuse(at, delta)?;
             }
             "reasoning_summary_text.delta" | "reasoning_text.delta" => {
                 self.append(place, Kind::Thinking, delta, draft)?

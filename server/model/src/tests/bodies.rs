@@ -82,8 +82,8 @@ fn a_turn_goes_back_to_responses() {
             "type": "function", "name": "Read", "description": "Reads.", "parameters": { "type": "object" },
             "strict": false,
         }],
-        "instructions": "Be brief.",
         "input": [
+            { "type": "message", "role": "developer", "content": [{ "type": "input_text", "text": "Be brief." }] },
             { "type": "message", "role": "user", "content": [{ "type": "input_text", "text": "Hello" }] },
             {
                 "type": "reasoning", "id": "rs_1", "encrypted_content": "sealed",

@@ -2,6 +2,8 @@
 
 mod bodies;
 mod client;
+mod deferred;
+mod quirks;
 mod refusals;
 mod server;
 mod streams;

@@ -11,7 +11,7 @@ use crate::events::{self, MAX_EVENT_BYTES};
 use crate::failure::Fault;
 use crate::{Api, Block, Event, Reply, Stop, Usage};
 
-fn watch<'a>(
+pub fn watch<'a>(
     api: Api,
     pieces: impl IntoIterator<Item = &'a [u8]>,
     on: &mut (dyn FnMut(Event<'_>) + Send),
@@ -31,7 +31,7 @@ pub fn read(api: Api, stream: &str) -> Result<Reply, Fault> {
     read_pieces(api, [stream.as_bytes()])
 }
 
-fn calls(fragments: Value, reason: &str) -> Reply {
+pub fn calls(fragments: Value, reason: &str) -> Reply {
     let chunks = fragments.as_array().unwrap().iter().map(|fragment| chunk(json!({ "tool_calls": [fragment] })));
     read(Api::Chat, &sse(chunks.chain([finish(reason)]).collect())).unwrap()
 }
@@ -73,7 +73,7 @@ fn a_stream_cut_at_any_byte_never_passes_for_a_shorter_reply() {
         let whole = read(api, &stream).unwrap();
         for end in 0..stream.len() {
             match read_pieces(api, [&stream.as_bytes()[..end]]) {
-                Ok(reply) => assert_eq!((api, reply.blocks), (Api::Chat, whole.blocks.clone())),
+                Ok(reply) => assert_eq!(reply.blocks, whole.blocks, "{api:?} cut at {end}"),
                 Err(fault) => assert!(matches!(fault, Fault::Cut), "{api:?} cut at {end}: {fault:?}"),
             }
         }

@@ -1,22 +1,32 @@
 //! A reply while it streams, and the checks that make it safe to store and act on.
 
+mod call;
+mod reason;
+mod tags;
+
 use std::collections::HashSet;
 
-use serde_json::{Map, Value};
+pub use call::arguments;
+use reason::Meaning;
 
 use crate::failure::Fault;
-use crate::{Block, Call, Event, Opaque, Reply, Stop, Thinking, Usage};
+use crate::{Block, Event, Opaque, Reply, Stop, Thinking, Usage};
 
 /// Several times the longest reply of any model.
 const MAX_REPLY_BYTES: usize = 16 << 20;
 const MAX_PARTS: usize = 2048;
-const MAX_NAME_LENGTH: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Text,
     Thinking,
     Call,
+}
+
+impl Kind {
+    fn event(self, text: &str) -> Event<'_> {
+        if self == Self::Thinking { Event::Thinking(text) } else { Event::Text(text) }
+    }
 }
 
 #[derive(Debug)]
@@ -29,18 +39,36 @@ pub struct Part {
     pub name: String,
 }
 
+impl Part {
+    fn new(kind: Kind, text: String) -> Self {
+        Self { kind, text, opaque: None, id: String::new(), name: String::new() }
+    }
+}
+
 pub struct Draft<'a> {
     on: &'a mut (dyn FnMut(Event<'_>) + Send),
     pub parts: Vec<Part>,
     pub usage: Option<Usage>,
     /// The provider's word for why the reply ended.
     pub reason: Option<String>,
+    /// The provider's explanation of a refusal.
+    pub explanation: Option<String>,
     bytes: usize,
+    /// Reads the first text, which may begin with thinking.
+    sorter: tags::Sorter,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(on: &'a mut (dyn FnMut(Event<'_>) + Send)) -> Self {
-        Self { on, parts: Vec::new(), usage: None, reason: None, bytes: 0 }
+        Self {
+            on,
+            parts: Vec::new(),
+            usage: None,
+            reason: None,
+            explanation: None,
+            bytes: 0,
+            sorter: tags::Sorter::default(),
+        }
     }
 
     /// Adds a part and returns its position.
@@ -48,7 +76,7 @@ impl<'a> Draft<'a> {
         if self.parts.len() == MAX_PARTS {
             return Err(Fault::TooLarge(format!("a reply of over {MAX_PARTS} parts")));
         }
-        self.parts.push(Part { kind, text: String::new(), opaque: None, id: String::new(), name: String::new() });
+        self.parts.push(Part::new(kind, String::new()));
         Ok(self.parts.len() - 1)
     }
 
@@ -58,14 +86,16 @@ impl<'a> Draft<'a> {
         }
         self.count(text.len())?;
         let kind = self.parts[at].kind;
-        if kind != Kind::Call {
-            let event = if kind == Kind::Text { Event::Text } else { Event::Thinking };
+        if Some(at) == self.first_text() {
+            self.sorter.push(text, &mut |kind, piece| (self.on)(kind.event(piece)));
+        } else if kind != Kind::Call {
+            self.flush_sorter();
             // What is streamed adds up to `Reply::text`, which puts a blank line between parts.
             let follows = |part: &Part| part.kind == kind && !part.text.is_empty();
             if self.parts[at].text.is_empty() && self.parts.iter().any(follows) {
-                (self.on)(event("\n\n"));
+                (self.on)(kind.event("\n\n"));
             }
-            (self.on)(event(text));
+            (self.on)(kind.event(text));
         }
         self.parts[at].text.push_str(text);
         Ok(())
@@ -96,16 +126,16 @@ impl<'a> Draft<'a> {
         // Some gateways fill in zeros, and no prompt is empty.
         let usage = self.usage.filter(|usage| usage.prompt() > 0);
         let full = Fault::WindowFull(usage.map(Usage::prompt));
-        let stop = match self.reason.as_deref().unwrap_or_default() {
-            "max_tokens" | "length" | "max_output_tokens" => Stop::Length,
-            "refusal" | "content_filter" | "sensitive" => Stop::Refusal,
-            "pause_turn" => Stop::Pause,
-            "model_context_window_exceeded" | "model_length" => return Err(full),
-            reason @ ("schema_enforcement_failed" | "error" | "network_error" | "insufficient_system_resource") => {
-                return Err(Fault::Abandoned(reason.into()));
-            }
-            _ => Stop::End,
+        let reason = self.reason.take().unwrap_or_default();
+        let stop = match reason::meaning(&reason) {
+            Meaning::Stop(stop) => stop,
+            Meaning::WindowFull => return Err(full),
+            Meaning::Unsure if self.says_something() => Stop::End,
+            Meaning::Unsure | Meaning::Void => return Err(Fault::Abandoned(reason)),
         };
+        self.flush_sorter();
+        self.separate_thinking(stop);
+        self.remove_repeated_calls();
         self.parts.retain(|part| match part.kind {
             Kind::Text => !part.text.is_empty(),
             Kind::Thinking => !part.text.is_empty() || part.opaque.is_some(),
@@ -121,54 +151,56 @@ impl<'a> Draft<'a> {
         let blocks = (1..).zip(self.parts).map(|(number, part)| match part.kind {
             Kind::Text => Block::Text { text: part.text, opaque: part.opaque },
             Kind::Thinking => Block::Thinking(Thinking { text: part.text, opaque: part.opaque }),
-            Kind::Call => Block::Call(call(part, cut == Some(number), &mut ids)),
+            Kind::Call => Block::Call(call::finish(part, cut == Some(number), &mut ids)),
         });
         Ok(Reply { blocks: blocks.collect(), usage, stop })
     }
-}
 
-fn call(part: Part, cut: bool, ids: &mut HashSet<String>) -> Call {
-    let mut id = part.id;
-    while id.is_empty() || !ids.insert(id.clone()) {
-        // Nine letters and digits, which even the strictest server takes.
-        id = uuid::Uuid::new_v4().simple().to_string()[..9].to_owned();
+    /// Why the model refused, as far as the provider tells.
+    pub fn refusal(&self) -> Option<String> {
+        let reason = self.reason.as_deref()?;
+        if reason::meaning(reason) != Meaning::Stop(Stop::Refusal) {
+            return None;
+        }
+        self.explanation.clone().or_else(|| (reason != "refusal").then(|| reason.to_owned()))
     }
-    // A history that holds any other name is refused from then on.
-    let valid = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-    let name: String = part.name.trim().chars().map(valid).take(MAX_NAME_LENGTH).collect();
-    let input = if cut {
-        // Even arguments that parse may be a server's repair of half of them.
-        Err("The reply was cut off during this call, so it was not run. Send it again, in smaller pieces.".into())
-    } else if name.is_empty() {
-        Err("The call named no tool, so it was not run.".into())
-    } else {
-        arguments(&part.text)
-    };
-    let (input, broken) = input.map_or_else(|why| (Map::new(), Some(why)), |input| (input, None));
-    Call { id, name: if name.is_empty() { "unnamed".into() } else { name }, input, broken, opaque: part.opaque }
-}
 
-/// Leaves room for the log record and the request around them within what a JSON parser takes.
-const MAX_ARGUMENT_DEPTH: usize = 64;
-
-fn arguments(json: &str) -> Result<Map<String, Value>, String> {
-    if json.trim().is_empty() {
-        return Ok(Map::new());
+    /// Adds text in which the model says that it refuses.
+    pub fn refuse(&mut self, at: usize, text: &str) -> Result<(), Fault> {
+        self.explanation.get_or_insert_default().push_str(text);
+        self.append(at, text)
     }
-    let why = match serde_json::from_str(json) {
-        Ok(value) if depth(&value) > MAX_ARGUMENT_DEPTH => format!("nested over {MAX_ARGUMENT_DEPTH} levels deep"),
-        Ok(Value::Object(input)) => return Ok(input),
-        Ok(Value::Null) => return Ok(Map::new()),
-        Ok(_) => "not a JSON object".into(),
-        Err(error) => format!("not valid JSON ({error})"),
-    };
-    Err(format!("The arguments were {why}, so the call was not run. Send it again."))
-}
 
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
+    /// Whether there is a call, or text that is not blank.
+    pub fn says_something(&self) -> bool {
+        self.parts
+            .iter()
+            .any(|part| part.kind == Kind::Call || (part.kind == Kind::Text && !part.text.trim().is_empty()))
+    }
+
+    fn first_text(&self) -> Option<usize> {
+        self.parts.iter().position(|part| part.kind == Kind::Text)
+    }
+
+    fn flush_sorter(&mut self) {
+        self.sorter.flush(&mut |kind, piece| (self.on)(kind.event(piece)));
+    }
+
+    /// Moves thinking that came within the first text into a part of its own.
+    fn separate_thinking(&mut self, stop: Stop) {
+        let Some(at) = self.first_text() else { return };
+        let more_to_say = stop != Stop::End || self.parts.iter().any(|part| part.kind == Kind::Call);
+        if let Some(sorted) = tags::sort(&self.parts[at].text, more_to_say) {
+            self.parts[at].text = sorted.answer;
+            self.parts.insert(at, Part::new(Kind::Thinking, sorted.thinking));
+        }
+    }
+
+    fn remove_repeated_calls(&mut self) {
+        for part in std::mem::take(&mut self.parts) {
+            if part.kind != Kind::Call || !self.parts.iter().any(|earlier| call::repeats(&part, earlier)) {
+                self.parts.push(part);
+            }
+        }
     }
 }
