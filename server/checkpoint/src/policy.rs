@@ -1,13 +1,14 @@
 //! What the caller decides: who is writing, what is left out, and how much is kept.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
+
+use crate::ignores::Describe;
 
 /// Folders of version control systems. Tine neither captures nor restores anything in them.
 const METADATA: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 
-pub(crate) fn is_metadata(name: &str) -> bool {
+pub fn is_metadata(name: &str) -> bool {
     METADATA.iter().any(|metadata| name.eq_ignore_ascii_case(metadata))
 }
 
@@ -42,15 +43,11 @@ pub struct Hidden {
     pub test: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
 }
 
-/// The files that a repository tracks though a pattern ignores them, and the folders that lead to them.
-pub type Tracked = Arc<BTreeSet<PathBuf>>;
-
 #[derive(Clone, Default)]
 pub struct Policy {
     pub limits: Limits,
     /// Patterns as in a `.gitignore` at the root.
     pub exclude: Vec<String>,
     pub hidden: Option<Hidden>,
-    /// Takes the top of a repository.
-    pub tracked: Option<fn(&Path) -> Tracked>,
+    pub describe: Option<Describe>,
 }

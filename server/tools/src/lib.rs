@@ -27,6 +27,7 @@ pub use files::{read_file, read_image};
 pub use output::{Output, Seen};
 pub use permissions::{Decision, Policy, validate_rule};
 pub use process::Environment;
+pub use search::{describe_repository, walk};
 pub use shell::{JobState, JobSummary, Jobs};
 pub use specs::{deferred_specs, specs};
 pub use title::{location, title};

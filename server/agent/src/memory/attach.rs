@@ -164,7 +164,7 @@ pub(super) fn recall(tools: &Workspace, state: &State, path: PathBuf) {
 
 fn listing(tools: &Workspace, folder: &Path) -> Result<String, String> {
     let mut names = Vec::new();
-    for entry in super::complete::walk(folder).max_depth(Some(1)).build().skip(1) {
+    for entry in tine_tools::walk(folder, &tools.folder).max_depth(Some(1)).build().skip(1) {
         let entry = entry.map_err(|error| format!("Cannot list it: {error}."))?;
         if !tools.policy.denies_read(entry.path()) {
             names.push(format!("{}{}", entry.file_name().display(), if entry.path().is_dir() { "/" } else { "" }));

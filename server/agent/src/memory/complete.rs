@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use ignore::WalkBuilder;
 use tine_config::Config;
 use tine_protocol::{Completion, Completions};
 use tine_tools::Policy;
@@ -111,14 +110,6 @@ fn rank(path: &str, query: &str) -> Option<(u8, usize, bool)> {
     Some((kind, trimmed.matches('/').count(), name.starts_with('.')))
 }
 
-/// Hidden files are in. Ignored ones and version control's own folders are out.
-pub(super) fn walk(folder: &Path) -> WalkBuilder {
-    let mut walk = WalkBuilder::new(folder);
-    walk.hidden(false).require_git(false);
-    walk.filter_entry(|entry| !matches!(entry.file_name().to_str(), Some(".git" | ".hg" | ".jj" | ".svn")));
-    walk
-}
-
 impl Index {
     fn of(folder: &Path) -> Arc<Self> {
         // Held during the walk, so that the keystrokes behind this one share it.
@@ -130,7 +121,7 @@ impl Index {
     fn read(folder: &Path, prefix: &str, depth: Option<usize>) -> Self {
         let started = Instant::now();
         // What cannot be read cannot be attached either.
-        let entries = walk(folder).max_depth(depth).build().skip(1).flatten();
+        let entries = tine_tools::walk(folder, folder).max_depth(depth).build().skip(1).flatten();
         let name = |entry: ignore::DirEntry| {
             let slash = if entry.file_type()?.is_dir() { "/" } else { "" };
             let path = format!("{prefix}{}{slash}", entry.path().strip_prefix(folder).ok()?.to_str()?);

@@ -14,7 +14,6 @@ pub(crate) mod restore;
 pub(crate) mod review;
 mod settings;
 pub(crate) mod timeline;
-mod tracked;
 mod upkeep;
 
 pub use blame::{Author, BlamedLine, blame, blame_text, parse_place, show_conversation};

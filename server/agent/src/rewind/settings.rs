@@ -30,7 +30,7 @@ pub(crate) fn policy(config: &Config) -> Policy {
         let rules = tine_tools::Policy::new(config, vec![config.folder.clone()], Mode::Default, &[]);
         Hidden { key, test: Arc::new(move |path| rules.denies_real_path(path)) }
     });
-    Policy { limits, exclude: settings.exclude.clone(), hidden, tracked: Some(super::tracked::in_spite_of_patterns) }
+    Policy { limits, exclude: settings.exclude.clone(), hidden, describe: Some(tine_tools::describe_repository) }
 }
 
 /// `None` if the folder is gone or its settings cannot be read, since then it is not known what may be copied.

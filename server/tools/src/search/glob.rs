@@ -1,6 +1,7 @@
 //! Glob: files by name, newest first.
 
 use std::cmp::Reverse;
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use globset::GlobBuilder;
@@ -41,13 +42,14 @@ impl Glob {
         let glob = GlobBuilder::new(&self.pattern).literal_separator(true).build();
         let matcher = glob.map_err(|error| format!("The pattern is not valid: {error}."))?.compile_matcher();
         let root = workspace.resolve(&self.folder);
-        let mut walk = super::walk(workspace, &self.folder, &root)?;
+        let is_wanted = |path: &Path| path.strip_prefix(&root).is_ok_and(|inside| matcher.is_match(inside));
+        let (mut walk, left_out) = super::search(workspace, &self.folder, &root)?;
         walk.max_depth((!self.pattern.contains("**")).then(|| self.pattern.split('/').count()));
         let found = Mutex::new(Vec::new());
         let unreadable = super::visit(&walk, cancel, || {
             |entry| {
                 let is_file = entry.file_type().is_some_and(|kind| !kind.is_dir());
-                if is_file && entry.path().strip_prefix(&root).is_ok_and(|inside| matcher.is_match(inside)) {
+                if is_file && is_wanted(entry.path()) {
                     let modified = entry.metadata().ok().and_then(|metadata| metadata.modified().ok());
                     found.lock().unwrap_or_else(PoisonError::into_inner).push((Reverse(modified), entry.into_path()));
                 }
@@ -62,6 +64,7 @@ impl Glob {
             count if count > MAX_FILES => rows.push(format!("[{MAX_FILES} of {count} files. Narrow the pattern.]")),
             _ => {}
         }
-        Ok(Output::ok(rows.join("\n") + &unreadable))
+        let left_out = left_out.note(workspace, found.is_empty(), is_wanted);
+        Ok(Output::ok(rows.join("\n") + &left_out + &unreadable))
     }
 }

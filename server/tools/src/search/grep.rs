@@ -77,7 +77,7 @@ impl Grep {
     pub fn run(&self, workspace: &Workspace, cancel: &CancellationToken) -> Result<Output, String> {
         let matcher = &self.matcher()?;
         let root = workspace.resolve(&self.path);
-        let mut walk = super::walk(workspace, &self.path, &root)?;
+        let (mut walk, left_out) = super::search(workspace, &self.path, &root)?;
         if let Some(name) = &self.file_type {
             let types = TypesBuilder::new().add_defaults().select(name).build();
             walk.types(types.map_err(|error| format!("{error}. Use glob instead."))?);
@@ -103,7 +103,12 @@ impl Grep {
                 Ok(())
             }
         });
-        Ok(Output::ok(self.page(&found.lock().unwrap_or_else(PoisonError::into_inner)) + &unreadable))
+        let found = found.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut text = self.page(&found);
+        if found.files.is_empty() {
+            text += &left_out.note(workspace, true, |path| is_chosen(globs, path));
+        }
+        Ok(Output::ok(text + &unreadable))
     }
 
     /// One more than is shown tells whether there are more.

@@ -2,6 +2,9 @@
 
 mod glob;
 mod grep;
+mod left_out;
+mod repository;
+mod walk;
 
 use std::io;
 use std::path::Path;
@@ -12,24 +15,27 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use glob::Glob;
 pub(crate) use grep::Grep;
+use left_out::LeftOut;
+pub use repository::describe_repository;
+pub use walk::walk;
 
 use crate::{Workspace, paths};
 
-/// Hidden files are in. Ignored files, version control's own folders and what a rule hides are out. Links are not
-/// followed, so the walk stays under `root`, the real path of what the model wrote as `written`.
-fn walk(workspace: &Workspace, written: &str, root: &Path) -> Result<WalkBuilder, String> {
+/// A [`walk`] without what a rule hides. It stays under `root`, the real path of what the model wrote as `written`.
+fn search(workspace: &Workspace, written: &str, root: &Path) -> Result<(WalkBuilder, LeftOut), String> {
     if !root.exists() {
         return Err(format!("There is no file or folder {}. Check the path.", root.display()));
     }
-    let mut walk = WalkBuilder::new(root);
-    let (policy, real) = (workspace.policy.clone(), root.to_owned());
+    let policy = workspace.policy.clone();
+    let real = root.to_owned();
     let written = paths::lexical(&paths::absolute(written, &workspace.folder));
-    walk.hidden(false).require_git(false).filter_entry(move |entry| {
-        let by_link = || entry.path().strip_prefix(&real).is_ok_and(|rest| policy.conceals(&written.join(rest)));
-        let is_history = matches!(entry.file_name().to_str(), Some(".git" | ".hg" | ".jj" | ".svn"));
-        !(is_history || policy.conceals(entry.path()) || (written != real && by_link()))
-    });
-    Ok(walk)
+    let visible = move |path: &Path| {
+        let by_link = || path.strip_prefix(&real).is_ok_and(|rest| policy.conceals(&written.join(rest)));
+        !(policy.conceals(path) || (written != real && by_link()))
+    };
+    let left_out = LeftOut::default();
+    let collector = left_out.clone();
+    Ok((walk::walk_with(root, &workspace.folder, visible, move |entry| collector.add(entry)), left_out))
 }
 
 /// Gives each entry to one of several threads' visitors. Returns a note about those that could not be read, if any.

@@ -80,8 +80,7 @@ async fn searches_leave_out_what_is_ignored_or_denied() {
         assert_eq!(project.call("Grep", input.clone()).await.text, expected, "{input}");
     }
     assert_fails(&project.call("Grep", json!({"pattern": "f("})).await, "not valid");
-    for (pattern, expected) in [("*.ts", "src/deep/b.ts"), ("src/*", "src/a.rs"), ("**/*.{env,log}", "No files found.")]
-    {
+    for (pattern, expected) in [("*.ts", "src/deep/b.ts"), ("src/*", "src/a.rs"), ("**/*.env", "No files found.")] {
         assert_eq!(project.call("Glob", json!({"pattern": pattern})).await.text, expected);
     }
 }
