@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use futures::FutureExt;
 use serde_json::{Map, Value};
 use tine_protocol::FileDiff;
 use tokio_util::sync::CancellationToken;
@@ -61,7 +60,8 @@ impl Builtin {
     pub fn effect(&self, workspace: &Workspace) -> Effect {
         match &self.0 {
             Tool::Change(change) => Effect::Edit(workspace.resolve(&change.file)),
-            Tool::Bash(bash) if !bash.is_read_only(workspace) => Effect::Command,
+            // An approved command gets the user's aliases, which can do anything.
+            Tool::Bash(bash) if workspace.is_approved || !bash.is_read_only(workspace) => Effect::Command,
             // What a job writes while it is waited for belongs in the checkpoints.
             Tool::Job(_) => Effect::Command,
             _ => Effect::Read,
@@ -74,35 +74,25 @@ impl Builtin {
         change.preview(workspace).map(Some).map_err(|error| workspace.environment.mask(&error).into_owned())
     }
 
-    /// Nothing is done until the result is awaited, but a command's shell starts at once: that takes about as long as
-    /// a sync and a checkpoint. `live` gets each new piece of a command's output as it comes.
-    pub fn run<'a>(
+    /// `live` gets each new piece of a command's output as it comes.
+    pub async fn run(
         &self,
-        workspace: &'a Workspace,
-        cancel: &'a CancellationToken,
-        live: &'a (dyn Fn(&str) + Send + Sync),
-    ) -> impl Future<Output = Output> + use<'a> {
-        let running = match self.0.clone() {
-            Tool::Read(read) => blocking(workspace, cancel, move |workspace, _| read.run(workspace)).boxed(),
-            Tool::Grep(grep) => {
-                blocking(workspace, cancel, move |workspace, cancel| grep.run(workspace, cancel)).boxed()
-            }
-            Tool::Glob(glob) => {
-                blocking(workspace, cancel, move |workspace, cancel| glob.run(workspace, cancel)).boxed()
-            }
-            Tool::Change(change) => async move { change.run(workspace).await }.boxed(),
-            Tool::Bash(bash) => {
-                let shell = bash.start_shell(workspace);
-                async move { bash.run(shell?, workspace, cancel, live).await }.boxed()
-            }
-            Tool::Job(call) => async move { call.run(workspace, cancel).await }.boxed(),
+        workspace: &Workspace,
+        cancel: &CancellationToken,
+        live: &(dyn Fn(&str) + Send + Sync),
+    ) -> Output {
+        let result = match self.0.clone() {
+            _ if cancel.is_cancelled() => Err(CANCELLED.to_owned()),
+            Tool::Read(read) => blocking(workspace, cancel, move |workspace, _| read.run(workspace)).await,
+            Tool::Grep(grep) => blocking(workspace, cancel, move |workspace, cancel| grep.run(workspace, cancel)).await,
+            Tool::Glob(glob) => blocking(workspace, cancel, move |workspace, cancel| glob.run(workspace, cancel)).await,
+            Tool::Change(change) => change.run(workspace).await,
+            Tool::Bash(bash) => bash.run(workspace, cancel, live).await,
+            Tool::Job(call) => call.run(workspace, cancel).await,
         };
-        async move {
-            let result = if cancel.is_cancelled() { Err(CANCELLED.to_owned()) } else { running.await };
-            let mut output = result.unwrap_or_else(Output::error);
-            output.text = workspace.environment.mask(&output.text).into_owned();
-            output
-        }
+        let mut output = result.unwrap_or_else(Output::error);
+        output.text = workspace.environment.mask(&output.text).into_owned();
+        output
     }
 }
 

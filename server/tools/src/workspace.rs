@@ -34,6 +34,8 @@ pub struct Workspace {
     /// Also decides whether commands run in the sandbox, so check and run a call with the same one.
     pub policy: Arc<Policy>,
     pub jobs: Jobs,
+    /// The user saw the call and agreed to it, or typed it. See [`Self::approved`].
+    pub(crate) is_approved: bool,
     memory: Arc<Mutex<Memory>>,
 }
 
@@ -52,6 +54,7 @@ impl Workspace {
             editor: None,
             policy: Arc::new(policy),
             jobs: Jobs::default(),
+            is_approved: false,
             memory: Arc::default(),
         }
     }
@@ -59,6 +62,11 @@ impl Workspace {
     /// For a subagent: the same place and jobs, with a shell directory and a memory of files of its own.
     pub fn child(&self) -> Self {
         Self { memory: Arc::default(), ..self.clone() }
+    }
+
+    /// For one call that the user approved or typed. Only there can their aliases and functions stand in for programs.
+    pub fn approved(self) -> Self {
+        Self { is_approved: true, ..self }
     }
 
     /// Whether a call to any tool may run.

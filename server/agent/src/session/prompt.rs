@@ -112,7 +112,7 @@ impl Session {
         let bash = Builtin::parse("Bash", &input).and_then(Result::ok).filter(|_| !command.is_empty());
         let bash = bash.ok_or_else(|| Error::usage("Type a shell command after `!`, such as `!git status`."))?;
         self.configure()?;
-        let (tools, hold, command) = (self.tools()?, self.hold()?, command.to_owned());
+        let (tools, hold, command) = (self.tools()?.approved(), self.hold()?, command.to_owned());
         self.set_activity(format!("Running {command}"));
         self.agent.tasks.spawn(async move {
             let Hold { session, cancel } = &hold;

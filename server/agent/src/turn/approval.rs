@@ -70,7 +70,7 @@ pub(super) async fn permit(turn: &Arc<Turn>, call: &mut ToolCall) -> Result<Resu
             return Ok(Err(Done { ending: Some(Ending::Cancelled), ..refusal }));
         }
     }
-    Ok(Ok(tools))
+    Ok(Ok(tools.approved()))
 }
 
 fn deny(turn: &Turn, call: &ToolCall, reason: String) -> Done {

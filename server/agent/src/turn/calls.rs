@@ -145,16 +145,13 @@ async fn perform(turn: &Arc<Turn>, call: &mut ToolCall, asked: &tine_model::Call
         Err(refusal) => return Ok(refusal),
     };
     let tool = Tool::find(call);
-    if !matches!(tool, Ok(Tool::Builtin(_))) {
-        durable.ensure(turn)?;
-    }
+    durable.ensure(turn)?;
     let mut done = match tool {
         Ok(Tool::Builtin(builtin)) => {
             let (state, time) = (turn.session.state(), crate::text::now());
             let item = || items::tool(&state, call.item.clone(), time, asked, None, false);
             let live = |text: &str| turn.session.stream(&call.item, text, item);
             let run = builtin.run(&tools, &turn.cancel, &live);
-            durable.ensure(turn)?;
             Done::from(rewind::around(turn, call, builtin.effect(&tools), run).await?)
         }
         Ok(Tool::Agent(tool)) => settle((tool.run)(turn, call).await)?,

@@ -11,9 +11,6 @@ use super::variables::{CUSTOM_HEADERS, FAMILIES, Variables};
 use crate::settings::edit;
 use crate::{Config, Error, Home, ProfileSettings, Result, private, text};
 
-/// A shorter value is a placeholder such as `none`, and masking it would garble ordinary output.
-const MIN_SECRET_CHARS: usize = 8;
-
 #[derive(Serialize, Deserialize)]
 struct Login {
     /// The only base URL that the key is ever sent to.
@@ -110,7 +107,7 @@ impl Config {
         // If the file is unreadable no key from it is in use, and `profile` says why.
         let logins = text::read_json::<Logins>(&self.home.keys_file()).unwrap_or_default();
         values.extend(logins.into_values().map(|login| login.key));
-        values.retain(|value| value.len() >= MIN_SECRET_CHARS);
+        values.retain(|value| crate::is_secret(value));
         values.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         values.dedup();
         values.into_iter().map(SecretString::from).collect()

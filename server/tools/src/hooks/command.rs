@@ -41,6 +41,7 @@ pub fn timeout(hook: &Hook) -> Duration {
 }
 
 pub async fn run(hook: &Hook, input: &[u8], folder: &Path, environment: &Environment) -> Result<Exit, Fault> {
+    let environment = environment.with_startup_files().await;
     let mut command = Command::new(if hook.args.is_some() { &hook.command } else { "/bin/sh" });
     match &hook.args {
         Some(args) => command.args(args),
@@ -75,9 +76,12 @@ pub async fn run(hook: &Hook, input: &[u8], folder: &Path, environment: &Environ
     };
     let limit = timeout(hook);
     let status: Result<_, Fault> = tokio::select! {
-        status = tokio::time::timeout(limit, watch) => status.map_err(|_| Fault::Timeout(limit))?,
+        status = tokio::time::timeout(limit, watch) => status.unwrap_or(Err(Fault::Timeout(limit))),
         never = feed => never,
     };
+    if status.is_err() {
+        process.stop().await;
+    }
     let status = status?;
     process.release();
     let text = |bytes: &[u8]| {

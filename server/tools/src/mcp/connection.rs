@@ -103,7 +103,7 @@ impl Link {
         match transport {
             McpTransport::Stdio { command: program, args, env } => {
                 let mut command = Command::new(program);
-                setup.environment.apply(&mut command);
+                setup.environment.with_startup_files().await.apply(&mut command);
                 command.args(args).env("CLAUDE_PROJECT_DIR", &setup.folder).envs(env.iter().cloned());
                 command.current_dir(&setup.folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
                 let mut process =
@@ -178,7 +178,7 @@ impl Link {
     pub async fn explain(self, fault: Fault) -> Fault {
         let (Fault::Closed, Some((mut process, stderr))) = (&fault, self.child) else { return fault };
         let Ok(Ok(status)) = timeout(EXIT_GRACE, process.wait()).await else { return fault };
-        process.kill();
+        process.stop().await;
         let stderr = timeout(EXIT_GRACE, stderr).await.ok().and_then(Result::ok).unwrap_or_default();
         Fault::Ended { status: status.to_string(), stderr: String::from_utf8_lossy(&stderr).trim().to_owned() }
     }

@@ -1,47 +1,110 @@
 //! What a child's environment gains and loses, and the keys that must not show in any output.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use secrecy::ExposeSecret;
 use tine_config::Config;
 use tokio::process::Command;
 
+use super::startup::{self, Definition, Reading, Startup};
+
 /// Stands in for a provider key.
 pub const MASK: &str = "[key hidden by Tine]";
-
-/// A shorter key is a placeholder such as `ollama`, and masking it would garble ordinary text.
-const SHORTEST_SECRET: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Environment {
     add: Vec<(String, String)>,
     remove: Vec<String>,
     secrets: Vec<String>,
+    /// The user's start-up files, until [`Self::with_startup_files`] has taken them in.
+    reading: Option<Reading>,
+    startup: Arc<Startup>,
+    /// What those files export and Tine was not given.
+    exported: Vec<(String, String)>,
 }
 
 impl Environment {
+    /// Also starts to read the user's start-up files, in the background.
     pub fn of(config: &Config) -> Self {
-        let (variables, secrets) = (config.tool_env(), config.secrets());
-        Self::new(variables.set, variables.remove, secrets.iter().map(|key| key.expose_secret().to_owned()).collect())
+        let variables = config.tool_env();
+        let secrets = config.secrets().iter().map(|key| key.expose_secret().to_owned()).collect();
+        let mut environment = Self::new(variables.set, variables.remove, secrets);
+        environment.reading = startup::begin(config, &environment.remove);
+        environment
     }
 
     /// `remove` names the variables that hold provider keys, and `secrets` are the keys themselves. Any other variable
     /// that contains one of them is removed too.
     pub fn new(mut add: Vec<(String, String)>, mut remove: Vec<String>, mut secrets: Vec<String>) -> Self {
-        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
+        secrets.retain(|secret| tine_config::is_secret(secret));
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         let leaks = |value: &str| secrets.iter().any(|secret| value.contains(secret));
         let leaking = std::env::vars_os().filter(|(_, value)| leaks(&value.to_string_lossy()));
         remove.extend(leaking.filter_map(|(name, _)| name.into_string().ok()));
         add.retain(|(name, value)| !leaks(value) && !remove.contains(name));
-        Self { add, remove, secrets }
+        Self { add, remove, secrets, ..Self::default() }
     }
 
+    /// This environment with what the user's start-up files set up, less the provider keys in that. It waits until
+    /// they have been read.
+    pub async fn with_startup_files(&self) -> Cow<'_, Self> {
+        let Some(reading) = self.reading.clone() else { return Cow::Borrowed(self) };
+        let startup = reading.await;
+        let keys = self.remove.iter().filter_map(|name| startup.variables.get(name));
+        let secrets = self.secrets.iter().chain(keys).cloned().collect();
+        let mut complete = Self::new(self.add.clone(), self.remove.clone(), secrets);
+        for (name, value) in &startup.variables {
+            if complete.remove.contains(name) || complete.mask(value) != *value {
+                continue;
+            }
+            match self.variable(name) {
+                Some(given) if name == "PATH" => {
+                    complete.add.retain(|(added, _)| added != name);
+                    complete.add.push((name.clone(), startup::merge_search_paths(&given, value)));
+                }
+                Some(_) => {}
+                None => complete.exported.push((name.clone(), value.clone())),
+            }
+        }
+        complete.startup = startup;
+        Cow::Owned(complete)
+    }
+
+    /// The settings' variables replace those that `command` has already. The start-up files' do not.
     pub fn apply(&self, command: &mut Command) {
+        let own: Vec<_> = command.as_std().get_envs().map(|(name, _)| name.to_owned()).collect();
+        for (name, value) in &self.exported {
+            if !own.iter().any(|own| own == name.as_str()) {
+                command.env(name, value);
+            }
+        }
         command.envs(self.add.iter().map(|(name, value)| (name, value)));
         for name in &self.remove {
             command.env_remove(name);
         }
+    }
+
+    /// A variable from the settings, the start-up files or Tine's own environment.
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        let added = self.add.iter().chain(&self.exported).find(|(added, _)| added == name);
+        added.map(|(_, value)| value.clone()).or_else(|| std::env::var(name).ok())
+    }
+
+    /// The names of those variables.
+    pub(crate) fn names(&self) -> impl Iterator<Item = String> {
+        let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        self.add.iter().chain(&self.exported).map(|(name, _)| name.clone()).chain(inherited)
+    }
+
+    /// The user's aliases and functions.
+    pub(crate) fn definitions(&self) -> &[Definition] {
+        &self.startup.definitions
+    }
+
+    /// Why the start-up files could not be read.
+    pub fn startup_fault(&self) -> Option<&str> {
+        self.startup.fault.as_deref()
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {

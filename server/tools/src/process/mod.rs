@@ -1,6 +1,8 @@
 //! Child processes that have a group of their own, have no terminal, and never outlive Tine.
 
 mod environment;
+mod startup;
+mod stopping;
 mod watchdog;
 
 use std::io;
@@ -8,13 +10,14 @@ use std::process::ExitStatus;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use rustix::process::Pid;
 use tokio::process::{Child, Command};
 
 pub(crate) use environment::StreamMask;
 pub use environment::{Environment, MASK};
+pub(crate) use startup::{Definition, Kind};
 
-/// A child and all that it starts. Dropping it kills them, unless it was [released](Self::release).
+/// A child and all that it starts. Dropping it stops them, unless it was [released](Self::release).
 #[derive(Debug)]
 pub struct Process {
     /// Take its pipes from here.
@@ -53,28 +56,29 @@ impl Process {
         self.child.wait().await
     }
 
-    /// Kills the child and all that it started, at once.
-    pub fn kill(&mut self) {
+    /// Asks the child and all that it started to end, and kills those that have not after a short grace.
+    pub async fn stop(&mut self) {
         let Some(group) = self.group.take() else { return };
-        if is_alive(group) {
-            for group in family(group) {
-                if let Err(error) = kill_process_group(group, Signal::KILL) {
-                    tracing::debug!("cannot kill process group {group:?}: {error}");
-                }
-            }
+        let mut stopping = tokio::task::spawn_blocking(move || stop_and_forget(group));
+        // Where there is no `/proc`, the child seems to run until it has been collected.
+        let stopped = tokio::select! {
+            stopped = &mut stopping => stopped,
+            _ = self.child.wait() => stopping.await,
+        };
+        if let Err(error) = stopped {
+            tracing::warn!("cannot stop process group {group:?}: {error}");
         }
-        watchdog::forget(group);
     }
 
     /// Lets whatever the child left running (`server &`) live until Tine ends.
     pub fn release(mut self) {
         let Some(group) = self.group.take() else { return };
-        if !is_alive(group) {
+        if !stopping::exists(group) {
             return watchdog::forget(group);
         }
         // The number of an empty group can be given to a stranger, so it must not stay on the watchdog's list.
         tokio::spawn(async move {
-            while is_alive(group) {
+            while stopping::exists(group) {
                 tokio::time::sleep(Duration::from_secs(1)).await;
             }
             watchdog::forget(group);
@@ -84,31 +88,13 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.kill();
-    }
-}
-
-fn is_alive(group: Pid) -> bool {
-    test_kill_process_group(group).is_ok()
-}
-
-/// `group` and, where there is a `/proc`, the groups that its descendants made for themselves, as `timeout` does.
-fn family(group: Pid) -> Vec<Pid> {
-    let read = |entry: std::fs::DirEntry| {
-        let id: i32 = entry.file_name().to_str()?.parse().ok()?;
-        let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
-        let mut fields = stat.rsplit_once(") ")?.1.split(' ').skip(1).map(str::parse::<i32>);
-        Some((id, fields.next()?.ok()?, fields.next()?.ok()?))
-    };
-    let mut others: Vec<_> = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect();
-    let (mut members, mut groups) = (Vec::new(), vec![group.as_raw_nonzero().get()]);
-    while let Some(at) = others.iter().position(|(_, parent, group)| members.contains(parent) || groups.contains(group))
-    {
-        let (id, _, group) = others.swap_remove(at);
-        members.push(id);
-        if group == id && !groups.contains(&group) {
-            groups.push(group);
+        if let Some(group) = self.group.take() {
+            stop_and_forget(group);
         }
     }
-    groups.into_iter().filter_map(Pid::from_raw).collect()
+}
+
+fn stop_and_forget(group: Pid) {
+    stopping::stop(group);
+    watchdog::forget(group);
 }

@@ -1,4 +1,4 @@
-//! One small shell that kills every child group when Tine ends, however it ends.
+//! One small shell that stops every child group when Tine ends, however it ends.
 //!
 //! Tine holds the only writing end of the watchdog's stdin, so even `kill -9` shows there as end of input.
 
@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use rustix::process::Pid;
 
 /// Each line is the whole list of groups. The passes over `/proc` add the groups that descendants made.
+/// Each group is asked to end, and is killed if it is still there after two seconds.
 const SCRIPT: &str = r#"trap '' HUP INT TERM
 while read -r line; do groups=$line; done
 [ -n "$groups" ] || exit
@@ -21,6 +22,15 @@ for pass in 1 2 3; do for file in /proc/[0-9]*/stat; do
   members="$members$id "
   [ "$3" = "$id" ] && groups="$groups$id "
 done; done
+for group in $groups; do kill -s TERM -- "-$group"; kill -s CONT -- "-$group"; done
+tries=0
+while [ "$tries" -lt 20 ]; do
+  left=
+  for group in $groups; do kill -s 0 -- "-$group" && left="$left $group"; done
+  groups=$left tries=$((tries + 1))
+  [ -n "$groups" ] || exit
+  sleep 0.1
+done
 for group in $groups; do kill -s KILL -- "-$group"; done"#;
 
 struct Watchdog {

@@ -6,13 +6,14 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::capture::Capture;
+use super::launch::Launch;
 use super::running::{End, Running};
+use super::timeout;
 use crate::arguments::Arguments;
 use crate::builtin::CANCELLED;
-use crate::{Output, Workspace, permissions};
+use crate::{Environment, Output, Workspace, permissions};
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
-pub(super) const MAX_TIMEOUT: Duration = Duration::from_secs(600);
+const COMMAND_NOT_FOUND: i32 = 127;
 
 const SANDBOX_NOTE: &str = "[It ran in a sandbox: no network, and no writes outside the project or in .git. If that is \
                             why it failed, call Bash again with \"dangerouslyDisableSandbox\": true; the user is asked.]";
@@ -21,7 +22,7 @@ const SANDBOX_NOTE: &str = "[It ran in a sandbox: no network, and no writes outs
 pub(crate) struct Bash {
     pub command: String,
     pub leaves_sandbox: bool,
-    timeout: Duration,
+    timeout: Option<Duration>,
     in_background: bool,
 }
 
@@ -31,7 +32,7 @@ impl Bash {
         Ok(Self {
             command: arguments.filled("command")?.into(),
             leaves_sandbox: arguments.is_set("dangerouslyDisableSandbox")?,
-            timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| Duration::from_millis(timeout as u64).min(MAX_TIMEOUT)),
+            timeout: timeout.map(|timeout| Duration::from_millis(timeout as u64)),
             in_background: arguments.is_set("run_in_background")?,
         })
     }
@@ -44,26 +45,23 @@ impl Bash {
         workspace.policy.sandboxes() && !self.leaves_sandbox
     }
 
-    pub fn start_shell(&self, workspace: &Workspace) -> Result<Running, String> {
-        let mut words = self.command.split(|character: char| !character.is_alphanumeric());
-        let may_move = !self.in_background && words.any(|word| matches!(word, "cd" | "pushd"));
-        Running::start(workspace, &self.command, self.is_sandboxed(workspace), may_move).map_err(|error| {
-            match error.kind() {
-                io::ErrorKind::ArgumentListTooLong => {
-                    "The command is too long. Write it to a file and run that.".into()
-                }
-                _ => format!("Cannot start the command in {}: {error}.", workspace.cwd().display()),
-            }
+    fn start(&self, workspace: &Workspace, environment: &Environment) -> Result<Running, String> {
+        let launch = Launch::new(workspace, environment, &self.command, self.is_sandboxed(workspace));
+        launch.and_then(|launch| Running::start(launch, environment.clone())).map_err(|error| match error.kind() {
+            io::ErrorKind::ArgumentListTooLong => "The command is too long. Write it to a file and run that.".into(),
+            _ => format!("Cannot start the command in {}: {error}.", workspace.cwd().display()),
         })
     }
 
     pub async fn run(
         &self,
-        running: Running,
         workspace: &Workspace,
         cancel: &CancellationToken,
         live: &(dyn Fn(&str) + Send + Sync),
     ) -> Result<Output, String> {
+        let environment = cancel.run_until_cancelled(workspace.environment.with_startup_files()).await;
+        let environment = environment.ok_or(CANCELLED)?;
+        let running = self.start(workspace, &environment)?;
         let mut capture = Capture::new(&workspace.spill);
         if self.in_background {
             let id = workspace.jobs.start(&self.command, running, capture)?;
@@ -71,7 +69,9 @@ impl Bash {
                 format!("Started background job {id}. Call TaskOutput or TaskStop with {{\"task_id\": \"{id}\"}}.");
             return Ok(Output { job: Some(id), ..Output::ok(text) });
         }
-        let finished = running.finish(self.timeout, cancel, |text| {
+        let longest = timeout::longest(&environment);
+        let limit = self.timeout.unwrap_or_else(|| timeout::default(&environment)).min(longest);
+        let finished = running.finish(limit, cancel, |text| {
             capture.push(text);
             live(text);
         });
@@ -86,9 +86,13 @@ impl Bash {
             End::Exited(code) => notes.push(format!("Exit code {code}")),
             End::Cancelled => notes.push(CANCELLED.to_owned()),
             End::TimedOut => notes.push(format!(
-                "Timed out after {} ms and was killed. Give a longer timeout, or set run_in_background.",
-                self.timeout.as_millis()
+                "Timed out after {} ms and was stopped. Give a timeout of up to {}, or set run_in_background.",
+                limit.as_millis(),
+                longest.as_millis()
             )),
+        }
+        if end == End::Exited(COMMAND_NOT_FOUND) {
+            notes.extend(environment.startup_fault().map(|fault| format!("[{fault}]")));
         }
         if let Some(directory) = directory.filter(|directory| *directory != workspace.cwd()) {
             workspace.set_cwd(directory);

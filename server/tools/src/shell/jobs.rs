@@ -8,9 +8,9 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::bash::MAX_TIMEOUT;
 use super::capture::Capture;
 use super::running::{End, Running};
+use super::timeout;
 use crate::arguments::Arguments;
 use crate::builtin::CANCELLED;
 use crate::{Output, Workspace};
@@ -133,7 +133,7 @@ pub(crate) struct JobCall {
 impl JobCall {
     pub fn parse_output(arguments: Arguments, blocks: bool) -> Result<Self, String> {
         let timeout = arguments.number("timeout")?.map_or(DEFAULT_WAIT, |wait| Duration::from_millis(wait as u64));
-        let wait = if arguments.flag("block")?.unwrap_or(blocks) { timeout.min(MAX_TIMEOUT) } else { Duration::ZERO };
+        let wait = if arguments.flag("block")?.unwrap_or(blocks) { timeout } else { Duration::ZERO };
         Ok(Self { stop: false, wait, ..Self::parse_stop(arguments)? })
     }
 
@@ -147,7 +147,8 @@ impl JobCall {
         if self.stop {
             jobs.stop(id);
         }
-        cancel.run_until_cancelled(tokio::time::timeout(self.wait, jobs.ended(id))).await.ok_or(CANCELLED)?.ok();
+        let wait = self.wait.min(timeout::longest(&workspace.environment));
+        cancel.run_until_cancelled(tokio::time::timeout(wait, jobs.ended(id))).await.ok_or(CANCELLED)?.ok();
         let (state, output) = jobs.with(id, |job| job.state.borrow().clone()).zip(jobs.read(id)).ok_or_else(|| {
             let known: Vec<String> = jobs.list().into_iter().map(|job| job.id).collect();
             format!("There is no job {id}; jobs end when Tine does. The jobs now: [{}].", known.join(", "))

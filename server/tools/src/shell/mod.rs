@@ -2,8 +2,11 @@
 
 mod bash;
 mod capture;
+mod definitions;
 mod jobs;
+mod launch;
 mod running;
+mod timeout;
 
 pub(crate) use bash::Bash;
 pub(crate) use jobs::JobCall;

@@ -1,34 +1,18 @@
 //! One shell process, from its start to the end of its output.
 
 use std::ffi::OsStr;
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use tokio::net::unix::pipe::Receiver;
-use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 
+use super::launch::Launch;
 use crate::process::{self, Process, StreamMask};
-use crate::{Environment, Workspace, paths, sandbox};
-
-/// Holds the command until the watchdog knows of it and it may run. If Tine is killed before that, it never does.
-const AWAIT_GATE: &str = "read -r || exit; exec </dev/null; ";
-
-/// Reports the last directory on what was stderr. It costs a fork, so only a command that may move gets it.
-const TRACK_DIRECTORY: &str = r#"exec 63>&2 2>&1; trap '{ builtin pwd -P >&63; } 2>/dev/null' EXIT; eval "shift; $1""#;
-
-/// Nobody is there to answer a prompt, and a `git status` beside another git must not take its lock.
-const UNATTENDED: [(&str, &str); 5] = [
-    ("GIT_EDITOR", "true"),
-    ("GIT_OPTIONAL_LOCKS", "0"),
-    ("GIT_PAGER", "cat"),
-    ("GIT_TERMINAL_PROMPT", "0"),
-    ("PAGER", "cat"),
-];
+use crate::{Environment, sandbox};
 
 const CHUNK_BYTES: usize = 64 << 10;
 /// Enough to empty the largest pipe, yet an end to a child that goes on writing after the shell has gone.
@@ -42,53 +26,39 @@ pub(super) enum End {
     Cancelled,
 }
 
-pub(crate) struct Running {
+pub(super) struct Running {
     process: Process,
     /// For a sandboxed one. They come after `process`, so that it is killed before they are dropped.
     placeholders: Option<Vec<sandbox::Placeholder>>,
-    /// Its reading end is kept too, so that it can be opened for a shell that has already failed.
-    gate: (io::PipeReader, io::PipeWriter),
     output: Receiver,
     directory: Option<Receiver>,
-    environment: Arc<Environment>,
+    environment: Environment,
 }
 
 impl Running {
-    /// The script itself waits for [`Self::finish`].
-    pub fn start(workspace: &Workspace, script: &str, sandboxed: bool, track_directory: bool) -> io::Result<Self> {
-        static BASH: LazyLock<Option<PathBuf>> = LazyLock::new(|| paths::program("bash"));
-        let bash = BASH.as_ref().ok_or_else(|| io::Error::other("bash is not on the PATH; install it"))?;
-        let cwd = workspace.cwd();
-        let (confined, placeholders) = sandboxed.then(|| sandbox::command(workspace, &cwd, bash)).transpose()?.unzip();
-        let mut command = confined.unwrap_or_else(|| Command::new(bash));
-        let gate = io::pipe()?;
-        command.current_dir(&cwd).envs(UNATTENDED).stdin(gate.0.try_clone()?);
-        workspace.environment.apply(&mut command);
-        // With CDPATH, `cd` would go somewhere other than where the permission check saw it go.
-        command.env("PWD", &cwd).env_remove("CDPATH");
+    pub fn start(launch: Launch, environment: Environment) -> io::Result<Self> {
+        let Launch { mut command, placeholders, reports_directory } = launch;
         let (output, writer) = io::pipe()?;
-        let directory = if track_directory {
+        let directory = if reports_directory {
             let (directory, report) = io::pipe()?;
-            command.args(["-c", &[AWAIT_GATE, TRACK_DIRECTORY].concat(), "bash", script]).stdout(writer).stderr(report);
+            command.stdout(writer).stderr(report);
             Some(Receiver::from_owned_fd(directory.into())?)
         } else {
-            command.args(["-c", &[AWAIT_GATE, script].concat(), "bash"]).stdout(writer.try_clone()?).stderr(writer);
+            command.stdout(writer.try_clone()?).stderr(writer);
             None
         };
         let output = Receiver::from_owned_fd(output.into())?;
         let process = process::spawn(&mut command)?;
-        Ok(Self { process, placeholders, gate, output, directory, environment: workspace.environment.clone() })
+        Ok(Self { process, placeholders, output, directory, environment })
     }
 
-    /// Runs the script, and gives masked output to `sink` until the shell exits or is killed. Also gives its last
-    /// directory, if known.
+    /// Gives masked output to `sink` until the shell exits or is stopped. Also gives its last directory, if known.
     pub(super) async fn finish(
         mut self,
         timeout: Duration,
         cancel: &CancellationToken,
         mut sink: impl FnMut(&str),
     ) -> io::Result<(End, Option<PathBuf>)> {
-        self.gate.1.write_all(b"\n")?;
         let (mut decoder, mut mask) = (encoding_rs::UTF_8.new_decoder_without_bom_handling(), StreamMask::default());
         let mut forward = |bytes: &[u8], last: bool| {
             let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
@@ -119,7 +89,7 @@ impl Running {
         match end {
             // What a sandboxed command leaves running would outlive its placeholders.
             End::Exited(_) if self.placeholders.is_none() => self.process.release(),
-            _ => self.process.kill(),
+            _ => self.process.stop().await,
         }
         // Straight from the pipe, since the runtime may not yet have noticed the last bytes.
         for _ in 0..LAST_CHUNKS {

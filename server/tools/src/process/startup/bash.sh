@@ -1,0 +1,38 @@
+# shellcheck shell=bash disable=SC1090,SC1091,SC2329
+# Reads the start-up files as a terminal would, then prints what they set up, as mod.rs describes it.
+# The braces make bash parse all of this before it knows any of the user's aliases.
+{
+  # A last line such as `exec tmux` must not take this shell away.
+  exec() { :; }
+  if [ -x /usr/libexec/path_helper ]; then . /etc/profile; fi
+  tine_profile=/dev/null
+  for tine_name in ~/.profile ~/.bash_login ~/.bash_profile; do
+    if [ -f "$tine_name" ]; then tine_profile=$tine_name; fi
+  done
+  tine_bashrc=~/.bashrc
+  if grep -q '^[^#]*\.bashrc' "$tine_profile"; then tine_bashrc=/dev/null; fi
+  . "$tine_profile"
+  if [ -f "$tine_bashrc" ]; then . "$tine_bashrc"; fi
+  if [ -f "${BASH_ENV-}" ]; then . "$BASH_ENV"; fi
+
+  builtin set +eu -f
+  builtin trap - DEBUG
+  builtin shopt -u expand_aliases
+  builtin unset -f exec
+  builtin unset IFS HISTFILE
+  builtin printf '\0tine-start\0'
+  for tine_name in $(builtin compgen -e); do
+    builtin printf 'variable\0%s\0%s\0' "$tine_name" "${!tine_name}"
+  done
+  for tine_name in $(builtin compgen -A function); do
+    builtin printf 'function\0%s\0' "$tine_name"
+    builtin declare -f -- "$tine_name"
+    builtin printf '\0'
+  done
+  for tine_name in $(builtin compgen -a); do
+    builtin printf 'alias\0%s\0' "$tine_name"
+    builtin alias -- "$tine_name"
+    builtin printf '\0'
+  done
+  builtin printf '\0tine-end\0'
+}
