@@ -59,14 +59,21 @@ impl Config {
             Some(Entry::setting(config, file, piece))
         };
         let mut entries = Vec::new();
-        for layer in &layers {
-            entries.extend(layer.pieces.iter().filter_map(|piece| needs_trust(&config, &layer.source, piece)));
+        let mut hooks_above = Vec::new();
+        for layer in layers.iter().filter(|layer| layer.source.in_project()) {
+            let is_above = layer.source.is_above(&config);
+            for piece in &layer.pieces {
+                let list = if is_above && piece.key == "hooks" { &mut hooks_above } else { &mut entries };
+                list.extend(needs_trust(&config, &layer.source, piece));
+            }
+            let list = if is_above { &mut hooks_above } else { &mut entries };
+            list.extend(scripts::of_hooks(&config, layer));
         }
         entries.extend(servers.iter().map(|(entry, _)| entry.clone()));
-        entries.extend(scripts::of_hooks(&config, &layers));
         entries.extend(servers.iter().flat_map(|(_, server)| server.scripts(&config)));
         entries.extend(config.entries_in_instructions());
         (config.trust, config.gate) = trust::judge(&config, entries)?;
+        trust::judge_hooks_above(&mut config, hooks_above)?;
         if !config.trust.held_back().is_empty() {
             for Layer { source, pieces, .. } in &mut layers {
                 pieces
@@ -83,9 +90,11 @@ impl Config {
         config.default_mode = config.choose_mode(&mut warnings)?;
         config.additional_dirs = config.find_additional_dirs(&mut warnings)?;
         config.plugins = plugins::collect(&config, &mut warnings)?;
-        config.mcp_servers = mcp::collect(&config, servers, &mut warnings)?;
+        let mut unsupported = Vec::new();
+        config.mcp_servers = mcp::collect(&config, servers, &mut warnings, &mut unsupported)?;
         let found = hooks::collect(&config)?;
-        (config.hooks, config.unsupported) = (found.hooks, found.unsupported);
+        config.hooks = found.hooks;
+        config.unsupported = [unsupported, found.unsupported].concat();
         config.warnings = warnings.iter().chain(&found.warnings).map(|warning| text::printable(warning)).collect();
         config.warnings.dedup();
         Ok(config)

@@ -28,6 +28,10 @@ impl Env {
         self.written(name).filter(|value| !value.trim().is_empty())
     }
 
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     pub(crate) fn written(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str)
     }

@@ -1,5 +1,6 @@
 //! Hook definitions, from settings and plugins, as one flat list. Running them is the job of the tools.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,12 @@ impl HookEvent {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shell {
+    Sh,
+    Bash,
+}
+
 /// A command hook.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hook {
@@ -44,6 +51,9 @@ pub struct Hook {
     pub command: String,
     /// When given, `command` is a program to run without a shell.
     pub args: Option<Vec<String>>,
+    pub shell: Shell,
+    /// Where it runs, if not in the session's folder: a hook from the top of the repository was written for there.
+    pub folder: Option<PathBuf>,
     pub timeout: Option<Duration>,
     /// `async`: nothing waits for it.
     pub background: bool,
@@ -65,23 +75,25 @@ pub(crate) struct Found {
 
 pub(crate) fn collect(config: &Config) -> Result<Found> {
     let mut found = Found::default();
-    let project = vec![("CLAUDE_PROJECT_DIR".to_owned(), config.folder.display().to_string())];
+    let project = |folder: &Path| vec![("CLAUDE_PROJECT_DIR".to_owned(), folder.display().to_string())];
     let disabled = config.settings.disable_all_hooks;
     for layer in config.layers.iter().filter(|layer| layer.pieces.iter().any(|piece| piece.key == "hooks")) {
         let settings = layer.settings()?;
         if !disabled || (layer.source.scope == Scope::Managed && !settings.disable_all_hooks) {
+            let folder = layer.source.is_above(config).then_some(config.root.as_path());
+            let env = project(folder.unwrap_or(&config.folder));
             for (event, groups) in settings.hooks {
-                found.add(&event, groups, &project, &layer.source.to_string());
+                found.add(&event, groups, &env, folder, &layer.source.to_string());
             }
         }
     }
     for plugin in config.plugins.iter().filter(|_| !disabled) {
-        let env = [project.clone(), plugin.variables()].concat();
+        let env = [project(&config.folder), plugin.variables()].concat();
         for (source, mut definition) in plugin.definitions("hooks", "hooks/hooks.json", &mut found.warnings) {
             let events = definition.remove("hooks").and_then(|events| serde_json::from_value(events).ok());
             for (event, groups) in events.unwrap_or(definition).into_iter().filter(|(key, _)| key != "description") {
                 match serde_json::from_value(groups) {
-                    Ok(groups) => found.add(&event, groups, &env, &source),
+                    Ok(groups) => found.add(&event, groups, &env, None, &source),
                     Err(cause) => found.warnings.push(format!("Skipped the {event} hooks in {source}: {cause}.")),
                 }
             }
@@ -91,13 +103,22 @@ pub(crate) fn collect(config: &Config) -> Result<Found> {
 }
 
 impl Found {
-    fn add(&mut self, event: &str, groups: Vec<HookGroup>, env: &[(String, String)], source: &str) {
+    fn add(
+        &mut self,
+        event: &str,
+        groups: Vec<HookGroup>,
+        env: &[(String, String)],
+        folder: Option<&Path>,
+        source: &str,
+    ) {
         let Some(event) = HookEvent::named(event) else {
             return self.unsupported.push(format!("{source}: hooks.{event}"));
         };
         // With no shell to do it, the variables are filled in here.
         let fill = |text: String| crate::text::fill(&text, env);
-        for HookGroup { matcher, hooks } in groups {
+        for HookGroup { matcher, hooks, unused } in groups {
+            let keys = unused.keys().chain(hooks.iter().flat_map(|handler| handler.unused.keys()));
+            self.unsupported.extend(keys.map(|key| format!("{source}: `{key}` in hooks.{event:?}")));
             for handler in hooks {
                 let kind = handler.kind.as_deref().unwrap_or("command");
                 let (Some(command), "command") = (handler.command, kind) else {
@@ -107,11 +128,23 @@ impl Found {
                         .push(format!("Skipped a {event:?} {what} in {source}: Tine runs command hooks only."));
                     continue;
                 };
+                let shell = match handler.shell.as_deref() {
+                    None | Some("sh") => Shell::Sh,
+                    Some("bash") => Shell::Bash,
+                    Some(other) => {
+                        self.warnings.push(format!(
+                            "Skipped a {event:?} hook in {source}: its shell is {other}, and Tine runs bash and sh only."
+                        ));
+                        continue;
+                    }
+                };
                 self.hooks.push(Hook {
                     event,
                     matcher: matcher.clone().filter(|matcher| !matches!(matcher.trim(), "" | "*")),
                     command: if handler.args.is_some() { fill(command) } else { command },
                     args: handler.args.map(|args| args.into_iter().map(fill).collect()),
+                    shell,
+                    folder: folder.map(Path::to_owned),
                     timeout: handler.timeout.filter(|s| *s > 0.0).and_then(|s| Duration::try_from_secs_f64(s).ok()),
                     background: handler.background,
                     condition: handler.condition,

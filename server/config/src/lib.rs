@@ -28,12 +28,13 @@ mod survey;
 mod tests;
 mod text;
 mod trust;
+mod unused;
 
 pub use agents::AgentFile;
 pub use config::Config;
 pub use error::{Error, Result};
 pub use home::{Env, Home};
-pub use hooks::{Hook, HookEvent};
+pub use hooks::{Hook, HookEvent, Shell};
 pub use launch::{Launch, split_tools};
 pub use mcp::{McpOAuth, McpServer, McpTransport};
 pub use memory::MemoryFile;

@@ -67,6 +67,8 @@ struct Written {
     headers: BTreeMap<String, EnvValue>,
     oauth: McpOAuth,
     disabled: bool,
+    #[serde(flatten)]
+    unused: Map<String, Value>,
 }
 
 /// A server as its file has it.
@@ -106,7 +108,13 @@ pub(crate) fn in_project(config: &Config, warnings: &mut Vec<String>) -> Vec<(En
 }
 
 /// On a clash of names the first of these wins: flags, the user's for this project, the project's, the user's.
-pub(crate) fn collect(config: &Config, project: Vec<Definition>, warnings: &mut Vec<String>) -> Result<Vec<McpServer>> {
+/// `unsupported` gets the keys that have no effect.
+pub(crate) fn collect(
+    config: &Config,
+    project: Vec<Definition>,
+    warnings: &mut Vec<String>,
+    unsupported: &mut Vec<String>,
+) -> Result<Vec<McpServer>> {
     let mut all = Vec::new();
     for argument in config.launch.mcp_config.iter().rev() {
         let (json, path) = text::json_or_file(argument, &config.home, &config.folder)?;
@@ -148,6 +156,8 @@ pub(crate) fn collect(config: &Config, project: Vec<Definition>, warnings: &mut 
         if index >= from_flags && local.disabled_mcp_servers.contains(name) {
             continue;
         }
+        let unused = Written::deserialize(&definition.value).unwrap_or_default().unused;
+        unsupported.extend(unused.keys().map(|key| format!("{source}: `{key}` of the MCP server {name}")));
         match definition.transport(config, warnings) {
             Ok(Some(transport)) => servers.push(McpServer { name: name.clone(), transport, source: source.clone() }),
             Ok(None) => {}
@@ -174,7 +184,9 @@ impl Definition {
     pub fn scripts(&self, config: &Config) -> Vec<Entry> {
         let Written { command, args, .. } = Written::deserialize(&self.value).unwrap_or_default();
         let user = format!("the MCP server {}", self.name);
-        command.map(|command| scripts::entries(config, &command, Some(&args), &user)).unwrap_or_default()
+        command
+            .map(|command| scripts::entries(config, &config.folder, &command, Some(&args), &user))
+            .unwrap_or_default()
     }
 
     /// `None` for a server that is switched off.

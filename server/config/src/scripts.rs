@@ -2,14 +2,14 @@
 
 use std::fs::File;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::Config;
 use crate::settings::HookGroup;
 use crate::settings::layer::Layer;
 use crate::trust::Entry;
+use crate::{Config, Hook};
 
 /// Words after which a file's name means that it is run.
 const RUNNERS: [&str; 14] =
@@ -21,36 +21,40 @@ const MAX_FOLDERS: usize = 16;
 impl Config {
     /// The project's files that the hooks in effect run.
     pub fn hook_scripts(&self) -> Vec<PathBuf> {
-        self.hooks.iter().flat_map(|hook| named(self, &hook.command, hook.args.as_deref())).collect()
+        let scripts = |hook: &Hook| {
+            named(self, hook.folder.as_deref().unwrap_or(&self.folder), &hook.command, hook.args.as_deref())
+        };
+        self.hooks.iter().flat_map(scripts).collect()
     }
 }
 
-/// An entry for each script that the project's own hooks run.
-pub fn of_hooks(config: &Config, layers: &[Layer]) -> Vec<Entry> {
-    let pieces = layers.iter().filter(|layer| layer.source.in_project()).flat_map(|layer| &layer.pieces);
+/// An entry for each script that the hooks of one of the project's files run.
+pub fn of_hooks(config: &Config, layer: &Layer) -> Vec<Entry> {
+    let start = if layer.source.is_above(config) { &config.root } else { &config.folder };
+    let pieces = layer.pieces.iter();
     let groups =
         pieces.filter(|piece| piece.key == "hooks").filter_map(|piece| HookGroup::deserialize(&piece.value).ok());
     let commands = groups.flat_map(|group| group.hooks).filter_map(|hook| Some((hook.command?, hook.args)));
-    commands.flat_map(|(command, args)| entries(config, &command, args.as_deref(), "hooks")).collect()
+    commands.flat_map(|(command, args)| entries(config, start, &command, args.as_deref(), "hooks")).collect()
 }
 
 /// An entry for the content of each script that a command runs. Without `args`, it is a line for the shell.
-pub fn entries(config: &Config, command: &str, args: Option<&[String]>, user: &str) -> Vec<Entry> {
+pub fn entries(config: &Config, start: &Path, command: &str, args: Option<&[String]>, user: &str) -> Vec<Entry> {
     let entry = |path: &PathBuf| {
         let hash = File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
         let content = hash.map_or_else(|error| error.to_string(), |hash| hash.to_string());
         Entry::new(config, path, &format!("a script for {user}"), &content.into())
     };
-    named(config, command, args).iter().map(entry).collect()
+    named(config, start, command, args).iter().map(entry).collect()
 }
 
 /// It errs towards too many: a word counts if it names a script from any folder that the command may be in.
-fn named(config: &Config, command: &str, args: Option<&[String]>) -> Vec<PathBuf> {
+fn named(config: &Config, start: &Path, command: &str, args: Option<&[String]>) -> Vec<PathBuf> {
     let words = match args {
         Some(args) => [&[command.to_owned()], args].concat(),
         None => shlex::split(command).unwrap_or_else(|| vec![command.to_owned()]),
     };
-    let (mut scripts, mut folders, mut previous) = (Vec::new(), vec![config.folder.clone(), config.root.clone()], "");
+    let (mut scripts, mut folders, mut previous) = (Vec::new(), vec![start.to_owned(), config.root.clone()], "");
     folders.dedup();
     for word in words.iter().flat_map(|word| readings(word)).filter(|word| !word.starts_with('-')) {
         let module = word.replace('.', "/");

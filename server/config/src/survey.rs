@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{Config, agents, memory, skills, text};
+use crate::{Config, agents, memory, skills, text, unused};
 
 const UNSUPPORTED_PLUGIN_FILES: [&str; 3] = [".lsp.json", "output-styles", "settings.json"];
 
@@ -33,6 +33,7 @@ pub fn survey(config: &Config) -> Survey {
     list("Plugins", config.plugins.iter().map(|plugin| plugin.name.clone()).collect());
 
     let mut unsupported = config.unsupported.clone();
+    unsupported.extend(unused::variables(config));
     for layer in &config.layers {
         let keys: Vec<_> = layer.ignored.iter().map(String::as_str).filter(|key| *key != "$schema").collect();
         if !keys.is_empty() {

@@ -75,6 +75,9 @@ struct Record {
     trusted: Option<BTreeSet<String>>,
     /// Entries that the user wrote through Tine.
     saved: BTreeSet<String>,
+    /// Whether `trusted` took in the hooks at the top of the repository. If not, their absence from it is no change.
+    #[serde(default)]
+    saw_hooks_above: bool,
 }
 
 impl Record {
@@ -149,6 +152,35 @@ pub(crate) fn judge(config: &Config, found: Vec<Entry>) -> Result<(Trust, Gate)>
     Ok((trust, Gate { found, approved }))
 }
 
+/// Adds the hooks at the top of the repository, and their scripts, to a subfolder's verdict. They stand or fall
+/// together, and apart from the subfolder's own entries: a guard that was trusted at the top holds everywhere below.
+pub(crate) fn judge_hooks_above(config: &mut Config, hooks: Vec<Entry>) -> Result<()> {
+    if hooks.is_empty() {
+        return Ok(());
+    }
+    let mut is_covered = false;
+    let mut was_trusted = false;
+    for folder in relatives(config).into_iter().chain([config.folder.clone()]) {
+        let record = Record::read(config, &folder)?;
+        let Some(trusted) = record.trusted else { continue };
+        is_covered |= hooks.iter().all(|entry| trusted.contains(&entry.fingerprint));
+        was_trusted |= folder == config.root || (folder == config.folder && record.saw_hooks_above);
+    }
+    if is_covered {
+        config.gate.approved.extend(hooks.iter().map(|entry| entry.fingerprint.clone()));
+        if config.trust == Trust::NotNeeded {
+            config.trust = Trust::Trusted;
+        }
+    } else {
+        let own = config.trust.held_back().iter().cloned();
+        let entries = own.chain(hooks.iter().map(|entry| entry.description.clone())).collect();
+        let has_lapsed = was_trusted || matches!(config.trust, Trust::Lapsed { .. });
+        config.trust = if has_lapsed { Trust::Lapsed { entries } } else { Trust::Never { entries } };
+    }
+    config.gate.found.extend(hooks);
+    Ok(())
+}
+
 /// The folders whose approvals also hold here: the top of the repository, and the main checkout of a worktree.
 fn relatives(config: &Config) -> BTreeSet<PathBuf> {
     let main = config.main_root();
@@ -183,6 +215,7 @@ impl Config {
             let mut trusted = record.trusted.take().filter(|_| self.launch.bare).unwrap_or_default();
             trusted.extend(self.gate.found.iter().map(|entry| entry.fingerprint.clone()));
             record.trusted = Some(trusted);
+            record.saw_hooks_above |= !self.launch.bare;
         })
     }
 }

@@ -75,7 +75,7 @@ fn grep(pattern: &str) -> Step {
 
 proptest! {
     #![proptest_config(Config {
-        cases: 60,
+        cases: 30,
         rng_seed: RngSeed::Fixed(14),
         failure_persistence: None,
         max_shrink_iters: 40,

@@ -1,8 +1,11 @@
 //! Tine's tools on a machine as people really have it: their shell, their git and their files.
 
+mod files;
 mod ignores;
+mod settings;
 mod shell;
 
+pub use files::picture;
 use tine_tests::{Project, Step};
 
 /// What the model is told of one call.

@@ -62,10 +62,10 @@ fn endless_or_overlong_input_on_the_command_line_is_refused() {
 #[test]
 fn too_many_attachments_or_images_are_refused() {
     let project = Project::with_files((0..51).map(|number| (format!("{number}.txt"), "text")));
-    (0..5).for_each(|number| sparse(&project, &format!("{number}.gif"), b"GIF89a", 3_500_000));
+    (0..40).for_each(|number| sparse(&project, &format!("{number}.png"), &crate::machine::picture(1, 1), 490_000));
 
     assert_says(&bounded(&project, r#"tine -p "$(printf '@%s ' *.txt)""#).fails(2), "50 files");
-    assert_says(&bounded(&project, r#"tine -p "$(printf '@%s ' *.gif)""#).fails(2), "15 MiB");
+    assert_says(&bounded(&project, r#"tine -p "$(printf '@%s ' *.png)""#).fails(2), "15 MiB");
     assert!(project.model.requests().is_empty());
 }
 
@@ -87,7 +87,7 @@ fn a_full_queue_refuses_the_next_prompt() {
 fn a_huge_file_is_read_in_part_and_is_not_edited_or_blamed() {
     let project = Project::new().allow_all();
     sparse(&project, "huge.txt", "a line\n".repeat(3_000).as_bytes(), HUGE);
-    sparse(&project, "large.gif", b"GIF89a", 4 << 20);
+    sparse(&project, "large.gif", b"GIF89a", HUGE);
 
     assert_says(&result_of(&project, read("huge.txt")), "Lines 1-2000");
     assert_says(&result_of(&project, edit("huge.txt", "a line", "another")), "32 MiB");

@@ -46,7 +46,7 @@ fn a_mentioned_file_counts_as_read_after_a_resume_unless_it_has_changed() {
 #[test]
 fn attachments_carry_unsaved_text_and_images() {
     let project = Project::with_files([("a.txt", "saved\n")]);
-    project.write("shot.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01");
+    project.write("shot.png", crate::machine::picture(1, 1));
     let editor = project.open([]);
     editor.open_file("a.txt");
     editor.change_file("a.txt", "first\ntyped just now\n");

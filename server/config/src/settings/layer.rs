@@ -60,6 +60,12 @@ impl Source {
     pub fn in_project(&self) -> bool {
         matches!(self.scope, Scope::Local | Scope::Project)
     }
+
+    /// Whether it lies at the top of the repository, while the session works in a folder below.
+    pub(crate) fn is_above(&self, config: &Config) -> bool {
+        let holder = self.path.as_deref().and_then(Path::parent).and_then(Path::parent);
+        self.in_project() && config.root != config.folder && holder == Some(&config.root)
+    }
 }
 
 impl fmt::Display for Source {
@@ -138,15 +144,30 @@ impl Layer {
         match (piece.key.as_str(), piece.member.as_deref()) {
             ("hooks", Some(event)) => HookEvent::named(event).is_some(),
             ("permissions", Some(member)) => PERMISSION_KEYS.contains(&member),
+            ("checkpoints", Some(member)) => self.source.own && is_checkpoint_key(member),
             ("autoMemoryDirectory", _) => self.source.scope != Scope::Project,
             (key, _) => SHARED_KEYS.contains(&key) || (self.source.own && OWN_KEYS.contains(&key)),
         }
+    }
+
+    /// Paths and variables at the top of a repository assume a start there, but its guards hold in every subfolder.
+    fn keep_only_guards(&mut self) {
+        let runs_hooks = !self.pieces.iter().any(|piece| piece.key == "disableAllHooks" && piece.value == true);
+        let is_guard = |piece: &Piece| piece.restricts() || (runs_hooks && piece.key == "hooks");
+        let others = self.pieces.iter().filter(|piece| !is_guard(piece));
+        self.ignored.extend(others.map(|piece| format!("{} (not in a subfolder)", piece.name())));
+        self.ignored.dedup();
+        self.pieces.retain(is_guard);
     }
 
     /// This file's settings alone.
     pub fn settings(&self) -> Result<super::Settings> {
         Piece::merge(&self.pieces).map_err(|cause| Error::json(&self.source, cause))
     }
+}
+
+fn is_checkpoint_key(key: &str) -> bool {
+    schemars::schema_for!(super::Checkpoints).get("properties").is_some_and(|known| known.get(key).is_some())
 }
 
 /// Whether an unknown key looks as if it was meant to hold deny or ask rules.
@@ -194,9 +215,8 @@ pub fn read_all(config: &Config, warnings: &mut Vec<String>) -> Result<Vec<Layer
         let Some(path) = &source.path else { continue };
         let Some(text) = text::read(path).map_err(Error::read(path))? else { continue };
         let mut layer = Layer::parse(&text, source, &base, warnings)?;
-        // Hooks and paths at the top of a repository assume a start there, but its guards hold in every subfolder.
-        if layer.source.scope == Scope::Project && base != *folder {
-            layer.pieces.retain(Piece::restricts);
+        if layer.source.scope == Scope::Project && layer.source.is_above(config) {
+            layer.keep_only_guards();
         }
         if launch.bare && layer.source.scope != Scope::Managed {
             layer.pieces.retain(|piece| !matches!(piece.key.as_str(), "hooks" | "enabledPlugins"));

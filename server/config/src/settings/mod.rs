@@ -162,6 +162,9 @@ pub struct HookGroup {
     pub matcher: Option<String>,
     /// What to run.
     pub hooks: Vec<HookHandler>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub(crate) unused: BTreeMap<String, Value>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -174,6 +177,8 @@ pub struct HookHandler {
     pub command: Option<String>,
     /// Arguments with which to run `command` without a shell.
     pub args: Option<Vec<String>>,
+    /// `bash` or `sh`. The default is `sh`.
+    pub shell: Option<String>,
     /// Seconds after which the hook is stopped.
     #[serde(deserialize_with = "seconds")]
     #[schemars(with = "Option<f64>")]
@@ -186,6 +191,9 @@ pub struct HookHandler {
     pub condition: Option<String>,
     /// Shown while the hook runs.
     pub status_message: Option<String>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub(crate) unused: BTreeMap<String, Value>,
 }
 
 /// Quotes around the number must not cost the hook, which may be a guard.

@@ -36,7 +36,7 @@ fn the_strongest_file_wins_and_lists_are_joined() {
 fn a_rule_knows_what_its_paths_are_relative_to() {
     let mut world = World::new();
     world.json(CLAUDE_USER, json!({"permissions": {"deny": ["Read(/a)"]}}));
-    world.json("project/.claude/settings.json", json!({"permissions": {"deny": ["Read(/b)"]}, "hooks": hook("./top")}));
+    world.json("project/.claude/settings.json", json!({"permissions": {"deny": ["Read(/b)"]}, "model": "top"}));
     world.write("project/sub/file", "");
     world.launch.disallowed_tools = vec!["Read(/c)".into()];
     let config = world.load_in("project/sub").unwrap();

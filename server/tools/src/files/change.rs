@@ -73,7 +73,13 @@ impl Change {
         let unsaved = workspace.unsaved_text(&path).map(|text| Document::new(text.into_bytes()));
         let (bytes, summary) = match (unsaved.as_ref().or(disk.as_ref()), self.old.as_deref()) {
             (None, None | Some("")) => (self.new.clone().into_bytes(), format!("Created {label}.")),
-            (None, Some(_)) => return Err("there is no such file. Use Write to create it".to_owned()),
+            (None, Some(_)) => {
+                let advice = super::lookalike::real_name(&path, workspace);
+                return Err(format!(
+                    "there is no such file. {}",
+                    advice.as_deref().unwrap_or("Use Write to create it")
+                ));
+            }
             (Some(before), _) if before.is_binary() => return Err("it is not a text file. Use a command".to_owned()),
             (Some(before), _) if self.new.contains(MASK) && !before.text.contains(MASK) => {
                 return Err(format!("{MASK} would replace a real key. Use Edit on the text around it"));

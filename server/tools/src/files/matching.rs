@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::document::Splice;
+use super::lookalike;
 use crate::output::shorten;
 
 const MAX_SHOWN_LINES: usize = 30;
@@ -10,18 +11,25 @@ const MAX_SHOWN_LINE_BYTES: usize = 300;
 
 pub(super) fn find(text: &str, old: &str, new: &str, all: bool) -> Result<Vec<Splice>, String> {
     let old = old.replace("\r\n", "\n");
-    let starts: Vec<usize> = text.match_indices(&old).map(|(at, _)| at).collect();
-    let Some(&first) = starts.first() else { return reindented(text, &old, new).map(|splice| vec![splice]) };
-    let overlaps = || text[text.ceil_char_boundary(first + 1)..].contains(&old);
-    if !all && (starts.len() > 1 || overlaps()) {
-        let lines: Vec<_> = starts.iter().take(10).map(|at| line_number(text, *at).to_string()).collect();
+    let mut found: Vec<Range<usize>> = text.match_indices(&old).map(|(at, _)| at..at + old.len()).collect();
+    let is_exact = !found.is_empty();
+    if !is_exact {
+        found = lookalike::find(text, &old);
+    }
+    let Some(first) = found.first() else { return reindented(text, &old, new).map(|splice| vec![splice]) };
+    let overlaps = || text[text.ceil_char_boundary(first.start + 1)..].contains(&text[first.clone()]);
+    if !all && (found.len() > 1 || overlaps()) {
+        let lines: Vec<_> = found.iter().take(10).map(|range| line_number(text, range.start).to_string()).collect();
         return Err(format!(
             "old_string occurs {} times (from lines {}). Include more of the text around it, or set replace_all",
-            starts.len().max(2),
+            found.len().max(2),
             lines.join(", ")
         ));
     }
-    Ok(starts.into_iter().map(|at| Splice { range: at..at + old.len(), text: new.to_owned() }).collect())
+    let splice = |range| {
+        if is_exact { Splice { range, text: new.to_owned() } } else { lookalike::splice(text, range, &old, new) }
+    };
+    Ok(found.into_iter().map(splice).collect())
 }
 
 pub(super) fn line_number(text: &str, at: usize) -> usize {
@@ -84,8 +92,10 @@ fn nearest(lines: &[&str], wanted: &[&str]) -> String {
     let mut anchors: Vec<(usize, &str)> = wanted.iter().map(|line| line.trim()).enumerate().collect();
     anchors.retain(|(_, anchor)| anchor.len() > 3);
     anchors.sort_by_key(|(_, anchor)| std::cmp::Reverse(anchor.len()));
+    let plain_lines: Vec<String> = lines.iter().map(|line| lookalike::plain(line)).collect();
     let place = |(offset, anchor): &(usize, &str)| {
-        Some(lines.iter().position(|line| line.contains(anchor))?.saturating_sub(*offset))
+        let anchor = lookalike::plain(anchor);
+        Some(plain_lines.iter().position(|line| line.contains(&anchor))?.saturating_sub(*offset))
     };
     match anchors.iter().take(MAX_SHOWN_LINES).find_map(place) {
         Some(at) => shown("old_string was not found", lines, at..at + wanted.len()),

@@ -3,21 +3,14 @@
 use std::io::{self, BufRead, BufReader, Read as _};
 use std::path::Path;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use tine_model::Image;
-
-use super::disk;
 use super::document::Document;
+use super::{disk, image, lookalike};
 use crate::arguments::Arguments;
 use crate::output::{MAX_OUTPUT_BYTES, shorten};
 use crate::{Output, Seen, Workspace, paths};
 
 const DEFAULT_LINES: usize = 2000;
 const MAX_LINE_BYTES: usize = 2000;
-/// Five MiB once it is base64: the most that every provider takes.
-const MAX_IMAGE_BYTES: usize = (5 << 20) / 4 * 3;
-const MAX_IMAGE_SIDE: u32 = 8000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Read {
@@ -37,11 +30,6 @@ pub fn read_file(workspace: &Workspace, path: &Path, start_line: Option<u32>, en
     Read { file, offset: Some(first), limit }.run(workspace).unwrap_or_else(Output::error)
 }
 
-/// An image that the user pasted, checked as Read checks one in a file.
-pub fn read_image(bytes: &[u8]) -> io::Result<Output> {
-    image(image_type(bytes).ok_or_else(|| io::Error::other("it is not a PNG, JPEG, GIF or WebP. Convert it"))?, bytes)
-}
-
 impl Read {
     pub fn parse(arguments: Arguments) -> Result<Self, String> {
         let limit = arguments.number("limit")?.filter(|limit| *limit > 0);
@@ -51,7 +39,10 @@ impl Read {
     pub fn run(&self, workspace: &Workspace) -> Result<Output, String> {
         let path = workspace.resolve(&self.file);
         let output = self.read(workspace, &path).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => format!("There is no file {}. Check the path.", path.display()),
+            io::ErrorKind::NotFound => {
+                let advice = lookalike::real_name(&path, workspace).unwrap_or_else(|| "Check the path".to_owned());
+                format!("There is no file {}. {advice}.", path.display())
+            }
             _ => format!("Cannot read {}: {error}.", self.file),
         })?;
         if let Some(seen) = &output.seen {
@@ -67,14 +58,18 @@ impl Read {
                 let (file, size) = disk::open(path)?;
                 if size > disk::MAX_FILE_BYTES {
                     let mut stream = BufReader::new(file);
+                    if image::format(stream.fill_buf()?).is_some() {
+                        let limit = disk::MAX_FILE_BYTES >> 20;
+                        return Err(io::Error::other(format!("the image is over {limit} MiB. Make a smaller copy")));
+                    }
                     refuse_binary(stream.fill_buf()?.contains(&0))?;
                     return self.lines(workspace, stream, &format!("a file of {size} bytes"));
                 }
                 disk::load(path)?.ok_or(io::ErrorKind::NotFound)?
             }
         };
-        if let Some(media_type) = image_type(&bytes) {
-            return image(media_type, &bytes);
+        if image::format(&bytes).is_some() {
+            return image::read_image(&bytes);
         }
         let document = Document::new(bytes);
         refuse_binary(document.is_binary() || document.bytes.starts_with(b"%PDF-"))?;
@@ -127,28 +122,4 @@ fn refuse_binary(is_binary: bool) -> io::Result<()> {
         true => Err(io::Error::other("it is a binary file. Look at it with a command, such as file, xxd or pdftotext")),
         false => Ok(()),
     }
-}
-
-/// By content, since a provider refuses the whole request over an image that is not what its name says.
-fn image_type(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1a, b'\n', ..] => Some("image/png"),
-        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
-        _ => None,
-    }
-}
-
-fn image(media_type: &str, bytes: &[u8]) -> io::Result<Output> {
-    if bytes.len() > MAX_IMAGE_BYTES {
-        return Err(io::Error::other(format!("the image is over {MAX_IMAGE_BYTES} bytes. Make a smaller copy")));
-    }
-    // A screenshot of a whole page is the usual way to be small in bytes and yet too large.
-    let sides = bytes.get(16..24).filter(|_| media_type == "image/png").unwrap_or_default();
-    if sides.as_chunks().0.iter().any(|side| u32::from_be_bytes(*side) > MAX_IMAGE_SIDE) {
-        return Err(io::Error::other(format!("a side is over {MAX_IMAGE_SIDE} pixels. Make a smaller copy")));
-    }
-    let image = Image { media_type: media_type.to_owned(), data: BASE64_STANDARD.encode(bytes) };
-    Ok(Output { images: vec![image], ..Output::ok(format!("[{media_type}, {} bytes]", bytes.len())) })
 }

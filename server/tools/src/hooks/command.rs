@@ -5,10 +5,11 @@ use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use tine_config::{Hook, HookEvent};
+use tine_config::{Hook, HookEvent, Shell};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
+use crate::paths;
 use crate::process::{self, Environment};
 
 /// For each of stdout and stderr. A hook may send back a whole file in `updatedInput`.
@@ -42,13 +43,17 @@ pub fn timeout(hook: &Hook) -> Duration {
 
 pub async fn run(hook: &Hook, input: &[u8], folder: &Path, environment: &Environment) -> Result<Exit, Fault> {
     let environment = environment.with_startup_files().await;
-    let mut command = Command::new(if hook.args.is_some() { &hook.command } else { "/bin/sh" });
+    let mut command = match (&hook.args, hook.shell) {
+        (Some(_), _) => Command::new(&hook.command),
+        (None, Shell::Sh) => Command::new("/bin/sh"),
+        (None, Shell::Bash) => Command::new(paths::program("bash").unwrap_or_else(|| "bash".into())),
+    };
     match &hook.args {
         Some(args) => command.args(args),
         None => command.args(["-c", &hook.command]),
     };
     environment.apply(&mut command);
-    command.envs(hook.env.iter().cloned()).current_dir(folder);
+    command.envs(hook.env.iter().cloned()).current_dir(hook.folder.as_deref().unwrap_or(folder));
     let mut process = process::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
     let (stdin, out, err) = (process.child.stdin.take(), process.child.stdout.take(), process.child.stderr.take());
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());

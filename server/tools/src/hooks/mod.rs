@@ -42,7 +42,7 @@ impl<'a> Batch<'a> {
                 _ => true,
             };
             let holds = || hook.condition.as_deref().is_none_or(|rule| event.tool().is_some() && rule_matches(rule));
-            if matched && holds() && seen.insert((&hook.command, &hook.args, &hook.env)) {
+            if matched && holds() && seen.insert((&hook.command, &hook.args, hook.shell, &hook.env)) {
                 batch.hooks.push(hook);
             }
         }

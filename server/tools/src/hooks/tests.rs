@@ -5,12 +5,16 @@ use tine_config::HookEvent;
 
 use super::*;
 
+use tine_config::Shell;
+
 fn hook(event: HookEvent, command: &str) -> Hook {
     Hook {
         event,
         matcher: None,
         command: command.to_owned(),
         args: None,
+        shell: Shell::Sh,
+        folder: None,
         timeout: None,
         background: false,
         condition: None,

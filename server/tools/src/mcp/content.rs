@@ -2,14 +2,12 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
+use serde_json::Value;
 use tine_model::Image;
 
 use crate::Output;
 use crate::process::Environment;
 
-const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/gif", "image/webp"];
-/// As base64. Providers refuse more.
-const MAX_IMAGE_BYTES: usize = 5 << 20;
 const MAX_IMAGES: usize = 8;
 
 #[derive(Default)]
@@ -21,10 +19,9 @@ pub struct Content {
 
 impl Content {
     pub fn of_call(result: CallToolResult) -> Self {
-        let has_text = result.content.iter().any(|block| matches!(block, ContentBlock::Text(_)));
+        let structure = result.structured_content.filter(|structure| !is_repeated(structure, &result.content));
         let mut content = Self::of_blocks(result.content);
-        // A server that sends both is meant to repeat the structure in the text.
-        if let Some(structure) = result.structured_content.filter(|_| !has_text) {
+        if let Some(structure) = structure {
             content.say(&structure.to_string());
         }
         Self { is_error: result.is_error.unwrap_or(false), ..content }
@@ -85,13 +82,29 @@ impl Content {
         };
         if media_type.starts_with("text/") {
             self.say(&String::from_utf8_lossy(&bytes));
-        } else if IMAGE_TYPES.contains(&&*media_type) && data.len() <= MAX_IMAGE_BYTES && self.images.len() < MAX_IMAGES
-        {
-            self.images.push(Image { media_type, data });
+        } else if media_type.starts_with("image/") && self.images.len() < MAX_IMAGES {
+            match crate::read_image(&bytes) {
+                Ok(output) => self.images.extend(output.images),
+                Err(error) => self.say(&format!("[Left out: {media_type} data, as {error}.]")),
+            }
         } else {
             self.say(&format!("[Left out: {} bytes of {media_type}.]", bytes.len()));
         }
     }
+}
+
+/// Whether a text block says all that the structure does. Many servers send it both ways, and it is paid for once.
+fn is_repeated(structure: &Value, blocks: &[ContentBlock]) -> bool {
+    // The Python SDK wraps a result that is no object.
+    let wrapped = structure.as_object().filter(|members| members.len() == 1).and_then(|members| members.get("result"));
+    blocks.iter().any(|block| {
+        let ContentBlock::Text(block) = block else { return false };
+        let is_text = |value: &Value| {
+            value.as_str() == Some(&block.text)
+                || serde_json::from_str(&block.text).is_ok_and(|text: Value| text == *value)
+        };
+        is_text(structure) || wrapped.is_some_and(is_text)
+    })
 }
 
 #[cfg(test)]
@@ -100,10 +113,24 @@ mod tests {
 
     use super::*;
 
+    const PNG: &str =
+        "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
+    #[test]
+    fn the_model_gets_text_and_structure_but_neither_twice() {
+        let said = |text: &str, structure: Value| {
+            let result = json!({"structuredContent": structure, "content": [{"type": "text", "text": text}]});
+            Content::of_call(serde_json::from_value(result).unwrap()).text
+        };
+        assert_eq!(said("Found 1 row.", json!({"id": 7})), "Found 1 row.\n{\"id\":7}");
+        assert_eq!(said("{ \"id\": 7 }", json!({"id": 7})), "{ \"id\": 7 }");
+        assert_eq!(said("seven", json!({"result": "seven"})), "seven");
+    }
+
     #[test]
     fn what_a_provider_would_refuse_is_named_and_left_out() {
         let result = json!({"structuredContent": {"n": 1}, "content": [
-            {"type": "image", "mimeType": "image/png", "data": "AAAA"},
+            {"type": "image", "mimeType": "image/png", "data": PNG},
             {"type": "image", "mimeType": "image/png", "data": "not base64"},
             {"type": "audio", "mimeType": "audio/wav", "data": "AAAA"},
             {"type": "resource", "resource": {"uri": "a:b", "mimeType": "text/plain", "blob": "aGk="}},

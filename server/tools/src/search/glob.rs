@@ -8,6 +8,7 @@ use globset::GlobBuilder;
 use tokio_util::sync::CancellationToken;
 
 use crate::arguments::Arguments;
+use crate::files::lookalike;
 use crate::{Output, Workspace};
 
 const MAX_FILES: usize = 200;
@@ -39,10 +40,16 @@ impl Glob {
     }
 
     pub fn run(&self, workspace: &Workspace, cancel: &CancellationToken) -> Result<Output, String> {
-        let glob = GlobBuilder::new(&self.pattern).literal_separator(true).build();
-        let matcher = glob.map_err(|error| format!("The pattern is not valid: {error}."))?.compile_matcher();
+        let compile = |pattern: &str| {
+            let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+            glob.map(|glob| glob.compile_matcher()).map_err(|error| format!("The pattern is not valid: {error}."))
+        };
+        let matcher = compile(&self.pattern)?;
+        let plain_matcher = compile(&lookalike::plain(&self.pattern)).unwrap_or_else(|_| matcher.clone());
+        let looks_right = |name: &str| !name.is_ascii() && plain_matcher.is_match(lookalike::plain(name));
+        let matches = |inside: &Path| matcher.is_match(inside) || inside.to_str().is_some_and(looks_right);
         let root = workspace.resolve(&self.folder);
-        let is_wanted = |path: &Path| path.strip_prefix(&root).is_ok_and(|inside| matcher.is_match(inside));
+        let is_wanted = |path: &Path| path.strip_prefix(&root).is_ok_and(matches);
         let (mut walk, left_out) = super::search(workspace, &self.folder, &root)?;
         walk.max_depth((!self.pattern.contains("**")).then(|| self.pattern.split('/').count()));
         let found = Mutex::new(Vec::new());

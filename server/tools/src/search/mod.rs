@@ -19,12 +19,14 @@ use left_out::LeftOut;
 pub use repository::describe_repository;
 pub use walk::walk;
 
+use crate::files::lookalike;
 use crate::{Workspace, paths};
 
 /// A [`walk`] without what a rule hides. It stays under `root`, the real path of what the model wrote as `written`.
 fn search(workspace: &Workspace, written: &str, root: &Path) -> Result<(WalkBuilder, LeftOut), String> {
     if !root.exists() {
-        return Err(format!("There is no file or folder {}. Check the path.", root.display()));
+        let advice = lookalike::real_name(root, workspace).unwrap_or_else(|| "Check the path".to_owned());
+        return Err(format!("There is no file or folder {}. {advice}.", root.display()));
     }
     let policy = workspace.policy.clone();
     let real = root.to_owned();

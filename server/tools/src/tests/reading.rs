@@ -35,11 +35,7 @@ async fn read_gives_numbered_pages() {
 async fn read_copes_with_what_is_not_ordinary_text() {
     let project =
         Project::new(&[("binary", "a\0b"), ("fake.png", "text"), ("huge", &"0123456789\n".repeat(3_200_000))]);
-    project.write("picture", b"\x89PNG\r\n\x1a\n\0");
-    project.write("tall", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\x40\0");
-    assert_fails(&project.read("tall").await, "pixels");
     project.bash("mkfifo pipe").await;
-    assert_eq!(project.read("picture").await.images[0].media_type, "image/png");
     assert_eq!(project.read("fake.png").await.text, "1\ttext");
     assert!(project.read("huge").await.text.ends_with("Go on with offset 2001.]"));
     for (file, cause) in
