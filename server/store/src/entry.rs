@@ -39,6 +39,8 @@ pub struct Head {
     pub n: u64,
     /// Milliseconds since 1970.
     pub time: i64,
+    /// Stands in for `time` in sorting sessions. Present only while the clock is behind an earlier entry's time.
+    pub order: Option<i64>,
     /// Empty in an entry made by this process, where the record says it.
     #[serde(skip_serializing)]
     pub kind: String,

@@ -31,8 +31,9 @@ fn next_step(error: &io::Error) -> &'static str {
         }
         ErrorKind::PermissionDenied => {
             "It may belong to another user, as after `sudo tine`. Take it back with `sudo chown -R \"$USER\"` on that \
-             folder, or set TINE_HOME to another one."
+             folder, allow writing with `chmod -R u+rwX`, or set TINE_HOME to another one."
         }
+        ErrorKind::AlreadyExists | ErrorKind::NotADirectory => "Tine needs a folder there. Move what is in its way.",
         _ => "Check the disk, or set TINE_HOME to another folder. `tine doctor` tests the store.",
     }
 }

@@ -81,8 +81,20 @@ impl Family {
 
     /// The family that a log with this file name holds.
     pub fn of_log(file_name: &str) -> Option<Self> {
-        let stem: [u8; FAMILY_LENGTH] = file_name.strip_suffix(".jsonl")?.as_bytes().try_into().ok()?;
-        stem.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-').then_some(Self(stem))
+        Self::parse(file_name.strip_suffix(".jsonl")?)
+    }
+
+    /// The family whose log a file sync has copied under this name, such as `FAMILY (conflicted copy).jsonl`.
+    pub fn of_copy(file_name: &str) -> Option<Self> {
+        let (family, rest) = file_name.split_at_checked(FAMILY_LENGTH)?;
+        let is_marked_inside = rest.ends_with(".jsonl") && rest != ".jsonl";
+        let is_marked_after = rest.starts_with(".jsonl") && rest.to_lowercase().contains("conflict");
+        if is_marked_inside || is_marked_after { Self::parse(family) } else { None }
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let bytes: [u8; FAMILY_LENGTH] = text.as_bytes().try_into().ok()?;
+        bytes.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-').then_some(Self(bytes))
     }
 
     pub fn new_session(&self) -> SessionId {

@@ -4,6 +4,7 @@
 
 mod beside;
 pub mod catalog;
+mod clock;
 mod entry;
 mod error;
 mod history;
@@ -11,6 +12,7 @@ mod ids;
 mod lines;
 mod load;
 mod log;
+mod probe;
 pub mod record;
 mod session;
 mod state;

@@ -40,16 +40,22 @@ pub(crate) fn line_number(file: &File, at: u64) -> io::Result<u64> {
     Ok(number)
 }
 
-pub(crate) struct Forward<'a> {
-    reader: BufReader<From<'a>>,
+pub(crate) struct Forward<R> {
+    reader: BufReader<R>,
     line: Vec<u8>,
     /// Where the next line starts.
     pub at: u64,
 }
 
-impl<'a> Forward<'a> {
+impl<'a> Forward<From<'a>> {
     pub fn new(file: &'a File, at: u64) -> Self {
-        Self { reader: BufReader::with_capacity(CHUNK, From { file, at }), line: Vec::new(), at }
+        Self { at, ..Self::over(From { file, at }) }
+    }
+}
+
+impl<R: Read> Forward<R> {
+    pub fn over(reader: R) -> Self {
+        Self { reader: BufReader::with_capacity(CHUNK, reader), line: Vec::new(), at: 0 }
     }
 
     /// The next line's offset and bytes, with its line end if it has one. An overlong line comes back blank.

@@ -81,10 +81,12 @@ impl Log {
         match OpenOptions::new().read(true).append(true).open(&path) {
             Ok(file) => Self::new(file, path).map(Some),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) => {
-                Ok(Some(Self { denied: Some(error.kind()), ..Self::new(File::open(&path).at(&path)?, path)? }))
-            }
+            Err(error) => Ok(Some(Self { denied: Some(error.kind()), ..Self::read_only(path)? })),
         }
+    }
+
+    pub fn read_only(path: PathBuf) -> Result<Self> {
+        Self::new(File::open(&path).at(&path)?, path)
     }
 
     /// A log that vanishes with the process, empty or a copy of `source`.

@@ -251,13 +251,15 @@ impl Writer<'_> {
 
     fn put(&mut self, id: EntryId, parent: Option<Link>, record: Record) -> Result<Arc<Entry>> {
         let session = &mut *self.0;
+        let (time, order) = session.store.tick();
         let head = Head {
             id,
             parent: parent.map(|parent| parent.id),
             parent_at: parent.map(|parent| parent.at),
             session: session.id.clone(),
             n: session.n.saturating_add(1),
-            time: jiff::Timestamp::now().as_millisecond(),
+            time,
+            order,
             kind: String::new(),
         };
         let mut entry = Entry { head, record, at: 0 };

@@ -7,7 +7,7 @@ use tine_tests::*;
 
 use super::*;
 
-const FORMATS: [&str; 5] = ["markdown", "text", "html", "json", "bundle"];
+pub const FORMATS: [&str; 5] = ["markdown", "text", "html", "json", "bundle"];
 
 fn compacted(project: &Project) -> String {
     project.write("notes.txt", "from the file");

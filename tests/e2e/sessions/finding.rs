@@ -67,7 +67,8 @@ fn a_chosen_id_starts_or_resumes_and_belongs_to_its_project() {
     let rows = rows_in(&project, "a", &["list", "--scripted"]);
     assert_eq!((rows.len(), &rows[0]["id"], rows[0].get("name")), (1, &json!("ci/审查 1"), Some(&Value::Null)));
     project.tine(["export", rows[0]["uuid"].as_str().unwrap()]).ok();
-    assert_eq!(project.tine(["export", "ci/审查 1"]).fails(1), "No conversation found with session ID: ci/审查 1\n");
+    let refusal = project.tine(["export", "ci/审查 1"]).fails(1);
+    assert!(refusal.starts_with("No conversation found with session ID: ci/审查 1\nThe project "), "{refusal}");
 
     std::fs::rename(project.path("a"), project.path("c")).unwrap();
     turn_in(&project, "c", &["cherry", "--session-id", "ci/审查 1"]);

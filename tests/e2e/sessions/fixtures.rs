@@ -5,7 +5,7 @@ use tine_tests::*;
 const TIME: &str = "2025-03-04T05:06:07.000Z";
 pub const MILLIS: i64 = 1_741_064_767_000;
 
-fn lines(records: &[Value]) -> String {
+pub fn lines(records: &[Value]) -> String {
     records.iter().map(|record| format!("{record}\n")).collect()
 }
 
@@ -68,6 +68,17 @@ impl Claude {
         self
     }
 
+    /// Adds fields to the last record.
+    pub fn with(mut self, fields: Value) -> Self {
+        self.records.last_mut().unwrap().as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        self
+    }
+
+    pub fn sidechain(mut self) -> Self {
+        self.records.iter_mut().for_each(|record| record["isSidechain"] = json!(true));
+        self
+    }
+
     pub fn fork(&self, id: &str) -> Self {
         let mut fork = Self { id: id.to_owned(), ..self.clone() };
         for record in &mut fork.records {
@@ -114,11 +125,11 @@ pub fn eventful(project: &Project) -> Claude {
         .named("Eventful")
 }
 
-fn message(role: &str, text: &str) -> (&'static str, Value) {
+pub fn message(role: &str, text: &str) -> (&'static str, Value) {
     ("response_item", json!({ "type": "message", "role": role, "content": [{ "type": "input_text", "text": text }] }))
 }
 
-fn rollout(first: usize, records: &[(&str, Value)]) -> String {
+pub fn rollout(first: usize, records: &[(&str, Value)]) -> String {
     let record = |(index, (kind, payload)): (usize, &(&str, Value))| json!({ "timestamp": TIME, "ordinal": first + index, "type": kind, "payload": payload });
     lines(&records.iter().enumerate().map(record).collect::<Vec<_>>())
 }

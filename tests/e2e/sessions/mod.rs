@@ -2,16 +2,22 @@
 
 mod bad_input;
 mod clients;
+mod clock;
+mod copies;
 mod delete;
 mod export;
 mod finding;
 mod fixtures;
 mod import;
+mod import_versions;
+mod log_names;
 mod names;
+mod output;
 mod picker;
 mod places;
 mod prune;
 mod search;
+mod secrets;
 
 use std::path::PathBuf;
 

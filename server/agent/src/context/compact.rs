@@ -75,6 +75,7 @@ pub(super) async fn summarize(
     let written = turn.unless_cancelled(written).await;
     turn.root().set_activity("");
     let summary = estimate::shorten(&written?, context.unscaled(limits.summary()));
+    let briefing = [briefing, crate::sessions::save_unseen(session, &state, &range)?].concat();
     let (id, fresh) = (EntryId::random(), Fresh { briefing, files: recent_files(turn, &state, &range)? });
     let compacted = session.write(|writer| {
         // Under the turn lock the history can only have grown, by notes, which stay after the summary.

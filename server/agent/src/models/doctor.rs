@@ -93,6 +93,7 @@ fn check_store(dir: &Path) -> Result<String> {
             return Err(Error::failed(format!("{} belongs to another user. {chown}", entry.path().display())));
         }
     }
+    tine_store::Store::new(dir).probe()?;
     Ok(if mode & 0o022 == 0 {
         format!("{shown} is yours and writable")
     } else {

@@ -134,7 +134,8 @@ impl Session {
         }
         let (mode, roots, grants) = inputs.rest.clone();
         let policy = Policy::new(&config, roots, mode, &grants).with_harmless(crate::turn::harmless_tools());
-        let policy = memory::open_folders(policy, &config);
+        let policy =
+            memory::open_folders(policy, &config).with_readable(crate::sessions::output::inherited(&self.agent, facts));
         let mut tools = match known.filter(|(_, tools)| tools.folder == config.folder) {
             Some((_, mut tools)) => {
                 tools.policy = Arc::new(policy);

@@ -1,7 +1,6 @@
 //! Deleting a session, with its subagents, long output and checkpoints.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,6 +10,7 @@ use tine_store::record::{Facts, Origin};
 use tine_store::{EntryId, Family};
 
 use super::commands::{called, target};
+use super::output;
 use crate::branches::worktree;
 use crate::commands::Invocation;
 use crate::{Agent, Error, Result, Session, rewind, text};
@@ -75,25 +75,29 @@ pub(super) fn remove(
         families.entry((Some(&family) == own.as_ref(), family)).or_default().insert(id);
     }
     for ((_, family), ids) in &families {
+        let rows = agent.store.family(family)?;
+        let has_survivors = rows.iter().any(|row| !ids.contains(&row.id));
+        let mut gone: Vec<_> = ids.iter().cloned().collect();
+        if rows.iter().any(|row| row.parent.as_ref().and_then(Family::of).as_ref() == Some(family)) {
+            // Sessions that were deleted earlier may have left output for their branches.
+            let is_deleted = |id: &SessionId| rows.iter().all(|row| row.id != *id);
+            gone.extend(output::owners(agent, family).into_iter().filter(is_deleted));
+        }
         let erase_the_rest = |staying| {
-            ids.iter().try_for_each(|id| erase(&agent.spill(id)))?;
+            if !has_survivors {
+                gone.iter().try_for_each(|id| output::erase(&agent.spill(id)))?;
+            }
             rewind::release(agent, family, staying, &facts.place.folder)
         };
         if !agent.store.delete(family, ids, last, erase_the_rest)? {
             return Err(Error::Busy);
         }
+        if has_survivors {
+            output::erase_unnamed(agent, family, &gone)?;
+        }
         agent.sessions().iter().filter(|open| ids.contains(&open.id)).for_each(|open| open.wake());
     }
     doomed.iter().try_for_each(|(_, facts)| worktree::remove_if_unused(agent, facts))
-}
-
-fn erase(folder: &Path) -> Result<()> {
-    match std::fs::remove_dir_all(folder) {
-        Err(error) if error.kind() != ErrorKind::NotFound => {
-            Err(Error::failed(format!("Cannot remove {}: {error}. Fix that, then delete again.", folder.display())))
-        }
-        _ => Ok(()),
-    }
 }
 
 pub(super) fn said_after(recovered: Option<String>, text: &str) -> Outcome {

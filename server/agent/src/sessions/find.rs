@@ -33,15 +33,21 @@ pub enum Wanted {
 }
 
 pub fn find(agent: &Arc<Agent>, folder: &Path, wanted: &Wanted) -> Result<Arc<Session>> {
+    find_with_notice(agent, folder, wanted).map(|(session, _)| session)
+}
+
+/// Also gives a notice when a chosen id started a new session although another folder has that id.
+pub fn find_with_notice(agent: &Arc<Agent>, folder: &Path, wanted: &Wanted) -> Result<(Arc<Session>, Option<String>)> {
     let finder = Finder { agent, place: Place::of(folder) };
-    match wanted {
+    let found = match wanted {
         Wanted::Latest => finder.latest(),
         Wanted::PullRequest(text) => finder.pull_request(text),
-        Wanted::Chosen(alias) => finder.chosen(alias),
+        Wanted::Chosen(alias) => return finder.chosen(alias),
         Wanted::Id(text) => finder.by_text(text.trim(), true, false),
         Wanted::Name(text) => finder.by_text(text.trim(), false, true),
         Wanted::Any(text) => finder.by_text(text.trim(), true, true),
-    }
+    };
+    Ok((found?, None))
 }
 
 /// The fact that gives a branch of `session` an id of the caller's choosing, unless its project has that id already.
@@ -68,6 +74,15 @@ fn check_id(alias: &str) -> Result<&str> {
 
 fn not_found(text: &str) -> Error {
     tine_store::Error::NotFound(text::line(text, MAX_ID)).into()
+}
+
+/// A generated id is found here only if its session came out of a copy of its log while the catalog was read.
+fn has_id(row: &Row, id: &str) -> bool {
+    row.alias.as_deref() == Some(id) || row.id.0 == id
+}
+
+fn other_project(row: &Row, how: &str) -> String {
+    format!("The project {} has a session {how}: {}", row.folder.display(), super::resume_command(&row.id))
 }
 
 /// The id of the session that `alias` starts in `folder`. An earlier `attempt` may have moved to another project.
@@ -129,18 +144,64 @@ impl Finder<'_> {
 
     /// The session that goes by `alias` here.
     fn with_id(&self, alias: &str) -> Result<Option<Arc<Session>>> {
-        if let Some(session) = self.directly(alias)? {
-            return Ok(Some(session));
+        match self.directly(alias)? {
+            Some(session) => Ok(Some(session)),
+            None => self.first_here(&self.going_by(alias)?),
         }
-        let elsewhere_at_first = |row: &&Row| row.alias.as_deref() == Some(alias) && row.is_in(&self.place);
-        self.rows()?.iter().find(elsewhere_at_first).map(|row| self.agent.open(&row.id)).transpose()
     }
 
-    fn chosen(&self, alias: &str) -> Result<Arc<Session>> {
-        let alias = check_id(alias)?;
-        if let Some(session) = self.with_id(alias)? {
-            return Ok(session);
+    /// The sessions of every folder that have this id.
+    fn going_by(&self, id: &str) -> Result<Vec<Row>> {
+        let mut rows = self.rows()?;
+        rows.retain(|row| has_id(row, id));
+        Ok(rows)
+    }
+
+    fn first_here(&self, rows: &[Row]) -> Result<Option<Arc<Session>>> {
+        rows.iter().find(|row| row.is_in(&self.place)).map(|row| self.agent.open(&row.id)).transpose()
+    }
+
+    /// The session in the log that `text` is the name or path of, with or without its extension.
+    fn in_log(&self, text: &str) -> Result<Option<Arc<Session>>> {
+        let name = Path::new(text).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let of_file = Family::of_log(&name).or_else(|| Family::of_copy(&name));
+        let Some(family) = of_file.clone().or_else(|| Family::parse(&name)) else { return Ok(None) };
+        let catalog = self.agent.store.catalog()?;
+        let mut rows: Vec<_> =
+            catalog.rows.iter().filter(|row| Family::of(&row.id).as_ref() == Some(&family)).collect();
+        if rows.iter().any(|row| row.origin != Origin::Subagent) {
+            rows.retain(|row| row.origin != Origin::Subagent);
         }
+        if let Some(session) = self.only(rows, text)? {
+            return Ok(Some(session));
+        }
+        let next = match catalog.warnings.iter().find(|warning| warning.contains(&family.to_string())) {
+            Some(fault) => fault.clone(),
+            None if of_file.is_some() => "Tine has no such log. `tine sessions import FILE` brings one in.".to_owned(),
+            None => return Ok(None),
+        };
+        Err(Error::failed(format!("{}\n{next}", not_found(text))))
+    }
+
+    fn chosen(&self, alias: &str) -> Result<(Arc<Session>, Option<String>)> {
+        if let Some(session) = self.in_log(alias.trim())? {
+            return Ok((session, None));
+        }
+        let alias = check_id(alias)?;
+        if let Some(session) = self.directly(alias)? {
+            return Ok((session, None));
+        }
+        let namesakes = self.going_by(alias)?;
+        if let Some(session) = self.first_here(&namesakes)? {
+            return Ok((session, None));
+        }
+        let notice = namesakes.first().map(|row| {
+            format!("This folder had no session {alias}, so this is a new one. {}", other_project(row, "with that id"))
+        });
+        Ok((self.start(alias)?, notice))
+    }
+
+    fn start(&self, alias: &str) -> Result<Arc<Session>> {
         let mut attempt = 0;
         loop {
             let id = derive(&self.place.folder, alias, attempt);
@@ -156,12 +217,15 @@ impl Finder<'_> {
     }
 
     fn by_text(&self, text: &str, as_id: bool, as_name: bool) -> Result<Arc<Session>> {
+        if as_id && let Some(session) = self.in_log(text)? {
+            return Ok(session);
+        }
         if as_id && let Some(session) = self.directly(text)? {
             return Ok(session);
         }
         let (rows, lower) = (self.rows()?, text::line(text, usize::MAX).to_lowercase());
         let like = |name: Option<&str>| as_name && name.is_some_and(|name| name.to_lowercase() == lower);
-        let by_alias = |row: &Row| as_id && row.alias.as_deref() == Some(text);
+        let by_alias = |row: &Row| as_id && has_id(row, text);
         let ways: [&dyn Fn(&Row) -> bool; 5] = [
             &by_alias,
             &|row| as_name && row.name.as_deref() == Some(text),
@@ -185,13 +249,10 @@ impl Finder<'_> {
         {
             return Err(Error::failed(format!("{}\n{fault}", not_found(text))));
         }
-        match rows.iter().find(|row| like(row.name.as_deref())) {
-            Some(row) => Err(Error::failed(format!(
-                "{}\nThe project {} has a session of that name: {}",
-                not_found(text),
-                row.folder.display(),
-                super::resume_command(&row.id)
-            ))),
+        let by_id = rows.iter().find(|row| by_alias(row)).map(|row| other_project(row, "with that id"));
+        let by_name = rows.iter().find(|row| like(row.name.as_deref())).map(|row| other_project(row, "of that name"));
+        match by_id.or(by_name) {
+            Some(hint) => Err(Error::failed(format!("{}\n{hint}", not_found(text)))),
             None => Err(not_found(text)),
         }
     }

@@ -25,6 +25,8 @@ pub struct Imported {
     pub skipped: Vec<String>,
     /// A file that the user named could not be imported, or the store could not be written.
     pub failed: bool,
+    /// The files that came along as subagents of a session.
+    subagent_files: HashSet<PathBuf>,
 }
 
 impl Imported {
@@ -77,6 +79,8 @@ pub fn import(
     files.dedup();
     let (mut pending, mut done) = (files.iter().rev().collect::<Vec<_>>(), 0);
     let (mut begun, mut finished) = (HashSet::new(), HashSet::new());
+    let mut reader = sources::Reader::new(&files);
+    let mut faults = Vec::new();
     while let Some(path) = pending.pop() {
         if agent.closing.is_cancelled() {
             return Err(Error::Cancelled);
@@ -85,29 +89,32 @@ pub fn import(
         }
         begun.insert(path);
         progress(done, files.len());
-        match sources::read(path, &files) {
-            Ok(found) => {
+        match reader.read(path) {
+            Ok(sessions) => {
                 // A root goes before its forks, so that what they share is the root's.
-                let is_root = |root: &str, file: &Path| {
-                    file.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with(root))
-                };
-                let root = found.forked_from.as_ref().and_then(|root| files.iter().find(|file| is_root(root, file)));
+                let root = sessions.first().and_then(|found| found.forked_from.as_ref());
+                let root = root.and_then(|root| files.iter().find(|file| sources::stem(file).ends_with(root)));
                 if let Some(root) = root.filter(|root| !begun.contains(root)) {
                     pending.extend([path, root]);
                     continue;
                 }
-                if let Err(error) = store(agent, folder, path, found, &mut report) {
+                if let Err(error) =
+                    sessions.into_iter().try_for_each(|found| store(agent, folder, path, found, &mut report))
+                {
                     report.failed = true;
                     report.skip(path, error);
                 }
             }
-            Err(fault) => {
-                report.failed |= paths.contains(path) || !matches!(fault, Fault::Empty | Fault::Subagent);
-                report.skip(path, format!("{fault}."));
-            }
+            Err(fault) => faults.push((path, fault)),
         }
         finished.insert(path);
         done += 1;
+    }
+    for (path, fault) in faults {
+        if !report.subagent_files.contains(path) {
+            report.failed |= paths.contains(path) || !matches!(fault, Fault::Empty | Fault::Subagent);
+            report.skip(path, format!("{}.", fault.to_string().trim_end_matches('.')));
+        }
     }
     progress(done, files.len());
     Ok(report)
@@ -117,7 +124,7 @@ fn store(agent: &Agent, here: &Path, path: &Path, mut found: Found, report: &mut
     let recorded = &found.session.facts.place.folder;
     let place = match recorded.canonicalize() {
         Ok(real) if recorded.is_absolute() => Place::of(&real),
-        _ if found.is_bundle || !recorded.is_absolute() => Place::of(here),
+        _ if found.is_from_tine || !recorded.is_absolute() => Place::of(here),
         _ => Place { folder: recorded.clone(), ..Place::default() },
     };
     let settle = |facts: &mut Facts| {
@@ -133,10 +140,11 @@ fn store(agent: &Agent, here: &Path, path: &Path, mut found: Found, report: &mut
         settle(&mut subagent.facts);
         agent.store.import(subagent)?;
     }
+    report.subagent_files.extend(found.subagent_files);
     report.merged.push(merged);
     report.elsewhere += usize::from(place.folder != here);
     if merged != Merged::Unchanged && !found.left_out.is_empty() {
-        report.skipped.push(format!("Skipped part of {}: {}.", path.display(), found.left_out.join("; ")));
+        report.skipped.push(format!("Skipped part of {}: {}.", path.display(), found.left_out));
     }
     Ok(())
 }

@@ -47,7 +47,7 @@ pub fn list(agent: &Arc<Agent>, folder: &Path, params: &ListParams) -> Result<Se
     let catalog = agent.store.catalog()?;
     let rows: Vec<_> = catalog.rows.iter().filter(listed).filter(|row| in_scope(row)).collect();
     let slots = match query {
-        Some(_) => rows.iter().map(|&row| Slot { row, depth: 0, time: row.updated }).collect(),
+        Some(_) => rows.iter().map(|&row| Slot { row, depth: 0, time: row.order }).collect(),
         None => fold(&rows),
     };
 
@@ -126,7 +126,7 @@ fn fold<'a>(rows: &[&'a Row]) -> Vec<Slot<'a>> {
         stack.extend(ancestors.take(parents.len() + 1).last().map(|root| (root, 0)));
         while let Some((index, depth)) = stack.pop() {
             if !std::mem::replace(&mut placed[index], true) {
-                slots.push(Slot { row: rows[index], depth, time: rows[newest].updated });
+                slots.push(Slot { row: rows[index], depth, time: rows[newest].order });
                 stack.extend(children.get(&index).into_iter().flatten().map(|&child| (child, depth + 1)));
             }
         }

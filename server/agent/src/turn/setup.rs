@@ -76,7 +76,7 @@ pub(crate) fn opening(session: &Arc<Session>) -> Result<Option<Arc<State>>> {
     let notes = briefing(session)?.0.into_iter().map(Record::Note);
     for record in [Record::Setup(Arc::new(setup(session)?))].into_iter().chain(notes) {
         let (parent, parent_at, n, time, kind) = Default::default();
-        let head = Head { id: EntryId(0), session: session.id.clone(), parent, parent_at, n, time, kind };
+        let head = Head { id: EntryId(0), session: session.id.clone(), parent, parent_at, n, time, order: None, kind };
         state.apply(&Arc::new(Entry { head, record, at: 0 }));
     }
     Ok(Some(Arc::new(state)))

@@ -13,7 +13,7 @@ use super::{CATALOG, Known, Stamp};
 use crate::{Family, Store};
 
 /// Part of each checksum, so that a catalog in another layout is rebuilt.
-const LAYOUT: u64 = 6;
+const LAYOUT: u64 = 7;
 /// The index's length and checksum.
 const PREFIX_BYTES: usize = 16;
 
@@ -26,7 +26,7 @@ fn checksum(bytes: &[u8]) -> u64 {
 pub(super) struct Listed {
     pub family: Family,
     pub stamp: Stamp,
-    /// The latest `updated` of its rows.
+    /// The highest `order` of its rows.
     pub newest: i64,
     /// Counted from the end of the index.
     rows: Range<usize>,
@@ -99,7 +99,7 @@ impl Store {
         for (family, indexed) in families {
             let start = bytes.len();
             bytes = postcard::to_extend(indexed, bytes).map_err(io::Error::other)?;
-            let newest = indexed.rows.iter().map(|row| row.updated).max().unwrap_or(i64::MIN);
+            let newest = indexed.rows.iter().map(|row| row.order).max().unwrap_or(i64::MIN);
             let (rows, checksum) = (start..bytes.len(), checksum(&bytes[start..]));
             index.push(Listed { family: family.clone(), stamp: indexed.stamp, newest, rows, checksum });
         }

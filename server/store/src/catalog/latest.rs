@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use super::{BYTES_WORTH_SAVING, MANY_LOGS, Row};
+use super::{BYTES_WORTH_SAVING, Listing, MANY_LOGS, Row};
 use crate::log::Log;
 use crate::{Result, Store};
 
@@ -15,7 +15,8 @@ pub struct Latest {
 impl Store {
     /// The first of [`Store::catalog`]'s rows that is `wanted`.
     pub fn latest(&self, wanted: impl Fn(&Row) -> bool) -> Result<Latest> {
-        let (saved, stamps) = self.beside_stamps(|| self.saved_catalog())?;
+        let (saved, Listing { stamps, .. }) = self.list_logs(|| self.saved_catalog())?;
+        let latest_own_time = self.latest_own_time();
         // A log that has changed may hold any time, so those come first.
         let mut logs: BinaryHeap<_> = stamps
             .iter()
@@ -29,7 +30,7 @@ impl Store {
         }
         let (mut best, mut effort) = (None::<Row>, 0);
         while let Some((newest, family, stamp)) = logs.pop() {
-            if best.as_ref().is_some_and(|best| best.updated > newest) {
+            if best.as_ref().is_some_and(|best| best.order > newest) {
                 break;
             }
             let mut indexed = saved.as_ref().and_then(|saved| saved.rows(family)).unwrap_or_default();
@@ -39,7 +40,7 @@ impl Store {
                 let Ok(Some(log)) = Log::open(self.log_path(family)) else { continue };
                 indexed = indexed.update(family, &log).unwrap_or_default();
             }
-            let rows = indexed.rows.into_iter().filter(|row| row.is_real() && wanted(row));
+            let rows = indexed.into_rows(latest_own_time).filter(&wanted);
             best = rows.chain(best).max_by(|a, b| a.recency().cmp(&b.recency()));
         }
         Ok(Latest { row: best, is_behind: effort >= BYTES_WORTH_SAVING })

@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use std::fs::{self, Metadata};
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 pub use latest::Latest;
@@ -38,7 +39,7 @@ const MANY_LOGS: usize = 32;
 pub struct Catalog {
     /// Newest first.
     pub rows: Vec<Row>,
-    /// Logs that could not be read.
+    /// Logs that could not be read, and copies of logs that were merged.
     pub warnings: Vec<String>,
 }
 
@@ -50,6 +51,22 @@ pub(crate) struct Stamp {
     inode: u64,
     size: u64,
     changed: (i64, i64),
+}
+
+impl Stamp {
+    fn changed_millis(&self) -> i64 {
+        let (seconds, nanoseconds) = self.changed;
+        seconds.saturating_mul(1000).saturating_add(nanoseconds / 1_000_000)
+    }
+}
+
+/// What the folder of logs holds.
+#[derive(Default)]
+struct Listing {
+    stamps: Vec<(Family, Stamp)>,
+    /// A file sync's copies of logs.
+    copies: Vec<(Family, PathBuf)>,
+    warnings: Vec<String>,
 }
 
 impl From<&Metadata> for Stamp {
@@ -66,7 +83,7 @@ impl Store {
 
     /// Brings what is `known` up to date, and saves it if that is worth while or it is `unsaved`.
     pub(crate) fn catalog_from(&self, known: impl FnOnce() -> Known, unsaved: bool) -> Result<Catalog> {
-        let (mut known, stamps) = self.beside_stamps(known)?;
+        let (mut known, Listing { stamps, mut warnings, .. }) = self.list_logs(known)?;
         let (mut current, mut stale, mut effort) = (Vec::with_capacity(known.len()), Vec::new(), 0);
         let worth_saving = if known.is_empty() { 1 } else { BYTES_WORTH_SAVING };
         for (family, stamp) in stamps {
@@ -88,7 +105,6 @@ impl Store {
             0..MANY_LOGS => stale.into_iter().map(update).collect(),
             _ => stale.into_par_iter().map(update).collect(),
         };
-        let mut warnings = Vec::new();
         for result in updated {
             match result {
                 Ok(indexed) => current.extend(indexed),
@@ -106,7 +122,9 @@ impl Store {
         if changed {
             self.save_catalog(&current);
         }
-        let mut rows: Vec<_> = current.into_iter().flat_map(|(_, indexed)| indexed.rows).filter(Row::is_real).collect();
+        let latest_own_time = self.latest_own_time();
+        let mut rows: Vec<_> =
+            current.into_iter().flat_map(|(_, indexed)| indexed.into_rows(latest_own_time)).collect();
         rows.sort_unstable_by(|a, b| b.recency().cmp(&a.recency()));
         Ok(Catalog { rows, warnings })
     }
@@ -153,28 +171,42 @@ impl Store {
         Ok(indexed)
     }
 
+    /// Lists the logs while `work` runs. Any new copy that a file sync has left is merged first.
+    fn list_logs<T>(&self, work: impl FnOnce() -> T) -> Result<(T, Listing)> {
+        let (done, mut listing) = self.beside_stamps(work)?;
+        listing.copies.sort();
+        let Some(warnings) = self.merge_copies(&listing.copies) else { return Ok((done, listing)) };
+        let ((), merged) = self.beside_stamps(|| ())?;
+        Ok((done, Listing { warnings, ..merged }))
+    }
+
     /// Runs `work` while the logs are listed, then shares their stats with that thread.
-    fn beside_stamps<T>(&self, work: impl FnOnce() -> T) -> Result<(T, Vec<(Family, Stamp)>)> {
+    fn beside_stamps<T>(&self, work: impl FnOnce() -> T) -> Result<(T, Listing)> {
         let folder = self.logs();
         let entries = match fs::read_dir(&folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok((work(), Vec::new())),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok((work(), Listing::default())),
             entries => Mutex::new(entries.at(&folder)?),
         };
         let next = || entries.lock().unwrap_or_else(PoisonError::into_inner).by_ref().take(64).collect::<Vec<_>>();
         let stat_the_rest = || {
-            let mut stamps = Vec::new();
+            let mut listing = Listing::default();
             for entry in std::iter::repeat_with(next).take_while(|batch| !batch.is_empty()).flatten() {
                 let entry = entry.at(&folder)?;
-                if let Some(family) = entry.file_name().to_str().and_then(Family::of_log) {
+                let name = entry.file_name();
+                if let Some(family) = name.to_str().and_then(Family::of_log) {
                     // A log that cannot be examined gets a stamp that matches nothing, and is reported when it is opened.
-                    stamps.push((family, entry.metadata().as_ref().map(Stamp::from).unwrap_or_default()));
+                    listing.stamps.push((family, entry.metadata().as_ref().map(Stamp::from).unwrap_or_default()));
+                } else if let Some(family) = name.to_str().and_then(Family::of_copy) {
+                    listing.copies.push((family, entry.path()));
                 }
             }
-            Ok(stamps)
+            Ok(listing)
         };
         let ((done, ours), theirs): ((_, Result<_>), Result<_>) = beside(|| (work(), stat_the_rest()), stat_the_rest);
-        let mut stamps = ours?;
-        stamps.extend(theirs?);
-        Ok((done, stamps))
+        let mut listing = ours?;
+        let theirs = theirs?;
+        listing.stamps.extend(theirs.stamps);
+        listing.copies.extend(theirs.copies);
+        Ok((done, listing))
     }
 }

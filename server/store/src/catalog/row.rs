@@ -27,6 +27,8 @@ pub struct Row {
     pub id: SessionId,
     /// When it was started or last talked in, in milliseconds since 1970.
     pub updated: i64,
+    /// What sessions are sorted by. It is `updated`, unless a clock was wrong.
+    pub order: i64,
     /// The size of its own entries.
     pub bytes: u64,
     pub first_prompt: String,
@@ -68,7 +70,7 @@ impl Row {
 
     /// The order of a listing, backwards.
     pub(super) fn recency(&self) -> (i64, u64, &SessionId) {
-        (self.updated, self.last_at, &self.id)
+        (self.order, self.last_at, &self.id)
     }
 
     pub(super) fn is_real(&self) -> bool {
@@ -136,22 +138,37 @@ impl Indexed {
         Ok(self)
     }
 
+    /// Its sessions. One that is dated after `latest_own_time` came from a machine whose clock is ahead, and is sorted
+    /// by when its log arrived.
+    pub fn into_rows(self, latest_own_time: i64) -> impl Iterator<Item = Row> {
+        let arrived = self.stamp.changed_millis();
+        self.rows.into_iter().filter(Row::is_real).map(move |mut row| {
+            if row.updated > latest_own_time {
+                row.order = row.order.min(arrived);
+            }
+            row
+        })
+    }
+
     /// Whether damage keeps a session out of its project's list. Lesser damage is reported when it is opened.
     pub fn hides_a_session(&self) -> bool {
         self.damaged && self.rows.is_empty() || self.rows.iter().any(|row| row.facts.is_empty() && row.used)
     }
 
     fn take_in(&mut self, head: Head, line: &[u8], at: u64) -> Result<()> {
+        let order = head.order.unwrap_or(head.time);
         let index = self.rows.iter().rposition(|row| row.id == head.session).unwrap_or_else(|| {
-            self.rows.push(Row { id: head.session.clone(), updated: head.time, ..Row::default() });
+            self.rows.push(Row { id: head.session.clone(), updated: head.time, order, ..Row::default() });
             self.rows.len() - 1
         });
         let row = &mut self.rows[index];
         (row.last, row.last_at, row.bytes) = (Some(head.id), at, row.bytes + line.len() as u64);
         row.rewound |= head.kind == "rewind";
         if matches!(&*head.kind, "prompt" | "reply" | "rewind" | "compaction") {
+            row.updated = head.time;
+            row.order = order;
             // A line whose session id is garbled must not look like a session.
-            (row.updated, row.used) = (head.time, row.used || head.kind != "reply" || !row.facts.is_empty());
+            row.used |= head.kind != "reply" || !row.facts.is_empty();
         }
         let wanted = match &*head.kind {
             "start" | "branch" | "set" | "deleted" => true,

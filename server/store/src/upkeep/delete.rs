@@ -44,8 +44,20 @@ impl Store {
             false => None,
         };
         erase_the_rest(files(&log, &outline, &kept)?)?;
+        self.remove_copies(family)?;
         successor.map_or_else(|| replace::unlink(&log), Successor::commit)?;
         Ok(true)
+    }
+
+    /// Every match of `pattern` in a family's log.
+    pub fn matches(&self, family: &Family, pattern: &regex::bytes::Regex) -> Result<HashSet<String>> {
+        let mut found = HashSet::new();
+        let Some(log) = Log::open(self.log_path(family))? else { return Ok(found) };
+        let mut lines = lines::Forward::new(&log.file, 0);
+        while let Some((_, line)) = lines.next().at(&log.path)? {
+            found.extend(pattern.find_iter(line).map(|hit| String::from_utf8_lossy(hit.as_bytes()).into_owned()));
+        }
+        Ok(found)
     }
 
     /// Takes deleted sessions out of the catalog, and removes any copy of it that a crash left.
@@ -66,8 +78,7 @@ fn kept(outline: &Outline, family: &Family, victims: &HashSet<SessionId>) -> Vec
     let mut kept = vec![false; outline.lines.len()];
     // A garbled session id must not keep a conversation alive where nobody can see or delete it.
     let founding = |head: &&Head| matches!(&*head.kind, "start" | "branch" | "prompt" | "rewind" | "compaction");
-    let heads = outline.lines.iter().filter_map(|line| line.head.as_ref());
-    let mut living: HashSet<_> = heads.filter(founding).map(|head| &head.session).collect();
+    let mut living: HashSet<_> = outline.heads().filter(founding).map(|head| &head.session).collect();
     living.retain(|id| !victims.contains(*id) && Family::of(id).as_ref() == Some(family));
     for (index, line) in outline.lines.iter().enumerate().rev() {
         match &line.head {
@@ -125,7 +136,8 @@ fn rewrite(log: &Log, outline: &Outline, kept: &[bool], victims: &HashSet<Sessio
     drop(out);
     for last in standing.into_values().filter(|last| last.kind != "deleted") {
         let (id, time) = (EntryId::random(), jiff::Timestamp::now().as_millisecond());
-        let head = Head { id, parent: None, parent_at: None, n: last.n.saturating_add(1), time, ..last.clone() };
+        let head =
+            Head { id, parent: None, parent_at: None, n: last.n.saturating_add(1), time, order: None, ..last.clone() };
         successor.log.start_line()?;
         successor.log.write(&Entry { head, record: Record::Deleted, at: 0 }.encode()?)?;
     }

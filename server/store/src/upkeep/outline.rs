@@ -1,6 +1,6 @@
 //! The heads of all the lines of a log, and which entry each one follows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use tine_protocol::SessionId;
 
@@ -50,6 +50,16 @@ impl Outline {
         let own = || self.last.get(&head.session).filter(|_| head.kind != "branch" && head.kind != "rewind");
         let before = || self.lines.iter().rposition(|line| line.at < link.at && line.head.is_some());
         self.entries.get(&link.id).or_else(own).copied().or_else(before)
+    }
+
+    pub fn heads(&self) -> impl Iterator<Item = &Head> {
+        self.lines.iter().filter_map(|line| line.head.as_ref())
+    }
+
+    /// In the order in which they began, deleted ones too.
+    pub fn sessions(&self) -> impl Iterator<Item = &SessionId> {
+        let mut seen = HashSet::new();
+        self.heads().map(|head| &head.session).filter(move |session| seen.insert(*session))
     }
 
     pub fn find(&self, id: EntryId) -> Option<usize> {

@@ -21,7 +21,8 @@ pub fn wanted(arguments: &Arguments) -> Option<Wanted> {
 pub fn open(agent: &Arc<Agent>, folder: &Path, arguments: &Arguments) -> Result<Arc<Session>> {
     match wanted(arguments) {
         Some(wanted) => {
-            let session = sessions::find(agent, folder, &wanted)?;
+            let (session, notice) = sessions::find_with_notice(agent, folder, &wanted)?;
+            notice.iter().for_each(|notice| output::warn(notice));
             // The flags need the settings of a folder that exists.
             sessions::rehome(&session, folder).iter().for_each(|news| output::warn(news));
             apply(session, arguments)

@@ -1,15 +1,22 @@
-//! Hiding the keys that Tine is configured with, and strings that look like anyone's.
+//! Hiding the keys that Tine is configured with, what files of secrets hold, and strings that look like anyone's.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
+use tine_protocol::SessionId;
+use tine_store::Entry;
 
+use super::secret_files::Screen;
 use crate::{Result, Session};
 
 const MASK: &str = "[masked]";
+/// A known secret shorter than this is masked only as a whole word.
+const SHORT_SECRET: usize = 12;
+/// The fields that give a bundle its structure. A password may be a word such as `text`.
+const STRUCTURE: [&str; 8] = ["id", "item", "kind", "origin", "state", "stop", "topic", "type"];
 
 /// In each pattern, the first group is the secret.
 static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
@@ -53,36 +60,58 @@ static FIELD: LazyLock<Regex> =
 pub struct Masker {
     /// `None` when nothing is to be masked.
     configured: Option<Vec<SecretString>>,
+    screen: Option<Screen>,
     found: HashSet<blake3::Hash>,
 }
 
 impl Masker {
     pub fn off() -> Self {
-        Self { configured: None, found: HashSet::new() }
+        Self { configured: None, screen: None, found: HashSet::new() }
     }
 
-    fn knowing(configured: Vec<SecretString>) -> Self {
+    fn knowing(mut configured: Vec<SecretString>) -> Self {
+        // One secret may be part of another.
+        configured.sort_by_cached_key(|secret| {
+            let text = secret.expose_secret();
+            (std::cmp::Reverse(text.len()), blake3::hash(text.as_bytes()).to_hex())
+        });
         Self { configured: Some(configured), ..Self::off() }
     }
 
-    pub fn for_session(session: &Session) -> Result<Self> {
+    pub fn for_session(session: &Arc<Session>, subagents: &[SessionId]) -> Result<Self> {
         let (agent, folder) = (&session.agent, session.folder());
         let folder = if crate::sessions::place::is_gone(&folder) { &agent.home.data_dir } else { &folder };
-        Ok(Self::knowing(agent.config(folder)?.secrets()))
+        let (screen, values) = Screen::survey(session, subagents)?;
+        let mut secrets = agent.config(folder)?.secrets();
+        for value in values {
+            let in_url: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+            let in_json = Value::from(value.as_str()).to_string();
+            let spellings = HashSet::from([in_url.as_str(), &in_json[1..in_json.len() - 1], value.as_str()]);
+            secrets.extend(spellings.into_iter().map(SecretString::from));
+        }
+        Ok(Self { screen: Some(screen), ..Self::knowing(secrets) })
+    }
+
+    /// Takes out of an entry what came from a file of secrets.
+    pub fn screen(&mut self, mut entry: Entry) -> Entry {
+        if let Some(screen) = &mut self.screen {
+            screen.pass(&mut entry);
+        }
+        entry
     }
 
     /// How many different strings it has masked.
     pub fn count(&self) -> usize {
-        self.found.len()
+        self.found.len() + self.screen.as_ref().map_or(0, |screen| screen.taken.len())
     }
 
     pub fn text(&mut self, mut text: String) -> String {
         let Some(configured) = &self.configured else { return text };
         let mut note = |secret: &str| _ = self.found.insert(blake3::hash(secret.as_bytes()));
         for secret in configured.iter().map(ExposeSecret::expose_secret) {
-            if text.contains(secret) {
+            if let Some(masked) = without(&text, secret) {
                 note(secret);
-                text = text.replace(secret, MASK);
+                text = masked;
             }
         }
         for shape in SHAPES.iter() {
@@ -115,11 +144,21 @@ impl Masker {
         ASSIGNMENT.replace_all(&text, hide).into_owned()
     }
 
+    /// For the arguments of a call.
     pub fn value(&mut self, value: &mut Value) {
+        self.walk(value, &[]);
+    }
+
+    /// For a line of a bundle.
+    pub fn line(&mut self, value: &mut Value) {
+        self.walk(value, &STRUCTURE);
+    }
+
+    fn walk(&mut self, value: &mut Value, spared: &[&str]) {
         match value {
             _ if self.configured.is_none() => {}
             Value::String(text) => *text = self.text(std::mem::take(text)),
-            Value::Array(values) => values.iter_mut().for_each(|value| self.value(value)),
+            Value::Array(values) => values.iter_mut().for_each(|value| self.walk(value, spared)),
             // An image's base64 holds no text, and one changed letter would ruin it.
             Value::Object(fields)
                 if fields.len() <= 3 && fields.contains_key("mediaType") && fields.contains_key("data") => {}
@@ -130,13 +169,34 @@ impl Masker {
                             self.found.insert(blake3::hash(secret.as_bytes()));
                             *value = MASK.into();
                         }
-                        None => self.value(value),
+                        None if name == "input" => self.value(value),
+                        None if value.is_string() && spared.contains(&name.as_str()) => {}
+                        None => self.walk(value, spared),
                     }
                 }
             }
             _ => {}
         }
     }
+}
+
+/// `None` if `text` does not have the secret.
+fn without(text: &str, secret: &str) -> Option<String> {
+    let is_word = |letter: char| letter.is_ascii_alphanumeric();
+    let may_be_chance = secret.len() < SHORT_SECRET && !looks_random(secret);
+    let mut masked = String::new();
+    let mut copied = 0;
+    for (start, _) in text.match_indices(secret) {
+        let end = start + secret.len();
+        // `mysql -pSECRET` joins a password to its option.
+        let before = text[..start].trim_end_matches("-p");
+        let is_joined = before.ends_with(is_word) || text[end..].starts_with(is_word);
+        if !(may_be_chance && is_joined) {
+            masked.extend([&text[copied..start], MASK]);
+            copied = end;
+        }
+    }
+    (copied > 0).then(|| masked + &text[copied..])
 }
 
 fn looks_random(value: &str) -> bool {

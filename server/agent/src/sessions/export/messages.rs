@@ -112,7 +112,8 @@ pub fn each(session: &Session, masker: &mut Masker, take: &mut dyn FnMut(Message
     // The last reply and what followed it, until its calls have their results.
     let mut pending = Vec::<Message>::new();
     let shown = |head: &Head| matches!(&*head.kind, "prompt" | "reply" | "result" | "note" | "notice" | "compaction");
-    entries(session, shown, &mut |Entry { head, record, .. }| {
+    entries(session, shown, &mut |entry| {
+        let Entry { head, record, .. } = masker.screen(entry);
         if matches!(record, Record::Reply(_)) {
             pending.drain(..).try_for_each(&mut *take)?;
         }

@@ -5,6 +5,8 @@ mod html;
 mod mask;
 mod messages;
 mod prose;
+mod secret_files;
+mod secret_values;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
@@ -13,6 +15,7 @@ use std::sync::Arc;
 pub(super) use command::command;
 use mask::Masker;
 use messages::{Message, Title};
+use tine_protocol::SessionId;
 use tine_store::upkeep::import::bundle::Line;
 
 use super::delete::Subagents;
@@ -51,7 +54,7 @@ impl Format {
 pub struct Export<'a> {
     pub session: &'a Arc<Session>,
     pub format: Format,
-    /// Hide strings that look like keys.
+    /// Hide strings that look like keys, and what came from files of secrets.
     pub mask: bool,
     /// For a caller that has read the catalog already.
     pub subagents: Option<&'a Subagents<'a>>,
@@ -59,16 +62,22 @@ pub struct Export<'a> {
 
 /// What to tell the user, if anything was masked.
 pub fn masked(count: usize) -> Option<String> {
-    (count > 0).then(|| format!("Masked {} that looked like a key or a password.", text::count(count, "string")))
+    (count > 0).then(|| {
+        format!(
+            "Masked {} that looked like a key or a password, or came from a file of secrets.",
+            text::count(count, "string")
+        )
+    })
 }
 
 impl Export<'_> {
     /// Returns how many different strings were masked.
     pub fn write(&self, out: &mut dyn Write) -> Result<usize> {
-        let mut masker = if self.mask { Masker::for_session(self.session)? } else { Masker::off() };
+        let subagents = self.bundled_subagents()?;
+        let mut masker = if self.mask { Masker::for_session(self.session, &subagents)? } else { Masker::off() };
         let mut put = |text: &str| out.write_all(text.as_bytes()).map_err(cannot_write);
         if self.format == Format::Bundle {
-            self.bundle(&mut masker, &mut put)?;
+            self.bundle(&subagents, &mut masker, &mut put)?;
             return Ok(masker.count());
         }
         let title = Title::of(self.session, &mut masker)?;
@@ -94,24 +103,36 @@ impl Export<'_> {
         Ok(masker.count())
     }
 
-    fn bundle(&self, masker: &mut Masker, put: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
-        let agent = &self.session.agent;
-        let subagents = match self.subagents {
+    fn bundled_subagents(&self) -> Result<Vec<SessionId>> {
+        Ok(match self.subagents {
+            _ if self.format != Format::Bundle => Vec::new(),
             Some(known) => known.of(&self.session.id),
-            None => Subagents::among(&agent.store.catalog()?.rows).of(&self.session.id),
-        };
-        let mut put = |line: Line| {
+            None => Subagents::among(&self.session.agent.store.catalog()?.rows).of(&self.session.id),
+        })
+    }
+
+    fn bundle(
+        &self,
+        subagents: &[SessionId],
+        masker: &mut Masker,
+        put: &mut dyn FnMut(&str) -> Result<()>,
+    ) -> Result<()> {
+        let agent = &self.session.agent;
+        let mut put = |line: Line, masker: &mut Masker| {
             let mut value = line.to_value();
-            masker.value(&mut value);
+            masker.line(&mut value);
             put(&format!("{value}\n"))
         };
-        put(Line::FIRST)?;
+        put(Line::FIRST, masker)?;
         for session in [Ok(self.session.clone())].into_iter().chain(subagents.iter().map(|id| agent.open(id))) {
             let session = session?;
-            put(Line::session(session.id.clone(), session.state().facts.clone()))?;
-            messages::entries(&session, |_| true, &mut |entry| Line::step(entry).map_or(Ok(()), &mut put))?;
+            put(Line::session(session.id.clone(), session.state().facts.clone()), masker)?;
+            messages::entries(&session, |_| true, &mut |entry| match Line::step(masker.screen(entry)) {
+                Some(line) => put(line, masker),
+                None => Ok(()),
+            })?;
         }
-        put(Line::LAST)
+        put(Line::LAST, masker)
     }
 
     /// The text, and how many strings were masked.

@@ -32,10 +32,14 @@ impl Builder {
         id
     }
 
-    pub fn prompt(&mut self, key: &str, time: i64, text: String, images: Vec<Image>) -> EntryId {
+    pub fn prompt(&mut self, key: &str, time: i64, text: String, images: Vec<Image>, note: Option<Note>) -> EntryId {
         let attached =
             images.into_iter().map(|image| Note { images: vec![image], ..Note::new(Topic::File, "Image", "") });
-        self.push(key, time, Record::Prompt(Prompt { text, attached: attached.collect(), ..Prompt::default() }))
+        self.push(
+            key,
+            time,
+            Record::Prompt(Prompt { text, attached: attached.chain(note).collect(), ..Prompt::default() }),
+        )
     }
 
     /// It costs nothing here, since it was paid for elsewhere.

@@ -40,7 +40,7 @@ impl Line {
     }
 }
 
-fn portable_facts(facts: Facts) -> Facts {
+pub(super) fn portable_facts(facts: Facts) -> Facts {
     let Facts { alias, name, title, parent, previous, git_branch, starred, archived, pull_requests, .. } = facts;
     let origin = if facts.origin == Origin::Subagent { Origin::Subagent } else { Origin::Import };
     let place = Place { folder: facts.place.folder, ..Place::default() };
@@ -61,7 +61,7 @@ fn portable_facts(facts: Facts) -> Facts {
 }
 
 /// A list of what may travel, so that a new kind of record stays behind until it is added here.
-fn portable(record: Record) -> Option<Record> {
+pub(super) fn portable(record: Record) -> Option<Record> {
     // A file must be read on this machine before it is edited.
     let unseen = |result: ToolResult| ToolResult { file: None, stamp: None, ..result };
     Some(match record {
@@ -110,11 +110,8 @@ pub(super) fn read(source: &Source, version: u32) -> Result<Found, Fault> {
     let mut sessions = sessions.into_iter();
     let session = sessions.next().filter(|_| whole).ok_or(Fault::Incomplete)?;
     let forked_from = session.facts.parent.as_ref().map(ToString::to_string);
-    Ok(Found {
-        session,
-        subagents: sessions.collect(),
-        forked_from,
-        is_bundle: true,
-        left_out: damage.into_iter().collect(),
-    })
+    let mut found =
+        Found { session, subagents: sessions.collect(), forked_from, is_from_tine: true, ..Found::default() };
+    found.left_out.remark(damage);
+    Ok(found)
 }

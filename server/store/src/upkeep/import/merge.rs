@@ -61,8 +61,7 @@ impl Store {
         };
         if tip.is_none() {
             if attempt > 0 {
-                let name = facts.name.map(|name| format!("{name} (imported later)"));
-                facts = Facts { alias: None, name, parent: Some(id.clone()), ..facts };
+                facts = diverged(facts, &id, &chain.state);
             } else if facts.parent.is_none() && chain.state.facts.parent.as_ref() != Some(&id) {
                 let owner = shared.and_then(|index| outline.head(index)).map(|head| head.session.clone());
                 facts.parent = owner.filter(|owner| *owner != id);
@@ -86,6 +85,15 @@ impl Store {
             (None, _) => Merged::Branched,
         })
     }
+}
+
+/// The facts of the branch that takes a source's turns when the session `id` has gone on as well. `shared` is the state
+/// where they parted.
+fn diverged(facts: Facts, id: &SessionId, shared: &State) -> Facts {
+    let marked = |label: &String| format!("{label} (imported later)");
+    let title = facts.title.clone().unwrap_or_else(|| shared.label());
+    let name = facts.name.as_ref().map(marked);
+    Facts { alias: None, name, title: Some(marked(&title)), parent: Some(id.clone()), ..facts }
 }
 
 /// No checkpoint was taken of such a reply's calls, and a rewind has to say so.
@@ -122,7 +130,8 @@ impl Chain<'_> {
         let (parent, parent_at) = self.tip.map(|tip| (tip.id, tip.at)).unzip();
         // A time to come would make this the latest session for ever.
         let time = time.min(jiff::Timestamp::now().as_millisecond());
-        let head = Head { id, parent, parent_at, session: self.session.clone(), n: self.n, time, kind: String::new() };
+        let session = self.session.clone();
+        let head = Head { id, parent, parent_at, session, n: self.n, time, order: None, kind: String::new() };
         let entry = Arc::new(Entry { head, record, at: self.log.start_line()? });
         self.log.write(&entry.encode()?)?;
         self.tip = Some(entry.link());

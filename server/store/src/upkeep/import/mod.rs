@@ -7,15 +7,19 @@ mod builder;
 pub mod bundle;
 mod claude;
 mod codex;
+mod left_out;
 mod merge;
 mod source;
+pub(crate) mod tine_log;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+pub use left_out::LeftOut;
 pub use merge::Merged;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use source::Source;
-pub use source::{Fault, files_in};
+pub use source::{Fault, files_in, stem};
 use tine_protocol::SessionId;
 
 use crate::EntryId;
@@ -38,34 +42,60 @@ pub struct Step {
     pub record: Record,
 }
 
-/// What one file holds.
+/// One session of a source.
 #[derive(Debug, Default)]
 pub struct Found {
     pub session: Transcript,
     pub subagents: Vec<Transcript>,
     /// The source's id for the session that this one was forked from.
     pub forked_from: Option<String>,
-    pub is_bundle: bool,
-    /// What of it could not be brought.
-    pub left_out: Vec<String>,
+    /// The files that its subagents were read from.
+    pub subagent_files: Vec<PathBuf>,
+    /// It comes from a bundle or a log, and so perhaps from another machine.
+    pub is_from_tine: bool,
+    pub left_out: LeftOut,
 }
 
-/// Reads a transcript of Claude Code or Codex, or a bundle. `others` are where a fork's root may be found.
-pub fn read(path: &Path, others: &[std::path::PathBuf]) -> Result<Found, Fault> {
-    #[derive(Default, Deserialize)]
-    struct Opening {
-        #[serde(rename = "tineBundle")]
-        bundle: Option<u32>,
-        tine: Option<u32>,
-        payload: Option<serde::de::IgnoredAny>,
+/// Reads the files of one import, and remembers what it learns of their folders.
+pub struct Reader<'a> {
+    /// Where a fork's root may be found.
+    files: &'a [PathBuf],
+    claude_folders: claude::Folders,
+}
+
+/// The fields of a first line that tell its format.
+#[derive(Default, Deserialize)]
+struct Opening {
+    #[serde(rename = "tineBundle")]
+    bundle: Option<u32>,
+    tine: Option<u32>,
+    payload: Option<IgnoredAny>,
+    record_type: Option<IgnoredAny>,
+    id: Option<IgnoredAny>,
+    uuid: Option<IgnoredAny>,
+}
+
+impl Opening {
+    fn is_codex(&self) -> bool {
+        self.payload.is_some() || self.record_type.is_some() || self.id.is_some() && self.uuid.is_none()
     }
-    let source = Source::open(path)?;
-    let found = match source.first::<Opening>()?.unwrap_or_default() {
-        Opening { bundle: Some(version), .. } => bundle::read(&source, version),
-        Opening { tine: Some(_), .. } => Err(Fault::Log),
-        Opening { payload: Some(_), .. } => codex::read(&source, others),
-        _ => claude::read(&source),
-    }?;
-    let said = |step: &Step| matches!(step.record, Record::Prompt(_) | Record::Reply(_) | Record::Compaction(_));
-    if found.is_bundle || found.session.steps.iter().any(said) { Ok(found) } else { Err(Fault::Empty) }
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(files: &'a [PathBuf]) -> Self {
+        Self { files, claude_folders: claude::Folders::default() }
+    }
+
+    /// The sessions in a transcript of Claude Code or Codex, a bundle, or a log. Only a log has more than one.
+    pub fn read(&mut self, path: &Path) -> Result<Vec<Found>, Fault> {
+        let source = Source::open(path)?;
+        let found = match source.first::<Opening>()?.unwrap_or_default() {
+            Opening { bundle: Some(version), .. } => return Ok(vec![bundle::read(&source, version)?]),
+            Opening { tine: Some(_), .. } => return tine_log::read(path),
+            opening if opening.is_codex() || codex::is_one_document(&source) => codex::read(&source, self.files)?,
+            _ => claude::read(&source, &mut self.claude_folders)?,
+        };
+        let said = |step: &Step| matches!(step.record, Record::Prompt(_) | Record::Reply(_) | Record::Compaction(_));
+        if found.session.steps.iter().any(said) { Ok(vec![found]) } else { Err(Fault::Empty) }
+    }
 }

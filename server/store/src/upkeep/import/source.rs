@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex};
 use serde::de::DeserializeOwned;
 
-use crate::lines::Forward;
+use crate::lines::{self, Forward, MAX_LINE};
 
 /// How far below a given folder transcripts are looked for.
 const MAX_DEPTH: usize = 8;
@@ -25,11 +25,11 @@ pub enum Fault {
     NotAFile,
     #[error("it holds no conversation of Claude Code, Codex or Tine")]
     Empty,
-    #[error("it is a subagent's own transcript")]
+    #[error("it is a subagent's transcript, which no imported session brought along")]
     Subagent,
-    #[error("it is a Tine log; copy it into the `sessions` folder of Tine's data folder, or export a bundle")]
-    Log,
-    #[error("it is a bundle in format {0}, from a newer Tine; upgrade Tine")]
+    #[error(transparent)]
+    Log(#[from] crate::Error),
+    #[error("it is in format {0}, from a newer Tine; upgrade Tine")]
     Newer(u32),
     #[error("the bundle is cut short or damaged; export it again")]
     Incomplete,
@@ -44,11 +44,8 @@ pub fn files_in(folder: &Path) -> (Vec<PathBuf>, Vec<(PathBuf, Fault)>) {
                 let entry = entry?;
                 let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
                 if entry.file_type()?.is_dir() {
-                    // Subagents come with the session that started them.
-                    pending.extend((depth < MAX_DEPTH && name != "subagents").then_some((path, depth + 1)));
-                } else if !["history.jsonl", "session_index.jsonl"].contains(&&*name)
-                    && (name.ends_with(".jsonl") || name.ends_with(".bundle"))
-                {
+                    pending.extend((depth < MAX_DEPTH).then_some((path, depth + 1)));
+                } else if may_be_transcript(&name) {
                     files.push(path);
                 }
             }
@@ -58,6 +55,24 @@ pub fn files_in(folder: &Path) -> (Vec<PathBuf>, Vec<(PathBuf, Fault)>) {
     }
     files.sort();
     (files, faults)
+}
+
+fn may_be_transcript(name: &str) -> bool {
+    match name {
+        "history.jsonl" | "session_index.jsonl" => false,
+        _ if name.starts_with("rollout-") && name.ends_with(".json") => true,
+        _ => [".jsonl", ".jsonl.zst", ".bundle"].iter().any(|ending| name.ends_with(ending)),
+    }
+}
+
+/// A file's name without its extensions. Both programs end it with the session's id.
+pub fn stem(path: &Path) -> String {
+    let plain = if has_extension(path, "zst") { path.with_extension("") } else { path.to_owned() };
+    plain.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub(super) fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 pub(super) struct Source {
@@ -77,13 +92,35 @@ impl Source {
         Ok(Self { path: path.to_owned(), file: File::open(path)?, modified })
     }
 
-    pub fn stem(&self) -> String {
-        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    /// Codex compresses the transcripts that have not been used for a week.
+    fn bytes(&self) -> io::Result<Box<dyn Read + '_>> {
+        let plain = lines::From { file: &self.file, at: 0 };
+        if has_extension(&self.path, "zst") { Ok(Box::new(zstd::Decoder::new(plain)?)) } else { Ok(Box::new(plain)) }
+    }
+
+    /// The whole file, if it is one `T`.
+    pub fn whole<T: DeserializeOwned>(&self) -> Result<Option<T>, Fault> {
+        let mut bytes = Vec::new();
+        self.bytes()?.take(MAX_LINE as u64).read_to_end(&mut bytes)?;
+        Ok(parse(&bytes))
+    }
+
+    /// The lines that hold `word` and are a `T`. No other line is parsed.
+    pub fn holding<T: DeserializeOwned>(&self, word: &str) -> Result<Vec<T>, Fault> {
+        let finder = memchr::memmem::Finder::new(word);
+        let mut lines = Forward::over(self.bytes()?);
+        let mut found = Vec::new();
+        while let Some((_, line)) = lines.next()? {
+            if finder.find(line).is_some() {
+                found.extend(parse::<T>(line));
+            }
+        }
+        Ok(found)
     }
 
     /// The first line that is a `T`.
     pub fn first<T: DeserializeOwned>(&self) -> Result<Option<T>, Fault> {
-        let mut lines = Forward::new(&self.file, 0);
+        let mut lines = Forward::over(self.bytes()?);
         for _ in 0..OPENING_LINES {
             if let Some(found) = lines.next()?.and_then(|(_, line)| parse(line)) {
                 return Ok(Some(found));
@@ -94,7 +131,7 @@ impl Source {
 
     /// Hands over each line. Returns what to say of those that are damaged, over 64 MiB, or nested over 128 deep.
     pub fn each<T: DeserializeOwned>(&self, mut take: impl FnMut(T)) -> Result<Option<String>, Fault> {
-        let (mut lines, mut number, mut damaged, mut first) = (Forward::new(&self.file, 0), 0, 0, None);
+        let (mut lines, mut number, mut damaged, mut first) = (Forward::over(self.bytes()?), 0, 0, None);
         while let Some((at, line)) = lines.next()? {
             number += 1;
             let (record, blank, length) = (parse(line), line.trim_ascii().is_empty(), line.len() as u64);

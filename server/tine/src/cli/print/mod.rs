@@ -69,10 +69,11 @@ async fn converse(agent: &Arc<Agent>, arguments: &Arguments, input: Input, print
             Input::Piped(_) => None,
         };
         let Some(outcome) = outcome else {
-            let prompt = match input {
+            let mut prompt = match input {
                 Input::Typed(text, attachments) => session.prepare(text, attachments).await?,
                 Input::Piped(text) => session.prepare_literal(text).await?,
             };
+            sessions::set_aside(&session, &mut prompt)?;
             let turn = patiently(&session, || async { session.submit(prompt.clone(), false) }).await?;
             let report = turn.ok_or(Error::Busy)?.await?;
             // Another client may have queued a prompt behind this one, which this process now has to answer.

@@ -21,7 +21,7 @@ pub struct Arguments {
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
-    /// Keep strings that look like keys
+    /// Keep strings that look like keys, and what came from files such as .env
     #[arg(long)]
     no_mask: bool,
 }

@@ -6,12 +6,13 @@ use std::mem::take;
 use tine_model::Block;
 use tine_protocol::SessionId;
 
+use super::line::{Boundary, Said};
 use super::tasks::Tasks;
-use super::tree::{Answer, Body, Boundary, Said, Tree};
+use super::tree::{Answer, Body, Tree};
 use crate::EntryId;
 use crate::record::{Compaction, Note, Prompt, Record, Topic};
-use crate::upkeep::import::Step;
 use crate::upkeep::import::builder::Builder;
+use crate::upkeep::import::{LeftOut, Step};
 
 /// How text begins that the program wrote in the user's name.
 const INJECTED: [&str; 4] = ["<system-reminder>", "<ide_", "<local-command-", "[Request interrupted by user"];
@@ -70,8 +71,8 @@ struct Converter {
     became: HashMap<String, Vec<EntryId>>,
 }
 
-/// Also returns how many prompts lie on abandoned branches. `subagents` are by the call that started them.
-pub fn steps(mut tree: Tree, subagents: &HashMap<String, SessionId>) -> (Vec<Step>, usize) {
+/// `subagents` are by the call that started them.
+pub fn steps(mut tree: Tree, subagents: &HashMap<String, SessionId>, left_out: &mut LeftOut) -> Vec<Step> {
     let mut converter = Converter::default();
     for index in tree.path() {
         let node = &mut tree.nodes[index];
@@ -95,7 +96,9 @@ pub fn steps(mut tree: Tree, subagents: &HashMap<String, SessionId>) -> (Vec<Ste
         converter.became.insert(uuid, made);
     }
     let abandoned = |body: &Body| matches!(body, Body::User(said) if matches!(typed(said), Typed::Prompt(_)));
-    (converter.builder.steps, tree.nodes.iter().filter(|node| abandoned(&node.body)).count())
+    left_out.rewound(tree.nodes.iter().filter(|node| abandoned(&node.body)).count());
+    left_out.count("abandoned replies", tree.answers.iter().filter(|answer| !answer.blocks.is_empty()).count());
+    converter.builder.steps
 }
 
 impl Converter {
@@ -103,7 +106,7 @@ impl Converter {
         match typed(&said) {
             Typed::Prompt(text) => {
                 self.command = None;
-                Some(self.builder.prompt(uuid, time, text, said.images))
+                Some(self.builder.prompt(uuid, time, text, said.images, None))
             }
             Typed::Command(text) => {
                 self.command = Some((uuid.to_owned(), time, Prompt { text, ..Prompt::default() }));

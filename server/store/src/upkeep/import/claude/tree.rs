@@ -1,158 +1,14 @@
-//! The records of one file, as the tree that their parents make.
+//! The records of one conversation, as the tree that their parents make.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use serde_json::Value;
-use serde_json::value::RawValue;
-use tine_model::{Block, CallResult, Image};
+use tine_model::{Block, Call, CallResult};
 
-use crate::upkeep::import::builder;
+use super::line::{Boundary, Content, Line, Message, Part, Said};
 use crate::upkeep::import::source::{Fault, Source};
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Line {
-    r#type: String,
-    uuid: Option<String>,
-    parent_uuid: Option<String>,
-    logical_parent_uuid: Option<String>,
-    timestamp: Option<String>,
-    session_id: Option<String>,
-    request_session_id: Option<String>,
-    forked_from: Option<Fork>,
-    cwd: Option<PathBuf>,
-    git_branch: Option<String>,
-    is_sidechain: Option<bool>,
-    is_meta: Option<bool>,
-    is_compact_summary: Option<bool>,
-    /// Records that are no part of the conversation have one too, of another shape.
-    message: Option<Box<RawValue>>,
-    subtype: Option<String>,
-    content: Value,
-    attachment: Option<Attachment>,
-    compact_metadata: Option<Boundary>,
-    custom_title: Option<String>,
-    ai_title: Option<String>,
-    pr_url: Option<String>,
-    leaf_uuid: Option<String>,
-    explicit: Option<bool>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Fork {
-    session_id: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Attachment {
-    r#type: String,
-    prompt: Value,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Boundary {
-    pub trigger: Option<String>,
-    pub pre_tokens: Option<u64>,
-    pub post_tokens: Option<u64>,
-    pub preserved_messages: Option<Preserved>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Preserved {
-    pub uuids: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Message {
-    id: Option<String>,
-    model: Option<String>,
-    content: Content,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Content {
-    Text(String),
-    Parts(Vec<Part>),
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Part {
-    Text {
-        text: String,
-    },
-    Thinking {
-        thinking: String,
-    },
-    Image {
-        source: ImageSource,
-    },
-    ToolUse {
-        id: String,
-        name: String,
-        #[serde(default)]
-        input: Value,
-    },
-    ToolResult {
-        tool_use_id: String,
-        content: Option<Content>,
-        is_error: Option<bool>,
-    },
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Deserialize)]
-struct ImageSource {
-    media_type: Option<String>,
-    data: Option<String>,
-}
-
-#[derive(Default)]
-pub struct Said {
-    pub texts: Vec<String>,
-    pub images: Vec<Image>,
-}
-
-impl Content {
-    fn parts(self) -> Vec<Part> {
-        match self {
-            Self::Text(text) => vec![Part::Text { text }],
-            Self::Parts(parts) => parts,
-        }
-    }
-
-    fn said(self, mut on_result: impl FnMut(CallResult)) -> Said {
-        let mut said = Said::default();
-        for part in self.parts() {
-            match part {
-                Part::Text { text } => said.texts.push(text),
-                Part::Image { source: ImageSource { media_type: Some(media_type), data: Some(data) } } => {
-                    said.images.push(Image { media_type, data })
-                }
-                Part::ToolResult { tool_use_id, content, is_error } => {
-                    let ignore: fn(CallResult) = drop;
-                    let Said { texts, images } = content.map(|content| content.said(ignore)).unwrap_or_default();
-                    on_result(CallResult {
-                        call: tool_use_id,
-                        text: texts.join("\n"),
-                        images,
-                        is_error: is_error == Some(true),
-                    })
-                }
-                _ => {}
-            }
-        }
-        said
-    }
-}
+use crate::upkeep::import::{LeftOut, builder, stem};
 
 /// One reply of the model, which the file spreads over several records, with the results of its calls.
 #[derive(Default)]
@@ -196,7 +52,8 @@ pub struct Tree {
     answering: Option<usize>,
     /// Where the conversation stands, if a rewind came after the last record.
     leaf: Option<String>,
-    pub has_sidechain: bool,
+    /// For each subagent that a result names, the call that started it.
+    pub agent_calls: HashMap<String, String>,
     pub session: Option<String>,
     pub forked_from: Option<String>,
     pub folder: Option<PathBuf>,
@@ -207,27 +64,44 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Also returns what to say of damaged lines.
-    pub fn read(source: &Source, sidechain: bool) -> Result<(Self, Option<String>), Fault> {
-        let (mut tree, mut unread) = (Self::default(), 0);
+    /// The session's own conversation, and those of the subagents whose records stand between its own.
+    pub fn read_session(source: &Source, left_out: &mut LeftOut) -> Result<(Self, Vec<Self>), Fault> {
+        let mut session = Self::default();
+        let mut sidechains = Vec::<Self>::new();
         let damage = source.each(|line: Line| {
-            tree.has_sidechain |= line.is_sidechain == Some(true);
-            if sidechain || line.is_sidechain != Some(true) {
-                unread += usize::from(tree.take_in(source, line).is_err());
+            if line.is_sidechain != Some(true) {
+                return session.take_in(source, line, left_out);
             }
+            let ids = [&line.uuid, &line.parent_uuid];
+            let continues = |tree: &Self| ids.into_iter().flatten().any(|uuid| tree.index.contains_key(uuid));
+            let index = sidechains.iter().rposition(continues).unwrap_or_else(|| {
+                sidechains.push(Self::default());
+                sidechains.len() - 1
+            });
+            sidechains[index].take_in(source, line, left_out);
         })?;
-        let unread = (unread > 0).then(|| format!("messages in a form that Tine cannot read: {unread}"));
-        Ok((tree, damage.into_iter().chain(unread).reduce(|a, b| format!("{a}; {b}"))))
+        left_out.remark(damage);
+        Ok((session, sidechains))
     }
 
-    fn take_in(&mut self, source: &Source, mut line: Line) -> serde_json::Result<()> {
+    pub fn read_subagent(source: &Source, left_out: &mut LeftOut) -> Result<Self, Fault> {
+        let mut tree = Self::default();
+        let damage = source.each(|line| tree.take_in(source, line, left_out))?;
+        left_out.remark(damage.map(|damage| format!("in {}, {damage}", stem(&source.path))));
+        Ok(tree)
+    }
+
+    fn take_in(&mut self, source: &Source, mut line: Line, left_out: &mut LeftOut) {
         self.name = line.custom_title.take().or(self.name.take());
         self.title = line.ai_title.take().or(self.title.take());
         self.pull_requests.extend(line.pr_url.take().filter(|url| !self.pull_requests.contains(url)));
         if line.r#type == "last-prompt" && line.explicit == Some(true) {
             self.leaf = line.leaf_uuid.take();
         }
-        let Some(uuid) = line.uuid.take().filter(|uuid| !self.index.contains_key(uuid)) else { return Ok(()) };
+        if line.uuid.is_none() && matches!(&*line.r#type, "user" | "assistant") {
+            left_out.unreadable();
+        }
+        let Some(uuid) = line.uuid.take().filter(|uuid| !self.index.contains_key(uuid)) else { return };
         self.session = line.session_id.take().or(self.session.take());
         let root = line.forked_from.take().and_then(|fork| fork.session_id).or(line.request_session_id.take());
         self.forked_from = root.filter(|root| Some(root) != self.session.as_ref()).or(self.forked_from.take());
@@ -237,33 +111,47 @@ impl Tree {
         let (time, parent) = (source.time(line.timestamp.as_deref()), line.parent_uuid.take());
         let is_boundary = line.subtype.as_deref() == Some("compact_boundary");
         let parent = parent.or(is_boundary.then(|| line.logical_parent_uuid.take().unwrap_or_default()));
+        let body = self.body(line, &uuid, time, left_out).unwrap_or_else(|_| {
+            left_out.unreadable();
+            Body::Other
+        });
         self.index.insert(uuid.clone(), self.nodes.len());
-        self.nodes.push(Node { uuid: uuid.clone(), parent, time, body: Body::Other });
+        self.nodes.push(Node { uuid, parent, time, body });
         self.leaf = None;
-        let body = self.body(line, &uuid, time)?;
-        self.nodes[self.index[&uuid]].body = body;
-        Ok(())
     }
 
-    fn body(&mut self, line: Line, uuid: &str, time: i64) -> serde_json::Result<Body> {
-        let message = || serde_json::from_str::<Message>(line.message.as_deref().map_or("", RawValue::get));
-        let content = match (&*line.r#type, line.subtype.as_deref(), line.attachment) {
-            ("assistant", ..) => return Ok(self.answer(message()?, uuid)),
+    fn body(&mut self, line: Line, uuid: &str, time: i64, left_out: &mut LeftOut) -> serde_json::Result<Body> {
+        let content = match (&*line.r#type, line.subtype.as_deref(), &line.attachment) {
+            ("assistant", ..) => return Ok(self.answer(line.message()?, uuid, left_out)),
             ("system", Some("compact_boundary"), _) => {
                 return Ok(Body::Boundary(line.compact_metadata.unwrap_or_default()));
             }
-            ("system", Some("local_command"), _) => Content::deserialize(line.content)?,
+            ("system", Some("local_command"), _) => Content::deserialize(&line.content)?,
             ("attachment", _, Some(queued)) if queued.r#type == "queued_command" => {
-                Content::deserialize(queued.prompt)?
+                Content::deserialize(&queued.prompt)?
             }
-            ("user", ..) => message()?.content,
-            _ => return Ok(Body::Other),
+            ("attachment", _, Some(attached)) if attached.r#type == "file" => {
+                left_out.count("copies of mentioned files", 1);
+                return Ok(Body::Other);
+            }
+            ("user", ..) => line.message()?.content,
+            (kind, ..) => {
+                if line.message.is_some() {
+                    left_out.of_kind(kind);
+                }
+                return Ok(Body::Other);
+            }
         };
-        let said = content.said(|result| {
-            if let Some(&caller) = self.callers.get(&result.call) {
-                self.answers[caller].results.push((time, result));
+        let (said, results) = content.said(left_out);
+        for result in results {
+            if let Some(agent) = line.agent_id() {
+                self.agent_calls.entry(agent).or_insert_with(|| result.call.clone());
             }
-        });
+            match self.callers.get(&result.call) {
+                Some(&caller) => self.answers[caller].results.push((time, result)),
+                None => left_out.stray_result(),
+            }
+        }
         Ok(if line.is_compact_summary == Some(true) {
             Body::Summary(said.texts.join("\n"))
         } else if line.is_meta == Some(true) {
@@ -275,7 +163,7 @@ impl Tree {
         })
     }
 
-    fn answer(&mut self, message: Message, uuid: &str) -> Body {
+    fn answer(&mut self, message: Message, uuid: &str, left_out: &mut LeftOut) -> Body {
         let model = message.model.unwrap_or_default();
         if model == "<synthetic>" {
             return Body::Other;
@@ -295,7 +183,10 @@ impl Tree {
                     self.callers.insert(id.clone(), index);
                     Some(builder::call(id, name, input))
                 }
-                _ => None,
+                other => {
+                    other.leave_out(left_out);
+                    None
+                }
             });
         }
         Body::Answer(index)
@@ -306,15 +197,52 @@ impl Tree {
         self.nodes.iter().find(said).map(|node| node.uuid.as_str())
     }
 
-    /// The live branch, oldest first. The record before it stands in for a parent that is lost.
+    pub fn first_prompt(&self) -> &str {
+        match self.nodes.first().map(|node| &node.body) {
+            Some(Body::User(said)) => said.texts.first().map_or("", String::as_str),
+            _ => "",
+        }
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.answers.iter().flat_map(|answer| &answer.blocks).filter_map(|block| match block {
+            Block::Call(call) => Some(call),
+            _ => None,
+        })
+    }
+
+    /// The live branch, oldest first.
     pub fn path(&self) -> Vec<usize> {
-        let find = |uuid: &String| self.index.get(uuid).copied();
-        let leaf = self.leaf.as_ref().and_then(find).or(self.nodes.len().checked_sub(1));
+        // A late record of progress, or of a hook, may hang from any earlier one.
+        let last_said = self.nodes.iter().rposition(|node| !matches!(node.body, Body::Other));
+        let mut next = self.leaf.as_ref().and_then(|uuid| self.index.get(uuid).copied()).or(last_said);
         let mut seen = vec![false; self.nodes.len()];
-        let parent = |&index: &usize| find(self.nodes[index].parent.as_ref()?).or(index.checked_sub(1));
-        let walk = std::iter::successors(leaf, parent).take_while(|&index| !std::mem::replace(&mut seen[index], true));
-        let mut path: Vec<_> = walk.collect();
+        let mut path = Vec::new();
+        while let Some(index) = next.filter(|&index| !seen[index]) {
+            seen[index] = true;
+            path.push(index);
+            next = self.parent(index);
+        }
         path.reverse();
         path
+    }
+
+    /// The record that one really follows. Where its parent is lost or wrong, that is the one before it in the file.
+    fn parent(&self, index: usize) -> Option<usize> {
+        let node = &self.nodes[index];
+        let before = index.checked_sub(1);
+        let Some(uuid) = &node.parent else {
+            // Version 1.0 starts a new root with each summary.
+            return if matches!(node.body, Body::Summary(_)) { before } else { None };
+        };
+        let Some(&parent) = self.index.get(uuid) else { return before };
+        // Version 1.0 writes the caveat that precedes a `!` or `/` command only once, and hangs later commands from it.
+        let follows_caveat = matches!(self.nodes[parent].body, Body::Meta(_));
+        let is_misplaced = match &node.body {
+            Body::User(said) if said.starts_with("<bash-input>") => follows_caveat || parent == 0,
+            Body::User(said) => follows_caveat && said.starts_with("<command-"),
+            _ => false,
+        };
+        if is_misplaced { before } else { Some(parent) }
     }
 }

@@ -1,0 +1,60 @@
+//! The files in `output/SESSION/`. A branch's history names those of the sessions before it, so a family shares them.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use tine_protocol::SessionId;
+use tine_store::Family;
+use tine_store::record::Facts;
+
+use crate::{Agent, Error, Result};
+
+/// The folders that a branch or a subagent may read beside its own: those of its parent's family.
+pub(crate) fn inherited(agent: &Agent, facts: &Facts) -> Vec<PathBuf> {
+    let Some(parent) = &facts.parent else { return Vec::new() };
+    let Some(family) = Family::of(parent) else { return Vec::new() };
+    // A session that is not kept has a folder of its own elsewhere, and may be a branch of one that is kept.
+    let stored = owners(agent, &family).into_iter().map(|id| root(agent).join(id.0));
+    stored.chain([agent.spill(parent)]).collect()
+}
+
+fn root(agent: &Agent) -> PathBuf {
+    agent.home.data_dir.join("output")
+}
+
+/// The sessions of a family that have a folder, deleted ones too.
+pub(super) fn owners(agent: &Agent, family: &Family) -> Vec<SessionId> {
+    let entries = fs::read_dir(root(agent)).into_iter().flatten().flatten();
+    let ids = entries.filter_map(|entry| entry.file_name().into_string().ok()).map(SessionId);
+    ids.filter(|id| Family::of(id).as_ref() == Some(family)).collect()
+}
+
+/// Removes the files of deleted sessions, but for those that their family's log still names.
+pub(super) fn erase_unnamed(agent: &Agent, family: &Family, deleted: &[SessionId]) -> Result<()> {
+    let pattern = format!(r"(?-u){family}-[0-9a-f]{{12}}/[\w-]+(?:\.\w+)*");
+    let named = agent.store.matches(family, &regex::bytes::Regex::new(&pattern).map_err(Error::failed)?)?;
+    for id in deleted {
+        let folder = agent.spill(id);
+        if !named.iter().any(|name| name.starts_with(&id.0)) {
+            erase(&folder)?;
+            continue;
+        }
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            if !named.contains(&format!("{id}/{}", entry.file_name().display())) {
+                erase(&entry.path())?;
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn erase(path: &Path) -> Result<()> {
+    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    match removed {
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(Error::failed(format!("Cannot remove {}: {error}. Fix that, then delete again.", path.display())))
+        }
+        _ => Ok(()),
+    }
+}
