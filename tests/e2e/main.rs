@@ -11,6 +11,7 @@ mod models;
 mod rewind;
 mod sessions;
 mod turn;
+mod wire;
 mod work;
 
 mod formats;

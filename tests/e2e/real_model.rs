@@ -1,21 +1,36 @@
 //! Turns on a real model: SmolLM2-360M under llama.cpp.
 
+mod gateway;
+
+use std::ffi::OsStr;
 use std::net::TcpListener;
 
 use tine_tests::*;
 
-/// The server stops when the process is dropped. The model can ramble for thousands of tokens, hence `max_output`.
+/// Runs a script of `tests/real-model` on a free port until the process is dropped. Returns when `health` answers.
+fn start_server(project: &Project, script: &str, more_args: &[&OsStr], health: &str) -> (Process, String) {
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let mut serve = project.program(repository().join("tests/real-model").join(script));
+    serve.arg(tool("smol").parent().unwrap()).arg(port.to_string()).args(more_args);
+    let server = Process::spawn(serve);
+    let url = format!("http://127.0.0.1:{port}");
+    // On a busy machine LiteLLM takes longer to start than the harness waits.
+    let mut probe = project.program("curl");
+    probe.args(["--fail", "--silent", "--retry", "240", "--retry-all-errors", "--retry-delay", "1"]);
+    let answer = probe.arg(format!("{url}{health}")).output().unwrap();
+    assert!(answer.status.success(), "{script} did not start: {}", server.stderr());
+    (server, url)
+}
+
+fn serve_llama(project: &Project) -> (Process, String) {
+    start_server(project, "serve", &[], "/health")
+}
+
+/// The model can ramble for thousands of tokens, hence `max_output`.
 fn project_on_llama(api: Api, max_output: u64) -> (Project, Process) {
     let project = Project::with_files([("note.txt", "The meeting is on Tuesday.\n")]);
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let mut serve = project.program(repository().join("tests/real-model/serve"));
-    serve.arg(tool("smol").parent().unwrap()).arg(port.to_string());
-    let server = Process::spawn(serve);
-    eventually("the model is loaded", || {
-        let mut health = project.program("curl");
-        health.args(["--fail", "--silent", &format!("127.0.0.1:{port}/health")]).output().unwrap().status.success()
-    });
-    let url = format!("http://127.0.0.1:{port}{}", if api == Api::Anthropic { "" } else { "/v1" });
+    let (server, url) = serve_llama(&project);
+    let url = format!("{url}{}", if api == Api::Anthropic { "" } else { "/v1" });
     (project.with_profile(api, json!({ "url": url, "model": "smol", "maxOutput": max_output })), server)
 }
 

@@ -6,6 +6,7 @@ pub mod commands;
 pub mod context;
 mod error;
 pub mod extend;
+pub mod full_check;
 pub mod memory;
 pub mod models;
 pub mod rewind;

@@ -5,6 +5,7 @@ mod client;
 mod deferred;
 mod quirks;
 mod refusals;
+mod sdks;
 mod server;
 mod streams;
 

@@ -7,8 +7,9 @@ use crossterm::terminal;
 use tine_agent::memory::trust;
 use tine_agent::models::doctor;
 use tine_agent::models::login::{self, Login, Part};
-use tine_agent::{Agent, Error, Options, Result};
+use tine_agent::{Agent, Error, Options, Result, full_check};
 use tine_config::Launch;
+use tokio::signal::unix::{SignalKind, signal};
 
 use super::output;
 
@@ -43,6 +44,9 @@ pub enum Command {
         /// Check this model instead of the profile's
         #[arg(long)]
         model: Option<String>,
+        /// Also have the model read and edit a file in a scratch folder, resume and rewind; says what that cost
+        #[arg(long)]
+        full: bool,
     },
 }
 
@@ -54,7 +58,7 @@ pub async fn run(command: Command) -> Result<i32> {
         }
         Command::Login { login, no_check, .. } => log_in(login, !no_check).await,
         Command::Trust { yes } => trust_folder(yes),
-        Command::Doctor { profile, model } => examine(Launch { profile, model, ..Launch::default() }).await,
+        Command::Doctor { profile, model, full } => examine(Launch { profile, model, ..Launch::default() }, full).await,
     }
 }
 
@@ -155,7 +159,7 @@ fn trust_folder(yes: bool) -> Result<i32> {
     output::say(&format!("{} is now trusted.", config.folder.display())).map(|()| 0)
 }
 
-async fn examine(launch: Launch) -> Result<i32> {
+async fn examine(launch: Launch, full: bool) -> Result<i32> {
     let (agent, folder) = (Agent::start(Options { launch, scripted: true, ..Options::default() })?.0, super::here()?);
     let mut printed = Ok(());
     let mut print = |line: String| {
@@ -164,5 +168,22 @@ async fn examine(launch: Launch) -> Result<i32> {
         }
     };
     let faults = doctor::examine(&agent, &folder, &agent.facts(&folder), &mut print).await;
-    printed.map(|()| (faults > 0).into())
+    let mut passed = faults == 0;
+    if full && passed {
+        passed = full_check::run(&agent, &folder, &mut print, stop_signal()?).await?;
+    }
+    printed.map(|()| (!passed).into())
+}
+
+/// Completes when the user or the system asks Tine to stop.
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let listen = |kind| signal(kind).map_err(|error| Error::failed(format!("Cannot listen for signals: {error}.")));
+    let mut interrupt = listen(SignalKind::interrupt())?;
+    let mut terminate = listen(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
 }
