@@ -44,6 +44,17 @@ sleep 600 &"#;
 }
 
 #[test]
+fn the_systems_own_startup_files_work_for_a_typed_command() {
+    let project =
+        with_startup_file("/bin/bash", ".bashrc", "[ -f /etc/skel/.bashrc ] && . /etc/skel/.bashrc\nalias ls='ls -d'");
+    project.write(project.home.join(".profile"), ". ~/.bashrc\n");
+    let mut editor = project.open([]);
+    editor.prompt("!ls sub");
+    editor.prompt("what did I run?");
+    assert_says(&project.model.last_turn().text(), "$ ls sub\nsub");
+}
+
+#[test]
 fn a_zsh_function_runs_in_zsh() {
     let project =
         with_startup_file("zsh", ".zshrc", "each() { for word ($@) print -r ${(U)word} }\nfirst() { each *(.[1]) }");
@@ -176,4 +187,14 @@ fn claude_codes_time_limits_are_honoured() {
 
     assert_says(&result_of(&project, bash("sleep 600")), "after 50 ms");
     assert_says(&result_of(&project, call("Bash", json!({ "command": "sleep 600", "timeout": 9000 }))), "after 90 ms");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn many_functions_load_in_the_sandbox_too() {
+    let functions: String = (0..300).map(|number| format!("say{number}() {{ echo {number}; cat; }}\n")).collect();
+    let project = with_startup_file("/bin/bash", ".bashrc", &functions);
+    let project = project.with_settings(json!({ "permissions": { "defaultMode": "auto" } }));
+
+    assert_eq!(result_of(&project, bash("say299")), "299");
 }

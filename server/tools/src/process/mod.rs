@@ -28,11 +28,7 @@ pub struct Process {
 /// Starts `command`. The caller sets all three standard streams: the inherited ones may be the LSP channel.
 pub fn spawn(command: &mut Command) -> io::Result<Process> {
     detach(command);
-    let (child, group) = watchdog::guard(|| {
-        let child = command.spawn()?;
-        let group = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
-        Ok((child, group.ok_or_else(|| io::Error::other("the new process has no id"))?))
-    })?;
+    let (child, group) = watchdog::spawn(command)?;
     Ok(Process { child, group: Some(group) })
 }
 

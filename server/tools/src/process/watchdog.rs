@@ -6,13 +6,20 @@ use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use rustix::process::Pid;
 
-/// Each line is the whole list of groups. The passes over `/proc` add the groups that descendants made.
-/// Each group is asked to end, and is killed if it is still there after two seconds.
+/// Each line has the mark of the child that is being started, or `-`, and then the whole list of groups. If Tine ends
+/// before it has learnt that child's id, the mark finds it. The passes over `/proc` add the groups that descendants
+/// made. Each group is asked to end, and is killed if it is still there after two seconds.
 const SCRIPT: &str = r#"trap '' HUP INT TERM
-while read -r line; do groups=$line; done
+starting=-
+while read -r mark list; do starting=$mark groups=$list; done
+if [ "$starting" != - ]; then
+  sleep 0.1
+  for file in $(grep -lF "TINE_CHILD=$starting" /proc/[0-9]*/environ); do file=${file%/*}; groups="$groups ${file##*/}"; done
+fi
 [ -n "$groups" ] || exit
 groups=" $groups " members=" "
 for pass in 1 2 3; do for file in /proc/[0-9]*/stat; do
@@ -40,20 +47,27 @@ struct Watchdog {
 
 static WATCHDOG: Mutex<Watchdog> = Mutex::new(Watchdog { shell: None, groups: Vec::new() });
 
-/// Runs `start` with the watchdog ready, and puts the group that it returns on the list.
-pub(super) fn guard<T>(start: impl FnOnce() -> io::Result<(T, Pid)>) -> io::Result<(T, Pid)> {
+/// Starts `command`, which must ask for a group of its own, and puts that group on the list.
+pub(super) fn spawn(command: &mut tokio::process::Command) -> io::Result<(tokio::process::Child, Pid)> {
     let mut watchdog = WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner);
     watchdog.revive()?;
-    let (child, group) = start()?;
-    watchdog.groups.push(group);
-    watchdog.tell();
-    Ok((child, group))
+    let mark = format!("{}.{}", std::process::id(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
+    watchdog.tell(Some(&mark));
+    let started = command.env("TINE_CHILD", mark).spawn().and_then(|child| {
+        let group = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
+        Ok((child, group.ok_or_else(|| io::Error::other("the new process has no id"))?))
+    });
+    if let Ok((_, group)) = &started {
+        watchdog.groups.push(*group);
+    }
+    watchdog.tell(None);
+    started
 }
 
 pub(super) fn forget(group: Pid) {
     let mut watchdog = WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner);
     watchdog.groups.retain(|known| *known != group);
-    watchdog.tell();
+    watchdog.tell(None);
 }
 
 impl Watchdog {
@@ -66,8 +80,9 @@ impl Watchdog {
         Ok(())
     }
 
-    fn tell(&mut self) {
-        let line = self.groups.iter().map(|group| format!("{} ", group.as_raw_nonzero())).collect::<String>() + "\n";
+    fn tell(&mut self, starting: Option<&str>) {
+        let groups: String = self.groups.iter().map(|group| format!(" {}", group.as_raw_nonzero())).collect();
+        let line = format!("{}{groups}\n", starting.unwrap_or("-"));
         if let Some(pipe) = self.shell.as_mut().and_then(|shell| shell.stdin.as_mut())
             && let Err(error) = pipe.write_all(line.as_bytes())
         {
