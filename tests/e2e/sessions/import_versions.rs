@@ -79,6 +79,36 @@ fn subagents_come_along_wherever_they_were_written() {
 }
 
 #[test]
+fn a_subagent_of_codex_comes_with_the_thread_that_started_it() {
+    let project = Project::new();
+    let main = [
+        ("session_meta", json!({ "id": "main", "cwd": project.folder })),
+        message("user", "Delegate"),
+        (
+            "response_item",
+            json!({ "type": "function_call", "call_id": "c1", "name": "spawn_agent", "arguments": "{}" }),
+        ),
+        (
+            "response_item",
+            json!({ "type": "function_call_output", "call_id": "c1", "output": r#"{"agent_id":"helper"}"# }),
+        ),
+    ];
+    let source = json!({ "subagent": { "thread_spawn": { "parent_thread_id": "main" } } });
+    let helper = [
+        ("session_meta", json!({ "id": "helper", "source": source })),
+        message("user", "Look"),
+        message("assistant", "Seen."),
+    ];
+    project.write("source/01/rollout-main.jsonl", rollout(0, &main));
+    project.write("source/02/rollout-helper.jsonl", rollout(0, &helper));
+
+    assert_eq!(import_one(&project), "");
+
+    assert_eq!(subagents(&project), [["prompt: Look", "answer: Seen."]]);
+    assert_eq!(all_labels(&project), ["Delegate"]);
+}
+
+#[test]
 fn a_title_comes_from_whichever_file_has_the_sessions_summary() {
     let project = Project::new();
     let summary = |text: &str, leaf: &str| lines(&[json!({ "type": "summary", "summary": text, "leafUuid": leaf })]);

@@ -6,7 +6,7 @@ use super::export::FORMATS;
 use super::*;
 
 /// A line of a `.env` file, and the part of it that must not be seen.
-const SECRETS: [(&str, &str); 14] = [
+const SECRETS: [(&str, &str); 15] = [
     ("DB_PASS=hunter", "hunter"),
     ("SECRET_KEY_BASE=0f3a9c1d7e5b2f4a6c8e0d1b3f5a7c9e", "0f3a9c1d7e5b2f4a6c8e0d1b3f5a7c9e"),
     ("APP_KEY=base64:Zm9vYmFy/YmF6cXV4+cXV1eDEyMw==", "Zm9vYmFy/YmF6cXV4+cXV1eDEyMw=="),
@@ -17,6 +17,7 @@ const SECRETS: [(&str, &str); 14] = [
     ("HOOK=https://hooks.example.com/T01/Xq7rT2mKp9LwZ4vB8nYc", "Xq7rT2mKp9LwZ4vB8nYc"),
     ("SENTRY_DSN=https://9d8c7b6a5f4e3d2c1b0a@sentry.example.com/1", "9d8c7b6a5f4e3d2c1b0a"),
     ("VENDOR=7c9e6679-7425-40de-944b-e07fc1f90ae7", "7c9e6679-7425-40de-944b-e07fc1f90ae7"),
+    ("MAILER=qWzRtYpKmN", "qWzRtYpKmN"),
     ("LEGACY=p@ss!word", "p@ss!word"),
     ("# OLD_TOKEN=retired-value", "retired-value"),
     ("WIFI_PASSPHRASE=芝麻开门", "芝麻开门"),
@@ -76,6 +77,14 @@ fn what_came_from_such_a_file_is_left_out_but_for_backups() {
     for text in [whole, project.read(backup)] {
         assert!(text.contains("DB_PASS=hunter") && !text.contains("left out"), "{text}");
     }
+}
+
+#[test]
+fn a_file_as_windows_saves_it_gives_the_same_values() {
+    let utf16: Vec<u8> = "\u{feff}DB_PASS=hunter\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let project = Project::with_files([(".ENV", utf16)]);
+    let id = project.turn(&["hello"], [say("It is hunter.")]);
+    assert_eq!(said(&project, &id)[1], "answer: It is [masked].");
 }
 
 #[test]

@@ -74,26 +74,14 @@ pub(super) fn remove(
     for (family, id) in ids.filter_map(|id| Some((Family::of(&id)?, id))) {
         families.entry((Some(&family) == own.as_ref(), family)).or_default().insert(id);
     }
+    let is_branch = doomed.iter().any(|(_, facts)| facts.parent.is_some());
     for ((_, family), ids) in &families {
-        let rows = agent.store.family(family)?;
-        let has_survivors = rows.iter().any(|row| !ids.contains(&row.id));
-        let mut gone: Vec<_> = ids.iter().cloned().collect();
-        if rows.iter().any(|row| row.parent.as_ref().and_then(Family::of).as_ref() == Some(family)) {
-            // Sessions that were deleted earlier may have left output for their branches.
-            let is_deleted = |id: &SessionId| rows.iter().all(|row| row.id != *id);
-            gone.extend(output::owners(agent, family).into_iter().filter(is_deleted));
-        }
         let erase_the_rest = |staying| {
-            if !has_survivors {
-                gone.iter().try_for_each(|id| output::erase(&agent.spill(id)))?;
-            }
+            output::release(agent, family, ids, is_branch)?;
             rewind::release(agent, family, staying, &facts.place.folder)
         };
         if !agent.store.delete(family, ids, last, erase_the_rest)? {
             return Err(Error::Busy);
-        }
-        if has_survivors {
-            output::erase_unnamed(agent, family, &gone)?;
         }
         agent.sessions().iter().filter(|open| ids.contains(&open.id)).for_each(|open| open.wake());
     }

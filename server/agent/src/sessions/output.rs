@@ -1,5 +1,6 @@
 //! The files in `output/SESSION/`. A branch's history names those of the sessions before it, so a family shares them.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -24,17 +25,26 @@ fn root(agent: &Agent) -> PathBuf {
 }
 
 /// The sessions of a family that have a folder, deleted ones too.
-pub(super) fn owners(agent: &Agent, family: &Family) -> Vec<SessionId> {
+fn owners(agent: &Agent, family: &Family) -> Vec<SessionId> {
     let entries = fs::read_dir(root(agent)).into_iter().flatten().flatten();
     let ids = entries.filter_map(|entry| entry.file_name().into_string().ok()).map(SessionId);
     ids.filter(|id| Family::of(id).as_ref() == Some(family)).collect()
 }
 
-/// Removes the files of deleted sessions, but for those that their family's log still names.
-pub(super) fn erase_unnamed(agent: &Agent, family: &Family, deleted: &[SessionId]) -> Result<()> {
-    let pattern = format!(r"(?-u){family}-[0-9a-f]{{12}}/[\w-]+(?:\.\w+)*");
-    let named = agent.store.matches(family, &regex::bytes::Regex::new(&pattern).map_err(Error::failed)?)?;
-    for id in deleted {
+/// Removes the files of sessions that are being deleted, but for those that a remaining session's history names.
+/// The log must be locked. Only a branch can be the last to name what sessions that were deleted earlier left.
+pub(super) fn release(agent: &Agent, family: &Family, doomed: &HashSet<SessionId>, is_branch: bool) -> Result<()> {
+    let mut deleted: Vec<_> = doomed.iter().filter(|id| agent.spill(id).exists()).cloned().collect();
+    if is_branch {
+        let living = agent.store.family(family)?;
+        deleted.extend(owners(agent, family).into_iter().filter(|id| living.iter().all(|row| row.id != *id)));
+    }
+    if deleted.is_empty() {
+        return Ok(());
+    }
+    let pattern = regex::bytes::Regex::new(&format!(r"(?-u){family}-[0-9a-f]{{12}}/[\w-]+(?:\.\w+)*"));
+    let named = agent.store.staying_matches(family, doomed, &pattern.map_err(Error::failed)?)?;
+    for id in &deleted {
         let folder = agent.spill(id);
         if !named.iter().any(|name| name.starts_with(&id.0)) {
             erase(&folder)?;

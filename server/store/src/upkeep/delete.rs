@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::io::{self, BufWriter, Read, Write};
 
+use regex::bytes::Regex;
 use tine_protocol::SessionId;
 
 use super::outline::{Line, Outline};
@@ -49,13 +50,21 @@ impl Store {
         Ok(true)
     }
 
-    /// Every match of `pattern` in a family's log.
-    pub fn matches(&self, family: &Family, pattern: &regex::bytes::Regex) -> Result<HashSet<String>> {
+    /// Every match of `pattern` in those entries of a family that would stay if `sessions` were deleted.
+    pub fn staying_matches(
+        &self,
+        family: &Family,
+        sessions: &HashSet<SessionId>,
+        pattern: &Regex,
+    ) -> Result<HashSet<String>> {
         let mut found = HashSet::new();
         let Some(log) = Log::open(self.log_path(family))? else { return Ok(found) };
-        let mut lines = lines::Forward::new(&log.file, 0);
-        while let Some((_, line)) = lines.next().at(&log.path)? {
-            found.extend(pattern.find_iter(line).map(|hit| String::from_utf8_lossy(hit.as_bytes()).into_owned()));
+        let outline = Outline::read(&log)?;
+        for (line, stays) in outline.lines.iter().zip(kept(&outline, family, sessions)) {
+            if stays && line.head.is_some() {
+                let bytes = lines::line_at(&log.file, line.at, lines::MAX_LINE).at(&log.path)?;
+                found.extend(pattern.find_iter(&bytes).map(|hit| String::from_utf8_lossy(hit.as_bytes()).into_owned()));
+            }
         }
         Ok(found)
     }

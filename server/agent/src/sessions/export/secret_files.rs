@@ -244,5 +244,7 @@ fn text_of(path: &Path) -> String {
     {
         tracing::debug!("cannot read {} for values to mask: {error}", path.display());
     }
-    if bytes.contains(&0) { String::new() } else { String::from_utf8_lossy(&bytes).into_owned() }
+    // It follows a byte order mark, as in a file that PowerShell wrote.
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    if text.contains('\0') { String::new() } else { text.into_owned() }
 }

@@ -108,5 +108,7 @@ fn pieces(value: &str) -> impl Iterator<Item = &str> {
 fn is_random(piece: &str) -> bool {
     let has_digit = piece.contains(|letter: char| letter.is_ascii_digit());
     let has_letter = piece.contains(|letter: char| letter.is_ascii_alphabetic());
-    piece.len() >= 20 || piece.len() >= 8 && has_digit && has_letter
+    let capitals = piece.bytes().filter(u8::is_ascii_uppercase).count();
+    let mixes_cases = capitals >= 4 && piece.len() - capitals >= 4;
+    piece.len() >= 20 || piece.len() >= 8 && (has_digit && has_letter || mixes_cases)
 }

@@ -61,6 +61,7 @@ pub struct Reader<'a> {
     /// Where a fork's root may be found.
     files: &'a [PathBuf],
     claude_folders: claude::Folders,
+    codex_subagents: codex::Subagents,
 }
 
 /// The fields of a first line that tell its format.
@@ -83,7 +84,7 @@ impl Opening {
 
 impl<'a> Reader<'a> {
     pub fn new(files: &'a [PathBuf]) -> Self {
-        Self { files, claude_folders: claude::Folders::default() }
+        Self { files, claude_folders: claude::Folders::default(), codex_subagents: codex::Subagents::among(files) }
     }
 
     /// The sessions in a transcript of Claude Code or Codex, a bundle, or a log. Only a log has more than one.
@@ -92,7 +93,9 @@ impl<'a> Reader<'a> {
         let found = match source.first::<Opening>()?.unwrap_or_default() {
             Opening { bundle: Some(version), .. } => return Ok(vec![bundle::read(&source, version)?]),
             Opening { tine: Some(_), .. } => return tine_log::read(path),
-            opening if opening.is_codex() || codex::is_one_document(&source) => codex::read(&source, self.files)?,
+            opening if opening.is_codex() || codex::is_one_document(&source) => {
+                codex::read(&source, self.files, &self.codex_subagents)?
+            }
             _ => claude::read(&source, &mut self.claude_folders)?,
         };
         let said = |step: &Step| matches!(step.record, Record::Prompt(_) | Record::Reply(_) | Record::Compaction(_));

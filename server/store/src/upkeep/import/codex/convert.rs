@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use tine_model::{Block, CallResult, Image};
 
-use super::line::{Compacted, Content, Event, Item, Line, Part};
+use super::line::{self, Compacted, Content, Event, Item, Line, Part};
 use crate::record::{Compaction, Note, Record, Topic, Typed};
 use crate::upkeep::import::LeftOut;
 use crate::upkeep::import::builder::{self, Builder};
+use crate::upkeep::import::source::{Fault, Source};
 
 /// How injected text begins in files from before each part was labelled.
 const INJECTED: [&str; 5] =
@@ -65,14 +66,30 @@ pub struct Converter {
     pub builder: Builder,
     pub folder: Option<PathBuf>,
     pub name: Option<String>,
-    pub rewound: usize,
+    rewound: usize,
     model: String,
     /// The reply under way: its records run together, its time and its blocks.
     reply: (String, i64, Vec<Block>),
 }
 
 impl Converter {
-    pub fn line(&mut self, line: &Line, time: i64, left_out: &mut LeftOut) -> serde_json::Result<()> {
+    /// Takes in a file's records, up to the one whose ordinal is `end`.
+    pub fn read(&mut self, source: &Source, end: u64, left_out: &mut LeftOut) -> Result<(), Fault> {
+        // In the older layouts only the first line has a time.
+        let mut timestamp = None;
+        line::each(source, left_out, |mut line, left_out| {
+            timestamp = line.timestamp.take().or(timestamp.take());
+            let is_wanted = line.ordinal.is_none_or(|ordinal| ordinal < end);
+            if is_wanted && self.line(&line, source.time(timestamp.as_deref()), left_out).is_err() {
+                left_out.unreadable();
+            }
+        })?;
+        self.end_reply();
+        left_out.rewound(std::mem::take(&mut self.rewound));
+        Ok(())
+    }
+
+    fn line(&mut self, line: &Line, time: i64, left_out: &mut LeftOut) -> serde_json::Result<()> {
         let raw = line.payload.get();
         match &*line.kind {
             "response_item" => self.item(raw, time, serde_json::from_str(raw)?, left_out),
@@ -149,7 +166,7 @@ impl Converter {
         self.builder.prompt(raw, time, text, images, editor_context);
     }
 
-    pub fn end_reply(&mut self) {
+    fn end_reply(&mut self) {
         let (key, time, blocks) = std::mem::take(&mut self.reply);
         if !blocks.is_empty() {
             self.builder.reply(&key, time, &self.model, blocks);

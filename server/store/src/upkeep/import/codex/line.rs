@@ -69,6 +69,7 @@ pub struct Meta {
     pub id: String,
     pub cwd: Option<PathBuf>,
     pub forked_from_id: Option<String>,
+    parent_thread_id: Option<String>,
     pub history_base: Option<Base>,
     #[serde(default)]
     pub source: Value,
@@ -83,6 +84,16 @@ pub struct Base {
 }
 
 impl Meta {
+    pub fn is_subagent(&self) -> bool {
+        self.source.get("subagent").is_some()
+    }
+
+    /// The thread that started this one as a subagent.
+    pub fn starter(&self) -> Option<&str> {
+        let spawned_by = self.source["subagent"]["thread_spawn"]["parent_thread_id"].as_str();
+        if self.is_subagent() { spawned_by.or(self.parent_thread_id.as_deref()) } else { None }
+    }
+
     /// If the first line is lost, the file's name stands in for the id.
     pub fn of(source: &Source) -> Result<Self, Fault> {
         let first = match is_one_document(source) {

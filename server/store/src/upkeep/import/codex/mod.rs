@@ -2,6 +2,7 @@
 
 mod convert;
 mod line;
+mod subagents;
 
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use convert::Converter;
 use line::Meta;
 pub(super) use line::is_one_document;
 use serde::Deserialize;
+pub(super) use subagents::Subagents;
 
 use super::source::{Fault, Source};
 use super::{Found, Transcript, builder, files_in, stem};
@@ -49,9 +51,9 @@ fn name(path: &Path, thread: &str) -> Option<String> {
     name
 }
 
-pub(super) fn read(source: &Source, others: &[PathBuf]) -> Result<Found, Fault> {
+pub(super) fn read(source: &Source, others: &[PathBuf], subagents: &Subagents) -> Result<Found, Fault> {
     let own = Meta::of(source)?;
-    if own.source.get("subagent").is_some() {
+    if own.is_subagent() {
         return Err(Fault::Subagent);
     }
     let mut found = Found { forked_from: own.forked_from_id.clone(), ..Found::default() };
@@ -74,24 +76,15 @@ pub(super) fn read(source: &Source, others: &[PathBuf]) -> Result<Found, Fault> 
     }
     let mut converter = Converter::default();
     for (source, _, end) in line.iter().rev().filter(|(.., end)| *end > 0) {
-        // In the older layouts only the first line has a time.
-        let mut timestamp = None;
-        line::each(source, &mut found.left_out, |mut line, left_out| {
-            timestamp = line.timestamp.take().or(timestamp.take());
-            let is_inherited = line.ordinal.is_none_or(|ordinal| ordinal < *end);
-            if is_inherited && converter.line(&line, source.time(timestamp.as_deref()), left_out).is_err() {
-                left_out.unreadable();
-            }
-        })?;
-        converter.end_reply();
+        converter.read(source, *end, &mut found.left_out)?;
     }
-    found.left_out.rewound(converter.rewound);
     let family = Family::derive(format!("codex {root}").as_bytes());
     let facts = Facts {
         name: name(&source.path, &own.id).or(converter.name),
         parent: own.forked_from_id.map(|parent| family.derive_session(parent.as_bytes())),
         ..builder::facts(&own.id, own.cwd.or(converter.folder), own.git["branch"].as_str().map(Into::into))
     };
-    let session = Transcript { id: family.derive_session(own.id.as_bytes()), facts, steps: converter.builder.steps };
-    Ok(Found { session, ..found })
+    found.session = Transcript { id: family.derive_session(own.id.as_bytes()), facts, steps: converter.builder.steps };
+    subagents.add(&own.id, &family, &mut found);
+    Ok(found)
 }
