@@ -14,6 +14,7 @@ const ACTIONS: Partial<Record<string, string>> = {
   remove: "close",
   rename: "edit",
   rewind: "history",
+  send: "arrow-up",
   star: "star-empty",
   undo: "discard",
 };

@@ -25,6 +25,7 @@ export type ToPage =
   | { type: "context"; report: ContextReport; open: boolean }
   | { type: "aside"; aside: Aside }
   | { type: "field"; field: Field }
+  | { type: "closeField" }
   | { type: "focus" };
 
 export type FromPage =
@@ -36,7 +37,7 @@ export type FromPage =
   | { type: "command"; command: string; sessionId?: string; refreshContext?: boolean }
   | { type: "sessionCommand"; command: string }
   | { type: "cancel" }
-  | { type: "answer"; approvalId: string; choiceId: string }
+  | { type: "answer"; approvalId: string; choiceId: string; fieldText: string | undefined }
   | { type: "review"; approvalId: string }
   | { type: "field"; text: string | undefined }
   | { type: "complete"; text: string }

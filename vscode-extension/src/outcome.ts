@@ -48,8 +48,9 @@ export async function present(
     if (row) await pane.run(row.command, subject);
   }
   if (outcome.ask) {
-    const text = await pane.ask(outcome.ask.field);
-    if (text !== undefined) await pane.run(outcome.ask.command, subject, text);
+    const { field, command, cancel } = outcome.ask;
+    const answered = await pane.ask(field, (text) => pane.run(command, subject, text));
+    if (!answered && cancel !== undefined) await pane.run(cancel, subject);
   }
   if (outcome.exit) pane.frame.close();
 }

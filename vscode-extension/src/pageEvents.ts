@@ -45,7 +45,7 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
     case "cancel":
       return pane.cancel();
     case "answer":
-      return pane.answer(message.approvalId, message.choiceId);
+      return pane.answer(message.approvalId, message.choiceId, message.fieldText);
     case "review":
       return reviews.show(pane, message.approvalId);
     case "field": {

@@ -48,6 +48,8 @@ export class Pane {
   private draftKey: string;
   private pending = 0;
   private answerField: ((text: string | undefined) => void) | undefined;
+  /** The choice whose field is open in the page. */
+  private choosing: { approvalId: string; choiceId: string } | undefined;
 
   constructor(
     readonly tine: Tine,
@@ -202,19 +204,45 @@ export class Pane {
     if (this.sessionId) await this.tine.server.request("tine/cancel", { sessionId: this.sessionId });
   }
 
-  async answer(approvalId: string, choiceId: string): Promise<void> {
+  /** `fieldText` is what the page's field holds, if it is open. */
+  async answer(approvalId: string, choiceId: string, fieldText?: string): Promise<void> {
     const { sessionId } = this;
-    const choice = this.snapshot?.approvals
-      .find(({ id }) => id === approvalId)
-      ?.choices.find(({ id }) => id === choiceId);
-    if (!sessionId || !choice) return;
-    const text = choice.field && (await this.ask(choice.field));
-    if (choice.field && text === undefined) return;
-    await this.tine.server.request("tine/answer", { sessionId, approvalId, choice: choice.id, text });
+    const approval = this.snapshot?.approvals.find(({ id }) => id === approvalId);
+    const choice = approval?.choices.find(({ id }) => id === choiceId);
+    if (!sessionId || !approval || !choice) return;
+    const send = (text?: string) =>
+      this.tine.server.request("tine/answer", { sessionId, approvalId, choice: choiceId, text });
+    const open = this.choosing?.approvalId === approvalId ? this.choosing.choiceId : undefined;
+    if (open === choiceId && fieldText !== undefined) return this.focus();
+    if (!choice.field) {
+      await send(open !== undefined && open === approval.editChoice ? fieldText : undefined);
+      if (open !== undefined && this.choosing?.approvalId === approvalId) this.page.post({ type: "closeField" });
+      return;
+    }
+    const choosing = { approvalId, choiceId };
+    if (choice.field.multiline) this.choosing = choosing;
+    try {
+      await this.ask(choice.field, send);
+    } finally {
+      if (this.choosing === choosing) this.choosing = undefined;
+    }
+  }
+
+  /** Asks for text and sends it. False if the user gave none. An edit that is refused goes to the input box. */
+  async ask(field: Field, send: (text: string) => Promise<unknown>): Promise<boolean> {
+    const text = await this.read(field);
+    if (text === undefined) return false;
+    try {
+      await send(text);
+    } catch (error) {
+      if (field.multiline && text !== field.value) this.insert({ text });
+      throw error;
+    }
+    return true;
   }
 
   /** Asks for one line in VS Code's input box, and for more in the page. */
-  async ask(field: Field): Promise<string | undefined> {
+  private async read(field: Field): Promise<string | undefined> {
     if (!field.multiline) {
       const { title, value, secret } = field;
       const options = { title: withoutIcons(title), value, password: secret, ignoreFocusOut: true };

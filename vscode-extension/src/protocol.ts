@@ -69,7 +69,7 @@ export interface AnswerParams {
   approvalId: ApprovalId;
   /** The id of one of its choices. */
   choice: string;
-  /** For a choice that has a field. */
+  /** For a choice that has a field, or as the approval's `editChoice` says. */
   text?: string;
 }
 
@@ -84,6 +84,11 @@ export interface Approval {
   /** The edit to review. */
   edit?: FileDiff;
   choices: Choice[];
+  /**
+   * The id of the choice whose field edits `text`. If that field is open when the user takes a choice that has no
+   * field, send what it holds as the answer's `text`.
+   */
+  editChoice?: string;
 }
 
 /** Names a pending approval. */
@@ -103,6 +108,8 @@ export interface Aside {
 export interface Ask {
   field: Field;
   command: string;
+  /** Send this with `tine/command` if the user gives no answer. */
+  cancel?: string;
 }
 
 /** Goes with a prompt. */
@@ -542,11 +549,13 @@ export type PromptRef = number | ItemId;
 /** A pull request's number or URL. */
 export type PullRequest = number | string;
 
-/** A prompt that waits for the next tool boundary. */
+/** A prompt that waits for the next tool boundary or, if it is held, for the user. */
 export interface QueuedPrompt {
   id: ItemId;
   text: string;
-  /** `edit` and `remove`. */
+  /** Present while it will not be sent by itself: a word or two that says why. */
+  held?: string;
+  /** `edit` and `remove`, and `send` if it will not be sent by itself. */
   actions: Action[];
 }
 

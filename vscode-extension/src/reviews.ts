@@ -6,12 +6,21 @@ import { detach } from "./errors";
 import type { Pane } from "./pane";
 import type { Tine } from "./tine";
 
+/** Longer than a double click, and than a keyboard waits before it repeats a key. */
+const PAUSE_MS = 700;
+
 export class Reviews {
   /** The diff's right-hand side, by approval. */
   private readonly open = new Map<string, Promise<vscode.Uri>>();
+  /** The choice that a command last took in this turn. */
+  private lastChoice: string | undefined;
+  /** When the approvals last changed, or a command last tried to answer one. */
+  private pauseStart = -Infinity;
 
   constructor(private readonly tine: Tine) {
     tine.sessions.onChange((change) => {
+      if (change.kind === "update" && change.update.approvals) this.pauseStart = performance.now();
+      if (change.kind === "update" && change.ended) this.lastChoice = undefined;
       if (change.kind !== "update" || change.update.approvals) this.sync();
     });
     tine.panes.changed.event(() => {
@@ -32,6 +41,7 @@ export class Reviews {
   /** Answers the approval whose diff is in front, else the active pane's first. */
   async answer(choiceId: string, clicked?: vscode.Uri): Promise<void> {
     const { panes } = this.tine;
+    if (this.isRepeat(choiceId)) return;
     for (const pane of panes.all) {
       for (const { id } of pane.snapshot?.approvals ?? []) {
         const uri = await this.open.get(id);
@@ -44,6 +54,14 @@ export class Reviews {
     // What is allowed must have been on screen.
     if (panes.active.frame.visible()) await panes.active.answer(first.id, choiceId);
     else await panes.active.focus();
+  }
+
+  /** A double click or a held key must not answer the next approval too, so the same choice needs a pause. */
+  private isRepeat(choiceId: string): boolean {
+    const repeat = choiceId === this.lastChoice && performance.now() - this.pauseStart < PAUSE_MS;
+    this.lastChoice = choiceId;
+    this.pauseStart = performance.now();
+    return repeat;
   }
 
   private sync(): void {

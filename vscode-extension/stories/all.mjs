@@ -3,6 +3,7 @@
 import "./conversation.mjs";
 import "./input.mjs";
 import "./approvals.mjs";
+import "./seen.mjs";
 import "./sessions.mjs";
 import "./context.mjs";
 import "./rewind.mjs";

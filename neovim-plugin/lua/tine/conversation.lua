@@ -1,4 +1,4 @@
--- What the user does to a pane's session: prompt, command, answer, stop.
+-- What the user does to a pane's session: prompt, command, stop.
 
 local outcome = require("tine.outcome")
 local report = require("tine.report")
@@ -51,6 +51,7 @@ end
 function M.send(pane, draft)
   local origin = outcome.origin(pane)
   origin.typed = true
+  require("tine.approval").forget_last()
   pane:follow()
   if runs_without_session(pane, draft.text) then
     return outcome.run(draft.text, origin)
@@ -90,23 +91,6 @@ function M.open(pane, method, params)
   params.workspace = server.workspace()
   server.request(method, params, function(snapshot)
     outcome.show({ open = snapshot }, origin)
-  end)
-end
-
----@param session tine.Session
----@param approval tine.Approval
----@param choice tine.Choice
-function M.answer(session, approval, choice)
-  local function send(text)
-    server.request("tine/answer", { sessionId = session.id, approvalId = approval.id, choice = choice.id, text = text })
-  end
-  if not choice.field then
-    return send(nil)
-  end
-  require("tine.view.field").ask(choice.field, function(text)
-    if text then
-      send(text)
-    end
   end)
 end
 

@@ -1,6 +1,7 @@
 -- Runs the server's commands and shows what they give. Every menu and dialog passes through here.
 
 local Pane = require("tine.pane")
+local field = require("tine.view.field")
 local menu = require("tine.view.menu")
 local report = require("tine.report")
 local server = require("tine.server")
@@ -46,11 +47,13 @@ end
 ---@param command string
 ---@param origin tine.Origin
 ---@param input? string
-function M.run(command, origin, input)
+---@param typed_in? tine.Field The field that `input` comes from.
+function M.run(command, origin, input, typed_in)
   local params = { sessionId = origin.session_id, workspace = server.workspace(), command = command, input = input }
   server.request("tine/command", params, function(outcome)
     M.show(outcome, origin)
   end, function(message)
+    field.give_back(typed_in, input)
     report.error(message)
     if origin.done then
       origin.done()
@@ -135,11 +138,14 @@ local function go_on(outcome, origin)
       M.run(row.command, origin)
     end)
   elseif outcome.ask then
-    require("tine.view.field").ask(outcome.ask.field, function(text)
-      if not text then
-        return finish(origin)
+    field.ask(outcome.ask.field, function(text)
+      if text then
+        M.run(outcome.ask.command, origin, text, outcome.ask.field)
+      elseif outcome.ask.cancel then
+        M.run(outcome.ask.cancel, origin)
+      else
+        finish(origin)
       end
-      M.run(outcome.ask.command, origin, text)
     end)
   else
     finish(origin)

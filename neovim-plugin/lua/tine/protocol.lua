@@ -41,7 +41,7 @@
 ---@field approvalId tine.ApprovalId
 --- The id of one of its choices.
 ---@field choice string
---- For a choice that has a field.
+--- For a choice that has a field, or as the approval's `editChoice` says.
 ---@field text? string
 
 --- Something that a turn asks of the user: a permission, a question, a plan to accept, a folder to trust.
@@ -55,6 +55,9 @@
 --- The edit to review.
 ---@field edit? tine.FileDiff
 ---@field choices tine.Choice[]
+--- The id of the choice whose field edits `text`. If that field is open when the user takes a choice that has no field,
+--- send what it holds as the answer's `text`.
+---@field editChoice? string
 
 --- Names a pending approval.
 ---@alias tine.ApprovalId string
@@ -72,6 +75,8 @@
 ---@class tine.Ask
 ---@field field tine.Field
 ---@field command string
+--- Send this with `tine/command` if the user gives no answer.
+---@field cancel? string
 
 --- Goes with a prompt.
 ---@alias tine.Attachment
@@ -473,11 +478,13 @@
 ---| integer
 ---| string
 
---- A prompt that waits for the next tool boundary.
+--- A prompt that waits for the next tool boundary or, if it is held, for the user.
 ---@class tine.QueuedPrompt
 ---@field id tine.ItemId
 ---@field text string
---- `edit` and `remove`.
+--- Present while it will not be sent by itself: a word or two that says why.
+---@field held? string
+--- `edit` and `remove`, and `send` if it will not be sent by itself.
 ---@field actions tine.Action[]
 
 --- What to do with a file that both the session and someone else changed.

@@ -1,6 +1,10 @@
 //! Wording numbers and quoting text for the user.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use jiff::tz::TimeZone;
+use regex::{Captures, Regex};
 
 /// Such as `950`, `24.1k` or `1M`.
 pub fn tokens(count: u64) -> String {
@@ -32,6 +36,25 @@ pub fn line(text: &str, length: usize) -> String {
     let mut letters = words.flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
     let line: String = letters.by_ref().take(length).collect();
     if letters.next().is_some() { line + "…" } else { line }
+}
+
+/// `text` with each character that is invisible, passes for a space or reorders others written as `⟨U+202E⟩`.
+pub fn reveal(text: &str) -> Cow<'_, str> {
+    static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
+        // The selector that draws a symbol as an emoji does show, so it is matched with its symbol and kept.
+        let emoji = r"\p{Extended_Pictographic}\x{FE0F}";
+        let hidden = r"[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}\x{2800}--[ \t\n]]";
+        Regex::new(&format!("{emoji}|({hidden})")).expect("the pattern is valid")
+    });
+    // Most text is plain, and spares compiling the pattern.
+    let plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t' | b'\n'));
+    if plain || HIDDEN.captures_iter(text).all(|found| found.get(1).is_none()) {
+        return text.into();
+    }
+    HIDDEN.replace_all(text, |found: &Captures<'_>| match found.get(1) {
+        Some(hidden) => hidden.as_str().chars().map(|letter| format!("⟨U+{:04X}⟩", u32::from(letter))).collect(),
+        None => found[0].to_owned(),
+    })
 }
 
 fn ticks(text: &str, least: usize) -> String {

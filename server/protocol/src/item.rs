@@ -109,6 +109,17 @@ pub struct FileDiff {
     pub diff: String,
 }
 
+impl FileDiff {
+    /// Whether both remove and add the same lines in the same file, whatever else that file holds.
+    pub fn is_same_change(&self, other: &Self) -> bool {
+        self.path == other.path && self.changed_lines().eq(other.changed_lines())
+    }
+
+    fn changed_lines(&self) -> impl Iterator<Item = &str> {
+        self.diff.split(['\n', '\r']).filter(|line| line.starts_with(['+', '-']))
+    }
+}
+
 /// Goes with a prompt.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -154,11 +154,14 @@ impl MenuRow {
 }
 
 /// Ask for text, then send `command` with `tine/command`, the text as its `input`.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Ask {
     pub field: Field,
     pub command: String,
+    /// Send this with `tine/command` if the user gives no answer.
+    pub cancel: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -173,8 +176,10 @@ pub struct Field {
 }
 
 impl Field {
+    /// A field of one line, unless `value` has several: a frontend's one-line box would strip their ends.
     pub fn line(title: impl Into<String>, value: impl Into<String>) -> Self {
-        Self { title: title.into(), value: value.into(), ..Self::default() }
+        let value = value.into();
+        Self { title: title.into(), multiline: value.contains('\n'), value, secret: false }
     }
 
     pub fn lines(title: impl Into<String>, value: impl Into<String>) -> Self {
@@ -183,6 +188,6 @@ impl Field {
 
     /// Asks for this field on behalf of `command`.
     pub fn ask(self, command: impl Into<String>) -> Outcome {
-        Ask { field: self, command: command.into() }.into()
+        Ask { field: self, command: command.into(), cancel: None }.into()
     }
 }

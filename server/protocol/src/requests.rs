@@ -99,7 +99,7 @@ pub struct AnswerParams {
     pub approval_id: ApprovalId,
     /// The id of one of its choices.
     pub choice: String,
-    /// For a choice that has a field.
+    /// For a choice that has a field, or as the approval's `editChoice` says.
     pub text: Option<String>,
 }
 

@@ -161,13 +161,16 @@ pub enum TodoStatus {
     Completed,
 }
 
-/// A prompt that waits for the next tool boundary.
+/// A prompt that waits for the next tool boundary or, if it is held, for the user.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct QueuedPrompt {
     pub id: ItemId,
     pub text: String,
-    /// `edit` and `remove`.
+    /// Present while it will not be sent by itself: a word or two that says why.
+    pub held: Option<String>,
+    /// `edit` and `remove`, and `send` if it will not be sent by itself.
     pub actions: Vec<Action>,
 }
 
@@ -185,6 +188,9 @@ pub struct Approval {
     /// The edit to review.
     pub edit: Option<FileDiff>,
     pub choices: Vec<Choice>,
+    /// The id of the choice whose field edits `text`. If that field is open when the user takes a choice that has no
+    /// field, send what it holds as the answer's `text`.
+    pub edit_choice: Option<String>,
 }
 
 #[skip_serializing_none]

@@ -49,6 +49,7 @@ impl State {
                 }
                 self.facts = (**facts).clone();
                 self.standing.queue.clear();
+                self.standing.held.clear();
                 self.deleted = false;
             }
             Record::Deleted => self.deleted = true,
@@ -80,9 +81,17 @@ impl State {
             Record::Plan(plan) => self.standing.plan = Some(plan.clone()),
             Record::Spend(spend) => self.facts.spent.entry(spend.model.clone()).or_default().add(&spend.spent),
             Record::Queue(prompt) => self.standing.queue.push((entry.id(), prompt.clone())),
-            Record::Requeue { entry, text: None } => self.standing.queue.retain(|(id, _)| id != entry),
-            Record::Requeue { entry, text: Some(text) } => {
+            Record::Held { entry, reason: Some(reason) } => _ = self.standing.held.insert(*entry, *reason),
+            Record::Held { entry, reason: None } => _ = self.standing.held.remove(entry),
+            Record::Requeue { entry, text: None, .. } => {
+                self.standing.queue.retain(|(id, _)| id != entry);
+                self.standing.held.remove(entry);
+            }
+            Record::Requeue { entry, text: Some(text), with } => {
                 if let Some((_, prompt)) = self.standing.queue.iter_mut().find(|(id, _)| id == entry) {
+                    if let Some(with) = with {
+                        prompt.clone_from(with);
+                    }
                     prompt.text.clone_from(text);
                 }
             }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures::future::BoxFuture;
 use serde_json::{Map, Value};
+use tine_protocol::FileDiff;
 
 use crate::{Decision, Environment, Jobs, Policy, Seen, paths};
 
@@ -34,6 +35,8 @@ pub struct Workspace {
     /// Also decides whether commands run in the sandbox, so check and run a call with the same one.
     pub policy: Arc<Policy>,
     pub jobs: Jobs,
+    /// The edit that the user allowed for one call. It is not made if it would by now change other lines.
+    pub allowed_edit: Option<Arc<FileDiff>>,
     /// The user saw the call and agreed to it, or typed it. See [`Self::approved`].
     pub(crate) is_approved: bool,
     memory: Arc<Mutex<Memory>>,
@@ -54,6 +57,7 @@ impl Workspace {
             editor: None,
             policy: Arc::new(policy),
             jobs: Jobs::default(),
+            allowed_edit: None,
             is_approved: false,
             memory: Arc::default(),
         }

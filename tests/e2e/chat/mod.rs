@@ -1,5 +1,6 @@
 //! The terminal chat.
 
+mod approvals;
 mod picker;
 mod terminal;
 

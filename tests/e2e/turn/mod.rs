@@ -1,6 +1,8 @@
 //! Turns, the store and the command line.
 
+mod approvals;
 mod cancel;
+mod held;
 mod log;
 mod print;
 mod queue;

@@ -2,11 +2,12 @@
 
 import type { Approval } from "../protocol";
 import { fileDiff } from "./code";
-import { button, composing, consume, fill, h, icon, iconButton } from "./dom";
+import { button, consume, fill, h, icon, iconButton, singleClick } from "./dom";
 import { post } from "./host";
+import { foreign, mayEndChord } from "./keys";
 import { markdown } from "./markdown";
 
-/** A key pressed this soon after the card took the focus was meant for the input box. */
+/** A click or a key this soon after the card appeared, or took the focus, was meant for what was there before. */
 const SETTLE_MS = 500;
 /** A choice's key counts only if no other follows this soon. Otherwise it began a word. */
 const ALONE_MS = 400;
@@ -16,8 +17,13 @@ export class ApprovalCard {
   private approval: Approval | undefined;
   private held: { key: string; choice: HTMLElement; timer: number } | undefined;
   private unaskedFocusAt = -Infinity;
+  /** The timer that turns the choices on. */
+  private settling: number | undefined;
 
-  constructor(private readonly focusInput: (typed: string) => void) {
+  constructor(
+    private readonly answer: (approvalId: string, choiceId: string) => void,
+    private readonly focusInput: (typed: string) => void,
+  ) {
     this.element.addEventListener("keydown", (event) => this.press(event));
     this.element.addEventListener("blur", () => (this.unaskedFocusAt = -Infinity));
   }
@@ -36,7 +42,10 @@ export class ApprovalCard {
     }
     const { id, title, text, edit, choices } = approval;
     const buttons = choices.map((choice, index) => {
-      const answer = () => post({ type: "answer", approvalId: id, choiceId: choice.id });
+      const answer = singleClick(() => {
+        if (this.settling === undefined) this.answer(id, choice.id);
+        else this.settle();
+      });
       const key = h("kbd", { "aria-hidden": "true" }, choice.key);
       const element = button(index === 0 ? "choice first" : "choice", answer, key, h("span", {}, choice.label));
       element.ariaKeyShortcuts = choice.key;
@@ -55,6 +64,7 @@ export class ApprovalCard {
       h("div", "subject", text !== "" && markdown(text), edit && fileDiff(edit.diff, { context: false })),
       h("div", "choices", ...buttons),
     );
+    this.settle();
     if (hadFocus) this.takeFocus();
     return true;
   }
@@ -64,11 +74,24 @@ export class ApprovalCard {
     this.element.focus({ preventScroll: true });
   }
 
+  /** Turns the choices off until clicks and keys have paused. */
+  private settle(): void {
+    const disable = (disabled: boolean) => {
+      for (const choice of this.element.querySelectorAll(".choice")) choice.ariaDisabled = String(disabled);
+    };
+    disable(true);
+    clearTimeout(this.settling);
+    this.settling = window.setTimeout(() => {
+      this.settling = undefined;
+      disable(false);
+    }, SETTLE_MS);
+  }
+
   private press(event: KeyboardEvent): void {
     const { key, target } = event;
-    if (!this.approval || composing(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!this.approval || foreign(event) || event.ctrlKey || event.metaKey || event.altKey) return;
     const buttons = [...this.element.querySelectorAll<HTMLElement>(".choice")];
-    const early = event.repeat || performance.now() - this.unaskedFocusAt < SETTLE_MS;
+    const early = event.repeat || mayEndChord(event) || performance.now() - this.unaskedFocusAt < SETTLE_MS;
     const chosen = buttons[this.approval.choices.findIndex((choice) => choice.key === key)];
     if (this.held) {
       if (key === "Enter") this.held.choice.click();
@@ -78,8 +101,11 @@ export class ApprovalCard {
       consume(event);
       const at = buttons.findIndex((choice) => choice === target);
       buttons.at(key === "ArrowDown" ? (at + 1) % buttons.length : Math.max(at, 0) - 1)?.focus();
+    } else if (key === "Enter" && early) {
+      event.preventDefault();
+      this.settle();
     } else if (key === "Enter" && target === this.element) {
-      if (!early) buttons[0]?.click();
+      buttons[0]?.click();
     } else if (chosen && !early) {
       consume(event);
       const timer = window.setTimeout(() => {

@@ -3,8 +3,9 @@
 import type { Draft } from "../messages";
 import { Chips } from "./chips";
 import { CompletionList } from "./completions";
-import { composing, consume, h, iconButton } from "./dom";
+import { consume, h, iconButton } from "./dom";
 import { post } from "./host";
+import { foreign } from "./keys";
 
 export class Composer {
   readonly input = h("textarea", {
@@ -38,7 +39,7 @@ export class Composer {
     this.showRunning(false);
     this.fit();
     input.addEventListener("keydown", (event) => {
-      if (!composing(event) && (this.completions.press(event) || this.press(event))) consume(event);
+      if (!foreign(event) && (this.completions.press(event) || this.press(event))) consume(event);
     });
     input.addEventListener("input", () => {
       this.recalled = undefined;

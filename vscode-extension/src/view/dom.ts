@@ -42,7 +42,16 @@ export function errorText(text: string): Child[] {
   return [icon("error"), h("div", "plain", ...parts)];
 }
 
-export function button(className: string, onClick: () => void, ...children: Child[]): HTMLButtonElement {
+type OnClick = (event: MouseEvent) => void;
+
+/** After the first click of a double click, another button may have moved under the pointer. */
+export function singleClick(run: () => void): OnClick {
+  return ({ detail }) => {
+    if (detail <= 1) run();
+  };
+}
+
+export function button(className: string, onClick: OnClick, ...children: Child[]): HTMLButtonElement {
   const element = h("button", { class: className, type: "button" }, ...children);
   element.addEventListener("click", onClick);
   return element;
@@ -53,7 +62,7 @@ export function labelled<T extends HTMLElement>(element: T, label: string): T {
   return element;
 }
 
-export function iconButton(name: string, label: string, onClick: () => void): HTMLButtonElement {
+export function iconButton(name: string, label: string, onClick: OnClick): HTMLButtonElement {
   return labelled(button("icon", onClick, icon(name)), label);
 }
 
@@ -72,7 +81,11 @@ export function take({ command }: Action): void {
 
 export function actionIcons(actions: Action[], onTake = take): HTMLButtonElement[] {
   return actions.map((action) => {
-    const element = iconButton(actionIcon(action.id), action.label, () => onTake(action));
+    const element = iconButton(
+      actionIcon(action.id),
+      action.label,
+      singleClick(() => onTake(action)),
+    );
     element.dataset.action = action.id;
     return element;
   });
@@ -80,15 +93,13 @@ export function actionIcons(actions: Action[], onTake = take): HTMLButtonElement
 
 export function actionButtons(actions: Action[], { primary = false, onTake = take } = {}): Child {
   const buttons = actions.map((action, index) =>
-    button(primary && index === 0 ? "primary" : "secondary", () => onTake(action), action.label),
+    button(
+      primary && index === 0 ? "primary" : "secondary",
+      singleClick(() => onTake(action)),
+      action.label,
+    ),
   );
   return buttons.length > 0 && h("div", "buttons", ...buttons);
-}
-
-/** A key that belongs to an input method. Safari reports the last one only by its code. */
-export function composing(event: KeyboardEvent): boolean {
-  // eslint-disable-next-line @typescript-eslint/no-deprecated
-  return event.isComposing || event.keyCode === 229;
 }
 
 /** Keeps a key from the browser, and from VS Code, which hears of all that reach the window. */

@@ -1,8 +1,9 @@
 // Asks for text of several lines, such as a plan or a summary to edit.
 
 import type { Field } from "../protocol";
-import { button, composing, consume, h } from "./dom";
+import { button, consume, h } from "./dom";
 import { post } from "./host";
+import { foreign } from "./keys";
 import { Sheet } from "./sheet";
 
 export class FieldSheet extends Sheet {
@@ -15,10 +16,15 @@ export class FieldSheet extends Sheet {
       closed();
     });
     this.input.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.shiftKey || composing(event)) return;
+      if (event.key !== "Enter" || event.shiftKey || foreign(event)) return;
       consume(event);
       this.submit();
     });
+  }
+
+  /** What it holds, while it is open. */
+  get text(): string | undefined {
+    return this.isOpen ? this.input.value : undefined;
   }
 
   ask({ title, value }: Field): void {

@@ -7,10 +7,11 @@ import { ApprovalCard } from "./approval";
 import { AsideSheet } from "./aside";
 import { Composer } from "./composer";
 import { ContextSheet } from "./context";
-import { composing, consume, h } from "./dom";
+import { consume, h } from "./dom";
 import { FieldSheet } from "./field";
 import { Header } from "./header";
 import { post, rememberSession } from "./host";
+import { foreign, watchChords } from "./keys";
 import { markdown } from "./markdown";
 import { Sheet } from "./sheet";
 import { Transcript } from "./transcript";
@@ -27,7 +28,10 @@ const composer = new Composer(() => {
   context.close();
   transcript.toEnd();
 });
-const approval = new ApprovalCard((typed) => composer.type(typed));
+const approval = new ApprovalCard(
+  (approvalId, choiceId) => post({ type: "answer", approvalId, choiceId, fieldText: field.text }),
+  (typed) => composer.type(typed),
+);
 const context = new ContextSheet(sheetClosed);
 const aside = new AsideSheet(sheetClosed);
 const field = new FieldSheet(sheetClosed);
@@ -48,6 +52,7 @@ function focus(): void {
 }
 
 function sheetClosed(): void {
+  queue.element.inert = field.isOpen;
   if (document.hasFocus()) focus();
 }
 
@@ -130,7 +135,11 @@ function receive(message: ToPage): void {
     case "aside":
       return aside.begin(message.aside);
     case "field":
+      // A second edit of a queued prompt would end the first, and so let the prompt go.
+      queue.element.inert = true;
       return field.ask(message.field);
+    case "closeField":
+      return field.close();
     case "focus":
       return focus();
   }
@@ -149,8 +158,9 @@ function escape(event: KeyboardEvent): void {
   if (!sheet) composer.input.focus();
 }
 
+watchChords();
 document.addEventListener("keydown", (event) => {
-  if (composing(event) || event.repeat) return;
+  if (foreign(event) || event.repeat) return;
   const modifier = (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.altKey;
   if (event.key === "Escape") escape(event);
   else if (modifier && event.key === "ArrowDown") composer.input.focus();

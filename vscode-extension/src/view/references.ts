@@ -4,6 +4,7 @@ import type { FromPage } from "../messages";
 import { h } from "./dom";
 import type { Child } from "./dom";
 import { post } from "./host";
+import { foreign } from "./keys";
 
 const NAME = String.raw`[\p{L}\p{N}_.@~/\[\]-]{1,300}\.\p{L}[\p{L}\p{N}]{0,9}`;
 const WHOLE = new RegExp(String.raw`^(${NAME})(?:(?::|#L)(\d+)[-:L\d]*)?$`, "u");
@@ -15,8 +16,8 @@ const FILE_ENDING =
 function link(message: FromPage, title: string): HTMLElement {
   const element = h("a", { role: "link", tabindex: "0", title });
   element.addEventListener("click", () => post(message));
-  element.addEventListener("keydown", ({ key }) => {
-    if (key === "Enter") post(message);
+  element.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !foreign(event)) post(message);
   });
   return element;
 }

@@ -4,6 +4,7 @@ import type { Action, Approval, Item, ItemPage, Snapshot, Update, Welcome } from
 import { actionButtons, button, consume, errorText, fill, h, icon, iconButton } from "./dom";
 import { post } from "./host";
 import { ItemView } from "./item";
+import { foreign } from "./keys";
 import { markdown } from "./markdown";
 
 const END_SLACK_PX = 24;
@@ -34,7 +35,9 @@ export class Transcript {
     this.content.append(footer);
     this.older.hidden = this.jump.hidden = this.welcome.hidden = true;
     scroller.addEventListener("scroll", () => this.scrolled());
-    scroller.addEventListener("keydown", (event) => this.walk(event));
+    scroller.addEventListener("keydown", (event) => {
+      if (!foreign(event)) this.walk(event);
+    });
     // What the user opens stays where they opened it.
     scroller.addEventListener(
       "click",

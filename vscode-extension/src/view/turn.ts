@@ -49,9 +49,10 @@ export class Queue {
   readonly element = h("ul", { class: "queue", "aria-label": "Queued prompts" });
 
   show(queue: QueuedPrompt[]): void {
-    const rows = queue.map(({ text, actions }) =>
-      h("li", { title: text }, icon("watch", "Queued"), h("span", "label", text), ...actionIcons(actions)),
-    );
+    const rows = queue.map(({ text, held, actions }) => {
+      const state = held === undefined ? [icon("watch", "Queued")] : [icon("debug-pause"), h("b", "held", held)];
+      return h("li", { title: text }, ...state, h("span", "label", text), ...actionIcons(actions));
+    });
     fill(this.element, ...rows);
   }
 }

@@ -114,6 +114,11 @@ export class Workbench {
     await this.gauge.waitFor();
   }
 
+  /** Saves the screen in `pictures/`, to be looked at. */
+  picture(name) {
+    return this.page.screenshot({ path: source(`pictures/${name}.png`) });
+  }
+
   panel(place = "side") {
     return eventually(() => Panel.find(this.page, place));
   }

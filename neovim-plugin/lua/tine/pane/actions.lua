@@ -82,7 +82,7 @@ function M.enter(pane)
     origin.session_id = here.session_id or origin.session_id
     outcome.run(here.action.command, origin)
   elseif here.choice and approval then
-    conversation.answer(pane.session, approval, here.choice)
+    require("tine.approval").answer(pane.session, approval, here.choice, "<CR>")
   elseif here.review then
     M.review(pane)
   elseif vim.fn.foldlevel(".") > 0 then

@@ -152,7 +152,7 @@ local function add_state(blocks, session)
     block:row({ { "- " .. TODOS[todo.status][1] .. todo.content, TODOS[todo.status][2] } })
   end
   for _, queued in ipairs(session.queue) do
-    block:row({ { "Queued: ", "TineKey" }, { queued.text } }, { queued = queued })
+    block:row({ { (queued.held or "Queued") .. ": ", "TineKey" }, { queued.text } }, { queued = queued })
   end
   if session.activity ~= "" or session.status == "running" then
     block:row({ { session.activity ~= "" and session.activity or "Working…", "TineRunning" } })

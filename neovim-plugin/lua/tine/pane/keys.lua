@@ -79,6 +79,7 @@ local bindings = {
     { "branch", "gb", "Branch from here", actions.on_item("branch") },
     { "rewind", "R", "Rewind to here", actions.on_item("rewind") },
     { "edit", "c", "Edit a prompt, a queued prompt or a summary", actions.on_item("edit") },
+    { "send_queued", "gs", "Send a queued prompt that is held", actions.on_item("send") },
     { "pin", "p", "Pin or unpin", actions.on_item("pin") },
     { "drop", "x", "Drop from the context, or from the queue", actions.on_item("drop", "remove") },
     { "output", "o", "Open a tool's whole output", actions.on_item("output", "open") },
@@ -178,6 +179,7 @@ function M.map_choices(pane, before)
   if not approval then
     return
   end
+  require("tine.approval").shown()
   for _, choice in ipairs(approval.choices) do
     vim.keymap.set("n", choice.key, function()
       local block, offset = transcript:at_cursor()
@@ -185,7 +187,7 @@ function M.map_choices(pane, before)
         return choice.key
       elseif actions.shown_approval(pane) == approval then
         vim.schedule(function()
-          conversation.answer(pane.session, approval, choice)
+          require("tine.approval").answer(pane.session, approval, choice)
         end)
       end
       return ""

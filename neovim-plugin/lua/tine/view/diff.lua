@@ -97,7 +97,7 @@ function M.review(session, approval)
     local label = (" " .. choice.label):gsub(" ", vim.fn.nr2char(0xa0))
     vim.list_extend(chunks, { { choice.key, "TineKey" }, { label .. "   " } })
     keys[choice.key] = function()
-      require("tine.conversation").answer(session, approval, choice)
+      require("tine.approval").answer(session, approval, choice)
     end
   end
   block:row({ { approval.title, "TineWarning" } })

@@ -7,8 +7,14 @@ local M = {}
 
 local SPARE_LINES = 5
 
+---A field of several lines, which stays open while the user goes to other windows.
+---@class tine.OpenField
+---@field asked tine.Field
+---@field take fun(): string? Closes it as if cancelled and gives its text, unless it is closed already.
+
 ---@param field tine.Field
 ---@param on_text fun(text?: string)
+---@return tine.OpenField
 local function edit(field, on_text)
   local buf = window.scratch("field")
   local lines = text.lines(field.value)
@@ -19,10 +25,13 @@ local function edit(field, on_text)
   window.plain(win)
   -- One Esc too many would throw away what was typed.
   vim.keymap.del("n", "<Esc>", { buffer = buf })
+  local function typed()
+    return table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), "\n")
+  end
   local accepted
   window.map(buf, {
     ["<CR>"] = function()
-      accepted = table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), "\n")
+      accepted = typed()
       window.close(win)
     end,
   })
@@ -32,14 +41,32 @@ local function edit(field, on_text)
       on_text(accepted)
     end),
   })
+  local function take()
+    if vim.api.nvim_buf_is_loaded(buf) then
+      local taken = typed()
+      window.close(win)
+      return taken
+    end
+  end
+  return { asked = field, take = take }
+end
+
+---Puts an edit that the server refused in the input, so that it is not lost.
+---@param field? tine.Field
+---@param typed? string
+function M.give_back(field, typed)
+  if field and field.multiline and typed and typed ~= field.value then
+    require("tine.pane").current():add_to_draft({ text = typed, attachments = {} })
+  end
 end
 
 ---@param field tine.Field
 ---@param on_text fun(text?: string) Given nothing if the user cancels.
+---@return tine.OpenField?
 function M.ask(field, on_text)
   local prompt = text.one_line(field.title):gsub("([^?:.])$", "%1:") .. " "
   if field.multiline then
-    edit(field, on_text)
+    return edit(field, on_text)
   elseif field.secret then
     -- `vim.ui.input` cannot hide text, and would keep it in the input history.
     local typed, secret = pcall(vim.fn.inputsecret, { prompt = prompt, cancelreturn = vim.NIL })

@@ -1,10 +1,11 @@
-//! Commands about the conversation at hand: help, the mode, the queue, and a call's whole output.
+//! Commands about the conversation at hand: help, the mode, and a call's whole output.
 
-use tine_protocol::{Document, Field, ItemId, Menu, MenuRow, Mode, Outcome};
+use tine_protocol::{Document, ItemId, Menu, MenuRow, Mode, Outcome};
 use tine_store::EntryId;
 use tine_store::record::{Note, Record, Topic};
 
 use super::{Command, Invocation};
+use crate::session::queue;
 use crate::{Error, Result, text};
 
 pub(super) const COMMANDS: &[Command] = &[
@@ -13,7 +14,9 @@ pub(super) const COMMANDS: &[Command] = &[
     Command::new("help", "", "List the commands", help),
     Command::new("exit", "", "Close the chat", exit),
     Command::new("quit", "", "", exit),
-    Command::new("queue", "edit|remove ID", "", queue),
+    Command::waiting("queue", "send|remove", "Send or remove the queued prompts", |call| {
+        Box::pin(queue::command(call))
+    }),
     Command::new("output", "ITEM", "", output),
 ];
 
@@ -78,22 +81,6 @@ fn resume_turn(call: Invocation) -> Result<Outcome> {
         "The last turn was cut short. The user asks you to go on with it.",
     ))?;
     Ok(Outcome::default())
-}
-
-fn queue(call: Invocation) -> Result<Outcome> {
-    let session = call.session()?;
-    let (verb, id) = call.arguments.split_once(' ').unwrap_or_default();
-    session.write(|writer| {
-        let queue = &writer.state().standing.queue;
-        let (entry, prompt) = queue.iter().find(|(entry, _)| entry.to_string() == id).cloned().ok_or_else(|| {
-            Error::failed("That prompt has already been delivered. Type a correction, or stop the turn.")
-        })?;
-        if verb == "edit" && call.input.is_none() {
-            return Ok(Field::lines("Edit the queued prompt", prompt.text).ask(format!("/queue edit {id}")));
-        }
-        writer.append(Record::Requeue { entry, text: call.input.clone().filter(|text| !text.trim().is_empty()) })?;
-        Ok(Outcome::default())
-    })
 }
 
 fn output(call: Invocation) -> Result<Outcome> {

@@ -23,7 +23,13 @@ pub async fn run(turn: &Arc<Turn>, item: &ItemId, skill: &Skill, given: &str, ty
     for (index, part) in parts.iter().enumerate() {
         let Part::Shell(command) = part else { continue };
         let input = Map::from_iter([("command".to_owned(), command.as_str().into())]);
-        let call = ToolCall { item: item.clone(), id: format!("{item}.{index}"), name: "Bash".to_owned(), input };
+        let call = ToolCall {
+            item: item.clone(),
+            id: format!("{item}.{index}"),
+            name: "Bash".to_owned(),
+            input,
+            allowed_edit: None,
+        };
         let done = run_command(turn, &shell, call, command).await?;
         outputs.push(done.output.text);
         objections.extend(done.notes);

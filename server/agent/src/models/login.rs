@@ -9,7 +9,7 @@ use secrecy::SecretString;
 use tine_config::{Config, ProfileSettings};
 use tine_model::presets::{self, Preset};
 use tine_model::{Api, Endpoint, ErrorKind};
-use tine_protocol::{Action, Ask, Field, Menu, MenuRow, Outcome};
+use tine_protocol::{Action, Field, Menu, MenuRow, Outcome};
 
 use super::Connection;
 use crate::commands::Invocation;
@@ -237,7 +237,7 @@ pub(super) async fn command(call: Invocation) -> Result<Outcome> {
                 "/login asks questions. A script runs `tine login PROVIDER` and pipes the key in.",
             ));
         }
-        Some(part) => return Ok(Ask { field: login.field(part)?, command: login.command("answer", part) }.into()),
+        Some(part) => return Ok(login.field(part)?.ask(login.command("answer", part))),
         None => {}
     }
     let saved = login.save(&*call.fresh_config()?, key, true).await;

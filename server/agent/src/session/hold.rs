@@ -9,7 +9,7 @@ use tine_store::record::{Prompt, Record, Reply, ToolResult};
 use tine_store::{Draft, TurnLock, Writer};
 use tokio_util::sync::CancellationToken;
 
-use super::{Holding, Inner};
+use super::{Holding, Inner, queue};
 use crate::{Error, Result, Session};
 
 /// A turn that ends sooner than this never pays for watching the store.
@@ -69,21 +69,27 @@ impl Session {
         Hold { session: self.clone(), cancel }
     }
 
-    /// Stops the running turn, whichever process runs it.
+    /// Stops the running turn, whichever process runs it. Queued prompts then wait for the user.
     pub fn cancel(self: &Arc<Self>) -> Result<()> {
-        // Stopping a turn of this process must work even when the disk is full.
-        if let Some(holding) = &self.inner().holding {
-            holding.cancel.cancel();
+        if self.is_held_here() {
+            // The queue stops first, or the turn's end would send it. The turn must stop even when the disk is full.
+            self.stop_queue().unwrap_or_else(|error| tracing::warn!("cannot hold the queued prompts: {error}"));
+            if let Some(turn) = self.turn_here() {
+                turn.cancel();
+            }
             return Ok(());
         }
         self.refresh()?;
-        let running = self.inner().draft.is_some();
-        if running { self.append(Record::Cancel).map(drop) } else { Ok(()) }
+        if self.inner().draft.is_some() {
+            self.stop_queue()?;
+            self.append(Record::Cancel)?;
+        }
+        Ok(())
     }
 
-    /// Moves queued prompts into the conversation. False if there were none.
-    pub(crate) fn deliver_queue(&self) -> Result<bool> {
-        self.write(deliver_queue)
+    /// What stops the turn that this process runs, if it runs one.
+    pub(super) fn turn_here(&self) -> Option<CancellationToken> {
+        self.inner().holding.as_ref().map(|holding| holding.cancel.clone())
     }
 }
 
@@ -96,7 +102,7 @@ impl Drop for Hold {
         // The lock goes while the log is locked, so that no prompt is queued behind a turn that has already ended.
         let next = inner.stored.write(move |writer| {
             close_turn(writer)?;
-            Ok::<_, Error>((!closing && deliver_queue(writer)?).then_some(lock))
+            Ok::<_, Error>((!closing && queue::deliver(writer)?).then_some(lock))
         });
         let next = next.inspect_err(|error| tracing::debug!("cannot end the turn: {error}")).ok().flatten();
         inner.draft = next.is_some().then(Draft::default);
@@ -108,14 +114,6 @@ impl Drop for Hold {
             hold.run_turn();
         }
     }
-}
-
-pub(super) fn deliver_queue(writer: &mut Writer<'_>) -> Result<bool> {
-    let queue = writer.state().standing.queue.clone();
-    for (id, prompt) in &queue {
-        add_prompt(writer, Prompt { queued: Some(*id), ..prompt.clone() })?;
-    }
-    Ok(!queue.is_empty())
 }
 
 pub(super) fn add_prompt(writer: &mut Writer<'_>, prompt: Prompt) -> Result<()> {

@@ -64,7 +64,7 @@ pub fn tool(state: &State, id: ItemId, time: i64, call: &Call, result: Option<&T
     let folder = &state.facts.place.folder;
     let (name, input) = turn::unwrapped(call);
     let mut item = Item {
-        title: Some(tine_tools::title(name, input, folder)),
+        title: Some(text::reveal(&tine_tools::title(name, input, folder)).into_owned()),
         location: tine_tools::location(name, input, folder),
         state: result.map_or(ItemState::Running, |result| result.state),
         ..message(state, id, ItemKind::Tool, time, stubbed)

@@ -5,6 +5,7 @@ mod hold;
 pub(crate) mod items;
 mod prompt;
 mod publish;
+pub(crate) mod queue;
 mod settings;
 
 use std::collections::HashMap;

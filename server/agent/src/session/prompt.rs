@@ -4,12 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tine_protocol::{Attachment, Outcome};
-use tine_store::record::{Note, Prompt, Record, Topic};
+use tine_store::record::{Held, Note, Prompt, Record, Topic};
 use tine_tools::Builtin;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use super::hold::{add_prompt, deliver_queue};
+use super::hold::add_prompt;
+use super::queue;
 use crate::{Error, Hold, Report, Result, Session, commands, extend, lock, memory, models, rewind, text};
 
 pub const MAX_PROMPT_BYTES: usize = 10 << 20;
@@ -25,8 +26,19 @@ impl Session {
             }
             return Ok(outcome);
         }
+        let running = self.turn_here().filter(|turn| !turn.is_cancelled());
         let _in_order = self.typing.lock().await;
-        self.submit(self.prepare(typed, attachments).await?, true)?;
+        let prompt = self.prepare(typed, attachments).await?;
+        if running.is_some_and(|turn| turn.is_cancelled()) {
+            // The user stopped the turn while this prompt was on its way to the queue.
+            self.write(|writer| {
+                let entry = writer.append(Record::Queue(prompt))?.id();
+                queue::set_held(writer, entry, Some(Held::Stopped))
+            })?;
+            self.sync()?;
+        } else {
+            self.submit(prompt, true)?;
+        }
         Ok(Outcome::default())
     }
 
@@ -82,7 +94,7 @@ impl Session {
         rewind::record_background(self, None)?;
         let hold = self.hold_and(|writer, free| {
             if free {
-                deliver_queue(writer)?;
+                queue::deliver(writer)?;
                 add_prompt(writer, prompt)
             } else if !may_queue {
                 Err(Error::Busy)

@@ -167,14 +167,6 @@ impl Inner {
             if news.reset { Update { reset: Some(true), ..Update::default() } } else { self.entries(news, ended) };
         self.drafted(shown, &mut update);
         let draft = self.draft.as_ref();
-        let queued = |(id, prompt): &(EntryId, tine_store::record::Prompt)| QueuedPrompt {
-            id: id.item(),
-            text: prompt.text.clone(),
-            actions: vec![
-                Action::new("edit", "Edit", format!("/queue edit {id}")),
-                Action::new("remove", "Remove", format!("/queue remove {id}")),
-            ],
-        };
         let terms = &self.settings.terms;
         if changed(&mut shown.terms, Some(terms.clone())).is_some() || !news.entries.is_empty() || news.reset {
             update.gauge = changed(&mut shown.gauge, context::gauge(self.measured(), terms));
@@ -187,7 +179,7 @@ impl Inner {
                 draft.map(|draft| text::line(&draft.activity, 200)).unwrap_or_default(),
             ),
             todos: changed(&mut shown.todos, state.standing.todos.clone()),
-            queue: changed(&mut shown.queue, state.standing.queue.iter().map(queued).collect()),
+            queue: changed(&mut shown.queue, super::queue::describe(&state.standing, draft.is_some())),
             approvals: changed(&mut shown.approvals, draft.map(|draft| draft.approvals.clone()).unwrap_or_default()),
             ..update
         }

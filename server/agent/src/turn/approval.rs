@@ -1,5 +1,6 @@
 //! Deciding whether a call may run: hooks, rules, and then the user.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use tine_config::{Effect, Scope, split_tools};
@@ -42,7 +43,7 @@ pub(super) async fn permit(turn: &Arc<Turn>, call: &mut ToolCall) -> Result<Resu
         Err(error) => return Ok(Err(Done::error(error))),
     };
     let edits_inside = edit.as_ref().is_some_and(|edit| edit.path.starts_with(&tools.folder)) && !rules.is_empty();
-    let Some(answer) = turn.ask(question(turn, call, &reason, &rules, edit, edits_inside)).await? else {
+    let Some(answer) = turn.ask(question(turn, call, &reason, &rules, edit.clone(), edits_inside)).await? else {
         let allow = if rules.is_empty() {
             String::new()
         } else {
@@ -60,20 +61,34 @@ pub(super) async fn permit(turn: &Arc<Turn>, call: &mut ToolCall) -> Result<Resu
         ("session", _) => rules.into_iter().try_for_each(|rule| root.set(Fact::Grant(rule)))?,
         ("always", typed) => {
             let config = root.config()?;
-            let rules = typed.map_or(rules, split_tools);
+            let rules = match typed {
+                Some(typed) if typed != text::reveal(&rules.join(", ")) => split_tools(typed),
+                _ => rules,
+            };
             rules.iter().try_for_each(|rule| config.add_rule(Scope::Local, Effect::Allow, rule))?;
             root.configure()?;
         }
-        (_, Some(why)) => return Ok(Err(deny(turn, call, format!("The user refused this call, and said: {why}")))),
-        (_, None) => {
-            let refusal = deny(turn, call, "The user refused this call. Wait for them to say what to do.".to_owned());
-            return Ok(Err(Done { ending: Some(Ending::Cancelled), ..refusal }));
-        }
+        (_, why) => return Ok(Err(refusal(turn, call, why))),
     }
-    Ok(Ok(tools.approved()))
+    call.allowed_edit = edit;
+    if let Some(done) = super::confirm_edit(turn, call).await? {
+        return Ok(Err(done));
+    }
+    let mut tools = tools.approved();
+    tools.allowed_edit = call.allowed_edit.clone().map(Arc::new);
+    Ok(Ok(tools))
 }
 
-fn deny(turn: &Turn, call: &ToolCall, reason: String) -> Done {
+/// The result of a call that the user refused. Unless they said why, the turn ends.
+pub(super) fn refusal(turn: &Turn, call: &ToolCall, why: Option<&str>) -> Done {
+    if let Some(why) = why.map(str::trim).filter(|why| !why.is_empty()) {
+        return deny(turn, call, format!("The user refused this call, and said: {why}"));
+    }
+    let denied = deny(turn, call, "The user refused this call. Wait for them to say what to do.".to_owned());
+    Done { ending: Some(Ending::Cancelled), ..denied }
+}
+
+pub(super) fn deny(turn: &Turn, call: &ToolCall, reason: String) -> Done {
     let ToolCall { name: tool_name, id: tool_use_id, input: tool_input, .. } = call.clone();
     let title = tine_tools::title(&tool_name, &tool_input, &turn.session.folder());
     let denial = Denial { tool_name, tool_use_id, tool_input, title, reason: reason.clone() };
@@ -83,7 +98,7 @@ fn deny(turn: &Turn, call: &ToolCall, reason: String) -> Done {
     Done { state: ItemState::Denied, ..Done::error(reason) }
 }
 
-fn question(
+pub(super) fn question(
     turn: &Turn,
     call: &ToolCall,
     reason: &str,
@@ -104,26 +119,46 @@ fn question(
     if !rules.is_empty() {
         let rules = rules.join(", ");
         // A label has little room, and nothing may be granted unseen.
-        let short = rules.chars().count() <= 48;
-        if !short {
+        let short = rules.chars().count() <= 48 && !rules.contains('\n');
+        if rules.contains('\n') {
+            text.push_str(&format!("\n\nAllowing it for longer adds these rules:\n{}", text::block("text", &rules)));
+        } else if !short {
             text.push_str(&format!("\n\nAllowing it for longer adds these rules: {}", text::code(&rules)));
         }
         let label = format!("Allow {} for this session", if short { &rules } else { "these rules" });
         choices.push(choice("session", "s", &label, None));
         choices.extend(edits_inside.then(|| choice("edits", "e", "Allow all edits in this session", None)));
-        choices.push(choice("always", "a", "Always allow…", Some(Field::line("Rule to save for this project", rules))));
+        let field = Field::line("Rule to save for this project", text::reveal(&rules));
+        choices.push(choice("always", "a", "Always allow…", Some(field)));
     }
     choices.push(choice("deny", "n", "Refuse", None));
     choices.push(choice("reason", "r", "Refuse and say why…", Some(Field::line("What should Tine do instead?", ""))));
     let title = if call.name == "Bash" { "Run this command?".to_owned() } else { format!("{title}?") };
-    Approval {
+    revealed(Approval {
         title: if turn.parent.is_some() { format!("Subagent: {title}") } else { title },
         text,
         item: turn.parent.is_none().then(|| call.item.clone()),
         edit,
         choices,
         ..Approval::default()
+    })
+}
+
+/// The approval with every character that would hide or reorder text spelled out, so that no frontend has to.
+pub(super) fn revealed(mut approval: Approval) -> Approval {
+    approval.title = text::reveal(&approval.title).into_owned();
+    if let Cow::Owned(text) = text::reveal(&approval.text) {
+        approval.text = format!("{text}\n\n**This holds invisible characters.** Each is shown as its code, in ⟨ ⟩.");
     }
+    for choice in &mut approval.choices {
+        choice.label = text::reveal(&choice.label).into_owned();
+    }
+    if let Some(edit) = &mut approval.edit {
+        edit.label = text::reveal(&edit.label).into_owned();
+        // In a file, CRLF is an ordinary line end.
+        edit.diff = edit.diff.split("\r\n").map(text::reveal).collect::<Vec<_>>().join("\r\n");
+    }
+    approval
 }
 
 /// Refuses an answer that its turn could not use, while the user can still correct it.

@@ -2,6 +2,7 @@
 
 mod approval;
 mod calls;
+mod recheck;
 mod request;
 mod setup;
 mod toolbox;
@@ -10,6 +11,7 @@ mod trust;
 use std::sync::{Arc, Mutex};
 
 pub(crate) use approval::check_answer;
+pub(crate) use recheck::confirm_edit;
 pub(crate) use setup::{briefing, opening};
 use tine_config::Config;
 use tine_model::Stop;
@@ -103,6 +105,10 @@ impl Hold {
                 }
                 Err(error) => (Report::default(), Err(error)),
             };
+            // A stop has held the queue already, and what was typed after it is meant to be sent.
+            if !matches!(result, Ok(Ending::Answered)) && !self.cancel.is_cancelled() {
+                session.stop_queue().unwrap_or_else(|error| tracing::warn!("cannot hold the queued prompts: {error}"));
+            }
             report.ending = match result.and_then(|ending| session.sync().map(|()| ending)) {
                 Ok(ending) => ending,
                 Err(Error::Cancelled) => Ending::Cancelled,

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 pub(super) use tine_model::deferred::USE_TOOL;
 use tine_model::deferred::passed_on;
 use tine_model::{Call, ToolSpec};
-use tine_protocol::{ItemId, ItemState, SessionId, Todo};
+use tine_protocol::{FileDiff, ItemId, ItemState, SessionId, Todo};
 use tine_store::record::{Note, Record};
 use tine_tools::Output;
 
@@ -24,12 +24,14 @@ pub struct ToolCall {
     pub id: String,
     pub name: String,
     pub input: Map<String, Value>,
+    /// The edit that the user was shown and allowed, if they were asked.
+    pub allowed_edit: Option<FileDiff>,
 }
 
 impl ToolCall {
     pub(super) fn new(item: ItemId, call: &Call) -> Self {
         let (name, input) = opened(call);
-        Self { item, id: call.id.clone(), name: name.to_owned(), input: input.into_owned() }
+        Self { item, id: call.id.clone(), name: name.to_owned(), input: input.into_owned(), allowed_edit: None }
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) async fn ask(hold: &Hold) -> Result<()> {
         choices: vec![choice("distrust", "n", "Go on without them"), choice("trust", "t", "Trust this folder")],
         ..Approval::default()
     };
-    if session.ask(approval, &hold.cancel).await?.choice == "trust" {
+    if session.ask(super::approval::revealed(approval), &hold.cancel).await?.choice == "trust" {
         config.trust_folder()?;
         session.configure()?;
     } else {

@@ -74,12 +74,17 @@ async fn review(turn: &Turn, call: &ToolCall) -> Result<Done> {
                 "Nobody is there to accept it, so plan mode stays on. Give the plan as your answer.",
             ));
         };
-        match (&*answer.choice, answer.text.filter(|text| !text.trim().is_empty())) {
-            ("accept", _) => break Mode::Default,
-            ("edits", _) => break Mode::AcceptEdits,
-            ("back", _) => break before.unwrap_or_default(),
-            ("edit", edited) => plan = edited.unwrap_or(plan),
-            (_, said) => {
+        let mut said = answer.text.filter(|text| !text.trim().is_empty());
+        // With any other choice, the text is the plan as the user has edited it.
+        if answer.choice != "reason" {
+            plan = said.take().unwrap_or(plan);
+        }
+        match &*answer.choice {
+            "accept" => break Mode::Default,
+            "edits" => break Mode::AcceptEdits,
+            "back" => break before.unwrap_or_default(),
+            "edit" => {}
+            _ => {
                 let edited = if plan == proposed { String::new() } else { format!("\nThey had edited it to:\n{plan}") };
                 let next =
                     said.as_ref().map_or("Wait for them to say more.".to_owned(), |said| format!("They said: {said}"));
@@ -116,7 +121,14 @@ fn approval(call: &ToolCall, plan: &str, before: Option<Mode>) -> Approval {
     ));
     choices.push(choice("deny", "n", "Keep planning", None));
     let (item, title) = (Some(call.item.clone()), "Accept this plan?".to_owned());
-    Approval { item, title, text: plan.to_owned(), choices, ..Approval::default() }
+    Approval {
+        item,
+        title,
+        text: plan.to_owned(),
+        choices,
+        edit_choice: Some("edit".to_owned()),
+        ..Approval::default()
+    }
 }
 
 /// The first line that says more than `Plan`.

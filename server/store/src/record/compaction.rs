@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tine_protocol::{GrowthPoint, ItemId, Todo};
 
-use super::{Facts, Note, Prompt, Setup, ToolResult, is_default};
+use super::{Facts, Held, Note, Prompt, Setup, ToolResult, is_default};
 use crate::EntryId;
 
 /// What is sent in place of a tool's output. It is whole in itself, so that resuming need not read that output.
@@ -64,6 +64,8 @@ pub struct Standing {
     /// The last turn has not reached its final answer.
     pub unfinished: bool,
     pub queue: Vec<(EntryId, Prompt)>,
+    /// The queued prompts that are not to be sent yet.
+    pub held: BTreeMap<EntryId, Held>,
     pub todos: Vec<Todo>,
     pub plan: Option<String>,
     pub pins: BTreeSet<ItemId>,

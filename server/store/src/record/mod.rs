@@ -45,6 +45,14 @@ pub enum Record {
     Requeue {
         entry: EntryId,
         text: Option<String>,
+        /// What goes with the new text. Without it, the prompt keeps what it had.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        with: Option<Box<Prompt>>,
+    },
+    /// Keeps a queued prompt from being sent or, with no reason, lets it go.
+    Held {
+        entry: EntryId,
+        reason: Option<Held>,
     },
     Answer(Answer),
     Cancel,
@@ -71,6 +79,19 @@ pub enum Record {
     /// From a newer version. It stays in the log and is passed over.
     #[serde(skip)]
     Unknown,
+}
+
+/// Why a queued prompt is not sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Held {
+    /// The user is editing it.
+    Editing,
+    /// The user is editing a prompt that comes before it.
+    Behind,
+    /// Its turn was stopped or failed, so only the user sends it.
+    #[serde(other)]
+    Stopped,
 }
 
 /// The user's answer to an approval.

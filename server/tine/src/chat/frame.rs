@@ -6,6 +6,7 @@ use crossterm::style::Color;
 use tine_protocol::{Approval, Status, TodoStatus};
 
 use super::line::{Line, Style, paragraph};
+use super::repeats::Repeats;
 use super::screen::Frame;
 use super::{Chat, TICK, draw, keys, markdown};
 
@@ -51,6 +52,9 @@ impl Chat {
 
     /// All of what is to be approved goes into the scrollback, where no window is too small for it.
     fn announce_approval(&mut self) {
+        if self.transcript.state.status == Status::Idle {
+            self.repeats = Repeats::default();
+        }
         let Some(approval) = self.transcript.state.approvals.first() else { return self.approval = None };
         if self.approval.as_ref().is_none_or(|(id, _)| *id != approval.id) {
             let width = self.screen.width;
@@ -58,6 +62,7 @@ impl Chat {
             self.screen.print(draw::answer(&approval.text, width));
             self.screen.print(approval.edit.as_ref().map(|edit| markdown::diff(&edit.diff, width)).unwrap_or_default());
             self.screen.ring();
+            self.repeats.shown(&self.input.text);
             self.approval = Some((approval.id.clone(), 0));
         }
     }
@@ -103,10 +108,13 @@ impl Chat {
             TodoStatus::InProgress => Line::new(Style::bold(), &format!("  [>] {}", todo.content)),
             TodoStatus::Pending => Line::new(Style::plain(), &format!("  [ ] {}", todo.content)),
         }));
-        let queued = |prompt: &tine_protocol::QueuedPrompt| {
-            format!("Queued (↑ edits): {}", tine_agent::text::line(&prompt.text, 200))
-        };
-        lines.extend(state.queue.iter().map(|prompt| Line::new(Style::dim(), &queued(prompt))));
+        for prompt in &state.queue {
+            let heading = match &prompt.held {
+                Some(why) => format!("{why} (↑ edits, /queue send sends)"),
+                None => "Queued (↑ edits)".to_owned(),
+            };
+            lines.push(Line::new(Style::dim(), &format!("{heading}: {}", tine_agent::text::line(&prompt.text, 200))));
+        }
         let attached = tine_agent::text::count(self.attachments.len(), "attachment");
         lines.extend((!self.attachments.is_empty()).then(|| Line::new(Style::dim(), &format!("+ {attached}"))));
         lines

@@ -64,6 +64,8 @@ impl Chat {
                 key = KeyCode::Esc.into();
             }
             let step = overlay.key(key, height);
+            // An approval may be waiting behind the overlay.
+            self.repeats.restart();
             return self.take(step);
         }
         if self.completion_key(key) || self.approval_key(key)? {
@@ -114,7 +116,7 @@ impl Chat {
 
     /// Only Enter answers an approval, so that the first letter of a prompt never does.
     fn approval_key(&mut self, key: KeyEvent) -> Result<bool> {
-        let (Some(approval), Some((_, selected))) = (self.transcript.state.approvals.first(), &mut self.approval)
+        let (Some(approval), Some((shown, selected))) = (self.transcript.state.approvals.first(), &mut self.approval)
         else {
             return Ok(false);
         };
@@ -127,11 +129,16 @@ impl Chat {
         else {
             return Ok(false);
         };
+        if *shown != approval.id || !self.repeats.admits(&self.input.text) {
+            self.armed =
+                Some((KeyCode::Null, "That came too soon to be an answer. Read the question, then press Enter."));
+            return Ok(true);
+        }
         self.input = Input::default();
         let (session_id, approval_id) = (self.session.id.clone(), approval.id.clone());
         let answer = Step::Answer(AnswerParams { session_id, approval_id, choice: choice.id.clone(), text: None });
         match choice.field.clone() {
-            Some(field) => self.overlays.push(Overlay::ask(field, answer)),
+            Some(field) => self.overlays.push(Overlay::ask(field, answer, Step::Close)),
             None => self.take(answer)?,
         }
         Ok(true)

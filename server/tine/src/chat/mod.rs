@@ -9,6 +9,7 @@ mod markdown;
 mod outcome;
 mod overlay;
 mod picker;
+mod repeats;
 mod screen;
 mod transcript;
 
@@ -52,6 +53,7 @@ struct Chat {
     overlays: Vec<Overlay>,
     /// The approval whose details are printed, and its selected choice.
     approval: Option<(ApprovalId, usize)>,
+    repeats: repeats::Repeats,
     /// The key that does more if it is pressed again at once, and what to say about that.
     armed: Option<(KeyCode, &'static str)>,
     /// Flags that wait for the picker to name their session.
@@ -99,6 +101,7 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
         history: keys::History::default(),
         overlays: Vec::new(),
         approval: None,
+        repeats: repeats::Repeats::default(),
         armed: None,
         flags: None,
         finished,

@@ -103,6 +103,15 @@ impl Chat {
         });
     }
 
+    /// An edit that was refused goes to the input, so that it is not lost.
+    fn give_back(&mut self, edited: Option<String>) {
+        let Some(text) = edited else { return };
+        if !self.input.text.is_empty() {
+            self.history.add(&self.input.text);
+        }
+        self.input = Input::new(text);
+    }
+
     fn picker(&mut self) -> Option<&mut Picker> {
         self.overlays
             .iter_mut()
@@ -111,8 +120,10 @@ impl Chat {
 
     pub(super) fn take(&mut self, step: Step) -> Result<()> {
         let (agent, folder) = (self.agent.clone(), self.folder.clone());
+        let mut edited = None;
         if matches!(step, Step::Command { .. } | Step::Answer(_)) {
-            self.overlays.pop_if(|overlay| !matches!(overlay, Overlay::Picker(_)));
+            let closed = self.overlays.pop_if(|overlay| !matches!(overlay, Overlay::Picker(_)));
+            edited = closed.and_then(Overlay::into_edited);
         }
         match step {
             Step::Stay => {}
@@ -122,7 +133,7 @@ impl Chat {
                     self.exit = Some(0);
                 }
             }
-            Step::Answer(answer) => self.session.answer(answer)?,
+            Step::Answer(answer) => self.session.answer(answer).inspect_err(|_| self.give_back(edited))?,
             Step::Command { session, command, input } => {
                 let id = session.unwrap_or_else(|| self.session.id.clone());
                 let session = agent.open(&id)?;
@@ -131,7 +142,8 @@ impl Chat {
                     async move { commands::run(&agent, Some(session), folder, &command, input).await },
                     |chat, outcome| {
                         chat.pending -= 1;
-                        chat.show(outcome?, id)
+                        let outcome = outcome.inspect_err(|_| chat.give_back(edited))?;
+                        chat.show(outcome, id)
                     },
                 );
             }
@@ -211,7 +223,10 @@ impl Chat {
             filter: Input::default(),
             selected: 0,
         }));
-        self.overlays.extend(outcome.ask.map(|ask| Overlay::ask(ask.field, Step::command(&session, &ask.command))));
+        if let Some(ask) = outcome.ask {
+            let cancel = ask.cancel.map_or(Step::Close, |command| Step::command(&session, &command));
+            self.overlays.push(Overlay::ask(ask.field, Step::command(&session, &ask.command), cancel));
+        }
         if outcome.exit == Some(true) {
             self.exit = Some(0);
         }

@@ -11,7 +11,7 @@ use super::{draw, markdown};
 
 pub enum Overlay {
     Menu { menu: Menu, session: SessionId, filter: Input, selected: usize },
-    Ask { field: Field, input: Input, then: Box<Step> },
+    Ask { field: Field, input: Input, then: Box<Step>, cancel: Box<Step> },
     Pager { lines: Vec<Line>, from_end: usize },
     Aside { aside: Aside, session: SessionId },
     Picker(Box<Picker>),
@@ -57,8 +57,16 @@ fn matching<'a>(menu: &'a Menu, filter: &Input) -> Vec<&'a MenuRow> {
 }
 
 impl Overlay {
-    pub fn ask(field: Field, then: Step) -> Self {
-        Self::Ask { input: Input::new(field.value.clone()), field, then: Box::new(then) }
+    pub fn ask(field: Field, then: Step, cancel: Step) -> Self {
+        Self::Ask { input: Input::new(field.value.clone()), field, then: Box::new(then), cancel: Box::new(cancel) }
+    }
+
+    /// Text of several lines that the user has changed, and would not want to type again.
+    pub fn into_edited(self) -> Option<String> {
+        match self {
+            Self::Ask { field, input, .. } if field.multiline && input.text != field.value => Some(input.text),
+            _ => None,
+        }
     }
 
     pub fn paste(&mut self, text: &str) -> Step {
@@ -73,6 +81,7 @@ impl Overlay {
     pub fn key(&mut self, key: KeyEvent, height: usize) -> Step {
         match (self, key.code) {
             (Self::Picker(picker), _) => return picker.key(key),
+            (Self::Ask { cancel, .. }, KeyCode::Esc) => return std::mem::replace(&mut **cancel, Step::Close),
             (_, KeyCode::Esc)
             | (Self::Pager { .. }, KeyCode::Char('q' | 'o'))
             | (Self::Aside { .. }, KeyCode::Enter) => return Step::Close,
@@ -84,10 +93,10 @@ impl Overlay {
                 *selected =
                     moved(*selected, rows.len(), key).unwrap_or_else(|| if filter.key(key) { 0 } else { *selected });
             }
-            (Self::Ask { field, input, then }, _)
+            (Self::Ask { field, input, then, .. }, _)
                 if input.sends(key) || key.code == KeyCode::Enter && !field.multiline =>
             {
-                let (mut step, typed) = (std::mem::replace(&mut **then, Step::Stay), std::mem::take(&mut input.text));
+                let (mut step, typed) = (std::mem::replace(&mut **then, Step::Stay), input.text.clone());
                 if let Step::Command { input: text, .. } | Step::Answer(AnswerParams { text, .. }) = &mut step {
                     *text = Some(typed);
                 }

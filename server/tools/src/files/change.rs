@@ -48,6 +48,9 @@ impl Change {
 
     pub async fn run(&self, workspace: &Workspace) -> Result<Output, String> {
         let plan = self.plan(workspace).map_err(|cause| self.failure(&cause))?;
+        if workspace.allowed_edit.as_ref().is_some_and(|allowed| !allowed.is_same_change(&plan.diff(workspace))) {
+            return Ok(Output { overtaken: true, ..Output::error(TYPING) });
+        }
         let note = match plan.apply(workspace).await {
             Err(cause) if cause == TYPING => return Ok(Output { overtaken: true, ..Output::error(cause) }),
             applied => applied.map_err(|cause| self.failure(&cause))?,
