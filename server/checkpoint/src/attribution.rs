@@ -129,7 +129,7 @@ impl Others {
             let file = files.iter().find(|(edited, _)| edited == path);
             return file.map_or(Verdict::Mine, |(_, before)| Verdict::TheirsFrom(*before));
         }
-        let predates = || rustix::fs::lstat(path).is_ok_and(|stat| Stamp::of(&stat).is_settled_at(other.started));
+        let predates = || Stamp::at(path).is_some_and(|stamp| stamp.is_settled_at(other.started));
         if matches!(other.kind, Kind::Turn) || !other.roots.iter().any(|root| path.starts_with(root)) || predates() {
             return Verdict::Mine;
         }

@@ -97,6 +97,7 @@ pub enum Reason {
     Failed,
     Off,
     Imported,
+    /// Only in records of release 0.1.0. See [`Change::only_copy`].
     MovedIn,
 }
 
@@ -144,6 +145,13 @@ pub struct Change {
     /// Another writer may have had a part in it. Taking it back is a conflict.
     #[serde(skip_serializing_if = "is_default")]
     pub contested: bool,
+    /// `after` may be all that is left of something that was not captured. Taking it back is a conflict.
+    #[serde(skip_serializing_if = "is_default")]
+    pub only_copy: bool,
+    /// It happened while only a background command ran, and nothing shows that the command made it. It is taken back
+    /// only on request. Callers store such changes apart from the others.
+    #[serde(skip)]
+    pub unclaimed: bool,
     /// The name that `root` had when the bytes were stored, if it has been renamed since.
     #[serde(skip)]
     pub stored_under: Option<PathBuf>,
@@ -173,6 +181,11 @@ impl Change {
     /// True when Tine has a record of neither side's content, as for build output.
     pub fn is_uncovered(&self) -> bool {
         self.blobs().next().is_none() && !(self.before.is_known() && self.after.is_known())
+    }
+
+    /// Something that had content and no copy is gone.
+    pub(crate) fn loses_uncaptured(&self) -> bool {
+        matches!(self.before, Version::Uncaptured(reason) if reason != Reason::Special) && self.after == Version::Absent
     }
 
     pub fn full_path(&self) -> PathBuf {
@@ -207,6 +220,7 @@ pub fn squash<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<Change> 
                 last.removed = last.removed.saturating_add(change.removed);
                 last.long |= change.long;
                 last.contested |= change.contested;
+                last.only_copy |= change.only_copy;
                 if last.before == last.after && last.before.is_known() {
                     run.pop();
                 }

@@ -156,6 +156,11 @@ pub fn read_entry(folder: BorrowedFd, name: &OsStr, stat: &Stat, limit: u64) -> 
     })
 }
 
+pub fn stat(root: &Path, path: &Path) -> Option<Stat> {
+    let (folder, name) = open_parent(root, path).ok()?;
+    rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).ok()
+}
+
 /// A path below a file or a link is absent: what a link leads to is not part of the tree.
 pub fn read(root: &Path, path: &Path, limit: u64) -> Found {
     let found = open_parent(root, path).and_then(|(folder, name)| {

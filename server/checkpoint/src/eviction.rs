@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::{At, Result};
 use crate::mailbox::{Activity, Kind};
@@ -13,8 +13,13 @@ use crate::{BlobId, Change, Checkpoints, Policy, disk};
 
 impl Checkpoints {
     /// Gives up all that `keeper` holds, but for what `kept` needs, and erases the bytes that nobody else holds. Where
-    /// a tool is running, they are erased before a later one.
-    pub fn retain(&self, keeper: &str, kept: &[Change]) -> Result<()> {
+    /// a tool is running, they are erased before a later one. `folder` is where it worked.
+    pub fn retain(&self, keeper: &str, kept: &[Change], folder: &Path) -> Result<()> {
+        // Release 0.1.0 left no mark for a folder that was only scanned.
+        let own = self.workspace(folder);
+        if own.folder.exists() {
+            own.mark(keeper)?;
+        }
         let stores = match fs::read_dir(&self.folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
             stores => stores.at(&self.folder)?,
@@ -22,19 +27,42 @@ impl Checkpoints {
         for store in stores {
             let marker = keeper_marker(&store.at(&self.folder)?.path(), keeper);
             let Ok(root) = fs::read_to_string(&marker).map(PathBuf::from) else { continue };
-            let workspace = self.workspace(&root);
-            let blobs: Vec<_> = kept.iter().filter(|change| change.root == root).flat_map(Change::blobs).collect();
-            let keeps_nothing = blobs.is_empty();
-            workspace.pack.append(Batch::of(Entry::Retain(keeper.to_owned(), blobs)))?;
-            workspace.pack.sync()?;
-            // The last snapshot may name files that are gone. The next scan captures again those that are not.
-            workspace.forget_last();
-            self.collect(&workspace, u64::MAX, |_| true)?;
-            if keeps_nothing {
-                disk::remove_if_present(&marker)?;
-            }
+            let blobs = kept.iter().filter(|change| change.root == root).flat_map(Change::blobs).collect();
+            self.release(&self.workspace(&root), keeper, blobs)?;
         }
         Ok(())
+    }
+
+    fn release(&self, workspace: &Workspace, keeper: &str, kept: Vec<BlobId>) -> Result<()> {
+        let keeps_nothing = kept.is_empty();
+        workspace.pack.append(Batch::of(Entry::Retain(keeper.to_owned(), kept)))?;
+        workspace.pack.sync()?;
+        self.erase_released(&workspace.root)?;
+        if keeps_nothing {
+            disk::remove_if_present(&workspace.newly_ignored_list(keeper))?;
+            disk::remove_if_present(&keeper_marker(&workspace.folder, keeper))?;
+        }
+        Ok(())
+    }
+
+    /// Erases all that nobody holds, by having a keeper that holds nothing give that up.
+    pub(crate) fn erase_unheld(&self, workspace: &Workspace) -> Result<()> {
+        self.release(workspace, "nobody", Vec::new())
+    }
+
+    /// Erases what was given up in `root`, unless a tool is running there.
+    pub fn erase_released(&self, root: &Path) -> Result<()> {
+        let workspace = self.workspace(root);
+        if !workspace.folder.exists() {
+            return Ok(());
+        }
+        workspace.pack.refresh()?;
+        if !workspace.pack.index().released {
+            return Ok(());
+        }
+        // The last snapshot would keep a copy of the whole folder. The next scan captures it again.
+        workspace.forget_last()?;
+        self.collect(&workspace, u64::MAX, |_| true)
     }
 
     pub(crate) fn make_room(&self, workspace: &Workspace, policy: &Policy) -> Result<()> {

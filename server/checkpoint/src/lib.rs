@@ -3,17 +3,21 @@
 //! A [`Turn`] opens a [`Span`] around each tool call, and the span yields the [`Change`]s that were the call's own.
 //! The caller stores them. Later it turns a list of them into a [`Plan`], shows it, and applies it.
 
-mod arrivals;
 mod attribution;
+mod background;
 mod baseline;
 mod blame;
 mod change;
+mod command;
 mod disk;
 mod error;
 mod eviction;
 pub mod ignores;
 mod journal;
 mod mailbox;
+mod merge;
+mod named;
+mod newly_ignored;
 mod pack;
 mod plan;
 mod planner;
@@ -27,6 +31,7 @@ mod tests;
 mod text;
 mod tree;
 mod turn;
+mod uncaptured;
 mod unfinished;
 mod workspace;
 
@@ -34,10 +39,12 @@ pub use blame::Edit;
 pub use change::{BlobId, Change, Reason, Version, squash};
 pub use disk::copy_owner_and_attributes;
 pub use error::{Error, Result};
+pub use named::Named;
 pub use plan::{Choice, Plan, PlannedFile, Scope, State};
 pub use policy::{Hidden, Limits, Policy, Writer, is_metadata};
 pub use restore::Restored;
 pub use span::Span;
 pub use text::{Hunk, diff, diff_pieces};
 pub use turn::Turn;
+pub use uncaptured::mark_only_copies;
 pub use workspace::Checkpoints;

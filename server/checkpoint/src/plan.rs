@@ -34,6 +34,8 @@ pub enum State {
     Blocked(String),
     /// A stored copy is gone. Nothing can be applied unless this file is left out.
     Missing,
+    /// Its change is probably the user's, so it stays unless [`Choice::Theirs`] is made.
+    Unclaimed,
     /// Left out by choice.
     Kept,
 }
@@ -72,6 +74,10 @@ pub struct PlannedFile {
     pub long: bool,
     /// Another writer may have had a part in the change.
     pub contested: bool,
+    /// It may be all that is left of something that was not captured.
+    pub only_copy: bool,
+    /// It holds a change from while only a background command ran, which the plan leaves in place.
+    pub unclaimed: bool,
     /// With unsaved typing, if any.
     pub present: Version,
     pub(crate) on_disk: Version,
@@ -91,7 +97,8 @@ pub struct Plan {
 impl Plan {
     /// Differs when the plan does, so that one which was previewed can be told from one made later.
     pub fn fingerprint(&self) -> String {
-        let files = self.files.iter().map(|file| format!("{:?}", (&file.path, file.present, file.theirs)));
+        let files = self.files.iter().filter(|file| file.state != State::Unclaimed);
+        let files = files.map(|file| format!("{:?}", (&file.path, file.present, file.theirs)));
         format!("{:?}", crate::BlobId::of(files.collect::<String>().as_bytes()))[..8].to_owned()
     }
 }
@@ -110,6 +117,11 @@ impl PlannedFile {
         matches!(self.state, State::Clean | State::Merged)
     }
 
+    /// A buffer that holds the target is not enough: the disk must have it too.
+    pub(crate) fn is_as_wanted(&self) -> bool {
+        self.present == self.target.version && (self.unsaved.is_none() || self.on_disk == self.target.version)
+    }
+
     /// False for a folder that only comes or goes, which previews leave out.
     pub fn is_file(&self) -> bool {
         self.present.is_file() || self.target.version.is_file()
@@ -119,11 +131,12 @@ impl PlannedFile {
         self.marked.is_some()
     }
 
-    /// [`Choice::Mine`] leaves any file out. The others apply to one that is merged or in conflict.
+    /// [`Choice::Mine`] leaves any file out. The others apply to one that is merged, unclaimed or in conflict.
     pub fn choose(&mut self, choice: Choice) -> Result<()> {
         match (choice, &self.state) {
             (Choice::Mine, _) => self.state = State::Kept,
-            (Choice::Theirs, State::Conflict | State::Merged) => {
+            (Choice::Theirs, State::Conflict | State::Merged | State::Unclaimed) => {
+                self.unclaimed = false;
                 (self.state, self.target) = (State::Clean, self.theirs.into());
             }
             (Choice::Markers, State::Conflict) => {

@@ -1,22 +1,70 @@
 //! Works out a plan: each file's present, taken through a list of steps, with others' edits merged in.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use crate::disk::{self, Found, NEW_FILE_MODE};
-use crate::error::{At, Error, Result};
+use crate::error::{Error, Result};
 use crate::plan::{MAX_REPLACED_BYTES, Target};
 use crate::{Change, Checkpoints, Plan, PlannedFile, Reason, Scope, State, Version, squash, text};
 
 impl Checkpoints {
     /// Plans to take back `changes`, which are oldest first.
     pub fn plan_revert(&self, changes: &[Change], scope: &Scope) -> Result<Plan> {
+        let mut plan = self.plan_backwards(changes.iter().filter(|change| !change.unclaimed), scope)?;
+        let unclaimed: HashSet<_> = changes.iter().filter(|change| change.unclaimed).map(Change::full_path).collect();
+        if unclaimed.is_empty() {
+            return Ok(plan);
+        }
+        let all = changes.iter().filter(|change| unclaimed.contains(&change.full_path()));
+        let mut files: BTreeMap<_, _> = plan.files.into_iter().map(|file| (file.full_path(), file)).collect();
+        for mut file in self.plan_backwards(all, scope)?.files {
+            file.state = match file.state {
+                State::Clean | State::Merged | State::Conflict => State::Unclaimed,
+                _ => State::Kept,
+            };
+            file.target = file.theirs.into();
+            files.entry(file.full_path()).or_insert(file).unclaimed = true;
+        }
+        plan.files = files.into_values().collect();
+        Ok(plan)
+    }
+
+    fn plan_backwards<'a>(&self, changes: impl Iterator<Item = &'a Change>, scope: &Scope) -> Result<Plan> {
         let mut steps = squash(changes);
         steps.reverse();
         steps.iter_mut().for_each(|step| std::mem::swap(&mut step.before, &mut step.after));
         self.plan(&steps, None, scope)
+    }
+
+    /// Whether `path` in `root` holds exactly this version.
+    pub fn is_at(&self, version: Version, root: &Path, path: &Path) -> bool {
+        disk::read(root, path, MAX_REPLACED_BYTES).version == version
+    }
+
+    /// Whether the same path in `root` no longer has some part of `change`. Lines that were edited further count as had.
+    pub fn is_missing_from(&self, change: &Change, root: &Path, scope: &Scope) -> Result<bool> {
+        let unsaved = scope.unsaved.get(&root.join(&change.path)).map(Vec::as_slice);
+        let present = disk::read(root, &change.path, MAX_REPLACED_BYTES).with_unsaved(unsaved);
+        if change.before == change.after || present.version == change.after {
+            return Ok(false);
+        }
+        let (Version::File(_, mode), Version::File(_, new_mode)) = (present.version, change.after) else {
+            return Ok(true);
+        };
+        if matches!(change.before, Version::File(_, old_mode) if old_mode != new_mode && old_mode == mode) {
+            return Ok(true);
+        }
+        let source = self.workspace(change.store());
+        source.pack.refresh()?;
+        let (before, after) = match [change.before, change.after].map(|version| source.load(&change.path, version)) {
+            [Err(Error::Missing(_)), _] | [_, Err(Error::Missing(_))] => return Ok(true),
+            [before, after] => (before?, after?),
+        };
+        let all_text = [&before, &after, &present].into_iter().all(text::is_text);
+        Ok(!all_text || text::lacks_edit(&before.bytes, &after.bytes, &present.bytes))
     }
 
     /// Plans to make in `root` the changes that were made in another folder.
@@ -27,12 +75,11 @@ impl Checkpoints {
     /// `steps` are grouped by path, and in the order to take them.
     fn plan(&self, steps: &[Change], destination: Option<&Path>, scope: &Scope) -> Result<Plan> {
         let runs: Vec<_> = steps.chunk_by(|a, b| a.full_path() == b.full_path()).collect();
-        let mut spellings: HashMap<String, usize> = HashMap::new();
-        let folded = |run: &[Change]| run[0].full_path().to_string_lossy().to_lowercase();
-        runs.iter().for_each(|run| *spellings.entry(folded(run)).or_default() += 1);
+        let root_of = |step: &Change| destination.unwrap_or(&step.root).to_owned();
+        let misspelled = misspelled(runs.iter().map(|run| root_of(&run[0]).join(&run[0].path)).collect());
         let files = runs.par_iter().with_min_len(16).map(|run| {
-            let root = destination.unwrap_or(&run[0].root);
-            self.plan_file(run, root, scope, spellings[&folded(run)] > 1)
+            let root = root_of(&run[0]);
+            self.plan_file(run, &root, scope, misspelled.contains(&root.join(&run[0].path)))
         });
         let mut files: Vec<_> = files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         files.sort_by_cached_key(PlannedFile::full_path);
@@ -40,7 +87,7 @@ impl Checkpoints {
         Ok(Plan { files })
     }
 
-    fn plan_file(&self, steps: &[Change], root: &Path, scope: &Scope, has_twin: bool) -> Result<Option<PlannedFile>> {
+    fn plan_file(&self, steps: &[Change], root: &Path, scope: &Scope, misspelled: bool) -> Result<Option<PlannedFile>> {
         let last = &steps[steps.len() - 1];
         let mut file = PlannedFile {
             root: root.to_owned(),
@@ -48,6 +95,8 @@ impl Checkpoints {
             state: State::Clean,
             long: steps.iter().any(|step| step.long),
             contested: steps.iter().any(|step| step.contested),
+            only_copy: steps.iter().any(|step| step.only_copy),
+            unclaimed: false,
             present: steps[0].before,
             on_disk: Version::Absent,
             unsaved: scope.unsaved.get(&root.join(&last.path)).cloned(),
@@ -70,8 +119,16 @@ impl Checkpoints {
         }
         let mut found = disk::read(root, &file.path, MAX_REPLACED_BYTES);
         file.on_disk = found.version;
-        if has_twin && !is_spelled_so(&file.full_path()) {
+        if misspelled {
             found = Version::Absent.into();
+        }
+        file.source.pack.refresh()?;
+        // A buffer outlives its deleted file. If it holds just what is to come back, it is no edit.
+        if found.version == Version::Absent
+            && let (Some(typed), Ok(wanted)) = (&file.unsaved, file.source.load(&file.path, file.theirs))
+            && text::has_same_lines(typed, &wanted.bytes)
+        {
+            file.unsaved = None;
         }
         let present = found.with_unsaved(file.unsaved.as_deref());
         file.present = present.version;
@@ -79,7 +136,6 @@ impl Checkpoints {
             let state = State::Blocked(format!("it is now {reason}, so Tine cannot keep a copy of it"));
             return Ok(Some(PlannedFile { state, ..file }));
         }
-        file.source.pack.refresh()?;
         match self.take_steps(&mut file, steps, present) {
             Err(Error::Missing(_)) => file.state = State::Missing,
             result => result?,
@@ -88,12 +144,12 @@ impl Checkpoints {
         if matches!(file.present, Version::File(..)) && !writable(file.present) && writable(steps[0].before) {
             file.state = State::Blocked("it has been made read-only".to_owned());
         }
-        Ok(Some(file).filter(|file| file.state == State::Missing || file.target.version != file.present))
+        Ok(Some(file).filter(|file| file.state == State::Missing || !file.is_as_wanted()))
     }
 
     fn take_steps(&self, file: &mut PlannedFile, steps: &[Change], present: Found) -> Result<()> {
         let mut current = Some(present);
-        let mut conflict = file.contested;
+        let mut conflict = file.contested || file.only_copy;
         for step in steps {
             let Some(mine) = current.take() else { break };
             let source = self.workspace(step.store());
@@ -108,7 +164,7 @@ impl Checkpoints {
                 _ if only_folders => Some(mine),
                 _ => {
                     let name = if file.root == step.root { "checkpoint" } else { "branch" };
-                    let merged = merge(&load(step.before)?, mine, load(step.after)?, name).at(&file.full_path())?;
+                    let merged = merge(&load(step.before)?, mine, load(step.after)?, name);
                     file.state = State::Merged;
                     conflict |= merged.as_ref().is_none_or(|(_, marked)| *marked);
                     merged.map(|(found, _)| found)
@@ -120,7 +176,10 @@ impl Checkpoints {
             Some(found) if !conflict => file.target = found.into(),
             marked => {
                 file.source.load(&file.path, file.theirs)?;
-                (file.state, file.marked) = (State::Conflict, marked.map(Target::from));
+                file.state = State::Conflict;
+                if !file.only_copy {
+                    file.marked = marked.map(Target::from);
+                }
             }
         }
         Ok(())
@@ -129,27 +188,36 @@ impl Checkpoints {
 
 /// Makes in `mine` the change from `base` to `theirs`. True if the result needs the user's eye; `None` if there is
 /// no way to put the two together.
-fn merge(base: &Found, mine: Found, theirs: Found, name: &str) -> std::io::Result<Option<(Found, bool)>> {
+fn merge(base: &Found, mine: Found, theirs: Found, name: &str) -> Option<(Found, bool)> {
     let mode = |found: &Found| if let Version::File(_, mode) = found.version { Some(mode) } else { None };
     let all_files = [base, &mine, &theirs].iter().all(|found| mode(found).is_some());
     let modes = if mode(&mine) == mode(base) { [&theirs, &mine] } else { [&mine, &theirs] };
     let mode = modes.into_iter().find_map(mode).unwrap_or(NEW_FILE_MODE);
-    Ok(if all_files && (base.bytes == theirs.bytes || mine.bytes == theirs.bytes) {
+    if all_files && (base.bytes == theirs.bytes || mine.bytes == theirs.bytes) {
         Some((Found::file(mine.bytes, mode), false))
     } else if all_files && base.bytes == mine.bytes {
         Some((Found::file(theirs.bytes, mode), false))
     } else if [base, &mine, &theirs].into_iter().all(text::is_text) {
-        let (bytes, marked) = text::merge(&base.bytes, &mine.bytes, &theirs.bytes, name)?;
+        let (bytes, marked) = crate::merge::merge(&base.bytes, &mine.bytes, &theirs.bytes, name);
         Some((Found::file(bytes, mode), marked || !all_files))
     } else {
         None
-    })
+    }
 }
 
-/// Where letter case is not told apart, both names of a file renamed from `a` to `A` open it.
-fn is_spelled_so(path: &Path) -> bool {
-    let listing = path.parent().and_then(|folder| folder.read_dir().ok());
-    listing.is_none_or(|listing| listing.flatten().any(|entry| Some(&*entry.file_name()) == path.file_name()))
+/// The `paths` that differ from another only in letter case, and that their folder does not list. Where case is not told
+/// apart, both names of a file renamed from `a` to `A` open it.
+fn misspelled(paths: Vec<PathBuf>) -> HashSet<PathBuf> {
+    let mut spellings: HashMap<String, Vec<PathBuf>> = HashMap::new();
+    for path in paths {
+        spellings.entry(path.to_string_lossy().to_lowercase()).or_default().push(path);
+    }
+    let mut twins: HashSet<_> = spellings.into_values().filter(|paths| paths.len() > 1).flatten().collect();
+    let folders: HashSet<_> = twins.iter().filter_map(|path| Some(path.parent()?.to_owned())).collect();
+    for entry in folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
+        twins.remove(&entry.path());
+    }
+    twins
 }
 
 /// Nothing can be put below a file or a link that the plan leaves in place.

@@ -68,7 +68,7 @@ impl Checkpoints {
             }
         }
         let lock = Journal::lock(self)?;
-        let files: Vec<_> = plan.files.iter().filter(|file| file.writes() && file.present != file.target()).collect();
+        let files: Vec<_> = plan.files.iter().filter(|file| file.writes() && !file.is_as_wanted()).collect();
         let roots: BTreeSet<_> = files.iter().map(|file| file.root.clone()).collect();
         let kind = Kind::Edit(files.iter().map(|file| (file.full_path(), file.on_disk)).collect());
         let activity = Activity::new(&writer.session, roots.iter().cloned().collect(), kind);
@@ -79,7 +79,8 @@ impl Checkpoints {
         add_missing_folders(&mut steps);
         order(&mut steps);
         // What the user knows as the file includes unsaved typing, so that is what an undo brings back.
-        let presents: BTreeMap<_, _> = files.iter().map(|file| (file.full_path(), file.present)).collect();
+        let replaced = files.iter().filter(|file| file.present != file.target());
+        let presents: BTreeMap<_, _> = replaced.map(|file| (file.full_path(), file.present)).collect();
         let as_known = |step: &Change| Change {
             before: presents.get(&step.full_path()).copied().unwrap_or(step.before),
             ..step.clone()
@@ -133,7 +134,7 @@ impl Checkpoints {
     /// The step that remains once the editor has had its turn.
     fn offer(&self, step: &Change, editor: impl Fn(&Path, &[u8]) -> Result<bool, String>) -> io::Result<Change> {
         let mut step = step.clone();
-        if let (Version::File(..), Version::File(..)) = (step.before, step.after) {
+        if let (Version::File(..) | Version::Absent, Version::File(..)) = (step.before, step.after) {
             let wanted = self.workspace(&step.root).load(&step.path, step.after).map_err(io::Error::other)?;
             if editor(&step.full_path(), &wanted.bytes).map_err(io::Error::other)? {
                 // An editor may tidy line ends as it saves.

@@ -1,20 +1,19 @@
 //! The time that one tool call runs, and what it changed.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use uuid::Uuid;
 
-use crate::arrivals::Arrivals;
 use crate::attribution::Others;
+use crate::command::{Before, differences};
 use crate::error::Result;
 use crate::mailbox::{self, Activity, Kind, Mailbox, Note};
-use crate::turn::MANY_FILES;
+use crate::turn::{MANY_FILES, Shared};
 use crate::unfinished::{Start, Trace};
-use crate::workspace::{Snapshot, Workspace};
-use crate::{Change, Checkpoints, Reason, Turn, Version, disk};
+use crate::workspace::Snapshot;
+use crate::{Change, Checkpoints, Named, Reason, Turn, Version, background, disk};
 
 /// In a command that runs this long, someone may well have edited a file by hand.
 const LONG: Duration = Duration::from_secs(10);
@@ -66,9 +65,7 @@ impl Drop for Presence {
 pub struct Span {
     turn: Turn,
     presence: Presence,
-    /// Paths that are read one by one, each with the version that it had.
-    named: Vec<Change>,
-    command: Option<Command>,
+    call: Call,
     trace: Option<Trace>,
     /// Its changes have been taken.
     reported: bool,
@@ -76,10 +73,24 @@ pub struct Span {
     moved: bool,
 }
 
+enum Call {
+    Edit(Edit),
+    Command(Box<Command>),
+}
+
+struct Edit {
+    /// The file and the folders that it needs, each with the version that it had.
+    paths: Vec<Change>,
+    /// Taken only for an edit to ignore patterns.
+    snapshots: Vec<Snapshot>,
+}
+
 struct Command {
     started: Instant,
-    snapshots: Vec<Snapshot>,
+    before: Before,
     others: Others,
+    /// For a background span, the commands that it follows, each with its id.
+    followed: Vec<(String, Named)>,
 }
 
 impl Turn {
@@ -106,45 +117,36 @@ impl Turn {
         let kind = Kind::Edit(named.iter().map(|change| (change.full_path(), change.before)).collect());
         let activity = Activity::new(&turn.writer.session, vec![path.to_owned()], kind);
         let (presence, _) = Presence::announce(&turn.checkpoints, activity, None)?;
-        Span { turn: self.clone(), presence, named, command: None, trace: None, reported: false, moved: false }.traced()
+        let snapshots = if path.ends_with(".gitignore") { turn.scan()? } else { Vec::new() };
+        Span::new(self, presence, Call::Edit(Edit { paths: named, snapshots })).traced()
     }
 
-    /// Call this just before running something that may write anywhere. `edited` are the full paths that edit tools
-    /// have touched, which are covered even if ignored.
-    pub fn begin_command(&self, text: &str, background: bool, edited: &[PathBuf]) -> Result<Span> {
+    /// Call this just before running something that may write anywhere. The `named` paths are covered even if ignored.
+    pub fn begin_command(&self, text: &str, named: &Named) -> Result<Span> {
+        let (presence, mut command) = self.start(Kind::Command { text: text.to_owned(), background: false })?;
+        command.before.add(&self.0, named)?;
+        let files: usize = command.before.snapshots.iter().map(|snapshot| snapshot.tree.count).sum();
+        let span = Span::new(self, presence, Call::Command(command));
+        if files < MANY_FILES { span.traced() } else { Ok(span) }
+    }
+
+    /// A span for commands that run on after their calls. Give it each with [`Span::follow`].
+    pub fn begin_background(&self) -> Result<Span> {
+        let (presence, command) = self.start(Kind::Command { text: String::new(), background: true })?;
+        Ok(Span::new(self, presence, Call::Command(command)))
+    }
+
+    fn start(&self, kind: Kind) -> Result<(Presence, Box<Command>)> {
         let turn = &self.0;
         turn.announce()?;
         turn.make_room()?;
-        let kind = Kind::Command { text: text.to_owned(), background };
         let activity = Activity::new(&turn.writer.session, turn.roots.clone(), kind);
         let (presence, mut running) = Presence::announce(&turn.checkpoints, activity.clone(), Some(turn.id))?;
         running.retain(|other| !matches!(other.kind, Kind::Turn));
         let snapshots = turn.take_recent()?.map_or_else(|| turn.scan(), Ok)?;
-        let mut named = Vec::new();
-        for (workspace, snapshot) in turn.workspaces.iter().zip(&snapshots) {
-            let inside = edited.iter().filter_map(|path| mailbox::split(&turn.roots, path));
-            for (root, path) in inside.filter(|(root, path)| *root == workspace.root && disk::is_plain(path)) {
-                if snapshot.unseen.is_some()
-                    || matches!(snapshot.tree.version(path), Version::Uncaptured(Reason::Ignored) | Version::Absent)
-                {
-                    let before = workspace.capture(path, None, &turn.policy)?;
-                    named.extend(before.is_known().then(|| Change::new(root, path, before, before)));
-                }
-            }
-            workspace.pack.sync()?;
-        }
-        let command = Command { started: Instant::now(), snapshots, others: Others::new(activity, running) };
-        let small = command.snapshots.iter().map(|snapshot| snapshot.tree.count).sum::<usize>() < MANY_FILES;
-        let span = Span {
-            turn: self.clone(),
-            presence,
-            named,
-            command: Some(command),
-            trace: None,
-            reported: false,
-            moved: false,
-        };
-        if small || background { span.traced() } else { Ok(span) }
+        let before = Before::new(turn, snapshots, activity.is_background())?;
+        let others = Others::new(activity, running);
+        Ok((presence, Box::new(Command { started: Instant::now(), before, others, followed: Vec::new() })))
     }
 }
 
@@ -157,6 +159,32 @@ impl Drop for Span {
 }
 
 impl Span {
+    fn new(turn: &Turn, presence: Presence, call: Call) -> Self {
+        Self { turn: turn.clone(), presence, call, trace: None, reported: false, moved: false }
+    }
+
+    /// Adds a command to a background span.
+    pub fn follow(&mut self, id: &str, named: &Named) -> Result<()> {
+        if let Call::Command(command) = &mut self.call {
+            command.followed.push((id.to_owned(), named.clone()));
+            command.before.add(&self.turn.0, named)?;
+        }
+        self.moved = true;
+        self.go_on()
+    }
+
+    /// The ids of the commands that a background span follows.
+    pub fn followed(&self) -> Vec<&str> {
+        let Call::Command(command) = &self.call else { return Vec::new() };
+        command.followed.iter().map(|(id, _)| id.as_str()).collect()
+    }
+
+    pub fn unfollow(&mut self, id: &str) {
+        if let Call::Command(command) = &mut self.call {
+            command.followed.retain(|(followed, _)| followed != id);
+        }
+    }
+
     fn traced(mut self) -> Result<Self> {
         self.keep_alive().map(|()| self)
     }
@@ -168,13 +196,16 @@ impl Span {
             return trace.touch();
         }
         let turn = &self.turn.0;
-        let snapshots = self.command.iter().flat_map(|command| &command.snapshots);
+        let (snapshots, named): (&[Snapshot], Vec<&Change>) = match &self.call {
+            Call::Edit(edit) => (&[], edit.paths.iter().collect()),
+            Call::Command(command) => (&command.before.snapshots, command.before.named.values().collect()),
+        };
         let start = Start {
             session: turn.writer.session.clone(),
             keeper: turn.writer.keeper.clone(),
             background: self.presence.mailbox.activity.is_background(),
-            trees: turn.roots.iter().cloned().zip(snapshots.map(|snapshot| snapshot.tree.clone())).collect(),
-            named: self.named.iter().map(|change| (change.root.clone(), change.path.clone(), change.before)).collect(),
+            trees: turn.roots.iter().cloned().zip(snapshots.iter().map(|snapshot| snapshot.tree.clone())).collect(),
+            named: named.iter().map(|change| (change.root.clone(), change.path.clone(), change.before)).collect(),
         };
         self.trace = Some(Trace::write(&turn.checkpoints, &start)?);
         Ok(())
@@ -193,45 +224,18 @@ impl Span {
     pub fn changes(&mut self) -> Result<Vec<Change>> {
         self.reported = true;
         let turn = &self.turn.0;
-        let mut found: BTreeMap<PathBuf, Change> = BTreeMap::new();
-        let mut long = self.presence.mailbox.activity.is_background();
-        if let Some(command) = &mut self.command {
-            long |= command.started.elapsed() >= LONG;
-            command.others.hear(self.presence.mailbox.take()?, false);
-            let snapshots = turn.closing_scan()?;
-            let mut captured = HashSet::new();
-            for ((workspace, before), after) in turn.workspaces.iter().zip(&command.snapshots).zip(&snapshots) {
-                for change in differences(&self.turn, workspace, before, after)? {
-                    captured.extend(before.tree.inode(&change.path));
-                    // Of two roots that nest, the inner one has the last word.
-                    found.insert(change.full_path(), change);
-                }
+        let mut changes = match &mut self.call {
+            Call::Edit(edit) => edit.changes(turn)?,
+            Call::Command(command) => {
+                command.others.hear(self.presence.mailbox.take()?, false);
+                let found = command.before.advance(turn)?;
+                self.moved |= !found.is_empty();
+                command.others.hear(self.presence.mailbox.take()?, true);
+                command.own_parts(turn, found, self.presence.mailbox.activity.is_background())?
             }
-            let arrivals = Arrivals::new(&self.presence.mailbox.activity, turn.started, captured);
-            for change in found.values_mut().filter(|change| arrivals.was_moved_in(change)) {
-                change.before = Version::Uncaptured(Reason::MovedIn);
-            }
-            command.snapshots = snapshots;
-        }
-        for change in &mut self.named {
-            if disk::is_plain(&change.path) {
-                change.after = turn.checkpoints.workspace(&change.root).capture(&change.path, None, &turn.policy)?;
-            }
-            found.remove(&change.full_path());
-            if change.before != change.after || (self.command.is_none() && !change.after.is_known()) {
-                found.insert(change.full_path(), change.clone());
-            }
-            change.before = change.after;
-        }
-        self.moved |= !found.is_empty();
-        let mut changes: Vec<_> = found.into_values().map(|change| Change { long, ..change }).collect();
-        if let Some(Command { others, .. }) = &mut self.command {
-            others.hear(self.presence.mailbox.take()?, true);
-            changes = changes.into_iter().flat_map(|change| others.own_parts(change)).collect();
-            changes.iter().try_for_each(|change| fetch_blobs(&turn.checkpoints, others, change))?;
-            others.next_lap();
-        }
-        self.presence.wrote(&changes)?;
+        };
+        let claimed: Vec<_> = changes.iter().filter(|change| !change.unclaimed).cloned().collect();
+        self.presence.wrote(&claimed)?;
         let count = |change: &mut Change| turn.checkpoints.workspace(&change.root).count_lines(change);
         changes.par_iter_mut().with_min_len(8).filter(|change| !change.is_uncovered()).for_each(count);
         for workspace in &turn.workspaces {
@@ -245,25 +249,40 @@ impl Span {
     }
 }
 
-fn differences(
-    turn: &Turn,
-    workspace: &Workspace,
-    before: &Snapshot,
-    after: &Snapshot,
-) -> Result<impl Iterator<Item = Change> + use<>> {
-    let root = &workspace.root;
-    let mut changes: Vec<_> = before.unseen.or(after.unseen).map(|why| Change::unseen(root, why)).into_iter().collect();
-    for (path, before, mut after) in before.tree.differences(&after.tree) {
-        if before.is_known() && before != Version::Absent && after == Version::Uncaptured(Reason::Ignored) {
-            // The command made it ignored. It is still this command's to answer for.
-            after = workspace.capture(&path, None, &turn.0.policy)?;
-            if after == before {
-                continue;
-            }
+impl Edit {
+    fn changes(&mut self, turn: &Shared) -> Result<Vec<Change>> {
+        // The files that the new patterns ignore stay covered.
+        for (workspace, before) in turn.workspaces.iter().zip(&self.snapshots) {
+            differences(turn, workspace, before, &workspace.scan(&turn.policy)?)?;
         }
-        changes.push(Change::new(root, path, before, after));
+        let mut changes = Vec::new();
+        for change in &mut self.paths {
+            if disk::is_plain(&change.path) {
+                change.after = turn.checkpoints.workspace(&change.root).capture(&change.path, None, &turn.policy)?;
+            }
+            if change.before != change.after || !change.after.is_known() {
+                changes.push(change.clone());
+            }
+            change.before = change.after;
+        }
+        changes.sort_by_key(Change::full_path);
+        Ok(changes)
     }
-    Ok(changes.into_iter())
+}
+
+impl Command {
+    /// Cuts other writers' work out of all that was `found`.
+    fn own_parts(&mut self, turn: &Shared, found: Vec<Change>, in_background: bool) -> Result<Vec<Change>> {
+        let long = in_background || self.started.elapsed() >= LONG;
+        let parts = found.into_iter().flat_map(|change| self.others.own_parts(Change { long, ..change }));
+        let mut changes: Vec<_> = parts.collect();
+        if in_background {
+            background::weigh(&mut changes, &self.followed);
+        }
+        changes.iter().try_for_each(|change| fetch_blobs(&turn.checkpoints, &self.others, change))?;
+        self.others.next_lap();
+        Ok(changes)
+    }
 }
 
 /// A version that another writer reported is in the pack of that writer's root, which may not be ours.

@@ -1,9 +1,10 @@
-//! Diffs and merges of file contents. They work on bytes, so encodings and line ends pass through untouched.
+//! Diffs of file contents. They work on bytes, so encodings and line ends pass through untouched.
 
+use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
-use similar::{DiffOp, DiffTag, DiffableStr, TextDiff, TextMerge};
+use similar::{DiffOp, DiffTag, TextDiff};
 
 use crate::disk::Found;
 use crate::{BlobId, Version};
@@ -110,54 +111,47 @@ pub fn without_hunk(before: &[u8], after: &[u8], id: &str) -> Option<Vec<u8>> {
     Some(head.chain(middle).chain(tail).flatten().flatten().copied().collect())
 }
 
-/// Makes in `mine` the edit that leads from `base` to `theirs`. True if that needed conflict markers.
-pub fn merge(base: &[u8], mine: &[u8], theirs: &[u8], their_name: &str) -> std::io::Result<(Vec<u8>, bool)> {
-    let mut merge = TextMerge::from_lines(base, mine, theirs);
-    if let Some(bytes) = merge.is_conflicted().then(|| merge_neighbours(base, mine, theirs)).flatten() {
-        return Ok((bytes, false));
-    }
-    let mut bytes = Vec::new();
-    merge.labels("base", "mine", their_name).to_writer(&mut bytes)?;
-    Ok((bytes, merge.is_conflicted()))
-}
-
-/// The library, like git, calls edits on neighbouring lines a conflict. After a formatter nearly every line has a
-/// changed neighbour, so edits that only touch are merged here. `None` if any two share a line or a gap.
-fn merge_neighbours(base: &[u8], mine: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
-    let base = base.tokenize_lines();
-    let mut edits = Vec::new();
-    for side in [mine, theirs].map(DiffableStr::tokenize_lines) {
-        let mut start = 0;
-        for op in diff_pieces(&base, &side) {
-            let end = start + op.old_range().len();
-            if op.tag() != DiffTag::Equal {
-                edits.push((start, end, side[op.new_range()].to_vec()));
-            }
-            start = end;
+/// Whether `present` lacks some part of the edit from `before` to `after`: it has a line that the edit removed, or
+/// nothing new where the edit only added.
+pub fn lacks_edit(before: &[u8], after: &[u8], present: &[u8]) -> bool {
+    let (before, after, present) = (bare_lines(before), bare_lines(after), bare_lines(present));
+    let mut survives = vec![false; before.len()];
+    let mut has_grown = vec![false; before.len() + 1];
+    for (old, op) in with_old_ranges(diff_pieces(&before, &present)) {
+        if op.tag() == DiffTag::Equal {
+            survives[old].fill(true);
+        } else if op.new_range().len() > old.len() {
+            has_grown[old.start..=old.end].fill(true);
         }
     }
-    edits.sort();
-    edits.dedup();
-    if edits.windows(2).any(|pair| pair[1].0 < pair[0].1 || (pair[0].0, pair[0].1) == (pair[1].0, pair[1].1)) {
-        return None;
-    }
-    let (mut lines, mut copied) = (Vec::<&[u8]>::new(), 0);
-    for (start, end, new) in edits {
-        lines.extend(base[copied..start].iter().chain(&new));
-        copied = end;
-    }
-    lines.extend(&base[copied..]);
-    // A last line with no line end must stay last.
-    lines.iter().rev().skip(1).all(|line| line.ends_with_newline()).then(|| lines.concat())
+    let mut edits = with_old_ranges(diff_pieces(&before, &after)).filter(|(_, op)| op.tag() != DiffTag::Equal);
+    edits.any(|(old, _)| if old.is_empty() { !has_grown[old.start] } else { survives[old].contains(&true) })
 }
 
-/// For each line of `after`, the line of `before` that it continues. Line ends do not count.
+/// Each step with the old lines that it covers. For an insertion that is an empty range at its place.
+fn with_old_ranges(ops: Vec<DiffOp>) -> impl Iterator<Item = (Range<usize>, DiffOp)> {
+    ops.into_iter().scan(0, |end, op| {
+        let start = *end;
+        *end += op.old_range().len();
+        Some((start..*end, op))
+    })
+}
+
+/// Without a BOM or line ends.
+fn bare_lines(bytes: &[u8]) -> Vec<&[u8]> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let lines = bytes.split_inclusive(|byte| *byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line));
+    lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect()
+}
+
+pub fn has_same_lines(a: &[u8], b: &[u8]) -> bool {
+    bare_lines(a) == bare_lines(b)
+}
+
+/// For each line of `after`, the line of `before` that it continues. Blanks at the end of a line do not count.
 pub fn line_origins(before: &[u8], after: &[u8]) -> Vec<Option<usize>> {
-    fn lines(bytes: &[u8]) -> Vec<&[u8]> {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        bytes.split_inclusive(|byte| *byte == b'\n').map(<[u8]>::trim_ascii_end).collect()
-    }
-    let (before, after) = (lines(before), lines(after));
+    let trimmed = |bytes| bare_lines(bytes).into_iter().map(<[u8]>::trim_ascii_end).collect::<Vec<_>>();
+    let (before, after) = (trimmed(before), trimmed(after));
     let mut origins = vec![None; after.len()];
     for op in diff_pieces(&before, &after) {
         if let DiffOp::Equal { old_index, new_index, len } = op {

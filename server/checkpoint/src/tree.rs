@@ -1,7 +1,7 @@
 //! A snapshot of a root, which is also the stat cache for the next scan. Unchanged folders are shared between
 //! snapshots, so comparing two costs only what differs.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -33,6 +33,11 @@ impl Stamp {
             changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
             inode: stat.st_ino as u64,
         }
+    }
+
+    /// Of a link itself, and not of what it leads to.
+    pub fn at(path: &Path) -> Option<Self> {
+        rustix::fs::lstat(path).ok().map(|stat| Self::of(&stat))
     }
 
     /// Whether the last change was so long before `time` that a later one must get another stamp.
@@ -110,6 +115,32 @@ impl Folder {
             Node::Leaf { .. } => None,
             closed => Some(closed),
         }
+    }
+
+    /// The ignored files and folders at any depth in the folder `path`.
+    pub fn ignored_in(&self, path: &Path) -> Vec<PathBuf> {
+        let folder = if let Some(Node::Folder(folder)) = self.find(path) { &**folder } else { self };
+        folder.paths_of(path, |node| node.version() == Version::Uncaptured(Reason::Ignored))
+    }
+
+    pub fn ignored_folders(&self) -> Vec<PathBuf> {
+        self.paths_of(Path::new(""), |node| matches!(node, Node::Closed(Reason::Ignored)))
+    }
+
+    /// The nearest come first. `path` is this folder's own.
+    fn paths_of(&self, path: &Path, wanted: impl Fn(&Node) -> bool) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        let mut folders = VecDeque::from([(path.to_owned(), self)]);
+        while let Some((path, folder)) = folders.pop_front() {
+            for (name, node) in &folder.entries {
+                match node {
+                    Node::Folder(inner) => folders.push_back((path.join(&**name), inner)),
+                    node if wanted(node) => found.push(path.join(&**name)),
+                    _ => {}
+                }
+            }
+        }
+        found
     }
 
     pub fn collect_blobs(&self, blobs: &mut HashSet<BlobId>) {

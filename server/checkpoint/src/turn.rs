@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use crate::error::Result;
 use crate::mailbox::{self, Activity, Kind, Mailbox, Note};
-use crate::workspace::{Snapshot, Workspace};
+use crate::workspace::{Snapshot, Workspace, keeper_marker};
 use crate::{Change, Checkpoints, Policy, Reason, Version, Writer};
 
 /// In a folder of many files, a command may start from the last command's closing scan if that is this recent.
@@ -74,12 +74,18 @@ impl Turn {
     /// Makes room and captures the folders, so that the first command finds little to do. Call it while waiting for
     /// the model.
     pub fn prepare(&self) -> Result<()> {
-        self.0.announce()?;
-        self.0.make_room()?;
-        self.0
-            .workspaces
-            .iter()
-            .try_for_each(|workspace| workspace.scan(&self.0.policy).and_then(|_| workspace.pack.sync()))
+        let turn = &self.0;
+        turn.announce()?;
+        turn.make_room()?;
+        for workspace in &turn.workspaces {
+            workspace.scan(&turn.policy)?;
+            workspace.pack.sync()?;
+            // A scan can outlast a short turn, and the session may have been deleted meanwhile.
+            if !keeper_marker(&workspace.folder, &turn.writer.keeper).exists() {
+                turn.checkpoints.erase_unheld(workspace)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -98,7 +104,11 @@ impl Shared {
     }
 
     pub fn make_room(&self) -> Result<()> {
-        self.workspaces.iter().try_for_each(|workspace| self.checkpoints.make_room(workspace, &self.policy))
+        for workspace in &self.workspaces {
+            workspace.mark(&self.writer.keeper)?;
+            self.checkpoints.make_room(workspace, &self.policy)?;
+        }
+        Ok(())
     }
 
     pub fn scan(&self) -> Result<Vec<Snapshot>> {

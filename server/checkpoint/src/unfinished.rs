@@ -1,5 +1,6 @@
 //! What a call started from, kept on disk while it runs. If its process dies, the next one works out what it changed.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{At, Result};
 use crate::tree::Folder;
-use crate::{Change, Checkpoints, Policy, Version, disk};
+use crate::{Change, Checkpoints, Policy, Version, disk, mark_only_copies};
 
 /// A file that changed this many seconds after the call was last known to run may well be someone else's.
 const GRACE_SECONDS: i64 = 2;
@@ -57,13 +58,8 @@ impl Checkpoints {
         policy: impl Fn(&Path) -> Option<Policy>,
         record: impl Fn(&str, Vec<Change>) -> bool,
     ) -> Result<()> {
-        let folder = self.folder.join("unfinished");
-        let entries = match fs::read_dir(&folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-            entries => entries.at(&folder)?,
-        };
-        for entry in entries {
-            let Some(mut trace) = claim(entry.at(&folder)?.path())? else { continue };
+        for path in self.traces()? {
+            let Some(mut trace) = claim(path)? else { continue };
             let (mut bytes, last_alive) = (Vec::new(), trace.file.metadata().at(&trace.path)?.mtime());
             trace.file.read_to_end(&mut bytes).at(&trace.path)?;
             match postcard::from_bytes::<Start>(&bytes) {
@@ -74,23 +70,54 @@ impl Checkpoints {
         Ok(())
     }
 
+    /// What has changed since `session`'s background commands were last recorded, as a process that does not run them
+    /// can tell. Whose changes they are is not known.
+    pub fn unrecorded(&self, session: &str, policy: impl Fn(&Path) -> Option<Policy>) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        for path in self.traces()? {
+            let start = fs::read(path).ok().and_then(|bytes| postcard::from_bytes::<Start>(&bytes).ok());
+            if let Some(start) = start.filter(|start| start.background && start.session == session) {
+                changes.extend(self.changes_since(&start, 0, &policy)?);
+            }
+        }
+        changes.retain(|change| change.is_file() && !change.is_uncovered());
+        Ok(changes)
+    }
+
+    fn traces(&self) -> Result<Vec<PathBuf>> {
+        let folder = self.folder.join("unfinished");
+        match fs::read_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            entries => entries.at(&folder)?.map(|entry| Ok(entry.at(&folder)?.path())).collect(),
+        }
+    }
+
     fn changes_since(
         &self,
         start: &Start,
         last_alive: i64,
         policy: impl Fn(&Path) -> Option<Policy>,
     ) -> Result<Vec<Change>> {
-        let mut changes = Vec::new();
+        let mut found = BTreeMap::new();
         for (root, tree) in &start.trees {
             let Some(policy) = policy(root) else { continue };
-            let differences = tree.differences(&self.workspace(root).scan(&policy)?.tree).into_iter();
-            changes.extend(differences.map(|(path, before, after)| Change::new(root, path, before, after)));
+            for (path, before, after) in tree.differences(&self.workspace(root).scan(&policy)?.tree) {
+                found.insert((root, path.clone()), Change::new(root, path, before, after));
+            }
         }
-        for (root, path, before) in start.named.iter().filter(|(_, path, _)| disk::is_plain(path)) {
-            let Some(policy) = policy(root) else { continue };
-            let after = self.workspace(root).capture(path, None, &policy)?;
-            changes.retain(|change| (&change.root, &change.path) != (root, path));
-            changes.extend((*before != after).then(|| Change::new(root, path, *before, after)));
+        for run in start.named.chunk_by(|a, b| a.0 == b.0) {
+            let Some(policy) = policy(&run[0].0) else { continue };
+            for (root, path, before) in run.iter().filter(|(_, path, _)| disk::is_plain(path)) {
+                let after = self.workspace(root).capture(path, None, &policy)?;
+                found.remove(&(root, path.clone()));
+                if *before != after {
+                    found.insert((root, path.clone()), Change::new(root, path, *before, after));
+                }
+            }
+        }
+        let mut changes: Vec<_> = found.into_values().collect();
+        if changes.iter().any(Change::loses_uncaptured) {
+            mark_only_copies(&mut changes);
         }
         for change in &mut changes {
             let late = |found: fs::Metadata| found.ctime() > last_alive + GRACE_SECONDS;

@@ -10,7 +10,8 @@ use crate::error::{At, Error, Result};
 use crate::pack::{Batch, Entry, Hold, Pack};
 use crate::rules::{Compiled, Rules};
 use crate::scan::scan;
-use crate::tree::Folder;
+use crate::tree::{Folder, Stamp};
+use crate::uncaptured::Listings;
 use crate::{BlobId, Change, Policy, Reason, Version, squash, text};
 
 const CACHE: &str = "stat-cache";
@@ -42,6 +43,8 @@ impl Checkpoints {
                 folder,
                 compiled: Compiled::default(),
                 cache: Mutex::default(),
+                captured: Mutex::default(),
+                listings: Listings::default(),
             })
         };
         all.entry(root.to_owned()).or_insert_with(open).clone()
@@ -96,6 +99,9 @@ pub(crate) struct Workspace {
     data: PathBuf,
     compiled: Compiled,
     cache: Mutex<Cache>,
+    /// The stat cache of the files that were captured one by one.
+    captured: Mutex<HashMap<PathBuf, (Stamp, Version)>>,
+    pub listings: Listings,
 }
 
 impl Workspace {
@@ -130,8 +136,10 @@ impl Workspace {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner).handed_out.iter().filter_map(Weak::upgrade).collect()
     }
 
-    pub fn forget_last(&self) {
+    /// Forgets the last snapshot, here and on disk.
+    pub fn forget_last(&self) -> Result<()> {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner).last = None;
+        disk::remove_if_present(&self.folder.join(CACHE))
     }
 
     /// The last snapshot that any process saved.
@@ -153,13 +161,24 @@ impl Workspace {
         if excluded {
             return Ok(Version::Uncaptured(Reason::Excluded));
         }
+        self.pack.refresh()?;
+        let captured = || self.captured.lock().unwrap_or_else(PoisonError::into_inner);
+        let stamp = if unsaved.is_some() { None } else { disk::stat(&self.root, path).map(|stat| Stamp::of(&stat)) };
+        let settled = stamp.filter(|stamp| stamp.is_settled_at(disk::now()));
+        let known = captured().get(path).copied();
+        if let Some((known, version)) = known
+            && settled == Some(known)
+            && version.blob().is_some_and(|blob| self.pack.contains(blob))
+        {
+            return Ok(version);
+        }
         let found = disk::read(&self.root, path, policy.limits.file_bytes).with_unsaved(unsaved);
         let Some(blob) = found.version.blob() else { return Ok(found.version) };
-        self.pack.refresh()?;
         if !self.pack.contains(blob) && self.pack.index().end + found.bytes.len() as u64 > policy.limits.store_bytes {
             return Ok(Version::Uncaptured(Reason::StoreFull));
         }
         self.pack.put(&found.bytes)?;
+        captured().extend(settled.map(|stamp| (path.to_owned(), (stamp, found.version))));
         Ok(found.version)
     }
 
@@ -177,6 +196,11 @@ impl Workspace {
         }
         let hold = Hold { keeper: keeper.to_owned(), time: disk::now(), pinned, blobs };
         self.pack.append(Batch::of(Entry::Hold(hold)))?;
+        self.mark(keeper)
+    }
+
+    /// Notes that the pack has bytes because of `keeper`, so that deleting it looks here.
+    pub fn mark(&self, keeper: &str) -> Result<()> {
         let marker = keeper_marker(&self.folder, keeper);
         let root = self.root.as_os_str().as_encoded_bytes();
         if marker.metadata().is_ok_and(|found| found.len() == root.len() as u64) {

@@ -9,16 +9,16 @@ use tine_tests::*;
 use super::{LINES, Pause, actions, checkpoint_files, run, session};
 
 #[test]
-fn sed_mv_and_rm_come_back_in_a_plain_folder_or_are_listed() {
+fn sed_mv_and_rm_come_back_in_a_plain_folder() {
     let files = [("a.txt", "one\r\n"), ("b é.txt", "b"), ("dir/c.txt", "c"), (".gitignore", "*.log"), ("old.log", "l")];
     let project = Project::with_files(files).allow_all();
     let id = session(&project, "sed -i.bak s/one/two/ a.txt; mv 'b é.txt' moved; rm -r dir old.log");
 
-    let said = project.tine(["rewind", &id, "--to", "1"]).stdout;
+    project.tine(["rewind", &id, "--to", "1"]).ok();
 
     assert_eq!([project.read("a.txt"), project.read("b é.txt"), project.read("dir/c.txt")], ["one\r\n", "b", "c"]);
     assert!(!project.has("moved") && !project.has("a.txt.bak"));
-    assert!(said.contains("old.log: NOT restored (it is ignored by a .gitignore)"), "{said}");
+    assert_eq!(project.read("old.log"), "l");
 }
 
 #[test]

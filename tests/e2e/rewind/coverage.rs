@@ -30,7 +30,8 @@ fn a_tracked_file_is_covered_though_a_pattern_ignores_it() {
     let project = Project::with_files([("dist/lib/app.js", "0"), ("deps.lock", "0")]).with_git().allow_all();
     project.write(".gitignore", "dist/\n*.lock\n");
     project.write("dist/lib/cache", "0");
-    let id = session(&project, "echo 1 | tee dist/lib/app.js dist/lib/cache deps.lock");
+    project.write("../build", "echo 1 | tee dist/lib/app.js dist/lib/cache deps.lock");
+    let id = session(&project, "sh ../build");
 
     let said = project.tine(["rewind", &id, "--to", "1"]).ok();
 
@@ -51,8 +52,9 @@ fn a_loss_that_cannot_be_taken_back_is_a_failure() {
     let files = [(".gitignore", "data/"), ("data/rows", "1"), ("../outside", "1"), ("large", &"x".repeat(200))];
     let project =
         Project::with_files(files).allow_all().with_settings(json!({ "checkpoints": { "maxFileBytes": 100 } }));
+    project.write("clean", "rm -r data");
     for (step, why) in [
-        (bash("rm -r data"), "ignored"),
+        (bash("sh clean"), "ignored"),
         (edit("../outside", "1", "2"), "outside"),
         (bash("echo >> large"), "size limit"),
     ] {
@@ -134,23 +136,27 @@ fn the_only_copy_of_a_file_that_was_moved_in_is_not_deleted() {
     let id = session(&project, "mv build/report ../downloads/data .; mv covered moved; echo >> moved; cp data copy");
 
     let output = project.tine(["rewind", &id, "--to", "1"]);
+    assert!(output.code == Some(1) && output.stdout.contains("data: conflict (it may be the only copy"), "{output}");
+    project.tine(["rewind", &id, "--to", "1", "--mine", "data", "--theirs", "."]).ok();
 
-    assert_eq!(["report", "data", "covered"].map(|file| project.read(file)), ["1", "2", "3"]);
-    assert!(!project.has("moved") && !project.has("copy"));
-    assert!(output.code == Some(1) && output.stdout.contains("data: NOT restored (it is the only copy"), "{output}");
+    assert_eq!(["build/report", "data", "covered"].map(|file| project.read(file)), ["1", "2", "3"]);
+    assert!(!project.has("report") && !project.has("moved") && !project.has("copy"));
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_file_that_was_moved_from_another_disk_stays_and_one_that_was_copied_or_unpacked_goes() {
     let (project, disk) = (Project::new().allow_all(), tempfile::tempdir_in("/dev/shm").unwrap());
-    let moved = ["entered", "linked", "listed", "plain", "quoted"];
+    let moved = ["entered", "linked", "listed", "plain", "quoted", "scripted"];
     let prepare = format!("touch -t 202001010000 {} copied && tar cf packed.tar copied", moved.join(" "));
     std::os::unix::fs::symlink(disk.path(), project.path("../link")).unwrap();
     project.write("../list", disk.path().join("listed").to_str().unwrap());
+    project.write("../script", format!("mv {}/scripted .", disk.path().display()));
     assert!(project.program("sh").args(["-c", &prepare]).current_dir(&disk).status().unwrap().success());
     let commands = [
-        "mv DISK/plain .; echo 3 > made",
+        "mv DISK/plain .",
+        "echo 3 > made",
+        "sh ../script",
         "sh -c 'mv DISK/quoted .'",
         "(cd DISK && mv entered PROJECT)",
         "mv ../link/linked .",
@@ -162,11 +168,11 @@ fn a_file_that_was_moved_from_another_disk_stays_and_one_that_was_copied_or_unpa
     let id =
         project.turn(&["go"], commands.map(|command| bash(command.replace("DISK", there).replace("PROJECT", here))));
 
-    let output = project.tine(["rewind", &id, "--to", "1"]);
+    let output = project.tine(["rewind", &id, "--to", "1", "--mine", "."]);
 
     assert!(moved.iter().all(|name| project.has(name)), "{output}");
     assert_eq!(fs::read_dir(&project.folder).unwrap().count(), moved.len(), "{output}");
-    assert!(output.code == Some(1) && output.stdout.contains("plain: NOT restored (it is the only copy"), "{output}");
+    assert!(output.ok().contains("but for 6 files left as found"));
 }
 
 #[test]

@@ -1,12 +1,16 @@
 //! Checkpoints, rewinds, branches and the code actions.
 
 mod actions;
+mod background;
 mod branches;
 mod cases;
 mod coverage;
 mod faults;
 mod menus;
 mod property;
+mod truth;
+mod uncaptured;
+mod walk;
 mod writers;
 
 use tine_tests::protocol::{FileAction, Outcome, RewindPlan};

@@ -1,6 +1,6 @@
 //! Continuing a conversation along a second path.
 
-mod apply;
+pub(crate) mod apply;
 mod family;
 pub mod selection;
 pub(crate) mod worktree;

@@ -37,6 +37,10 @@ pub async fn update(agent: &Agent, path: &Path, bytes: &[u8], planned: Option<&V
     // An editor reloads a buffer that has no typing by itself, if this fails.
     let Ok(text) = std::str::from_utf8(bytes) else { return Ok(false) };
     let after = in_the_form_of(&before, text);
+    // The buffer of a deleted file need not be saved: the restore brings the file back.
+    if !path.exists() && (typed.is_none() || after == before) {
+        return Ok(false);
+    }
     match editor.apply(path, before, after).await {
         Err(cause) if !unsaved(agent, |open| open == path).is_empty() => Err(cause),
         applied => Ok(applied.is_ok()),

@@ -2,19 +2,20 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use tine_checkpoint::{Change, Checkpoints, Reason, Span};
+use tine_checkpoint::{Change, Checkpoints, Named, Reason, Span};
 use tine_protocol::{ItemId, Mode, SessionId};
-use tine_store::record::Record;
 use tine_store::record::files::Files;
-use tine_tools::{Effect, JobState};
+use tine_tools::Effect;
 use tokio::task::block_in_place;
 
+use super::background::{self, Background, record_background};
 use super::settings::{policy, policy_in, roots, store, store_around, writer};
-use super::{buffers, head};
+use super::{buffers, git};
 use crate::turn::ToolCall;
 use crate::{Agent, Error, Result, Session, Turn, blocking, lock};
 
@@ -25,14 +26,7 @@ const SHORT_COMMAND: Duration = Duration::from_millis(100);
 #[derive(Default)]
 pub struct WorkspaceState {
     pub(super) store: OnceLock<Checkpoints>,
-    /// One span for each session that has background commands, with the call that started the first.
-    background: Mutex<HashMap<SessionId, Background>>,
-}
-
-struct Background {
-    span: Span,
-    item: ItemId,
-    jobs: Vec<String>,
+    pub(super) background: Mutex<HashMap<SessionId, Background>>,
 }
 
 #[derive(Default)]
@@ -99,20 +93,21 @@ pub(crate) async fn around<T>(
     let edited = if let Effect::Edit(path) = &effect { Some(path) } else { None };
     let Some(watch) = watch(turn)? else {
         let unseen = Change::unseen(&session.folder(), Reason::Off);
-        record(session, &call.item, Ok(vec![unseen]), None)?;
+        record(session, &call.item, vec![unseen], None)?;
         return Ok(run.await);
     };
     record_background(session, None)?;
     let config = session.config()?;
-    let head = || config.repo.as_ref().and_then(head::commit);
+    let head = || config.repo.as_ref().and_then(git::commit);
     let before = head();
     let text = call.input.get("command").and_then(|command| command.as_str()).unwrap_or_default();
+    let named = if edited.is_none() { named_by(turn, text)? } else { Named::default() };
     let mut span = block_in_place(|| match edited {
         Some(path) => {
             let unsaved = buffers::unsaved(&session.agent, |open| open == path).remove(path);
             watch.begin_edit(path, unsaved.as_deref())
         }
-        None => watch.begin_command(text, false, &edited_files(session)),
+        None => watch.begin_command(text, &named),
     });
     // The call runs even so: it may be the one that frees a full disk.
     let output = tokio::select! {
@@ -121,16 +116,26 @@ pub(crate) async fn around<T>(
     };
     block_in_place(|| {
         // This comes first, so that no moment lies between the two spans.
-        let followed = if edited.is_none() { follow_jobs(turn, &watch, call, text) } else { Ok(()) };
+        let followed = if edited.is_none() { background::follow(turn, &watch, &call.item, &named) } else { Ok(()) };
         let (changes, _until_recorded) = match span {
             Ok(mut span) => (span.changes(), Some(span)),
             Err(error) => (Err(error), None),
         };
-        let worth_keeping = changes.as_ref().is_ok_and(|changes| !changes.is_empty()) || before != head();
-        record(session, &call.item, changes, before.filter(|_| worth_keeping))?;
-        followed.or_else(|error| warn(session, &error))
+        let changes = or_failed(session, changes, "this step");
+        let worth_keeping = !changes.is_empty() || before != head();
+        record(session, &call.item, changes, if worth_keeping { before } else { None })?;
+        let unfollowed = or_failed(session, followed.map(|()| Vec::new()), "what a background command changes");
+        record(session, &call.item, unfollowed, None)
     })?;
     Ok(output)
+}
+
+/// What the command names, and the files that edit tools have written.
+fn named_by(turn: &Turn, command: &str) -> Result<Named> {
+    let tools = turn.tools()?;
+    let mut named = if command.is_empty() { Named::default() } else { block_in_place(|| tools.named_by(command)) };
+    named.paths.extend(edited_files(turn.root()));
+    Ok(named)
 }
 
 async fn keep_alive(span: Option<&mut Span>) -> Infallible {
@@ -150,65 +155,23 @@ pub(crate) fn edited_files(session: &Session) -> Vec<PathBuf> {
     standing.touched.iter().filter(|path| standing.changed.contains(path)).cloned().collect()
 }
 
-fn record(
-    session: &Session,
-    item: &ItemId,
-    changes: tine_checkpoint::Result<Vec<Change>>,
-    head: Option<String>,
-) -> Result<()> {
-    let changes = match changes {
-        Ok(changes) => changes,
-        Err(error) => warn(session, &error.into()).map(|()| vec![Change::unseen(&session.folder(), Reason::Failed)])?,
-    };
+pub(super) fn record(session: &Session, item: &ItemId, changes: Vec<Change>, head: Option<String>) -> Result<()> {
     if !changes.is_empty() || head.is_some() {
-        session.append(Record::Files(Files { item: item.clone(), changes, head, restore: None }))?;
+        let (unclaimed, changes) = changes.into_iter().partition(|change| change.unclaimed);
+        super::record::append(session, Files { item: item.clone(), changes, unclaimed, head, restore: None })?;
     }
     Ok(())
 }
 
-fn warn(session: &Session, error: &Error) -> Result<()> {
-    session.notice(format!("No checkpoint was taken, so a rewind cannot take back this step. {error}"))
-}
-
-/// Keeps a span open for as long as any of the turn's commands runs on in the background.
-fn follow_jobs(turn: &Turn, watch: &tine_checkpoint::Turn, call: &ToolCall, text: &str) -> Result<()> {
-    let (session, tools) = (turn.root(), turn.tools()?);
-    let workspace = session.workspace();
-    for job in tools.jobs.list().into_iter().filter(|job| job.state == JobState::Running) {
-        let mut all = lock(&workspace.rewind.background);
-        if !all.contains_key(&session.id) {
-            let span = watch.begin_command(text, true, &edited_files(session))?;
-            all.insert(session.id.clone(), Background { span, item: call.item.clone(), jobs: Vec::new() });
+/// If `what` could not be captured, tells the user, and gives a change that makes a later rewind say so too.
+pub(super) fn or_failed(session: &Session, changes: Result<Vec<Change>, impl Display>, what: &str) -> Vec<Change> {
+    changes.unwrap_or_else(|error| {
+        let warning = format!("No checkpoint was taken, so a rewind cannot take back {what}. {error}");
+        if session.notice(&warning).is_err() {
+            session.show_error(&Error::failed(warning));
         }
-        let Some(background) = all.get_mut(&session.id).filter(|known| !known.jobs.contains(&job.id)) else { continue };
-        background.jobs.push(job.id.clone());
-        let (ended, agent, id) = (tools.jobs.ended(&job.id), session.agent.clone(), session.id.clone());
-        let workspace = workspace.clone();
-        session.agent.tasks.spawn(async move {
-            agent.closing.run_until_cancelled(ended).await;
-            if let Err(error) = agent.open(&id).and_then(|session| record_background(&session, Some(&job.id))) {
-                lock(&workspace.rewind.background).remove(&id);
-                tracing::warn!("cannot record what a background command changed: {error}");
-            }
-        });
-    }
-    Ok(())
-}
-
-/// Records what background commands have changed so far. `ended` is one that is over.
-pub(crate) fn record_background(session: &Session, ended: Option<&str>) -> Result<()> {
-    let workspace = session.workspace();
-    let mut all = lock(&workspace.rewind.background);
-    let Some(background) = all.get_mut(&session.id) else { return Ok(()) };
-    let (item, changes) = (background.item.clone(), block_in_place(|| background.span.changes()));
-    background.jobs.retain(|job| Some(job.as_str()) != ended);
-    let recorded = record(session, &item, changes, None);
-    if background.jobs.is_empty() {
-        all.remove(&session.id);
-    } else if let Err(error) = block_in_place(|| background.span.go_on()) {
-        tracing::warn!("if Tine is killed now, a background command's changes will not be known: {error}");
-    }
-    recorded
+        vec![Change::unseen(&session.folder(), Reason::Failed)]
+    })
 }
 
 /// The user saved a file in the editor. Unless a command is running there, this costs one look at a folder.

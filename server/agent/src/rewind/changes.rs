@@ -10,6 +10,7 @@ use super::report::{DETAILED_FILES, label, relative};
 use super::restore::{Proposal, ready, scope};
 use super::review::{Choices, Wording, file_diff, flag, review};
 use super::timeline::{self, Point};
+use super::undo::Commands;
 use crate::commands::Invocation;
 use crate::{Error, Result, text};
 
@@ -41,11 +42,12 @@ pub(super) fn changes(call: Invocation) -> Result<Outcome> {
     let wanted = file.as_ref().map(|file| folder.join(file));
     for step in &mut steps {
         step.files.head = None;
+        step.files.unclaimed.clear();
         step.files.changes.retain(|change| {
             scope.roots.contains(&change.root) && wanted.as_ref().is_none_or(|wanted| *wanted == change.full_path())
         });
     }
-    let mut proposal = Proposal::reverting(session, &steps, scope, Cause::Revert)?;
+    let mut proposal = Proposal::reverting(session, &steps, Vec::new(), scope, Cause::Revert)?;
     let command = if turn { "/changes --turn" } else { "/changes" };
     let Some(path) = file else { return list(&folder, &proposal.plan.files, command, turn, choices.diff) };
 
@@ -65,6 +67,7 @@ pub(super) fn changes(call: Invocation) -> Result<Outcome> {
         command: format!("{command} --revert{}", hunk.map(|hunk| flag("hunk", hunk)).unwrap_or_default()),
         title: format!("Revert {part}{name}"),
         done: format!("Reverted {part}{}", text::code(&name)),
+        back: Commands::default().button(false),
     };
     review(proposal, &choices, &wording)
 }

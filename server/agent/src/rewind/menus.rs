@@ -4,18 +4,22 @@ use std::sync::Arc;
 
 use tine_protocol::{Menu, MenuRow, Outcome, Restore};
 
-use super::operation::{changed_files, checkpoints, propose_rewind, propose_undo};
+use super::operation::{changed_files, checkpoints, propose_rewind};
 use super::report::{describe_files, restore_named};
 use super::restore::ready;
 use super::review::{Choices, Wording, review};
 use super::timeline::{self, Point};
+use super::undo::{self, Commands, Wanted};
+use crate::branches::apply;
 use crate::commands::Invocation;
-use crate::{Result, Session, text};
+use crate::{Error, Result, Session, text};
 
 #[derive(clap::Parser)]
 struct Arguments {
     /// A prompt's number, an item's id, `undo` or `redo`
     to: Option<String>,
+    /// The restore to undo or redo. By default, the last
+    id: Option<String>,
     #[arg(long, value_parser = ["both", "code", "conversation"], requires = "to")]
     restore: Option<String>,
     #[command(flatten)]
@@ -23,10 +27,12 @@ struct Arguments {
 }
 
 pub(super) fn rewind(call: Invocation) -> Result<Outcome> {
-    let (session, Arguments { to, restore, mut choices }) = (call.session()?, call.parse()?);
+    let (session, Arguments { to, id, restore, mut choices }) = (call.session()?, call.parse()?);
     let Some(to) = to else { return prompts(session) };
     if to == "undo" || to == "redo" {
-        return undo(session, to == "redo", choices, format!("/rewind {to}"));
+        return take_back(session, Wanted::parse(to == "redo", id.as_deref())?, choices);
+    } else if let Some(extra) = id {
+        return Err(Error::usage(format!("/rewind {to} takes no {extra}. Use --restore to say what goes back.")));
     }
     let Some(name) = restore.or(choices.yes.then(|| "both".to_owned())) else { return actions(session, &to) };
     let (restore, what) = restore_named(&name);
@@ -40,16 +46,18 @@ pub(super) fn rewind(call: Invocation) -> Result<Outcome> {
         command: format!("/rewind {} --restore {name}", text::quote(&to)),
         title: format!("Rewind {what} to {place}"),
         done: format!("Rewound {what} to {place}"),
+        back: Commands::default().button(false),
     };
     review(propose_rewind(session, point, restore)?, &choices, &wording)
 }
 
-/// It goes ahead at once, unless there is a conflict to decide.
-pub(crate) fn undo(session: &Arc<Session>, redo: bool, mut choices: Choices, command: String) -> Result<Outcome> {
-    choices.yes |= choices.is_empty();
-    let _hold = ready(session, choices.yes)?;
-    let (title, done) = if redo { ("Redo the rewind", "Redone") } else { ("Undo the rewind", "Undone") };
-    review(propose_undo(session, redo)?, &choices, &Wording { command, title: title.into(), done: done.into() })
+/// A worktree branch with nothing of its own to take back reaches its applies, which the parent recorded.
+fn take_back(session: &Arc<Session>, wanted: Wanted, choices: Choices) -> Result<Outcome> {
+    let has_own = undo::find(session, &timeline::steps(session, 0)?, wanted).is_some();
+    if !has_own && let Some(parent) = apply::receiver(&session.agent, &session.state().facts)? {
+        return undo::run(&parent, Wanted { only_applies: true, ..wanted }, choices, &apply::commands(session));
+    }
+    undo::run(session, wanted, choices, &Commands::default())
 }
 
 fn prompts(session: &Arc<Session>) -> Result<Outcome> {
@@ -60,7 +68,7 @@ fn prompts(session: &Arc<Session>) -> Result<Outcome> {
     };
     let mut rows: Vec<_> = checkpoints(session)?.checkpoints.into_iter().rev().map(row).collect();
     let steps = timeline::steps(session, 0)?;
-    if super::operation::to_undo(session, &steps, false).is_some() {
+    if undo::find(session, &steps, Wanted::default()).is_some() {
         rows.push(MenuRow::new("Undo the last rewind", "/rewind undo"));
     }
     if let Some(previous) = &session.state().facts.previous {

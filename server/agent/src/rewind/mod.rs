@@ -2,24 +2,28 @@
 //!
 //! Each call's changes are a `files` record. Going back reverts all that follow a point in the session's [`timeline`].
 
+mod background;
 mod blame;
 mod buffers;
 mod capture;
 mod changes;
-mod head;
-pub(crate) mod menus;
+mod git;
+mod menus;
 pub(crate) mod operation;
+mod record;
 pub(crate) mod report;
 pub(crate) mod restore;
 pub(crate) mod review;
 mod settings;
 pub(crate) mod timeline;
+pub(crate) mod undo;
 mod upkeep;
 
+pub(crate) use background::record_background;
 pub use blame::{Author, BlamedLine, blame, blame_text, parse_place, show_conversation};
 pub use capture::on_saved;
 pub use capture::{TurnState, WorkspaceState};
-pub(crate) use capture::{around, edited_files, on_turn_end, on_turn_start, record_background};
+pub(crate) use capture::{around, edited_files, on_turn_end, on_turn_start};
 pub use operation::{checkpoints, rewind, undo};
 pub use report::{describe_files, failures, headline, plain, restore_named};
 pub(crate) use settings::{policy, store};

@@ -9,12 +9,13 @@ use tine_protocol::{ChangedFile, Checkpoint, Checkpoints, Resolution, Restore, R
 use tine_store::record::Record;
 use tine_store::record::files::Cause;
 
-use super::report;
 use super::restore::{Proposal, ready, scope};
 use super::review::resolve;
 use super::settings::store;
 use super::timeline::{self, Point};
-use crate::{Error, Result, Session, blocking, text};
+use super::undo::{Undoing, Wanted, propose_undo};
+use super::{background, report};
+use crate::{Result, Session, blocking};
 
 pub fn checkpoints(session: &Arc<Session>) -> Result<Checkpoints> {
     let (mut history, mut checkpoints, mut changes) = (session.history(), Vec::new(), Vec::new());
@@ -60,59 +61,17 @@ pub(super) fn propose_rewind(session: &Arc<Session>, point: Point, restore: Rest
     Ok(proposal)
 }
 
-fn propose(session: &Arc<Session>, steps: &[timeline::Step], code: bool, cause: Cause) -> Result<Proposal> {
+pub(super) fn propose(session: &Arc<Session>, steps: &[timeline::Step], code: bool, cause: Cause) -> Result<Proposal> {
     let scope = scope(session)?;
     if code {
-        return Proposal::reverting(session, steps, scope, cause);
+        let is_rewind = matches!(cause, Cause::Rewind { .. });
+        let unrecorded = if is_rewind { background::elsewhere(session)? } else { Vec::new() };
+        return Proposal::reverting(session, steps, unrecorded, scope, cause);
     }
     Ok(Proposal {
         staying: timeline::changes(steps),
         ..Proposal::new(session, Plan { files: Vec::new() }, scope, cause)
     })
-}
-
-/// The index of the session's latest restore that is still in force or, with `redo`, of the undo that came last.
-pub(super) fn to_undo(session: &Session, steps: &[timeline::Step], redo: bool) -> Option<usize> {
-    let (mut done, mut undone) = (Vec::<usize>::new(), Vec::<usize>::new());
-    for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.session == session.id) {
-        match step.files.restore.as_ref().map(|restore| &restore.cause) {
-            Some(Cause::Undo { of, .. }) => {
-                let named = |last: &mut usize| steps[*last].link.id == *of;
-                if done.pop_if(named).is_some() {
-                    undone.push(index);
-                } else if undone.pop_if(named).is_some() {
-                    done.push(index);
-                }
-            }
-            Some(_) => {
-                done.push(index);
-                undone.clear();
-            }
-            None => {}
-        }
-    }
-    if redo { undone.pop() } else { done.pop() }
-}
-
-pub(super) fn propose_undo(session: &Arc<Session>, redo: bool) -> Result<Proposal> {
-    let steps = timeline::steps(session, 0)?;
-    let found = to_undo(session, &steps, redo).and_then(|index| Some((index, steps[index].files.restore.as_ref()?)));
-    let nothing = if redo { "There is no undo to take back." } else { "This session has no rewind to undo." };
-    let (index, restore) = found.ok_or_else(|| Error::failed(nothing))?;
-    let code = !matches!(restore.cause, Cause::Rewind { code: false } | Cause::Undo { code: false, .. });
-    // When the conversation goes back, so do the turns since; otherwise they stay, with their changes.
-    let taken_back = if restore.to.is_some() { &steps[index..] } else { &steps[index..=index] };
-    let link = steps[index].link;
-    let mut proposal = propose(session, taken_back, code, Cause::Undo { of: link.id, code })?;
-    let (mut history, mut prompts_since) = (session.history(), 0);
-    while let Some(node) = history.step()?.filter(|node| restore.to.is_some() && node.at > link.at) {
-        prompts_since += usize::from(node.head.kind == "prompt");
-    }
-    if prompts_since > 0 {
-        let prompts = text::count(prompts_since, "prompt");
-        proposal.notes.push(format!("This also takes back the {prompts} made since. /tree still has that part."));
-    }
-    Ok(Proposal { to: restore.to.map(|_| link), ..proposal })
 }
 
 /// With an undecided conflict, nothing changes and the plan is not `applied`.
@@ -127,7 +86,12 @@ pub async fn undo(
     dry_run: bool,
     resolutions: BTreeMap<PathBuf, Resolution>,
 ) -> Result<RewindPlan> {
-    run(session, |session| propose_undo(session, false), dry_run, resolutions).await
+    let propose = |session: &Arc<Session>| {
+        let Undoing { mut proposal, what, .. } = propose_undo(session, Wanted::default())?;
+        proposal.notes.insert(0, format!("This takes back {what}."));
+        Ok(proposal)
+    };
+    run(session, propose, dry_run, resolutions).await
 }
 
 async fn run(
@@ -141,7 +105,11 @@ async fn run(
         let _hold = ready(&session, !dry_run)?;
         let mut proposal = propose(&session)?;
         resolve(&mut proposal, &resolutions)?;
-        if dry_run || proposal.has_conflicts() { report::preview(&proposal, false) } else { proposal.carry_out() }
+        if dry_run || proposal.has_conflicts() {
+            report::preview(&proposal, false)
+        } else {
+            Ok(proposal.carry_out()?.0)
+        }
     })
     .await
 }

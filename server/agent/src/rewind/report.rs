@@ -1,6 +1,6 @@
 //! A plan and its result, in the protocol's terms and in words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use tine_checkpoint::{Change, Reason, State, Version};
@@ -12,7 +12,7 @@ use crate::{Result, text};
 /// Files past this many are listed without a diff, and in Markdown only if something went wrong.
 pub const DETAILED_FILES: usize = 300;
 
-const NEVER_COVERED: &str = "Checkpoints do not cover what is inside ignored folders, git's own data, or anything \
+const NEVER_COVERED: &str = "Checkpoints do not cover ignored files that no call named, git's own data, or anything \
                              outside the session's folders.";
 
 /// Relative to the session's folder when inside it.
@@ -50,10 +50,11 @@ fn planned(folder: &Path, file: &tine_checkpoint::PlannedFile, with_diff: bool) 
         State::Clean if file.target().blob().is_none() => FileAction::Delete,
         State::Clean => FileAction::Restore,
         State::Merged => FileAction::Merge,
-        State::Kept => FileAction::Keep,
+        State::Kept | State::Unclaimed => FileAction::Keep,
         State::Conflict => {
             notes.push(
                 match (file.contested, file.present) {
+                    _ if file.only_copy => "it may be the only copy of something that checkpoints do not cover",
                     (true, _) => "someone else may have written it at the same time",
                     (_, Version::Absent) => "it has been deleted since",
                     _ => "someone else has changed the same part",
@@ -82,12 +83,15 @@ fn planned(folder: &Path, file: &tine_checkpoint::PlannedFile, with_diff: bool) 
             FileAction::Unrestorable
         }
     };
-    if file.long {
+    if file.unclaimed {
+        let way = if file.state == State::Unclaimed { "; --theirs takes it back" } else { "" };
+        notes.push(format!("a change from while a background command ran stays, since it may be your own{way}"));
+    } else if file.long {
         notes.push(
             "it changed during a long, background or interrupted command, so the change may be your own".to_owned(),
         );
     }
-    let diff = if with_diff { file.diff()? } else { String::new() };
+    let diff = if with_diff && file.state != State::Unclaimed { file.diff()? } else { String::new() };
     let note = (!notes.is_empty()).then(|| notes.join("; "));
     Ok(PlannedFile { path: relative(folder, &file.full_path()), action, diff, note, error })
 }
@@ -107,9 +111,11 @@ pub fn preview(proposal: &Proposal, applied: bool) -> Result<RewindPlan> {
 
 /// Adds what went wrong to a preview that was made just before the restore.
 pub fn finish(result: &mut RewindPlan, proposal: &Proposal, failures: &BTreeMap<PathBuf, String>) {
+    let places: HashMap<_, _> =
+        result.files.iter().enumerate().map(|(index, file)| (file.path.clone(), index)).collect();
     for (path, why) in failures {
         let (path, error) = (relative(&proposal.session.folder(), path), Some(why.clone()));
-        match result.files.iter_mut().find(|file| file.path == path) {
+        match places.get(&path).map(|index| &mut result.files[*index]) {
             Some(file) => (file.action, file.error) = (FileAction::Unrestorable, error),
             None => {
                 result.files.push(PlannedFile { path, action: FileAction::Unrestorable, error, ..Default::default() })
@@ -126,8 +132,10 @@ pub fn failures(plan: &RewindPlan) -> usize {
 /// What was `done`, as one sentence that claims no more than that.
 pub fn headline(plan: &RewindPlan, done: &str) -> String {
     let left = plan.files.iter().filter(|file| file.action == FileAction::Unrestorable).count();
+    let kept = plan.files.iter().filter(|file| file.action == FileAction::Keep).count();
     match (failures(plan), left) {
-        (0, 0) => format!("{done}."),
+        (0, 0) if kept == 0 => format!("{done}."),
+        (0, 0) => format!("{done}, but for {} left as found.", text::count(kept, "file")),
         (0, left) => format!("{done}, but for {} that checkpoints do not cover.", text::count(left, "path")),
         (failed, _) => format!("Only partly done: {} could not be restored.", text::count(failed, "path")),
     }

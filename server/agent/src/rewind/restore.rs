@@ -1,19 +1,19 @@
 //! Carrying out a plan in a session: the files, its record, the conversation, and telling the model.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use tine_checkpoint::{Change, Plan, Scope, State, squash};
 use tine_protocol::RewindPlan;
-use tine_store::Link;
 use tine_store::record::files::{Cause, Files, Restoration};
 use tine_store::record::{Note, Record, Topic};
+use tine_store::{EntryId, Link};
 
-use super::capture::record_background;
+use super::background::record_background;
 use super::settings::{roots, store, writer};
-use super::timeline::Step;
-use super::{buffers, head, report};
+use super::timeline::{self, Step};
+use super::{buffers, git, record, report};
 use crate::{Hold, Result, Session};
 
 /// The most files that a note to the model names.
@@ -63,12 +63,30 @@ impl Proposal {
         Self { session: session.clone(), plan, scope, cause, to, staying, notes, prompt }
     }
 
-    /// Takes back these steps' changes.
-    pub fn reverting(session: &Arc<Session>, steps: &[Step], scope: Scope, cause: Cause) -> Result<Self> {
-        let plan = store(&session.agent, &session.folder()).plan_revert(&super::timeline::changes(steps), &scope)?;
-        let mut proposal = Self::new(session, plan, scope, cause);
+    /// A proposal that changes files, which also says what git has left open around them.
+    pub fn for_files(session: &Arc<Session>, plan: Plan, scope: Scope, cause: Cause) -> Self {
+        let notes = git::open_operations(&session.folder(), &plan);
+        Self { notes, ..Self::new(session, plan, scope, cause) }
+    }
+
+    /// Takes back these steps' changes. The `unrecorded` ones came after them, and count as unclaimed.
+    pub fn reverting(
+        session: &Arc<Session>,
+        steps: &[Step],
+        mut unrecorded: Vec<Change>,
+        scope: Scope,
+        cause: Cause,
+    ) -> Result<Self> {
+        let mut changes = timeline::changes_to_revert(steps);
+        if !unrecorded.is_empty() {
+            let recorded: HashMap<_, _> = changes.iter().map(|change| (change.full_path(), change.after)).collect();
+            unrecorded.retain(|change| recorded.get(&change.full_path()) != Some(&change.after));
+            changes.extend(unrecorded.into_iter().map(|change| Change { unclaimed: true, contested: false, ..change }));
+        }
+        let plan = store(&session.agent, &session.folder()).plan_revert(&changes, &scope)?;
+        let mut proposal = Self::for_files(session, plan, scope, cause);
         let then = steps.iter().find_map(|step| step.files.head.clone());
-        let now = session.config()?.repo.as_ref().and_then(head::commit);
+        let now = session.config()?.repo.as_ref().and_then(git::commit);
         if let Some((then, now)) = then.zip(now).filter(|(then, now)| then != now) {
             let name = |commit: String| if commit.is_empty() { "no commit".to_owned() } else { commit };
             let (then, now) = (name(then), name(now));
@@ -81,8 +99,8 @@ impl Proposal {
         self.plan.files.iter().any(|file| file.state == State::Conflict)
     }
 
-    /// The caller holds the session's turn lock.
-    pub fn carry_out(mut self) -> Result<RewindPlan> {
+    /// The caller holds the session's turn lock. Also returns the entry that records it.
+    pub fn carry_out(mut self) -> Result<(RewindPlan, EntryId)> {
         let session = self.session.clone();
         let mut result = report::preview(&self, true)?;
         let store = store(&session.agent, &session.folder());
@@ -94,13 +112,17 @@ impl Proposal {
             let left: HashSet<_> = unfinished(&self.plan, &restored.failures).map(|file| &file.path).collect();
             changes.retain(|change| !left.contains(&change.path));
         }
-        let restore = Restoration { token: restored.token().to_owned(), cause: self.cause.clone(), to: self.to };
+        let restore =
+            Restoration { token: restored.token().to_owned(), cause: self.cause.clone(), to: self.to, partial: false };
         let files = Files { changes: restored.changes.clone(), restore: Some(restore), ..Files::default() };
         let note = self.note(&restored.changes, &restored.failures);
-        if let Err(error) = session.append(Record::Files(files)) {
-            restored.roll_back(&store)?;
-            return Err(error);
-        }
+        let entry = match record::append(&session, files) {
+            Ok(entry) => entry,
+            Err(error) => {
+                restored.roll_back(&store)?;
+                return Err(error);
+            }
+        };
         // From here on, a failure leaves the journal, and the next start finishes the job.
         session.write(|writer| {
             self.to.map(|to| writer.rewind(to)).transpose()?;
@@ -112,7 +134,7 @@ impl Proposal {
         }
         report::finish(&mut result, &self, &restored.failures);
         restored.commit()?;
-        Ok(result)
+        Ok((result, entry))
     }
 
     /// How the files now stand, where that is not what the conversation leads the model to expect.

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use tine_checkpoint::{Choice, PlannedFile, State};
-use tine_protocol::{Action, FileDiff, Menu, MenuRow, Outcome, Resolution};
+use tine_protocol::{FileDiff, Menu, MenuRow, Outcome, Resolution};
 use tine_store::record::files::Cause;
 
 use super::report::{self, DETAILED_FILES};
 use super::restore::Proposal;
+use super::undo::Button;
 use crate::{Error, Result, text};
 
 #[derive(clap::Args, Clone, Default)]
@@ -66,21 +67,34 @@ fn with(command: &str, resolutions: &BTreeMap<PathBuf, Resolution>) -> String {
     format!("{command}{}", flags.collect::<String>())
 }
 
-/// Applies the user's choices. One for a file that is not in the plan is an error, since a typo would lose an edit.
+/// Applies the user's choices. One for a folder decides the conflicts in it that have no choice of their own. One that
+/// fits nothing in the plan is an error, since a typo would lose an edit.
 pub fn resolve(proposal: &mut Proposal, resolutions: &BTreeMap<PathBuf, Resolution>) -> Result<()> {
     let folder = proposal.session.folder();
-    let mut files: HashMap<_, _> = proposal.plan.files.iter_mut().map(|file| (file.full_path(), file)).collect();
-    for (path, resolution) in resolutions {
-        let unknown = || {
-            Error::usage(format!("{} is not among the files to restore. Look at the preview again.", path.display()))
-        };
-        files.get_mut(&folder.join(path)).ok_or_else(unknown)?.choose(match resolution {
+    if let Some(path) = resolutions.keys().find(|path| !is_planned(proposal, &folder.join(path))) {
+        let path = path.display();
+        return Err(Error::usage(format!("{path} is not among the files to restore. Look at the preview again.")));
+    }
+    let chosen: HashMap<_, _> = resolutions.iter().map(|(path, chosen)| (folder.join(path), *chosen)).collect();
+    for file in &mut proposal.plan.files {
+        let path = file.full_path();
+        let reach = if file.state == State::Conflict { usize::MAX } else { 1 };
+        let Some(resolution) = path.ancestors().take(reach).find_map(|path| chosen.get(path)) else { continue };
+        file.choose(match resolution {
             Resolution::Mine => Choice::Mine,
             Resolution::Checkpoint => Choice::Theirs,
             Resolution::Markers => Choice::Markers,
         })?;
     }
     Ok(())
+}
+
+/// Whether the plan has this path, or a conflict below it.
+fn is_planned(proposal: &Proposal, path: &Path) -> bool {
+    let files = &proposal.plan.files;
+    let first = files.partition_point(|file| file.full_path().as_path() < path);
+    let mut below = files[first..].iter().take_while(|file| file.full_path().starts_with(path));
+    below.any(|file| file.state == State::Conflict || file.full_path() == path)
 }
 
 /// How one kind of restore is worded.
@@ -91,6 +105,8 @@ pub struct Wording {
     pub title: String,
     /// Such as `Rewound to before prompt 2`.
     pub done: String,
+    /// Takes it back, once it is done.
+    pub back: Button,
 }
 
 /// Carries the proposal out if the user has said yes and nothing is undecided; otherwise shows where it stands.
@@ -103,7 +119,7 @@ pub fn review(mut proposal: Proposal, choices: &Choices, wording: &Wording) -> R
     let fingerprint = proposal.plan.fingerprint();
     let moved = choices.seen.as_ref().is_some_and(|seen| *seen != fingerprint);
     if moved {
-        resolutions.retain(|path, _| proposal.plan.files.iter().any(|file| file.full_path() == folder.join(path)));
+        resolutions.retain(|path, _| is_planned(&proposal, &folder.join(path)));
         proposal
             .notes
             .insert(0, "Files changed after the last preview, so nothing was done. This is the new one.".into());
@@ -141,6 +157,13 @@ pub fn review(mut proposal: Proposal, choices: &Choices, wording: &Wording) -> R
             MenuRow::new(report::label(&folder, &file.path), command.clone() + &flag("decide", file.path.display()));
         MenuRow { diff: Some(file.diff.clone()), ..row.described(report::fate(file, false)) }
     }));
+    if proposal.plan.files.iter().filter(|file| file.state == State::Conflict).count() > 1 {
+        rows.push(MenuRow::new("Keep mine in every conflict", format!("{command} --mine=.")));
+        rows.push(MenuRow::new(
+            format!("{} in every conflict", take_theirs(&proposal)),
+            format!("{command} --theirs=."),
+        ));
+    }
     if !files.is_empty() && !choices.diff {
         rows.push(MenuRow::new("Show every diff", format!("{command} --diff")));
     }
@@ -168,6 +191,10 @@ pub fn file_diff(folder: &Path, file: &PlannedFile, diff: String) -> Result<File
     Ok(FileDiff { label: report::label(folder, &path), path, before, after, diff })
 }
 
+fn take_theirs(proposal: &Proposal) -> &'static str {
+    if matches!(proposal.cause, Cause::Apply(_)) { "Take the branch's" } else { "Take the checkpoint's" }
+}
+
 fn decide(proposal: &Proposal, path: &Path, command: &str, others: &BTreeMap<PathBuf, Resolution>) -> Result<Outcome> {
     let folder = proposal.session.folder();
     let file = proposal.plan.files.iter().find(|file| report::relative(&folder, &file.full_path()) == path);
@@ -178,14 +205,16 @@ fn decide(proposal: &Proposal, path: &Path, command: &str, others: &BTreeMap<Pat
         resolutions.extend(resolution.map(|resolution| (path.to_owned(), resolution)));
         MenuRow::new(label, with(command, &resolutions))
     };
-    let theirs = if matches!(proposal.cause, Cause::Apply(_)) { "Take the branch's" } else { "Take the checkpoint's" };
     let mut rows = Vec::new();
     match file.state {
-        State::Conflict => {
+        State::Conflict | State::Unclaimed => {
             rows.push(row("Keep mine", Some(Resolution::Mine)));
-            let take = row(theirs, Some(Resolution::Checkpoint)).described("yours comes back with /rewind undo");
+            let take =
+                row(take_theirs(proposal), Some(Resolution::Checkpoint)).described("yours comes back with an undo");
             rows.push(MenuRow { diff: Some(file.diff()?), ..take });
-            rows.extend(file.can_mark().then(|| row("Merge with markers", Some(Resolution::Markers))));
+            if file.state == State::Conflict && file.can_mark() {
+                rows.push(row("Merge with markers", Some(Resolution::Markers)));
+            }
         }
         State::Uncovered(_) => rows.push(row("Back", None)),
         _ => {
@@ -198,12 +227,8 @@ fn decide(proposal: &Proposal, path: &Path, command: &str, others: &BTreeMap<Pat
 
 fn carry_out(proposal: Proposal, wording: &Wording) -> Result<Outcome> {
     let scripted = proposal.session.agent.options.scripted;
-    let undo = match proposal.cause {
-        Cause::Undo { .. } if wording.command.ends_with("undo") => Action::new("undo", "Redo", "/rewind redo"),
-        Cause::Apply(_) => Action::new("undo", "Undo", "/apply --undo"),
-        _ => Action::new("undo", "Undo", "/rewind undo"),
-    };
-    let result = proposal.carry_out()?;
+    let (result, entry) = proposal.carry_out()?;
+    let undo = wording.back.taking_back(entry);
     let (failed, headline) = (report::failures(&result) > 0, report::headline(&result, &wording.done));
     let headline = if failed { format!("**{headline}**") } else { headline };
     let said = format!("{headline}\n\n{}", report::markdown(&result)).trim_end().to_owned();

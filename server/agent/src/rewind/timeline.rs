@@ -3,7 +3,9 @@
 //! Its history leaves out the turns that a rewind abandoned. Their changes may still be on disk, so the timeline
 //! keeps them: at a `rewind` record it goes on from where the session stood, not from where it went.
 
-use tine_checkpoint::Change;
+use std::collections::HashSet;
+
+use tine_checkpoint::{Change, Version, mark_only_copies};
 use tine_protocol::ItemId;
 use tine_store::record::files::Files;
 use tine_store::record::{Prompt, Record};
@@ -44,14 +46,19 @@ pub struct Step {
 
 /// The `files` records that lie after the offset `after`, oldest first.
 pub fn steps(session: &Session, after: u64) -> Result<Vec<Step>> {
-    let (mut timeline, mut steps, state) = (Timeline::new(session.history()), Vec::new(), session.state());
+    let (mut timeline, mut steps, state) = (Timeline::new(session.history()), Vec::<Step>::new(), session.state());
     while let Some(node) = timeline.step()?.filter(|node| node.at > after) {
         let link = node.link();
         if node.head.kind == "files"
             && let Some(Entry { head, record: Record::Files(mut files), .. }) = timeline.read(node)?
         {
             files.follow_renames(&state.facts);
-            steps.push(Step { link, session: head.session, files });
+            let token = |files: &Files| files.restore.as_ref().map(|restore| restore.token.clone());
+            if files.restore.as_ref().is_none_or(|restore| !restore.partial) {
+                steps.push(Step { link, session: head.session, files });
+            } else if let Some(later) = steps.last_mut().filter(|later| token(&later.files) == token(&files)) {
+                super::record::join(files, &mut later.files);
+            }
         }
     }
     steps.reverse();
@@ -60,6 +67,29 @@ pub fn steps(session: &Session, after: u64) -> Result<Vec<Step>> {
 
 pub fn changes(steps: &[Step]) -> Vec<Change> {
     steps.iter().flat_map(|step| step.files.changes.iter().cloned()).collect()
+}
+
+/// All that a plan to take back these steps has to weigh: their changes, and the unclaimed ones among them.
+pub fn changes_to_revert(steps: &[Step]) -> Vec<Change> {
+    let mut all = Vec::new();
+    let mut only_copies = HashSet::new();
+    for step in steps {
+        let mut changes = step.files.changes.clone();
+        // A call that removes an only copy may have moved or converted it.
+        let removes = |change: &Change| change.after == Version::Absent && only_copies.contains(&change.full_path());
+        if step.files.restore.is_none() && changes.iter().any(removes) {
+            let removed = changes.iter().filter(|change| removes(change));
+            let moved: HashSet<_> = removed.filter_map(|change| change.before.blob()).collect();
+            for change in &mut changes {
+                change.only_copy |= change.after.blob().is_some_and(|blob| moved.contains(&blob));
+            }
+            mark_only_copies(&mut changes);
+        }
+        only_copies.extend(changes.iter().filter(|change| change.only_copy).map(Change::full_path));
+        all.extend(changes);
+        all.extend(step.files.unclaimed.iter().map(|change| Change { unclaimed: true, ..change.clone() }));
+    }
+    all
 }
 
 /// A place to go back to, or to branch from.

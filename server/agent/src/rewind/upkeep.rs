@@ -6,8 +6,7 @@ use std::sync::Arc;
 use tine_checkpoint::Change;
 use tine_protocol::SessionId;
 use tine_store::Family;
-use tine_store::record::Record;
-use tine_store::record::files::{Cause, Files};
+use tine_store::record::files::Files;
 
 use super::settings::{policy_in, store};
 use super::timeline;
@@ -40,7 +39,7 @@ fn record_unfinished(agent: &Arc<Agent>, id: &SessionId, changes: Vec<Change>) -
     match agent.open(id) {
         Err(Error::Store(tine_store::Error::NotFound(_))) => Ok(()),
         _ if changes.is_empty() => Ok(()),
-        session => session?.append(Record::Files(Files { changes, ..Files::default() })).map(drop),
+        session => super::record::append(&*session?, Files { changes, ..Files::default() }).map(drop),
     }
 }
 
@@ -67,10 +66,9 @@ fn finish(agent: &Arc<Agent>, id: &SessionId, token: &str) -> Result<bool> {
 pub(crate) fn release(agent: &Agent, family: &Family, staying: Vec<Files>, folder: &Path) -> Result<()> {
     let mut kept = Vec::new();
     for files in staying {
+        kept.extend_from_slice(files.applied());
         kept.extend(files.changes);
-        if let Some(Cause::Apply(changes)) = files.restore.map(|restore| restore.cause) {
-            kept.extend(changes);
-        }
+        kept.extend(files.unclaimed);
     }
-    Ok(store(agent, folder).retain(&family.to_string(), &kept)?)
+    Ok(store(agent, folder).retain(&family.to_string(), &kept, folder)?)
 }

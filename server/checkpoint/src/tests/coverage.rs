@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Project, paths, states, writer};
-use crate::{Checkpoints, Hidden, Reason, State};
+use crate::{Checkpoints, Hidden, Named, Reason, State};
 
 #[test]
 fn every_kind_of_shell_change_comes_back_and_can_be_redone() {
@@ -71,7 +71,8 @@ fn a_file_is_not_taken_for_new_or_lost_when_the_ignore_rules_change() {
 fn an_ignored_file_is_covered_once_an_edit_tool_touches_it() {
     let project = Project::with_files([(".gitignore", "build/\n"), ("build/config", "first")]);
     let mut changes = project.edit("one", "build/config", "second");
-    let mut span = project.turn("one").begin_command("", false, &[project.root.join("build/config")]).unwrap();
+    let named = Named { paths: vec![project.root.join("build/config")], ..Named::default() };
+    let mut span = project.turn("one").begin_command("", &named).unwrap();
     project.shell("rm build/config");
     changes.extend(span.changes().unwrap());
     project.revert(&changes);
@@ -109,7 +110,7 @@ fn files_past_the_limit_are_never_deleted_as_if_new() {
 fn the_root_of_the_disk_is_not_scanned() {
     let project = Project::with_files([]);
     let turn = project.checkpoints.turn(writer("one"), &["/".into()], project.policy.clone());
-    let changes = turn.begin_command("", false, &[]).unwrap().changes().unwrap();
+    let changes = turn.begin_command("", &Named::default()).unwrap().changes().unwrap();
     assert_eq!(changes, [crate::Change::unseen("/".as_ref(), Reason::Home)]);
 }
 

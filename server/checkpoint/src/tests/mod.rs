@@ -1,6 +1,7 @@
 //! The crate as its callers use it, on real folders.
 
 mod coverage;
+mod merging;
 mod property;
 mod restoring;
 mod storage;
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::{Change, Checkpoints, Plan, Policy, Scope, State, Turn, Writer};
+use crate::{Change, Checkpoints, Named, Plan, Policy, Scope, State, Turn, Writer};
 
 struct Project {
     _scratch: TempDir,
@@ -69,7 +70,7 @@ impl Project {
     }
 
     fn during(&self, work: impl FnOnce()) -> Vec<Change> {
-        let mut span = self.turn("one").begin_command("", false, &[]).unwrap();
+        let mut span = self.turn("one").begin_command("", &Named::default()).unwrap();
         work();
         span.changes().unwrap()
     }

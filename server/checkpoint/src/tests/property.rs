@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{Listing, Project};
-use crate::{Change, Choice, State};
+use crate::{Change, Choice, Named, State};
 
 /// Some are both a file's name and a folder's.
 const NAMES: [&str; 6] = ["a", "b", "a/x", "d/y", "d/e/z", "d"];
@@ -104,7 +104,7 @@ impl Run {
                 self.history.push((before, self.project.edit("one", NAMES[*file], text)));
             }
             Step::Command(actions, save) => {
-                let mut span = self.project.turn("one").begin_command("", false, &[]).unwrap();
+                let mut span = self.project.turn("one").begin_command("", &Named::default()).unwrap();
                 actions.iter().for_each(|action| self.act(action));
                 if let Some((file, Some(text))) = save.map(|file| (file, self.rewritten(file, "other", None))) {
                     self.project.save(NAMES[file], &text);

@@ -18,11 +18,11 @@ fn edits_between_and_after_the_sessions_own_survive() {
 }
 
 #[test]
-fn edits_on_neighbouring_lines_merge_and_edits_to_one_line_do_not() {
+fn edits_merge_only_with_an_unchanged_line_between_them() {
     for (first, agent, user, expected) in [
-        ("a\nb\n", "A\nb\n", "A\nB\n", Some("a\nB\n")),
-        ("a\n", "a\nagent\n", "a\nagent\nuser\n", Some("a\nuser\n")),
-        ("a\r\n", "A\r\n", "user\r\nA\r\n", Some("user\r\na\r\n")),
+        ("a\r\nb\r\nc", "A\r\nb\r\nc", "A\r\nb\r\nC", Some("a\r\nb\r\nC")),
+        ("a\nb\n", "A\nb\n", "A\nB\n", None),
+        ("a\n", "a\nagent\n", "a\nagent\nuser\n", None),
         ("a\n", "x\ny\n", "x\nuser\ny\n", None),
         ("a\nb\n", "a\n", "a\nuser\n", None),
         ("a", "A\n", "A\nuser\n", None),
@@ -170,4 +170,14 @@ fn blame_follows_lines_through_edits_a_move_and_a_rewind() {
     let present = b"typed\r\nuser\r\nold\r\nfirst\r\nthird\r\n";
     let authors = project.checkpoints.blame(&project.root.join("a"), present, &edits.collect::<Vec<_>>()).unwrap();
     assert_eq!(authors, [None, None, None, Some(1), Some(3)]);
+}
+
+#[test]
+fn thousands_of_renames_that_change_only_letter_case_are_planned() {
+    let project = Project::with_files([]);
+    (0..4_000).for_each(|number| project.write(&format!("a{number}"), ""));
+    let rename =
+        |number| std::fs::rename(project.root.join(format!("a{number}")), project.root.join(format!("A{number}")));
+    let plan = project.plan(&project.during(|| (0..4_000).try_for_each(rename).unwrap()));
+    assert_eq!(plan.files.iter().filter(|file| file.state == State::Clean).count(), 8_000);
 }

@@ -95,7 +95,7 @@ fn deleting_erases_only_what_nobody_else_needs() {
     let gone = project.edit("one", "a", "clean");
     let kept = project.edit("one", "b", "");
     let other = project.edit("two", "c", "");
-    project.checkpoints.retain("one", &kept).unwrap();
+    project.checkpoints.retain("one", &kept, &project.root).unwrap();
     assert!(!fs::read(project.pack()).unwrap().windows(6).any(|bytes| bytes == b"secret"));
     assert_eq!(states(&project.plan(&gone)), [("a", State::Missing)]);
     project.revert(&[kept, other].concat());
@@ -112,7 +112,7 @@ fn several_processes_share_one_pack() {
             let turn = checkpoints.turn(writer(&name), std::slice::from_ref(&project.root), project.policy.clone());
             let mut changes = Vec::new();
             for round in 0..10 {
-                checkpoints.retain(&name, &changes).unwrap();
+                checkpoints.retain(&name, &changes, &project.root).unwrap();
                 let mut span = turn.begin_edit(&project.root.join(&name), None).unwrap();
                 project.write(&name, format!("{number} {round}"));
                 changes = span.changes().unwrap();

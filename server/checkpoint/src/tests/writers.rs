@@ -1,7 +1,7 @@
 //! Whose change is whose, when several write at once.
 
 use super::{Project, paths, states, writer};
-use crate::{Choice, State};
+use crate::{Choice, Named, State};
 
 #[test]
 fn a_save_during_a_command_is_the_users() {
@@ -21,7 +21,7 @@ fn a_save_during_a_command_is_the_users() {
 #[test]
 fn another_processs_edit_during_a_command_is_cut_out() {
     let mut project = Project::with_files([("a", "1\n2\n3\n4\n5\n")]);
-    let mut span = project.turn("one").begin_command("", false, &[]).unwrap();
+    let mut span = project.turn("one").begin_command("", &Named::default()).unwrap();
     project.restart();
     project.write("a", "one\n2\n3\n4\n5\n");
     project.edit("two", "a", "one\n2\ntwo\n4\n5\n");
@@ -36,8 +36,8 @@ fn another_processs_edit_during_a_command_is_cut_out() {
 #[test]
 fn of_two_commands_each_gets_what_it_names_and_the_rest_is_contested() {
     let project = Project::with_files([]);
-    let mut first = project.turn("one").begin_command("make; echo >./a", false, &[]).unwrap();
-    let mut second = project.turn("two").begin_command("make 'b'", false, &[]).unwrap();
+    let mut first = project.turn("one").begin_command("make; echo >./a", &Named::default()).unwrap();
+    let mut second = project.turn("two").begin_command("make 'b'", &Named::default()).unwrap();
     project.shell("touch a b unclear");
     let theirs = second.changes().unwrap();
     drop(second);
@@ -46,13 +46,13 @@ fn of_two_commands_each_gets_what_it_names_and_the_rest_is_contested() {
 }
 
 #[test]
-fn a_background_command_yields_to_the_foreground_and_is_marked() {
+fn a_background_command_yields_to_the_foreground_and_claims_nothing_without_evidence() {
     let project = Project::with_files([]);
-    let mut background = project.turn("two").begin_command("serve", true, &[]).unwrap();
+    let mut background = project.turn("two").begin_background().unwrap();
     assert_eq!(states(&project.plan(&project.run("touch a"))), [("a", State::Clean)]);
     project.write("b", "");
     let changes = background.changes().unwrap();
-    assert_eq!((paths(&changes), changes[0].long), (vec!["b"], true));
+    assert_eq!((paths(&changes), changes[0].unclaimed), (vec!["b"], true));
     assert_eq!(background.changes().unwrap(), []);
 }
 
@@ -76,7 +76,7 @@ fn a_recent_scan_is_not_reused_after_anyone_wrote() {
     let project = Project::with_files([]);
     (0..2_000).for_each(|number| project.write(&number.to_string(), ""));
     let turn = project.turn("one");
-    let idle = || turn.begin_command("", false, &[]).unwrap().changes().unwrap();
+    let idle = || turn.begin_command("", &Named::default()).unwrap().changes().unwrap();
     idle();
     project.save("0", "user");
     assert_eq!(idle(), []);
@@ -91,7 +91,7 @@ fn a_recent_scan_is_not_reused_after_anyone_wrote() {
 fn what_a_dead_processs_command_changed_is_found_and_later_edits_are_contested() {
     for (age, state) in [("", State::Clean), ("-t 202001010000", State::Conflict)] {
         let project = Project::with_files([("a", "1"), ("b", "1")]);
-        let span = project.turn("one").begin_command("", false, &[]).unwrap();
+        let span = project.turn("one").begin_command("", &Named::default()).unwrap();
         project.shell(&format!("rm a; echo 2 > b; touch {age} ../data/checkpoints/unfinished/*"));
         let found = std::cell::RefCell::new(Vec::new());
         let record = |session: &str, changes| {

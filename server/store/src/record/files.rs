@@ -16,6 +16,8 @@ pub struct Files {
     /// The call.
     pub item: ItemId,
     pub changes: Vec<Change>,
+    /// Changes from while only a background command ran, with no sign that it made them.
+    pub unclaimed: Vec<Change>,
     /// The commit that git had checked out before the call.
     pub head: Option<String>,
     pub restore: Option<Restoration>,
@@ -24,8 +26,17 @@ pub struct Files {
 impl Files {
     /// Gives the changes that were made under a former path of the session's folder its present one.
     pub fn follow_renames(&mut self, facts: &Facts) {
-        let earlier = self.changes.iter_mut().filter(|change| facts.former_paths.contains(&change.root));
+        let all = self.changes.iter_mut().chain(&mut self.unclaimed);
+        let earlier = all.filter(|change| facts.former_paths.contains(&change.root));
         earlier.for_each(|change| change.follow(&facts.place.folder));
+    }
+
+    /// The worktree's own changes, if this is an apply.
+    pub fn applied(&self) -> &[Change] {
+        match &self.restore {
+            Some(Restoration { cause: Cause::Apply(changes), .. }) => changes,
+            _ => &[],
+        }
     }
 
     /// The files worth listing: no folders, and no build output.
@@ -43,6 +54,9 @@ pub struct Restoration {
     pub cause: Cause,
     /// The conversation then goes on from this entry: a `rewind` record follows.
     pub to: Option<Link>,
+    /// More of this restore follows in the next record. Without that, this one counts for nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub partial: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 mod command;
 mod guarded;
+mod named;
 mod path_pattern;
 mod policy;
 mod program;

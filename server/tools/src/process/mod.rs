@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use rustix::process::Pid;
 use tokio::process::{Child, Command};
+use tokio::task::JoinHandle;
 
 pub(crate) use environment::StreamMask;
 pub use environment::{Environment, MASK};
@@ -66,19 +67,21 @@ impl Process {
         }
     }
 
-    /// Lets whatever the child left running (`server &`) live until Tine ends.
-    pub fn release(mut self) {
-        let Some(group) = self.group.take() else { return };
+    /// Lets whatever the child left running (`server &`) live until Tine ends. If there is any, returns a task that
+    /// ends with it.
+    pub fn release(mut self) -> Option<JoinHandle<()>> {
+        let group = self.group.take()?;
         if !stopping::exists(group) {
-            return watchdog::forget(group);
+            watchdog::forget(group);
+            return None;
         }
         // The number of an empty group can be given to a stranger, so it must not stay on the watchdog's list.
-        tokio::spawn(async move {
+        Some(tokio::spawn(async move {
             while stopping::exists(group) {
                 tokio::time::sleep(Duration::from_secs(1)).await;
             }
             watchdog::forget(group);
-        });
+        }))
     }
 }
 

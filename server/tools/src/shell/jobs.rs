@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::watch;
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::capture::Capture;
@@ -20,7 +21,20 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 
 /// A session's jobs. They are killed when the last clone is dropped.
 #[derive(Clone, Default)]
-pub struct Jobs(Arc<Mutex<Vec<Job>>>);
+pub struct Jobs {
+    all: Arc<Mutex<Vec<Job>>>,
+    pub(super) leftovers: Leftovers,
+}
+
+/// Tasks that end when what a finished command left running (`server &`) does.
+#[derive(Clone, Default)]
+pub(super) struct Leftovers(Arc<Mutex<Vec<JoinHandle<()>>>>);
+
+impl Leftovers {
+    pub fn add(&self, task: Option<JoinHandle<()>>) {
+        lock(&self.0).extend(task);
+    }
+}
 
 struct Job {
     id: String,
@@ -48,7 +62,7 @@ pub struct JobSummary {
 impl Jobs {
     pub(super) fn start(&self, command: &str, running: Running, capture: Capture) -> Result<String, String> {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
-        let mut jobs = lock(&self.0);
+        let mut jobs = lock(&self.all);
         if jobs.iter().filter(|job| *job.state.borrow() == JobState::Running).count() >= MAX_RUNNING_JOBS {
             return Err(format!("{MAX_RUNNING_JOBS} jobs are running already. Stop one with TaskStop first."));
         }
@@ -66,13 +80,18 @@ impl Jobs {
         Ok(id)
     }
 
+    /// For what commands have left running since the last call: tasks that end when that does.
+    pub fn take_leftovers(&self) -> Vec<JoinHandle<()>> {
+        std::mem::take(&mut lock(&self.leftovers.0))
+    }
+
     pub fn list(&self) -> Vec<JobSummary> {
         let summary = |job: &Job| JobSummary {
             id: job.id.clone(),
             command: job.command.clone(),
             state: job.state.borrow().clone(),
         };
-        lock(&self.0).iter().map(summary).collect()
+        lock(&self.all).iter().map(summary).collect()
     }
 
     /// The output that the model has not had yet. It stays unread.
@@ -97,7 +116,7 @@ impl Jobs {
     }
 
     fn with<T>(&self, id: &str, action: impl FnOnce(&Job) -> T) -> Option<T> {
-        lock(&self.0).iter().find(|job| job.id == id).map(action)
+        lock(&self.all).iter().find(|job| job.id == id).map(action)
     }
 }
 

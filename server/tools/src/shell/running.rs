@@ -10,6 +10,7 @@ use std::time::Duration;
 use tokio::net::unix::pipe::Receiver;
 use tokio_util::sync::CancellationToken;
 
+use super::jobs::Leftovers;
 use super::launch::Launch;
 use crate::process::{self, Process, StreamMask};
 use crate::{Environment, sandbox};
@@ -33,10 +34,11 @@ pub(super) struct Running {
     output: Receiver,
     directory: Option<Receiver>,
     environment: Environment,
+    leftovers: Leftovers,
 }
 
 impl Running {
-    pub fn start(launch: Launch, environment: Environment) -> io::Result<Self> {
+    pub fn start(launch: Launch, environment: Environment, leftovers: Leftovers) -> io::Result<Self> {
         let Launch { mut command, placeholders, reports_directory } = launch;
         let (output, writer) = io::pipe()?;
         let directory = if reports_directory {
@@ -49,7 +51,7 @@ impl Running {
         };
         let output = Receiver::from_owned_fd(output.into())?;
         let process = process::spawn(&mut command)?;
-        Ok(Self { process, placeholders, output, directory, environment })
+        Ok(Self { process, placeholders, output, directory, environment, leftovers })
     }
 
     /// Gives masked output to `sink` until the shell exits or is stopped. Also gives its last directory, if known.
@@ -88,7 +90,7 @@ impl Running {
         };
         match end {
             // What a sandboxed command leaves running would outlive its placeholders.
-            End::Exited(_) if self.placeholders.is_none() => self.process.release(),
+            End::Exited(_) if self.placeholders.is_none() => self.leftovers.add(self.process.release()),
             _ => self.process.stop().await,
         }
         // Straight from the pipe, since the runtime may not yet have noticed the last bytes.
@@ -107,7 +109,8 @@ impl Running {
         forward(&[], true);
         if is_open {
             // A child left running would die of SIGPIPE if nobody read its output.
-            tokio::spawn(async move { tokio::io::copy(&mut self.output, &mut tokio::io::sink()).await });
+            let drain = async move { drop(tokio::io::copy(&mut self.output, &mut tokio::io::sink()).await) };
+            self.leftovers.add(Some(tokio::spawn(drain)));
         }
         let count = self.directory.and_then(|pipe| rustix::io::read(&pipe, &mut chunk[..]).ok()).unwrap_or(0);
         let report = chunk[..count].trim_ascii_end();

@@ -1,0 +1,31 @@
+//! Decides whose change it is when only background commands ran. It is the user's, unless there is evidence.
+
+use std::fs;
+use std::path::Path;
+
+use crate::{Change, Named, Version};
+
+/// Marks the `changes` that the `commands` do not account for as unclaimed, and those in doubt as contested.
+pub fn weigh(changes: &mut Vec<Change>, commands: &[(String, Named)]) {
+    for change in changes.iter_mut() {
+        let path = change.full_path();
+        let mut commands = commands.iter().map(|(_, named)| named);
+        let is_named = if change.after == Version::Absent {
+            commands.any(|named| named.removed.iter().any(|removed| path.starts_with(removed)))
+        } else {
+            commands.any(|named| named.written.contains(&path))
+        };
+        change.unclaimed = !is_named;
+        // The command may have written it long ago or not yet, and the user may have edited it as well.
+        let is_rewritten = change.before.is_file() && change.after.is_file();
+        change.contested |= is_named && is_rewritten && !receives_output(&path);
+    }
+    changes.retain(|change| !change.unclaimed || (change.is_file() && !change.is_uncovered()));
+}
+
+/// Whether a running process has this file as its standard output or error, as a server has its log.
+fn receives_output(path: &Path) -> bool {
+    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let mut streams = processes.flat_map(|process| ["fd/1", "fd/2"].map(|stream| process.path().join(stream)));
+    streams.any(|stream| fs::read_link(stream).is_ok_and(|target| target == path))
+}
