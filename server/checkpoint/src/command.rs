@@ -1,9 +1,10 @@
 //! What a running command is compared with: snapshots, the paths that it names, and a watch on what has no copy.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use crate::error::Result;
@@ -113,22 +114,19 @@ impl Before {
     fn mark_moved_in(&self, changes: &mut [Change], turn_started: SystemTime, captured_inodes: &HashSet<u64>) {
         let tick = Duration::from_nanos(Stamp::TICK as u64);
         let is_old = |time: io::Result<SystemTime>| time.is_ok_and(|time| time + tick < turn_started);
-        let was_moved_in = |path: &Path| {
-            let Ok(file) = path.symlink_metadata() else { return false };
-            let has_old_times = is_old(file.created()) || (self.is_open_ended && is_old(file.modified()));
-            has_old_times && file.nlink() == 1 && !captured_inodes.contains(&file.ino())
-        };
-        let mut restorable: HashSet<_> = changes.iter().filter_map(|change| change.before.blob()).collect();
-        let is_arrival = |change: &&mut Change| {
-            change.before.is_known() && matches!(change.after, Version::File(..)) && was_moved_in(&change.full_path())
-        };
-        let arrivals: Vec<_> = changes.iter_mut().filter(is_arrival).collect();
-        if arrivals.is_empty() {
-            return;
-        }
-        self.snapshots.iter().for_each(|snapshot| snapshot.tree.collect_blobs(&mut restorable));
-        for change in arrivals {
-            change.only_copy |= change.after.blob().is_some_and(|blob| !restorable.contains(&blob));
+        let covered = LazyCell::new(|| {
+            let mut blobs = HashSet::new();
+            self.snapshots.iter().for_each(|snapshot| snapshot.tree.collect_blobs(&mut blobs));
+            blobs
+        });
+        for change in changes.iter_mut().filter(|change| change.before.is_known()) {
+            let Version::File(blob, _) = change.after else { continue };
+            let Ok(file) = change.full_path().symlink_metadata() else { continue };
+            if file.nlink() > 1 || captured_inodes.contains(&file.ino()) {
+                continue;
+            }
+            let is_copy = || file.len() > 0 && covered.contains(&blob);
+            change.only_copy |= is_old(file.created()) || (self.is_open_ended && is_old(file.modified()) && !is_copy());
         }
     }
 }

@@ -79,7 +79,8 @@ impl Checkpoints {
         add_missing_folders(&mut steps);
         order(&mut steps);
         // What the user knows as the file includes unsaved typing, so that is what an undo brings back.
-        let replaced = files.iter().filter(|file| file.present != file.target());
+        // A deleted file that lived on only in its buffer counts as brought back.
+        let replaced = files.iter().filter(|file| file.present != file.target() || file.on_disk != Version::Absent);
         let presents: BTreeMap<_, _> = replaced.map(|file| (file.full_path(), file.present)).collect();
         let as_known = |step: &Change| Change {
             before: presents.get(&step.full_path()).copied().unwrap_or(step.before),

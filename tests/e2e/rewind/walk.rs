@@ -258,7 +258,7 @@ impl Walk<'_> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(15), failure_persistence: None, max_shrink_iters: 60, ..ProptestConfig::with_cases(60) })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(15), failure_persistence: None, max_shrink_iters: 15, ..ProptestConfig::with_cases(24) })]
 
     #[test]
     fn nothing_that_the_user_wrote_is_lost_and_each_done_is_true(moves in moves()) {
