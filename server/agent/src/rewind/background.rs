@@ -24,19 +24,26 @@ pub(super) struct Background {
 }
 
 /// Keeps a span open for as long as anything that the turn started runs on: a job, or what a command left running.
-pub(super) fn follow(turn: &Turn, watch: &tine_checkpoint::Turn, item: &ItemId, named: &Named) -> Result<()> {
+pub(super) fn follow(
+    turn: &Turn,
+    watch: &tine_checkpoint::Turn,
+    item: &ItemId,
+    command: &str,
+    named: &Named,
+) -> Result<()> {
     let session = turn.root();
-    let jobs = turn.tools()?.jobs;
-    let mut running: Vec<(String, BoxFuture<'static, ()>)> = Vec::new();
+    let tools = turn.tools()?;
+    let jobs = &tools.jobs;
+    let mut running: Vec<(String, Option<String>, BoxFuture<'static, ()>)> = Vec::new();
     for job in jobs.list().into_iter().filter(|job| job.state == JobState::Running) {
-        running.push((job.id.clone(), jobs.ended(&job.id).map(drop).boxed()));
+        running.push((job.id.clone(), Some(job.command), jobs.ended(&job.id).map(drop).boxed()));
     }
     let leftovers = jobs.take_leftovers();
     if !leftovers.is_empty() {
-        running.push((EntryId::random().to_string(), join_all(leftovers).map(drop).boxed()));
+        running.push((EntryId::random().to_string(), None, join_all(leftovers).map(drop).boxed()));
     }
     let workspace = session.workspace();
-    for (id, ended) in running {
+    for (id, job_command, ended) in running {
         let mut all = lock(&workspace.rewind.background);
         if !all.contains_key(&session.id) {
             let span = watch.begin_background()?;
@@ -45,6 +52,11 @@ pub(super) fn follow(turn: &Turn, watch: &tine_checkpoint::Turn, item: &ItemId, 
         let Some(background) = all.get_mut(&session.id) else { continue };
         if !background.span.followed().contains(&id.as_str()) {
             session.agent.tasks.spawn(record_at_end(session.clone(), id.clone(), ended));
+            // A job that is new here is this call's, unless it only reads and so had no span of its own.
+            let named = match job_command {
+                Some(job_command) if job_command != command => &tools.named_by(&job_command),
+                _ => named,
+            };
             background.span.follow(&id, named)?;
         }
     }

@@ -101,6 +101,8 @@ pub(crate) async fn around<T>(
     let head = || config.repo.as_ref().and_then(git::commit);
     let before = head();
     let text = call.input.get("command").and_then(|command| command.as_str()).unwrap_or_default();
+    // What a command that only reads has left running needs no watching.
+    turn.tools()?.jobs.take_leftovers();
     let named = if edited.is_none() { named_by(turn, text)? } else { Named::default() };
     let mut span = block_in_place(|| match edited {
         Some(path) => {
@@ -116,7 +118,8 @@ pub(crate) async fn around<T>(
     };
     block_in_place(|| {
         // This comes first, so that no moment lies between the two spans.
-        let followed = if edited.is_none() { background::follow(turn, &watch, &call.item, &named) } else { Ok(()) };
+        let followed =
+            if edited.is_none() { background::follow(turn, &watch, &call.item, text, &named) } else { Ok(()) };
         let (changes, _until_recorded) = match span {
             Ok(mut span) => (span.changes(), Some(span)),
             Err(error) => (Err(error), None),

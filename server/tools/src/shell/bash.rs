@@ -47,7 +47,8 @@ impl Bash {
 
     fn start(&self, workspace: &Workspace, environment: &Environment) -> Result<Running, String> {
         let launch = Launch::new(workspace, environment, &self.command, self.is_sandboxed(workspace));
-        launch.and_then(|launch| Running::start(launch, environment.clone())).map_err(|error| match error.kind() {
+        let start = |launch| Running::start(launch, environment.clone(), workspace.jobs.leftovers.clone());
+        launch.and_then(start).map_err(|error| match error.kind() {
             io::ErrorKind::ArgumentListTooLong => "The command is too long. Write it to a file and run that.".into(),
             _ => format!("Cannot start the command in {}: {error}.", workspace.cwd().display()),
         })
