@@ -26,6 +26,13 @@ story("Esc twice rewinds a shell command", async ({ code, panel, model }) => {
   await becomes(() => panel.input.inputValue(), "tidy up");
   await gone(panel.locator(".answer"));
   await gone(panel.locator(".note").filter({ hasText: "will be written" }));
+
+  const undo = panel.locator(".note button").filter({ hasText: "Undo" });
+  await undo.click();
+  await becomes(() => code.read("precious.txt"), undefined);
+  await gone(undo);
+  await panel.locator(".note button").filter({ hasText: "Redo" }).click();
+  await becomes(() => code.read("precious.txt"), "irreplaceable\n");
 });
 
 story("a rewind that conflicts with the user's edit lets them choose", async ({ code, panel, model }) => {

@@ -29,6 +29,8 @@ return function(story)
     editor:keys("<CR>")
     editor:shows("Tidied.")
     project:has("notes.txt", nil)
+    editor:shows("→ Redo")
+    editor:hides("→ Undo")
   end)
 
   story("a conflict is the user's to decide", function(project)

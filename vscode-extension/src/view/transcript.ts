@@ -121,7 +121,14 @@ export class Transcript {
 
   /** A reply from Tine that is not part of the session. */
   note(text: string, actions: Action[], error: boolean, sessionId?: string): void {
-    const onTake = ({ command }: Action) => post({ type: "command", command, sessionId });
+    const onTake = ({ id, command }: Action) => {
+      post({ type: "command", command, sessionId });
+      // An undo works once. Its result has the button that reverses it.
+      if (id === "undo") {
+        note.focus();
+        note.querySelectorAll(".buttons button")[actions.findIndex((action) => action.id === id)]?.remove();
+      }
+    };
     const body = error ? errorText(text) : [markdown(text), actionButtons(actions, { onTake })];
     const role = error ? "alert" : "status";
     const note: HTMLElement = h(

@@ -74,6 +74,22 @@ function M.review(pane)
   end
 end
 
+---Removes a note's button that works only once.
+---@param pane tine.Pane
+---@param used tine.Action
+local function retire(pane, used)
+  for index, note in ipairs(pane.notes) do
+    if vim.list_contains(note.actions or {}, used) then
+      local actions = vim.tbl_filter(function(action)
+        return action ~= used
+      end, note.actions)
+      -- A note is drawn once, so the changed one is a new table.
+      pane.notes[index] = vim.tbl_extend("force", note, { actions = actions })
+    end
+  end
+  pane:redraw()
+end
+
 ---@param pane tine.Pane
 function M.enter(pane)
   local here, approval = spot(pane), M.shown_approval(pane)
@@ -81,6 +97,9 @@ function M.enter(pane)
     local origin = outcome.origin(pane)
     origin.session_id = here.session_id or origin.session_id
     outcome.run(here.action.command, origin)
+    if here.action.id == "undo" then
+      retire(pane, here.action)
+    end
   elseif here.choice and approval then
     require("tine.approval").answer(pane.session, approval, here.choice, "<CR>")
   elseif here.review then
