@@ -72,6 +72,7 @@ impl Agent {
     /// The receiver gets the updates of every followed session, in order.
     pub fn start(options: Options) -> Result<(Arc<Self>, UnboundedReceiver<Update>)> {
         let home = Home::from_env()?;
+        tine_model::catalog::prefer(crate::models::catalog::file(&home));
         let store = Store::new(&home.data_dir);
         let (updates, receiver) = mpsc::unbounded_channel();
         let agent = Self {

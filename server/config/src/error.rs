@@ -28,8 +28,8 @@ pub enum Error {
     #[error("{0} turns bypassPermissions off. Choose another permission mode.")]
     BypassDisabled(String),
     #[error(
-        "No API key found. Run `tine login`, or set ANTHROPIC_API_KEY or OPENAI_API_KEY. \
-         For a local server, set OPENAI_BASE_URL or pass --profile ollama."
+        "No API key found. Run `tine login`, or set ANTHROPIC_API_KEY, OPENAI_API_KEY or another preset's key, \
+         such as DEEPSEEK_API_KEY. For a local server, set OPENAI_BASE_URL or pass --profile ollama."
     )]
     NoEndpoint,
     #[error(

@@ -7,6 +7,7 @@ mod build;
 pub mod carry;
 pub mod cut;
 pub mod estimate;
+pub mod images;
 mod limits;
 mod measure;
 pub mod stub;

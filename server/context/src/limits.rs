@@ -37,7 +37,9 @@ impl Limits {
     /// The output limit for a request of `total` tokens. Some servers refuse one that would overrun the window.
     pub fn max_tokens(&self, total: u64) -> u64 {
         let room = self.window.saturating_sub(total.saturating_add(total / 10));
-        room.min(self.max_output).max(self.reserve() / 4).max(1)
+        let wanted = room.min(self.max_output).max(self.reserve() / 4).max(1);
+        // A request that is sent although it fills the window counts on the real one being larger.
+        if total < self.window && !self.guessed { wanted.min(self.window - total) } else { wanted }
     }
 
     pub fn share(&self, share: f64) -> u64 {
@@ -61,5 +63,18 @@ impl Limits {
     /// All that is sent after a compaction.
     pub fn compacted(&self) -> u64 {
         self.share(0.5_f64.min(self.threshold * 0.6))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_output_limit_is_never_more_than_the_window_leaves() {
+        let limits = Limits { window: 65_536, max_output: 384_000, guessed: false, ..Limits::default() };
+        for total in 0..limits.window {
+            assert!((1..=limits.window - total).contains(&limits.max_tokens(total)), "{total}");
+        }
     }
 }

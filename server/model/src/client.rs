@@ -55,7 +55,12 @@ impl Client {
         let mut failed = 0;
         loop {
             let terms = Terms::new(request, &concessions);
-            let Failure { mut error, remedy } = match self.attempt(request, terms, on).await {
+            let mut has_streamed = false;
+            let mut forward = |event: Event<'_>| {
+                has_streamed = true;
+                on(event);
+            };
+            let fault = match self.attempt(request, terms, &mut forward).await {
                 Ok(reply) => {
                     // Only now is it clear that the errors were read rightly.
                     if concessions.len() > known {
@@ -64,28 +69,35 @@ impl Client {
                     }
                     return Ok(reply);
                 }
-                Err(fault) => Attempt::new(&self.transport, request, terms).explain(fault),
+                Err(fault) => fault,
             };
-            match remedy {
-                Remedy::Concede(concession) if concessions.len() < known + MAX_CONCESSIONS => {
+            let may_blame_request = matches!(fault, Fault::Status { status: 400 | 422 | 500, .. } | Fault::Reported(_));
+            let Failure { mut error, remedy } = Attempt::new(&self.transport, request, terms).explain(fault);
+            if let Remedy::Retry { patience, after, cause } = &remedy {
+                failed += 1;
+                let of = patience.attempts(self.retries);
+                if failed < of {
+                    let delay = after.unwrap_or_else(|| retry::backoff(*patience, failed));
+                    tracing::debug!(cause, ?delay, "trying again");
+                    on(Event::Retry { attempt: failed + 1, of, delay, cause });
+                    tokio::time::sleep(delay).await;
+                    continue;
+                }
+                if failed > 1 {
+                    error.message.push_str(&format!(" (Tried {failed} times.)"));
+                }
+            }
+            let concession = match remedy {
+                Remedy::Concede(concession) => Some(concession),
+                _ if may_blame_request && !has_streamed => Concession::on_suspicion(request, terms, error.kind),
+                _ => None,
+            };
+            match concession {
+                Some(concession) if concessions.len() < known + MAX_CONCESSIONS => {
                     tracing::debug!(?concession, "asking for less");
                     concessions.push(concession);
                 }
-                Remedy::Retry { patience, after, cause } => {
-                    failed += 1;
-                    let of = patience.attempts(self.retries);
-                    if failed >= of {
-                        if failed > 1 {
-                            error.message.push_str(&format!(" (Tried {failed} times.)"));
-                        }
-                        return Err(error);
-                    }
-                    let delay = after.unwrap_or_else(|| retry::backoff(patience, failed));
-                    tracing::debug!(cause, ?delay, "trying again");
-                    on(Event::Retry { attempt: failed + 1, of, delay, cause: &cause });
-                    tokio::time::sleep(delay).await;
-                }
-                Remedy::Concede(_) | Remedy::None => return Err(error),
+                _ => return Err(error),
             }
         }
     }

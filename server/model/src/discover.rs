@@ -8,19 +8,24 @@ use serde_json::Value;
 use url::Url;
 
 use crate::failure::{Attempt, Fault};
-use crate::{Api, Client, Error, Request, anthropic, models, presets};
+use crate::{Api, Client, Endpoint, Error, Request, anthropic, models, presets};
 
 const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(2);
 const QUESTION_TIMEOUT: Duration = Duration::from_secs(10);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 const MAX_LISTING_BYTES: usize = 16 << 20;
 
 /// What a server says of one of its models.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Discovered {
     pub window: Option<u64>,
     pub max_output: Option<u64>,
     /// Whether [`Client::count_tokens`] is exact and cheap here.
     pub counts_tokens: bool,
+    /// The server tells the window only after [`Client::load`].
+    pub unloaded: bool,
+    /// The server does not list the model, and this is the newest of its line that it does list.
+    pub stand_in: Option<String>,
 }
 
 /// Entries stay untyped because every server has its own fields, and an odd one must not spoil the rest.
@@ -62,19 +67,36 @@ impl Client {
         let is_llama = |entry: &&Value| entry["owned_by"] == "llamacpp";
         // llama.cpp answers to any name with the one model that it has loaded.
         let entry = find(&entries, model).or(entries.first().filter(|only| entries.len() == 1 && is_llama(only)));
-        let listed = entry.map(|entry| Discovered { counts_tokens: is_llama(&entry), ..limits(entry) });
-        let hosted = presets::of(self.endpoint()).is_some_and(|preset| preset.key_variable.is_some());
-        let found = match listed {
-            Some(Discovered { window: Some(_), .. }) => listed,
-            _ if hosted => listed,
-            _ => {
-                // Ollama tells the running window only of a model that is loaded.
-                let (llama, ollama, litellm) =
-                    tokio::join!(self.props(), self.page("/api/ps", model), self.page("/model/info", model));
-                llama.or(ollama).or(litellm).or(listed)
-            }
+        let mut found = entry.map(|entry| Discovered { counts_tokens: is_llama(&entry), ..limits(entry) });
+        if found.as_ref().is_none_or(|found| found.window.is_none()) && !presets::is_hosted(self.endpoint()) {
+            let (llama, ollama, litellm) = tokio::join!(self.props(), self.running(model), self.model_info(model));
+            found = llama.or(ollama).or(litellm).or(found);
+        }
+        let stand_in = models::stand_in(model, entries.iter().filter_map(name)).map(str::to_owned);
+        let found = Discovered { stand_in, ..found.unwrap_or_default() };
+        (found != Discovered::default()).then_some(found)
+    }
+
+    /// Has Ollama load `model`, which a request with no prompt does. If that fails, the next real request says why.
+    pub async fn load(&self, model: &str) {
+        let ask = async {
+            let body = serde_json::json!({ "model": model, "stream": false }).to_string();
+            let url = self.endpoint().beside_v1("/api/generate")?;
+            json::<Value>(self.transport.post(url, body.into(), Some(LOAD_TIMEOUT)).await?).await
         };
-        found.filter(|found| *found != Discovered::default())
+        optional(ask.await);
+    }
+
+    /// The first of these base URLs, in place of its own, at which a server lists its models.
+    pub async fn first_serving<'a>(&self, urls: &[&'a str]) -> Option<&'a str> {
+        for url in urls {
+            let client = Self::new(Endpoint { url: (*url).to_owned(), ..self.endpoint().clone() });
+            let entries = optional(client.listing(client.models_url(), DISCOVERY_TIMEOUT).await);
+            if entries.is_some_and(|entries| !entries.is_empty()) {
+                return Some(url);
+            }
+        }
+        None
     }
 
     /// The size of the request's prompt by the server's own count, where [`Discovered::counts_tokens`] is set.
@@ -100,11 +122,19 @@ impl Client {
     async fn props(&self) -> Option<Discovered> {
         let props: Value = optional(self.get(self.endpoint().beside_v1("/props"), DISCOVERY_TIMEOUT).await)?;
         let window = number(&props, &["/default_generation_settings/n_ctx"])?;
-        Some(Discovered { window: Some(window), max_output: None, counts_tokens: true })
+        Some(Discovered { window: Some(window), counts_tokens: true, ..Discovered::default() })
     }
 
-    async fn page(&self, page: &str, model: &str) -> Option<Discovered> {
-        let entries = optional(self.listing(self.endpoint().beside_v1(page), DISCOVERY_TIMEOUT).await)?;
+    /// Ollama's list of loaded models.
+    async fn running(&self, model: &str) -> Option<Discovered> {
+        let running: Listing = optional(self.get(self.endpoint().beside_v1("/api/ps"), DISCOVERY_TIMEOUT).await)?;
+        let unloaded = Discovered { unloaded: true, ..Discovered::default() };
+        Some(find(&running.models?, model).map_or(unloaded, limits))
+    }
+
+    /// LiteLLM's details of its models.
+    async fn model_info(&self, model: &str) -> Option<Discovered> {
+        let entries = optional(self.listing(self.endpoint().beside_v1("/model/info"), DISCOVERY_TIMEOUT).await)?;
         find(&entries, model).map(limits).filter(|found| found.window.is_some())
     }
 
@@ -118,12 +148,19 @@ impl Client {
     }
 }
 
-async fn json<T: DeserializeOwned>(mut response: reqwest::Response) -> Result<T, Fault> {
+async fn json<T: DeserializeOwned>(response: reqwest::Response) -> Result<T, Fault> {
+    read_json(response, MAX_LISTING_BYTES).await
+}
+
+pub(crate) async fn read_json<T: DeserializeOwned>(
+    mut response: reqwest::Response,
+    max_bytes: usize,
+) -> Result<T, Fault> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(Fault::Network)? {
         body.extend_from_slice(&chunk);
-        if body.len() > MAX_LISTING_BYTES {
-            return Err(Fault::TooLarge(format!("a list of over {} MiB", MAX_LISTING_BYTES >> 20)));
+        if body.len() > max_bytes {
+            return Err(Fault::TooLarge(format!("a list of over {} MiB", max_bytes >> 20)));
         }
     }
     serde_json::from_slice(&body).map_err(|_| {
@@ -148,7 +185,7 @@ fn find<'a>(entries: &'a [Value], model: &str) -> Option<&'a Value> {
 }
 
 fn limits(entry: &Value) -> Discovered {
-    Discovered { window: number(entry, WINDOW), max_output: number(entry, MAX_OUTPUT), counts_tokens: false }
+    Discovered { window: number(entry, WINDOW), max_output: number(entry, MAX_OUTPUT), ..Discovered::default() }
 }
 
 fn number(entry: &Value, pointers: &[&str]) -> Option<u64> {

@@ -15,6 +15,8 @@ pub enum ErrorKind {
         limit: Option<u64>,
         sent: Option<u64>,
     },
+    /// The request has too many bytes, which says nothing of the window.
+    TooLarge,
     /// Thinking in the history was refused. The request may pass without it.
     ThinkingRefused,
     /// An image was refused. The request may pass without it.
@@ -22,6 +24,8 @@ pub enum ErrorKind {
     /// A 400 or 422 of no known kind, which may be an overflow in a gateway's own words.
     Rejected,
     Auth,
+    /// The key belongs to several workspaces, and the request named none.
+    NoWorkspace,
     Other,
 }
 

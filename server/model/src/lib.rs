@@ -1,12 +1,14 @@
 //! Provider-neutral messages, and an adapter for each wire API.
 
 mod anthropic;
+pub mod catalog;
 mod chat;
 mod client;
 mod concessions;
 pub mod deferred;
 mod discover;
 mod draft;
+mod effort;
 mod endpoint;
 mod error;
 mod events;
@@ -14,6 +16,7 @@ mod failure;
 mod message;
 pub mod models;
 pub mod presets;
+mod price;
 mod request;
 mod responses;
 mod retry;

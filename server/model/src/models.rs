@@ -1,53 +1,88 @@
 //! What is known of models by name: window, output limit, list price and way of thinking.
 
-use crate::{Api, Endpoint, Usage, presets};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::catalog::name::{self, Lineage};
+pub use crate::price::{Price, Rates};
+use crate::{Api, Effort, Endpoint, catalog, presets};
 
 pub const FABLE: &str = "claude-fable-5-2";
 pub const OPUS: &str = "claude-opus-5-6";
 pub const SONNET: &str = "claude-sonnet-5-6";
 pub const HAIKU: &str = "claude-haiku-5-5";
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+const MILLION: u64 = 1_000_000;
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ModelInfo {
     pub window: u64,
     pub max_output: u64,
+    /// `None` for a model that does not think.
+    pub(crate) thinks: Option<Thinks>,
+    /// The levels that it takes, the least first, with `Off` if thinking can be turned off. `None` if unknown.
+    pub efforts: Option<Vec<Effort>>,
     pub price: Option<Price>,
 }
 
-/// List prices in US dollars for a million tokens.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Price {
-    pub input: f64,
-    pub output: f64,
-    pub cache_read: f64,
-    pub cache_write: f64,
-    pub long_context: Option<Tier>,
+/// How a model is asked to think.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Thinks {
+    /// Claude, with a budget of tokens.
+    Budget,
+    /// Claude, as much as it sees fit.
+    Adaptive,
+    /// Another vendor's model.
+    Effort,
 }
 
-/// A whole request costs more once its prompt is above a size.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Tier {
-    pub above: u64,
-    pub input_factor: f64,
-    pub output_factor: f64,
-}
-
-impl Price {
-    /// What one request costs, in US dollars. The tier goes by prompt size, so sum costs rather than usage.
-    pub fn cost(&self, usage: Usage) -> f64 {
-        let input = usage.input as f64 * self.input
-            + usage.cache_read as f64 * self.cache_read
-            + usage.cache_write as f64 * self.cache_write;
-        let output = usage.output as f64 * self.output;
-        let tier = self.long_context.filter(|tier| usage.prompt() > tier.above);
-        tier.map_or(input + output, |tier| input * tier.input_factor + output * tier.output_factor) / 1e6
-    }
-}
-
-/// What the table says of `model`. A vendor prefix, a date and `[1m]` may surround its name.
+/// What the catalog says of `model` at its maker's. A vendor prefix, a date and `[1m]` may surround its name.
 pub fn lookup(model: &str) -> Option<ModelInfo> {
-    let info = row(model)?.info;
-    Some(if wire_name(model) == model { info } else { ModelInfo { window: info.window.max(MILLION), ..info } })
+    find(name::bare(&name::id(wire_name(model))), model)
+}
+
+/// What the catalog says of `model` at this endpoint, which may have limits and prices of its own.
+pub fn lookup_at(endpoint: &Endpoint, model: &str) -> Option<ModelInfo> {
+    if endpoint.is_under("openrouter.ai")
+        && let Some(info) = find(&name::id(wire_name(model)), model)
+    {
+        return Some(info);
+    }
+    lookup(model)
+}
+
+fn find(id: &str, written: &str) -> Option<ModelInfo> {
+    let mut info = catalog::find(id).or_else(|| catalog::find(name::undated(id)))?;
+    if wants_long_window(written) {
+        info.window = info.window.max(MILLION);
+    }
+    Some(info)
+}
+
+/// The levels of effort that `model` takes, if the catalog knows them.
+pub fn efforts(model: &str) -> Option<Vec<Effort>> {
+    lookup(model)?.efforts
+}
+
+pub(crate) fn thinks(model: &str) -> Option<Thinks> {
+    lookup(model)?.thinks
+}
+
+/// Whether the name ends in `[1m]`, with which the user says that the model takes a million tokens.
+pub fn wants_long_window(model: &str) -> bool {
+    wire_name(model) != model
+}
+
+/// The newest model of the same line as `wanted`, from a server that does not list `wanted` itself.
+pub(crate) fn stand_in<'a>(wanted: &str, listed: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
+    if listed.clone().any(|name| name == wanted) {
+        return None;
+    }
+    let line = Lineage::of(wanted).line;
+    listed.filter(|name| Lineage::of(name).line == line).max_by_key(|name| Lineage::of(name).version)
 }
 
 /// The model that `opus`, `sonnet`, `haiku` or `fable` means at an endpoint. `None` for any other name, and where
@@ -81,111 +116,6 @@ pub(crate) fn wire_name(model: &str) -> &str {
     model.strip_suffix("[1m]").or_else(|| model.strip_suffix("[1M]")).unwrap_or(model)
 }
 
-/// How a model is asked to think.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Thinks {
-    /// Claude, with a budget of tokens.
-    Budget,
-    /// Claude, as much as it sees fit.
-    Adaptive,
-    /// The same, and it cannot be turned off.
-    Always,
-    /// Another vendor's model that takes a reasoning effort.
-    Effort,
-}
-
-pub(crate) fn thinks(model: &str) -> Option<Thinks> {
-    row(model).map(|row| row.thinks)
-}
-
-fn row(model: &str) -> Option<&'static Row> {
-    let name = wire_name(model).to_ascii_lowercase().replace('.', "-");
-    let name = name.rsplit('/').next().unwrap_or(&name);
-    // Bedrock writes `us.anthropic.claude-…`.
-    let name = name.find("anthropic-claude-").map_or(name, |at| &name[at + "anthropic-".len()..]);
-    TABLE.iter().find(|row| name.strip_prefix(row.name).is_some_and(is_snapshot_suffix))
-}
-
-/// Tells `-20260101` and `-v1:0`, which name the same model, from `-7` and `-mini`, which name another.
-fn is_snapshot_suffix(rest: &str) -> bool {
-    let Some(rest) = rest.strip_prefix(['-', '@']) else { return rest.is_empty() };
-    rest.bytes().take_while(u8::is_ascii_digit).count() >= 4 || rest == "latest" || rest.starts_with("v1")
-}
-
-struct Row {
-    /// With dashes for dots.
-    name: &'static str,
-    info: ModelInfo,
-    thinks: Thinks,
-}
-
-const MILLION: u64 = 1_000_000;
-
-/// Prices are input, output and cache read.
-const fn model(name: &'static str, window: u64, max_output: u64, [input, output, cache_read]: [f64; 3]) -> Row {
-    let price = Price { input, output, cache_read, cache_write: input, long_context: None };
-    Row { name, info: ModelInfo { window, max_output, price: Some(price) }, thinks: Thinks::Effort }
-}
-
-const fn claude(name: &'static str, thinks: Thinks, prices: [f64; 3]) -> Row {
-    let mut row = match thinks {
-        Thinks::Budget => model(name, 200_000, 64_000, prices),
-        _ => model(name, MILLION, 128_000, prices),
-    };
-    row.thinks = thinks;
-    if let Some(price) = &mut row.info.price {
-        price.cache_write = price.input * 1.25;
-    }
-    row
-}
-
-const fn gpt(name: &'static str, prices: [f64; 3]) -> Row {
-    tiered(model(name, 922_000, 128_000, prices), Tier { above: 272_000, input_factor: 2.0, output_factor: 1.5 })
-}
-
-const fn tiered(mut row: Row, tier: Tier) -> Row {
-    if let Some(price) = &mut row.info.price {
-        price.long_context = Some(tier);
-    }
-    row
-}
-
-const TABLE: &[Row] = &[
-    claude("claude-opus-5-6", Thinks::Always, [4.0, 20.0, 0.2]),
-    // Its cache price is assumed to be its predecessor's, as its other prices are.
-    claude("claude-sonnet-5-6", Thinks::Always, [2.0, 10.0, 0.1]),
-    claude("claude-fable-5-2", Thinks::Always, [8.0, 40.0, 0.2]),
-    tiered(
-        claude("claude-haiku-5-5", Thinks::Adaptive, [0.1, 0.5, 0.01]),
-        Tier { above: 100_000, input_factor: 5.0, output_factor: 5.0 },
-    ),
-    claude("claude-opus-5-5", Thinks::Always, [4.0, 20.0, 0.2]),
-    claude("claude-sonnet-5-5", Thinks::Always, [2.0, 10.0, 0.1]),
-    claude("claude-fable-5-1", Thinks::Always, [10.0, 50.0, 0.25]),
-    claude("claude-fable-5", Thinks::Always, [10.0, 50.0, 1.0]),
-    claude("claude-opus-5", Thinks::Adaptive, [5.0, 25.0, 0.5]),
-    claude("claude-opus-4-8", Thinks::Adaptive, [5.0, 25.0, 0.5]),
-    claude("claude-opus-4-7", Thinks::Adaptive, [5.0, 25.0, 0.5]),
-    claude("claude-opus-4-6", Thinks::Adaptive, [5.0, 25.0, 0.5]),
-    claude("claude-opus-4-5", Thinks::Budget, [5.0, 25.0, 0.5]),
-    claude("claude-sonnet-5", Thinks::Adaptive, [2.0, 10.0, 0.2]),
-    claude("claude-sonnet-4-6", Thinks::Adaptive, [3.0, 15.0, 0.3]),
-    claude("claude-sonnet-4-5", Thinks::Budget, [3.0, 15.0, 0.3]),
-    claude("claude-haiku-4-5", Thinks::Budget, [1.0, 5.0, 0.1]),
-    gpt("gpt-6-3-astra", [8.0, 40.0, 0.4]),
-    gpt("gpt-6-2-sol", [2.0, 10.0, 0.1]),
-    gpt("gpt-6-1-terra", [1.0, 5.0, 0.05]),
-    gpt("gpt-6-luna", [0.1, 0.5, 0.01]),
-    gpt("gpt-5-6-sol", [5.0, 30.0, 0.5]),
-    model("deepseek-v4-pro", MILLION, 384_000, [1.32, 3.96, 0.044]),
-    model("deepseek-flash", MILLION, 384_000, [0.3, 1.2, 0.006]),
-    model("glm-5-4", MILLION, 128_000, [1.4, 4.4, 0.26]),
-    // Kimi has no output limit apart from its window; this is a size that it takes.
-    model("kimi-k3-1-pro", MILLION, 32_000, [2.0, 10.0, 0.2]),
-    model("kimi-k2-7-code", 256_000, 32_000, [0.95, 4.0, 0.19]),
-    model("gemini-3-8-flash", MILLION, 64_000, [0.75, 3.75, 0.075]),
-];
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -199,7 +129,7 @@ mod tests {
             "us.anthropic.claude-haiku-4-5-20251001-v1:0",
             "claude-haiku-4-5@20251001",
         ] {
-            assert_eq!(lookup(name), Some(plain), "{name}");
+            assert_eq!(lookup(name).as_ref(), Some(&plain), "{name}");
         }
         assert_eq!(lookup("claude-haiku-4-5[1m]").unwrap().window, MILLION);
     }
@@ -212,11 +142,19 @@ mod tests {
     }
 
     #[test]
-    fn cached_tokens_count_towards_the_long_context_tier() {
-        let price = lookup("gpt-6.2-sol").unwrap().price.unwrap();
-        let cents = |input, cache_read| (price.cost(Usage { input, cache_read, ..Usage::default() }) * 100.0).round();
-        assert_eq!(cents(100_000, 100_000), 21.0);
-        assert_eq!(cents(100_000, 200_000), 44.0);
+    fn only_openrouter_is_looked_up_under_its_own_names() {
+        let openrouter = presets::find("openrouter").unwrap().endpoint();
+        assert!(lookup_at(&openrouter, "openai/gpt-oss-20b").unwrap().price.is_some());
+        assert_eq!(lookup_at(&Endpoint::new(Api::Chat, "https://gw.example"), "openai/gpt-oss-20b"), None);
+    }
+
+    #[test]
+    fn the_newest_model_of_the_same_line_stands_in() {
+        let listed = |names: &'static [&str]| stand_in(SONNET, names.iter().copied());
+        let older = &["claude-opus-5-5", "claude-sonnet-4-20250514", "anthropic/claude-sonnet-4.6", "glm-5.4"];
+        assert_eq!(listed(older), Some("anthropic/claude-sonnet-4.6"));
+        assert_eq!(listed(&["claude-sonnet-9", SONNET]), None);
+        assert_eq!(listed(&["glm-5.4"]), None);
     }
 
     #[test]
@@ -227,7 +165,13 @@ mod tests {
         assert_eq!(alias(&deepseek, "haiku"), Some("deepseek-flash"));
         for preset in presets::PRESETS {
             assert_eq!(default_model(&preset.endpoint()), preset.model);
-            assert!(preset.model.iter().chain(&preset.small_model).all(|model| lookup(model).is_some()));
+            assert!(
+                preset
+                    .model
+                    .iter()
+                    .chain(&preset.small_model)
+                    .all(|model| lookup_at(&preset.endpoint(), model).is_some())
+            );
         }
     }
 }

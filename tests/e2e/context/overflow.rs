@@ -17,7 +17,7 @@ fn long_session(project: &Project) -> String {
 #[test]
 fn a_gateways_smaller_limit_is_survived_in_any_wording_and_remembered() {
     let own_words = Overflow::Wording("Input exceeds the limit of this deployment.".into());
-    let wordings = [Overflow::Native, Overflow::LlamaCpp, Overflow::TooLarge, Overflow::EmptyReply, own_words];
+    let wordings = [Overflow::Native, Overflow::LlamaCpp, Overflow::Native, Overflow::EmptyReply, own_words];
     for (wording, api) in wordings.into_iter().zip(Api::ALL.into_iter().cycle()) {
         let project = with_window(api, 200_000);
         let id = long_session(&project);
@@ -42,6 +42,69 @@ fn a_400_that_is_not_about_size_teaches_nothing() {
     assert!(project.tine(["-p", "next", "-r", &id]).fails(1).contains("Your plan lacks this model."));
     assert!(project.model.summaries().is_empty());
     assert_eq!(project.tine(["context", &id, "--json"]).json()["windowTokens"], 200_000);
+}
+
+fn window(project: &Project, id: &str) -> Value {
+    project.tine(["context", id, "--json"]).json()["windowTokens"].clone()
+}
+
+#[test]
+fn a_filtered_request_is_shown_and_teaches_nothing() {
+    let blocked = "Output blocked by content filtering policy";
+    let project = with_window(Api::Anthropic, 200_000);
+    let id = long_session(&project);
+    let in_stream = json!({ "type": "error", "error": { "type": "invalid_request_error", "message": "Not this." } });
+    let in_stream = raw_stream(format!("event: error\ndata: {in_stream}\n\n"));
+    for (step, shown) in [(http_error(400, blocked), blocked), (in_stream, "Not this.")] {
+        project.model.script([step]);
+
+        assert!(project.tine(["-p", "next", "-r", &id]).fails(1).contains(shown));
+
+        assert!(project.model.summaries().is_empty());
+        assert_eq!(window(&project, &id), 200_000);
+    }
+}
+
+#[test]
+fn an_unexplained_400_that_does_not_come_again_teaches_nothing() {
+    let project = with_window(Api::Chat, 200_000);
+    let id = long_session(&project);
+    let mut editor = project.editor();
+    editor.resume(&id);
+    project.model.script([http_error(400, "Not just now.")]);
+
+    editor.prompt("next");
+
+    assert!(editor.texts(protocol::ItemKind::Notice).iter().any(|notice| notice.contains("Not just now.")));
+    assert!(project.model.summaries().is_empty());
+    assert_eq!(window(&project, &id), 200_000);
+}
+
+#[test]
+fn an_inferred_limit_holds_for_its_session_alone() {
+    let project = with_window(Api::Anthropic, 200_000);
+    let id = long_session(&project);
+    project.model.configure(|options| {
+        options.context_limit = Some(40_000);
+        options.overflow = Overflow::Wording("Too much.".into());
+    });
+
+    project.turn(&["next", "-r", &id], []);
+
+    assert!(window(&project, &id).as_u64() < Some(60_000));
+    assert_eq!(window(&project, &project.turn(&["hello"], [])), 200_000);
+    assert_eq!(window(&project, &project.turn(&["hello", "-r", &id, "--fork-session"], [])), 200_000);
+}
+
+#[test]
+fn a_limit_on_bytes_is_survived_and_never_learned_as_one_on_tokens() {
+    let project = with_window(Api::Anthropic, 200_000);
+    let id = long_session(&project);
+    project.model.configure(|options| options.byte_limit = Some(80_000));
+
+    project.turn(&["next", "-r", &id], []);
+
+    assert_eq!(window(&project, &id), 200_000);
 }
 
 #[test]

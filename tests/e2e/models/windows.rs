@@ -10,10 +10,10 @@ fn window(project: &Project, id: &str) -> String {
 }
 
 #[test]
-fn a_window_comes_from_the_user_the_table_or_a_labelled_guess() {
+fn a_window_comes_from_the_user_the_catalog_or_a_labelled_guess() {
     let cases = [
         (json!({}), ["128000", "a guess"]),
-        (json!({ "model": "claude-haiku-4-5" }), ["200000", "table"]),
+        (json!({ "model": "claude-haiku-4-5" }), ["200000", "catalog"]),
         (json!({ "model": "claude-haiku-4-5", "window": 32_000 }), ["32000", "your profile"]),
     ];
     for (fields, said) in cases {
@@ -91,4 +91,60 @@ fn a_server_that_truncates_in_silence_is_found_out() {
     editor.prompt("more");
 
     assert_eq!(editor.texts(ItemKind::Notice).iter().filter(|text| text.contains("OLLAMA_CONTEXT_LENGTH")).count(), 1);
+}
+
+#[test]
+fn the_servers_own_window_beats_the_catalog_and_bounds_the_output() {
+    let project = Project::new().with_profile(Api::Chat, json!({ "model": "deepseek-v4-pro" }));
+    project.model.configure(|options| {
+        options.provider = Some(Provider::Vllm);
+        options.models = vec!["deepseek-v4-pro".into()];
+        options.advertised_window = Some(65_536);
+    });
+
+    let id = project.turn(&["hello"], []);
+
+    assert_says(&window(&project, &id), &["65536", "server reports"]);
+    let sent = project.model.last_turn();
+    assert!(sent.usage.input + sent.max_tokens.unwrap() <= 65_536);
+}
+
+#[test]
+fn a_window_that_only_a_refusal_names_bounds_the_output_too() {
+    let project = Project::new().with_profile(Api::Chat, json!({ "model": "deepseek-v4-pro" }));
+    project.model.configure(|options| (options.provider, options.context_limit) = (Some(Provider::Vllm), Some(65_536)));
+
+    let id = project.turn(&["hello"], []);
+
+    assert_says(&window(&project, &id), &["65536", "learned"]);
+    assert!(project.model.summaries().is_empty());
+}
+
+#[test]
+fn ollamas_small_window_is_known_before_the_first_prompt_is_sent() {
+    let project = Project::new().with_api(Api::Chat);
+    project.model.configure(|options| {
+        options.provider = Some(Provider::Ollama);
+        options.advertised_window = Some(4_096);
+    });
+    let mut editor = project.open([]);
+
+    editor.prompt("hello");
+
+    let sent = project.model.last_turn();
+    assert!(sent.usage.input + sent.max_tokens.unwrap() <= 4_096);
+    assert_says(&editor.texts(ItemKind::Notice).join("\n"), &["4096", "OLLAMA_CONTEXT_LENGTH"]);
+}
+
+#[test]
+fn a_limit_that_was_learned_from_any_refusal_is_forgotten() {
+    let project = Project::new();
+    let id = project.turn(&["hello"], []);
+    let mut findings = project.stored_files();
+    findings.retain(|file| file.parent().unwrap().ends_with("models"));
+    assert_eq!(findings.len(), 1);
+
+    project.write(&findings[0], r#"{"learned":12831,"asked":0,"window":null,"maxOutput":null,"countsTokens":false}"#);
+
+    assert_says(&window(&project, &id), &["128000", "a guess"]);
 }

@@ -5,6 +5,7 @@ mod cache;
 mod http;
 mod options;
 mod parse;
+mod provider;
 mod request;
 mod rules;
 mod script;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 use std::{mem, thread};
 
 pub use options::{KEY, Options, Overflow};
+pub use provider::Provider;
 pub use request::{Api, Block, Kind, Message, Request, Role, Tool, Usage};
 use server::Server;
 pub use step::*;

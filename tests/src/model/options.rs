@@ -1,9 +1,11 @@
 //! Ways to make the scripted model behave like a particular endpoint.
 
-use serde::Deserialize;
-use serde_json::json;
+use std::collections::BTreeMap;
 
-use super::{Api, HttpError};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Api, HttpError, Provider};
 
 /// The made-up key that the model accepts.
 pub const KEY: &str = "test-key";
@@ -17,6 +19,14 @@ pub struct Options {
     pub overflow: Overflow,
     /// The window that `/models` and `/props` tell. Without it they answer 404.
     pub advertised_window: Option<u64>,
+    /// The models that `/models` lists, in place of `scripted`. Any other is then refused.
+    pub models: Vec<String>,
+    /// JSON documents that it serves, by path.
+    pub pages: BTreeMap<String, Value>,
+    /// A request of more bytes is answered with 413.
+    pub byte_limit: Option<usize>,
+    /// Refuses what this provider is known to refuse.
+    pub provider: Option<Provider>,
     /// As Mistral does.
     pub nine_character_ids: bool,
     /// As DeepSeek and Kimi do.
@@ -35,6 +45,10 @@ impl Default for Options {
             context_limit: None,
             overflow: Overflow::default(),
             advertised_window: None,
+            models: Vec::new(),
+            pages: BTreeMap::new(),
+            byte_limit: None,
+            provider: None,
             nine_character_ids: false,
             require_reasoning_content: false,
             refuse_images: false,

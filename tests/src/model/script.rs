@@ -19,6 +19,8 @@ pub struct Script {
     pub refusals: Vec<String>,
     pub released: HashSet<String>,
     pub reached: HashSet<String>,
+    /// The model that was last asked to load, as Ollama is.
+    pub loaded: Option<String>,
     pub stopped: bool,
     pub serial: u64,
     cache: Cache,
@@ -83,6 +85,16 @@ impl Script {
     fn refuse_by_option(&self, request: &Request, tokens: u64) -> Option<Step> {
         if self.options.refuse_images && request.blocks().any(|(_, block)| block.images() > 0) {
             return Some(super::http_error(400, "This model does not support image input."));
+        }
+        if self.options.byte_limit.is_some_and(|limit| request.raw.len() > limit) {
+            return Some(super::http_error(413, "Request exceeds the maximum allowed number of bytes."));
+        }
+        if !self.options.models.is_empty() && !self.options.models.contains(&request.model) {
+            return Some(super::http_error(400, &format!("Invalid model name passed in model={}.", request.model)));
+        }
+        if let Some(error) = self.options.provider.and_then(|provider| provider.refusal(request, tokens, &self.options))
+        {
+            return Some(Step { error: Some(error), ..Step::default() });
         }
         let limit = self.options.context_limit.filter(|&limit| tokens > limit)?;
         let error = self.options.overflow.error(request.api, tokens, limit);

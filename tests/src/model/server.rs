@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::http::{Connection, Incoming};
 use super::script::{Script, inspect};
 use super::stream::{Event, Reply, error_body};
-use super::{Api, Point, Request, Step, signature};
+use super::{Api, Point, Provider, Request, Step, signature};
 use crate::wait::Watched;
 
 pub struct Server {
@@ -72,9 +72,11 @@ impl Server {
                 }
                 ("GET", "/refusals") => return Ok(Some(json!(script.refusals))),
                 ("DELETE", "/refusals") => return Ok(Some(json!(std::mem::take(&mut script.refusals)))),
-                ("GET", path) => {
-                    return Ok(script.options.advertised_window.and_then(|window| advertise(path, window)));
+                ("POST", "/api/generate") => {
+                    script.loaded = serde_json::from_str::<Value>(&incoming.body)?["model"].as_str().map(Into::into);
                 }
+                ("GET", path) if let Some(page) = script.options.pages.get(path) => return Ok(Some(page.clone())),
+                ("GET", path) => return Ok(advertise(path, script)),
                 _ => return Ok(None),
             }
             Ok(Some(json!({})))
@@ -169,13 +171,31 @@ fn timing(request: &Request) -> Value {
     json!({ "kind": request.kind, "arrived": request.arrived, "answered": request.answered, "bytes": request.raw.len() })
 }
 
-/// The window, in the fields where Anthropic, OpenRouter, vLLM and llama.cpp tell it.
-fn advertise(path: &str, window: u64) -> Option<Value> {
-    let model = |id| json!({ "id": id, "max_input_tokens": window, "context_length": window, "max_model_len": window });
+/// The models and their window, in the fields where Anthropic, OpenRouter, vLLM, llama.cpp and Ollama tell them.
+fn advertise(path: &str, script: &Script) -> Option<Value> {
+    let options = &script.options;
+    let mut window = options.advertised_window;
+    if window.is_none() && options.models.is_empty() {
+        return None;
+    }
+    if options.provider == Some(Provider::Ollama) {
+        if path == "/api/ps" {
+            let running = script.loaded.iter().map(|name| json!({ "name": name, "context_length": window }));
+            return Some(json!({ "models": running.collect::<Value>() }));
+        }
+        window = None;
+    }
+    let model =
+        |id: &str| json!({ "id": id, "max_input_tokens": window, "context_length": window, "max_model_len": window });
+    let mut listed: Vec<_> = options.models.iter().map(|id| model(id)).collect();
+    if listed.is_empty() {
+        listed.push(model(super::MODEL));
+    }
     match path.split_once("/models") {
-        Some((_, "")) => Some(json!({ "data": [model(super::MODEL)], "has_more": false })),
+        Some((_, "")) => Some(json!({ "data": listed, "has_more": false })),
         Some((_, id)) => Some(model(id.trim_start_matches('/'))),
-        None => (path == "/props").then(|| json!({ "default_generation_settings": { "n_ctx": window } })),
+        None if path == "/props" => window.map(|window| json!({ "default_generation_settings": { "n_ctx": window } })),
+        None => None,
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tine_config::{Config, Profile};
+use tine_model::presets;
 use tine_store::record::{Fact, Facts, Model};
 
 use crate::{Error, Result, Session};
@@ -11,15 +12,29 @@ use crate::{Error, Result, Session};
 pub fn choose(config: &Config, facts: &Facts) -> Result<Profile> {
     let Some(model) = &facts.model else { return Ok(config.profile(None, None)?) };
     let profile = serving(config, model, &model.name).ok_or_else(|| gone(config, model))?;
-    Ok(Profile { effort: model.effort, ..profile })
+    Ok(Profile { effort: model.effort, inferred_window: model.inferred_window, ..profile })
 }
 
 /// The profile that is on `model`'s endpoint, with the model `name`. The recorded one is tried first.
 fn serving(config: &Config, model: &Model, name: &str) -> Option<Profile> {
     let there = |profile: &Profile| profile.endpoint.api == model.api && profile.endpoint.display_url() == model.url;
-    let named = |profile: &str| config.profile(Some(profile), Some(name)).ok().filter(there);
+    let named = |profile: &str| {
+        let mut profile = config.profile(Some(profile), Some(name)).ok()?;
+        if let Some(url) = other_port(&profile).filter(|url| *url == model.url) {
+            profile.endpoint.url = url;
+        }
+        there(&profile).then_some(profile)
+    };
     let other = || named(&config.profiles().into_iter().find(there)?.name);
     model.profile.as_deref().and_then(named).or_else(other)
+}
+
+/// The second address of a local preset's server, unless the user has given the profile an address or a key.
+pub(super) fn other_port(profile: &Profile) -> Option<String> {
+    let preset = presets::find(&profile.name)?;
+    let is_plain =
+        preset.key_variable.is_none() && profile.endpoint.key.is_none() && profile.endpoint.url == preset.url;
+    if is_plain { preset.other_url(preset.url) } else { None }
 }
 
 fn gone(config: &Config, model: &Model) -> Error {
@@ -47,7 +62,14 @@ pub(super) fn change(config: &Config, facts: &Facts, profile: Option<&str>, mode
 /// What a session stores of a profile.
 pub(super) fn record(profile: &Profile) -> Model {
     let (api, url) = (profile.endpoint.api, profile.endpoint.display_url());
-    Model { name: profile.model.clone(), api, url, profile: Some(profile.name.clone()), effort: profile.effort }
+    Model {
+        name: profile.model.clone(),
+        api,
+        url,
+        profile: Some(profile.name.clone()),
+        effort: profile.effort,
+        inferred_window: profile.inferred_window,
+    }
 }
 
 /// Applies `--model` and `--profile` to a resumed session.

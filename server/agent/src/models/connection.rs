@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use secrecy::ExposeSecret;
 use tine_config::Profile;
-use tine_model::{Block, Client, Effort, Message, Request, Role, models};
+use tine_model::{Block, Client, Effort, Message, Request, Role, models, presets};
 use tine_store::record::{Fact, Setup, Spend, Spent};
 
+use super::findings::Findings;
 use super::{choice, terms, window};
 use crate::{Agent, Error, Result, Session, text};
 
@@ -23,10 +24,20 @@ pub struct Connection {
 pub async fn connect(session: &Arc<Session>) -> Result<Connection> {
     let (agent, config) = (&session.agent, session.config()?);
     let mut connection = Connection::new(agent, choice::choose(&config, &session.state().facts)?);
+    if let Some(url) = connection.find_port().await {
+        connection.profile.endpoint.url = url;
+        connection = Connection::new(agent, connection.profile);
+    }
     if let Some(remark) = connection.find_model().await? {
         session.notice(remark)?;
     }
-    if connection.profile.window.is_none() {
+    if connection.profile.window.is_none() || connection.may_lack_model() {
+        window::discover(session, &connection, false).await?;
+    }
+    if connection.may_lack_model()
+        && let Some(stand_in) = Findings::read(agent, &connection.profile).stand_in
+    {
+        session.notice(connection.take_stand_in(stand_in))?;
         window::discover(session, &connection, false).await?;
     }
     let sourced = terms::of(agent, &config, Some(&connection.profile), connection.name());
@@ -63,6 +74,45 @@ impl Connection {
         Self { client: Client::new(profile.endpoint.clone()).with_retries(0), profile }
     }
 
+    /// The second address of a local preset, if its server is there and not at the first.
+    pub(super) async fn find_port(&self) -> Option<String> {
+        let other = choice::other_port(&self.profile)?;
+        let found = self.client.first_serving(&[&self.profile.endpoint.url, &other]).await?;
+        (found == other).then(|| other.clone())
+    }
+
+    /// Whether the model is Tine's own choice at a gateway, which may not have one that is so new.
+    pub(super) fn may_lack_model(&self) -> bool {
+        self.profile.model_is_assumed && !presets::is_hosted(&self.profile.endpoint)
+    }
+
+    /// Changes to a model that the gateway lists. Returns what the user should be told of that.
+    pub(super) fn take_stand_in(&mut self, model: String) -> String {
+        let wanted = self.profile.model.clone();
+        if self.profile.small_model == wanted {
+            self.profile.small_model.clone_from(&model);
+        }
+        self.profile.model = model;
+        self.profile.model_is_assumed = false;
+        format!(
+            "{} does not list {}, so Tine uses {}. `/model` changes that.",
+            text::code(self.profile.endpoint.host()),
+            text::code(wanted),
+            text::code(self.name())
+        )
+    }
+
+    /// Settles what a check is to ask, as [`connect`] does for a session, but with no help from earlier answers.
+    pub(super) async fn settle_model(&mut self) -> Result<()> {
+        self.find_model().await?;
+        if self.may_lack_model()
+            && let Some(stand_in) = self.client.discover(self.name()).await.and_then(|found| found.stand_in)
+        {
+            self.take_stand_in(stand_in);
+        }
+        Ok(())
+    }
+
     /// Asks the server for a model if the profile names none. Returns what the user should be told of the choice.
     pub(super) async fn find_model(&mut self) -> Result<Option<String>> {
         if !self.profile.model.is_empty() {
@@ -90,6 +140,7 @@ impl Connection {
             }
         };
         self.profile.model = names.swap_remove(0);
+        self.profile.model_is_assumed = false;
         if self.profile.small_model.is_empty() {
             self.profile.small_model.clone_from(&self.profile.model);
         }
@@ -135,8 +186,8 @@ impl Connection {
     ) -> Result<(tine_model::Reply, Spend), tine_model::Error> {
         let started = Instant::now();
         let reply = self.client.stream(request, on).await?;
-        let own = self.profile.price.filter(|_| request.model == self.name());
-        let price = own.or_else(|| models::lookup(request.model)?.price);
+        let own = if request.model == self.name() { self.profile.price.clone() } else { None };
+        let price = own.or_else(|| models::lookup_at(&self.profile.endpoint, request.model)?.price);
         let usd = price.zip(reply.usage).map(|(price, usage)| price.cost(usage));
         let (usage, millis) = (reply.usage.unwrap_or_default(), started.elapsed().as_millis() as u64);
         let spent = Spent { usage, millis, usd: usd.unwrap_or(0.0), unpriced: usd.is_none().into() };

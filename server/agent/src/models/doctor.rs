@@ -108,6 +108,10 @@ async fn check_endpoint(
     mut connection: Connection,
     report: &mut Report<'_>,
 ) -> Option<()> {
+    if let Some(url) = connection.find_port().await {
+        connection.profile.endpoint.url = url;
+        connection = Connection::impatient(connection.profile);
+    }
     let endpoint = connection.profile.endpoint.clone();
     let url = endpoint.display_url();
     match connection.client.proxy() {
@@ -121,7 +125,7 @@ async fn check_endpoint(
     }
     let mut pieces = 0;
     let answer = async {
-        connection.find_model().await?;
+        connection.settle_model().await?;
         let request = Connection::plain(connection.name(), "Be brief.", "Count from 1 to 5.".to_owned(), 256);
         ask(&connection, &request, &mut |event| {
             pieces += usize::from(matches!(event, Event::Text(_) | Event::Thinking(_)))
@@ -143,11 +147,9 @@ async fn check_endpoint(
     let empty = || Error::failed("The stream held no text. Check the profile's `api`, and the server's own log.");
     report.step("Streaming", streamed.ok_or_else(empty))?;
     report.step("Tool call", call_tool(&connection).await.map(|()| ((), "the model called a tool".to_owned())));
-    if tine_model::models::lookup(connection.name()).is_none() {
-        window::ask_server(agent, &connection).await;
-    }
+    window::ask_server(agent, &connection).await;
     let sourced = terms::of(agent, config, Some(&connection.profile), connection.name());
-    report.step("Window", sourced.check().map(|()| ((), sourced.explain())))
+    report.step("Window", sourced.check().map(|()| ((), sourced.warning().unwrap_or_else(|| sourced.explain()))))
 }
 
 async fn reach(address: &str, advice: &str) -> Result<((), String)> {

@@ -8,16 +8,21 @@ use tine_config::Profile;
 
 use crate::{Agent, Result};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Findings {
-    /// The limit that a refused request showed.
-    pub learned: Option<u64>,
+    /// The limit that a refusal about tokens showed. A field named `learned` may hold one that was learned from any
+    /// refusal at all, and is not read.
+    pub token_limit: Option<u64>,
     /// When the server was last asked for the rest, in milliseconds since 1970.
     pub asked: i64,
     pub window: Option<u64>,
     pub max_output: Option<u64>,
     pub counts_tokens: bool,
+    /// The server must load the model before it tells the window.
+    pub unloaded: bool,
+    /// The server does not list the model, but lists this relative.
+    pub stand_in: Option<String>,
 }
 
 fn file(agent: &Agent, profile: &Profile) -> PathBuf {
@@ -29,7 +34,7 @@ impl Findings {
     pub fn read(agent: &Agent, profile: &Profile) -> Self {
         let file = file(agent, profile);
         let on_disk = || serde_json::from_slice(&std::fs::read(&file).ok()?).ok();
-        agent.models.unsaved.get(&file).map(|findings| *findings).or_else(on_disk).unwrap_or_default()
+        agent.models.unsaved.get(&file).map(|findings| findings.clone()).or_else(on_disk).unwrap_or_default()
     }
 
     /// With no sync, since a first request may be waiting.
@@ -45,7 +50,7 @@ impl Findings {
     pub fn change(agent: &Agent, profile: &Profile, change: impl FnOnce(&mut Self)) -> Result<()> {
         let (file, mut findings) = (file(agent, profile), Self::read(agent, profile));
         change(&mut findings);
-        agent.models.unsaved.insert(file.clone(), findings);
+        agent.models.unsaved.insert(file.clone(), findings.clone());
         if !agent.options.ephemeral {
             findings.save(&file).map_err(|cause| tine_config::Error::Write { path: file.clone(), cause })?;
             agent.models.unsaved.remove(&file);

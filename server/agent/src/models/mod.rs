@@ -1,5 +1,6 @@
 //! Which model a session talks to, and on what terms.
 
+pub mod catalog;
 mod choice;
 mod connection;
 pub mod doctor;
@@ -15,7 +16,7 @@ pub use connection::{Connection, connect};
 use dashmap::{DashMap, DashSet};
 pub use terms::{Terms, terms};
 pub use welcome::welcome;
-pub use window::{after_reply, count_tokens, learn_window};
+pub use window::{after_reply, before_request, count_tokens, infer_window, learn_window};
 
 use crate::commands::Command;
 

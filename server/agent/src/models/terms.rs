@@ -12,6 +12,8 @@ use crate::{Agent, Error, Result};
 
 /// Below this not even the tools of `--bare` and a short exchange fit.
 const SMALLEST_WINDOW: u64 = 2_000;
+/// Below this, one file that is read is enough to start a compaction.
+const SMALLEST_ROOMY_WINDOW: u64 = 8_000;
 /// The Responses API refuses less.
 const SMALLEST_OUTPUT: u64 = 16;
 
@@ -25,16 +27,17 @@ pub struct Terms {
 impl Terms {
     /// `None` when the price is unknown.
     pub fn cost(&self, usage: Usage) -> Option<f64> {
-        self.price.map(|price| price.cost(usage))
+        self.price.as_ref().map(|price| price.cost(usage))
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Source {
     Profile,
-    Table,
+    Catalog,
     Server,
     Learned,
+    Inferred,
     Setting,
     Guess,
 }
@@ -52,24 +55,33 @@ pub fn terms(agent: &Agent, config: &Config, facts: &Facts) -> Terms {
 }
 
 pub(super) fn of(agent: &Agent, config: &Config, profile: Option<&Profile>, model: &str) -> Sourced {
-    let (known, guess) = (models::lookup(model), Limits::default());
-    let found = profile.map(|profile| Findings::read(agent, profile)).unwrap_or_default();
+    let guess = Limits::default();
+    let known = profile.map_or_else(|| models::lookup(model), |profile| models::lookup_at(&profile.endpoint, model));
+    let mut found = profile.map(|profile| Findings::read(agent, profile)).unwrap_or_default();
+    if known.is_some() && models::wants_long_window(model) {
+        // A gateway lists the window that the model has without `[1m]`.
+        found.window = None;
+    }
     let from = |window: Option<u64>, source| window.map(|window| (window, source));
     let stated = from(profile.and_then(|profile| profile.window), Source::Profile)
-        .or(from(known.map(|known| known.window), Source::Table))
-        .or(from(found.window, Source::Server));
-    let caps = [from(found.learned, Source::Learned), from(config.settings.auto_compact_window, Source::Setting)];
+        .or(from(found.window, Source::Server))
+        .or(from(known.as_ref().map(|known| known.window), Source::Catalog));
+    let caps = [
+        from(found.token_limit, Source::Learned),
+        from(profile.and_then(|profile| profile.inferred_window), Source::Inferred),
+        from(config.settings.auto_compact_window, Source::Setting),
+    ];
     let smaller = |least: (u64, Source), cap: (u64, Source)| if cap.0 < least.0 { cap } else { least };
     let (window, source) = caps.into_iter().flatten().fold(stated.unwrap_or((guess.window, Source::Guess)), smaller);
-    let max_output = profile.and_then(|profile| profile.max_output).or(known.map(|known| known.max_output));
+    let stated_output = found.max_output.into_iter().chain(known.as_ref().map(|known| known.max_output)).min();
     let limits = Limits {
         window,
-        max_output: max_output.or(found.max_output).unwrap_or(guess.max_output),
+        max_output: profile.and_then(|profile| profile.max_output).or(stated_output).unwrap_or(guess.max_output),
         threshold: profile.and_then(|profile| profile.compact_threshold).unwrap_or(guess.threshold),
         auto_compact: config.settings.auto_compact_enabled,
         guessed: source == Source::Guess,
     };
-    let price = profile.and_then(|profile| profile.price).or(known.and_then(|known| known.price));
+    let price = profile.and_then(|profile| profile.price.clone()).or(known.and_then(|known| known.price));
     Sourced { terms: Terms { model: model.to_owned(), limits, price }, source }
 }
 
@@ -78,15 +90,24 @@ impl Sourced {
     pub fn explain(&self) -> String {
         let source = match self.source {
             Source::Profile => "from `window` in your profile. Change it there.",
-            Source::Table => "from Tine's table of models. `window` in a profile overrides it.",
+            Source::Catalog => "from the catalog of models. `window` in a profile overrides it.",
             Source::Server => {
                 "as the server reports it. To raise it, restart llama.cpp with `-c` or Ollama with OLLAMA_CONTEXT_LENGTH."
             }
             Source::Learned => "learned when the endpoint refused a longer request. `/window forget` unlearns it.",
+            Source::Inferred => {
+                "inferred for this session, since the endpoint kept refusing a longer request. `/window forget` undoes that."
+            }
             Source::Setting => "from `autoCompactWindow` in your settings. Change it there.",
             Source::Guess => "a guess, since the server does not say. Set `window` in a profile.",
         };
         format!("The window is {} tokens, {source}", self.terms.limits.window)
+    }
+
+    /// What to tell the user of a server that runs with too small a window, as Ollama does by default.
+    pub fn warning(&self) -> Option<String> {
+        let is_cramped = self.source == Source::Server && self.terms.limits.window < SMALLEST_ROOMY_WINDOW;
+        is_cramped.then(|| format!("{} Most tasks need 32000 or more.", self.explain()))
     }
 
     /// Refuses limits within which no turn can work.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tine_model::{Api, Message, Usage, models};
+use tine_model::{Api, Message, Usage, models, presets};
 use tine_protocol::Outcome;
-use tine_store::record::Setup;
+use tine_store::record::{Fact, Model, Setup};
 
 use super::findings::Findings;
 use super::{Connection, choose, terms};
@@ -14,6 +14,8 @@ use crate::{Agent, Error, Result, Session, Turn, text};
 
 /// How long a request waits for the server's answer. A slower one takes effect when it comes.
 const MOMENT: Duration = Duration::from_millis(400);
+/// How long it waits when the answer decides which model is asked.
+const LISTING: Duration = Duration::from_secs(4);
 /// How long an answer holds, in milliseconds. A local server is often restarted with another window.
 const LOCAL_LIFE: i64 = 5_000;
 /// One that told nothing may be a relay to a slow, distant one.
@@ -22,11 +24,8 @@ const REMOTE_LIFE: i64 = 24 * 3_600_000;
 /// No server truncates a prompt of fewer tokens.
 const SMALLEST_TRUNCATED: u64 = 4_000;
 
-/// Asks the server about a model that the table lacks, unless its last answer is fresh and not wanted `again`.
+/// Asks the server about the model, unless its last answer is fresh and not wanted `again`.
 pub(super) async fn discover(session: &Arc<Session>, connection: &Connection, again: bool) -> Result<()> {
-    if models::lookup(connection.name()).is_some() {
-        return Ok(());
-    }
     let known = Findings::read(&session.agent, &connection.profile);
     let life = match (connection.profile.endpoint.is_loopback(), known.window) {
         (true, Some(_)) => LOCAL_LIFE,
@@ -36,26 +35,62 @@ pub(super) async fn discover(session: &Arc<Session>, connection: &Connection, ag
     if !again && (0..life).contains(&text::now().saturating_sub(known.asked)) {
         return Ok(());
     }
+    let profile = &connection.profile;
+    let patience = if !presets::is_hosted(&profile.endpoint) {
+        if profile.model_is_assumed { LISTING } else { MOMENT }
+    } else if models::lookup_at(&profile.endpoint, &profile.model).is_none() {
+        MOMENT
+    } else {
+        // The catalog's figures are this provider's own, so no request waits to hear them again.
+        Duration::ZERO
+    };
     let (session, connection) = (session.clone(), connection.clone());
     let asking = tokio::spawn(async move {
         ask_server(&session.agent, &connection).await;
         refresh_terms(&session)
     });
-    tokio::time::timeout(MOMENT, asking).await.unwrap_or(Ok(Ok(())))?
+    tokio::time::timeout(patience, asking).await.unwrap_or(Ok(Ok(())))?
 }
 
 pub(super) async fn ask_server(agent: &Agent, connection: &Connection) {
     let found = connection.client.discover(connection.name()).await;
     let saved = Findings::change(agent, &connection.profile, |findings| {
         findings.asked = text::now();
-        // Ollama says nothing of a model that it has unloaded, and will load it as before.
+        // What was known stays when the server does not answer, and while Ollama has the model unloaded.
         if let Some(found) = found {
             (findings.window, findings.max_output) = (found.window.or(findings.window), found.max_output);
             findings.counts_tokens = found.counts_tokens;
+            findings.unloaded = found.unloaded;
+            findings.stand_in = found.stand_in;
         }
     });
     // It holds in this process, and the session's own first write reports a store that cannot be written.
     saved.unwrap_or_else(|error| tracing::debug!("{error}"));
+}
+
+/// Has the server load the model, if it tells the window only then.
+pub(super) async fn load(agent: &Agent, connection: &Connection) -> Result<bool> {
+    if !Findings::read(agent, &connection.profile).unloaded {
+        return Ok(false);
+    }
+    connection.client.load(connection.name()).await;
+    ask_server(agent, connection).await;
+    // Some models never show as loaded, and one try is enough.
+    Findings::change(agent, &connection.profile, |findings| findings.unloaded = false).map(|()| true)
+}
+
+/// Learns a local model's real window before a request, since Ollama cuts a longer prompt without a word.
+pub async fn before_request(turn: &Arc<Turn>) -> Result<()> {
+    let session = &turn.session;
+    let profile = &turn.model.profile;
+    if profile.window.is_some() || presets::is_hosted(&profile.endpoint) {
+        return Ok(());
+    }
+    if turn.unless_cancelled(load(&session.agent, &turn.model)).await? {
+        refresh_terms(session)?;
+    }
+    let sourced = terms::of(&session.agent, &*session.config()?, Some(profile), &profile.model);
+    turn.root().warn_once(sourced.warning())
 }
 
 fn refresh_terms(session: &Session) -> Result<()> {
@@ -73,7 +108,7 @@ pub async fn after_reply(turn: &Arc<Turn>, usage: Option<Usage>, estimate: u64) 
     if profile.endpoint.api != Api::Chat {
         return Ok(());
     }
-    // Ollama tells a model's window only once it has loaded it.
+    // A server that loads models on demand may tell the window only now.
     let first = session.agent.models.replied.insert((profile.endpoint.display_url(), profile.model.clone()));
     let may_be_ollama = profile.endpoint.is_loopback() || profile.endpoint.host().ends_with(":11434");
     if first && may_be_ollama && profile.window.is_none() && !Findings::read(&session.agent, profile).counts_tokens {
@@ -91,7 +126,15 @@ pub async fn after_reply(turn: &Arc<Turn>, usage: Option<Usage>, estimate: u64) 
 
 /// Remembers that the endpoint takes no more than `window` tokens for this model.
 pub fn learn_window(agent: &Agent, connection: &Connection, window: u64) -> Result<()> {
-    Findings::change(agent, &connection.profile, |findings| findings.learned = Some(window))
+    Findings::change(agent, &connection.profile, |findings| findings.token_limit = Some(window))
+}
+
+/// Sets or clears a limit that holds for this session alone.
+pub fn infer_window(session: &Arc<Session>, inferred_window: Option<u64>) -> Result<()> {
+    match session.state().facts.model.clone() {
+        Some(model) => session.set(Fact::Model(Model { inferred_window, ..model })),
+        None => Ok(()),
+    }
 }
 
 /// The exact size of a request, from a server that can count without running its model.
@@ -114,11 +157,13 @@ pub async fn count_tokens(session: &Arc<Session>, setup: &Setup, messages: Vec<M
 
 pub(super) fn command(call: Invocation) -> Result<Outcome> {
     let config = call.fresh_config()?;
-    let profile = choose(&config, &call.session()?.state().facts)?;
+    let mut profile = choose(&config, &call.session()?.state().facts)?;
     match call.text() {
         None => {}
         Some("forget") => {
-            Findings::change(&call.agent, &profile, |findings| (findings.learned, findings.asked) = (None, 0))?;
+            Findings::change(&call.agent, &profile, |findings| (findings.token_limit, findings.asked) = (None, 0))?;
+            profile.inferred_window = None;
+            infer_window(call.session()?, None)?;
             call.fresh_config()?;
         }
         Some(_) => return Err(Error::usage("/window takes only `forget`. To set a size, put `window` in a profile.")),

@@ -142,7 +142,7 @@ async fn clear(call: Invocation) -> Result<Outcome> {
         let folder = Some(old.folder()).filter(|folder| !place::is_gone(folder)).unwrap_or(call.folder);
         let new = agent.create(Facts {
             previous: if kept { Some(old.id.clone()) } else { state.facts.previous.clone() },
-            model: state.facts.model.clone(),
+            model: state.facts.model_to_pass_on(),
             mode: state.facts.mode,
             dirs: state.facts.dirs.clone(),
             worktree: state.facts.worktree.clone().filter(|_| folder == state.facts.place.folder),

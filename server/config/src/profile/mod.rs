@@ -26,9 +26,13 @@ pub struct Profile {
     pub endpoint: Endpoint,
     /// Empty when nothing names one and the endpoint has no known default: ask the server what it serves.
     pub model: String,
+    /// Tine chose `model`: the user named none, or only an alias such as `sonnet`.
+    pub model_is_assumed: bool,
     /// For titles. The same as `model` unless the user chose one.
     pub small_model: String,
     pub effort: Option<Effort>,
+    /// A limit that one session inferred from refusals that did not say why.
+    pub inferred_window: Option<u64>,
     /// The user's own figures, which are only set for the model that they were written for.
     pub window: Option<u64>,
     pub max_output: Option<u64>,
@@ -62,8 +66,10 @@ impl Profile {
             name: name.to_owned(),
             endpoint,
             model: String::new(),
+            model_is_assumed: false,
             small_model: String::new(),
             effort: None,
+            inferred_window: None,
             window: None,
             max_output: None,
             price: None,
@@ -78,7 +84,10 @@ impl Profile {
         let written = std::mem::take(&mut self.model);
         self.model = resolve_model(&self, "sonnet");
         self.model = resolve_model(&self, &written);
+        let named = [written.as_str(), chosen.unwrap_or_default()];
         let chosen = resolve_model(&self, chosen.unwrap_or_default());
+        let is_users_alias = self.aliases.values().any(|name| *name == chosen);
+        self.model_is_assumed = !is_users_alias && !named.iter().any(|name| name.trim() == chosen);
         if chosen != self.model && !written.is_empty() {
             (self.window, self.max_output, self.price) = (None, None, None);
         }
@@ -90,8 +99,11 @@ impl Profile {
 
     /// The key variable of the hosted provider that this is, which is sure to refuse a request without one.
     pub fn missing_key(&self) -> Option<&'static str> {
-        let keyless = self.endpoint.key.is_none() && self.endpoint.headers.is_empty();
-        presets::of(&self.endpoint).and_then(|preset| preset.key_variable).filter(|_| keyless)
+        let may_hold_key = self.endpoint.headers.iter().any(|(name, _)| name != variables::WORKSPACE_HEADER);
+        if self.endpoint.key.is_some() || may_hold_key {
+            return None;
+        }
+        presets::of(&self.endpoint)?.key_variable
     }
 }
 
@@ -144,8 +156,14 @@ impl Config {
         let mut defined = pieces.filter(|piece| piece.key == "profiles").filter_map(|piece| piece.member.as_deref());
         match defined.clone().find(|name| *name == "default").or_else(|| defined.next()) {
             Some(name) => self.named_profile(name),
-            None => from_variables.into_iter().next().ok_or(Error::NoEndpoint),
+            None => from_variables.into_iter().next().or_else(|| self.preset_with_key()).ok_or(Error::NoEndpoint),
         }
+    }
+
+    /// The first preset whose own key variable, such as `DEEPSEEK_API_KEY`, is set.
+    fn preset_with_key(&self) -> Option<Profile> {
+        let mut profiles = presets::PRESETS.iter().filter_map(|preset| self.named_profile(preset.name).ok());
+        profiles.find(|profile| profile.endpoint.key.is_some())
     }
 
     /// The `model` setting, where it is meant for this profile.

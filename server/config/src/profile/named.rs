@@ -1,7 +1,7 @@
 //! Profiles that settings define, and presets named as if they were.
 
 use secrecy::SecretString;
-use tine_model::models::Price;
+use tine_model::models::{Price, Rates};
 use tine_model::presets::{self, Preset};
 use tine_model::{Endpoint, Key};
 
@@ -46,6 +46,7 @@ impl Config {
             model: new.model.clone().or(old.model),
             headers: old.headers,
             proxy: old.proxy,
+            workspace: new.workspace.clone().or(old.workspace),
             ..new.clone()
         };
         let mut profile = self.build(name, &settings, None)?;
@@ -79,8 +80,9 @@ impl Config {
             }
             (key, _) => key.or_else(|| implied.and_then(from_variable)),
         };
-        endpoint.headers =
-            settings.headers.iter().map(|(name, value)| (name.clone(), value.0.as_str().into())).collect();
+        let workspace = settings.workspace.as_deref().or_else(|| variables::workspace(self, &endpoint));
+        endpoint.headers.extend(workspace.map(variables::workspace_header));
+        endpoint.headers.extend(settings.headers.iter().map(|(name, value)| (name.clone(), value.0.as_str().into())));
         endpoint.proxy = settings.proxy.clone().or_else(|| variables::proxy(self, &endpoint));
 
         let source = source.map_or_else(|| super::PRESET_SOURCE.to_owned(), Source::to_string);
@@ -128,7 +130,8 @@ impl ProfileSettings {
 
 impl From<PriceSettings> for Price {
     fn from(PriceSettings { input, output, cache_read, cache_write }: PriceSettings) -> Self {
-        let (cache_read, cache_write) = (cache_read.unwrap_or(input), cache_write.unwrap_or(input));
-        Self { input, output, cache_read, cache_write, long_context: None }
+        let cache_read = cache_read.unwrap_or(input);
+        let cache_write = cache_write.unwrap_or(input);
+        Rates { input, output, cache_read, cache_write }.into()
     }
 }

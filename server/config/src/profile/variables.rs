@@ -1,5 +1,6 @@
 //! Profiles made from `ANTHROPIC_*` and `OPENAI_*` variables, in a settings file's `env` or in the environment.
 
+use secrecy::SecretString;
 use tine_model::presets::{self, Preset};
 use tine_model::{Api, Endpoint, Key};
 
@@ -8,12 +9,15 @@ use crate::settings::layer::Layer;
 use crate::{Config, Env};
 
 pub const CUSTOM_HEADERS: &str = "ANTHROPIC_CUSTOM_HEADERS";
+const AUTH_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
+const WORKSPACE: &str = "ANTHROPIC_WORKSPACE_ID";
+pub const WORKSPACE_HEADER: &str = "anthropic-workspace-id";
 
 /// The variables that describe one provider.
 pub struct Family {
     preset: &'static Preset,
     url: &'static str,
-    /// Each with whether it is sent as a bearer token. The first that is set is used.
+    /// Each with whether it is sent as a bearer token. The first that is set is the key.
     pub keys: &'static [(&'static str, bool)],
     model: &'static str,
 }
@@ -22,7 +26,7 @@ pub const FAMILIES: [Family; 2] = [
     Family {
         preset: &presets::ANTHROPIC,
         url: "ANTHROPIC_BASE_URL",
-        keys: &[("ANTHROPIC_API_KEY", false), ("ANTHROPIC_AUTH_TOKEN", true)],
+        keys: &[("ANTHROPIC_API_KEY", false), (AUTH_TOKEN, true)],
         model: "ANTHROPIC_MODEL",
     },
     Family {
@@ -91,14 +95,27 @@ impl<'a> Variables<'a> {
         self.get(family.url).is_some() || family.keys.iter().any(|(key, _)| self.get(key).is_some())
     }
 
+    fn anthropic_headers(self, endpoint: &Endpoint) -> Vec<(String, SecretString)> {
+        let mut headers = Vec::new();
+        // A gateway may take the token for itself and pass the key on. Anthropic itself wants only one of them.
+        let token_is_spare = endpoint.key.as_ref().is_some_and(|key| !key.bearer);
+        if token_is_spare && !is_anthropic(endpoint) {
+            headers
+                .extend(self.get(AUTH_TOKEN).map(|token| ("authorization".into(), format!("Bearer {token}").into())));
+        }
+        headers.extend(self.get(WORKSPACE).map(workspace_header));
+        let custom = self.get(CUSTOM_HEADERS).unwrap_or_default().lines().filter_map(|line| line.split_once(':'));
+        headers.extend(custom.map(|(name, value)| (name.trim().to_owned(), value.trim().into())));
+        headers
+    }
+
     fn profile(self, config: &'a Config, family: &Family) -> Profile {
         // An empty URL stays empty: it is usually a gateway's that a script failed to fill in.
         let mut endpoint = Endpoint::new(family.preset.api, self.written(family.url).unwrap_or(family.preset.url));
         endpoint.key = family.keys.iter().find_map(|(variable, bearer)| self.key(variable, *bearer));
         endpoint.proxy = proxy(config, &endpoint);
         if endpoint.api == Api::Anthropic {
-            let headers = self.get(CUSTOM_HEADERS).unwrap_or_default().lines().filter_map(|line| line.split_once(':'));
-            endpoint.headers = headers.map(|(name, value)| (name.trim().to_owned(), value.trim().into())).collect();
+            endpoint.headers = self.anthropic_headers(&endpoint);
         } else if presets::of(&endpoint) != Some(family.preset) {
             endpoint.api = Api::Chat;
         }
@@ -116,6 +133,23 @@ impl<'a> Variables<'a> {
         }
         profile
     }
+}
+
+fn is_anthropic(endpoint: &Endpoint) -> bool {
+    presets::of(endpoint) == Some(&presets::ANTHROPIC)
+}
+
+pub fn workspace_header(id: &str) -> (String, SecretString) {
+    (WORKSPACE_HEADER.to_owned(), id.into())
+}
+
+/// The workspace that a variable names for Anthropic's own API. One that is set beside a base URL is that URL's.
+pub fn workspace<'a>(config: &'a Config, endpoint: &Endpoint) -> Option<&'a str> {
+    if !is_anthropic(endpoint) {
+        return None;
+    }
+    let mut sources = Variables::all(config).filter(|source| !source.binds_elsewhere(AUTH_TOKEN, endpoint));
+    sources.find_map(|source| source.get(WORKSPACE))
 }
 
 /// The proxy that the user's own `env` block names. The HTTP client sees only the process's variables.

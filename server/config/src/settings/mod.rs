@@ -100,6 +100,8 @@ pub struct ProfileSettings {
     pub key_variable: Option<String>,
     /// Sends the key as `Authorization: Bearer` to an Anthropic-style endpoint, not as `x-api-key`.
     pub bearer: Option<bool>,
+    /// The id of the Anthropic workspace to use, for a key that belongs to several.
+    pub workspace: Option<String>,
     /// Extra headers for every request.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(with = "BTreeMap<String, String>")]

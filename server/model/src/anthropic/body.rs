@@ -114,7 +114,7 @@ struct Source<'a> {
 
 impl<'a> Body<'a> {
     pub fn new(request: &'a Request<'_>, terms: Terms, loaded: Option<&'a Loaded>) -> Self {
-        let (thinking, effort) = thinking(request.model, terms);
+        let (thinking, effort) = thinking(request, terms);
         Self {
             max_tokens: Some(terms.max_tokens),
             stream: Some(true),
@@ -197,16 +197,18 @@ fn image(image: &Image) -> Content<'_> {
     Content::Image { source: Source { media_type: &image.media_type, data: &image.data } }
 }
 
-fn thinking(model: &str, Terms { max_tokens, effort, .. }: Terms) -> (Option<Thinking>, Option<Effort>) {
+fn thinking(request: &Request<'_>, Terms { max_tokens, effort, .. }: Terms) -> (Option<Thinking>, Option<Effort>) {
     // Newer models show nothing of their thinking unless asked to.
     let adaptive = Some(Thinking::Adaptive { display: "summarized" });
-    match (models::thinks(model), effort) {
+    let thinks = models::thinks(request.model);
+    // A Claude that is missing from the catalog is most likely newer than it.
+    let is_adaptive = thinks.map_or(request.model.contains("claude"), |thinks| thinks == Thinks::Adaptive);
+    match (thinks, effort) {
         (None | Some(Thinks::Effort), None) => (None, None),
-        (Some(Thinks::Always), Some(Effort::Off)) => (adaptive, Some(Effort::Low)),
         (_, Some(Effort::Off)) => (Some(Thinking::Disabled), None),
-        (Some(Thinks::Always | Thinks::Adaptive), effort) => (adaptive, effort),
-        // A Claude that is missing from the table is most likely newer than it.
-        (None, effort) if model.contains("claude") => (adaptive, effort),
+        // Without the field, a model thinks only if it always does.
+        (_, effort) if is_adaptive && request.effort == Some(Effort::Off) => (None, effort),
+        (_, effort) if is_adaptive => (adaptive, effort),
         (_, effort) => {
             let wanted = match effort {
                 Some(Effort::Low) => 2048,

@@ -121,10 +121,13 @@ impl<'a> Body<'a> {
             (Vendor::DeepSeek | Vendor::Glm | Vendor::Kimi, Some(Effort::Off)) => {
                 body.thinking = Some(json!({ "type": "disabled" }));
             }
-            (Vendor::Glm, _) => body.thinking = Some(json!({ "type": "enabled", "clear_thinking": false })),
+            (Vendor::Glm, effort) => {
+                body.thinking = Some(json!({ "type": "enabled", "clear_thinking": false }));
+                body.reasoning_effort = effort.map(Effort::wire_name);
+            }
             (_, None) => {}
             (Vendor::OpenRouter, Some(effort)) => body.reasoning = Some(json!({ "effort": effort.wire_name() })),
-            (Vendor::Gemini | Vendor::Other, Some(Effort::Xhigh | Effort::Max)) => body.reasoning_effort = Some("high"),
+            (Vendor::Other, Some(Effort::Xhigh | Effort::Max)) => body.reasoning_effort = Some("high"),
             (_, Some(effort)) => body.reasoning_effort = Some(effort.wire_name()),
         }
         body

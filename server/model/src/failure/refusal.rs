@@ -36,6 +36,26 @@ const OVERFLOW: &[&str] = &[
     "tokens + `max_new_tokens`",
     "[1261]",
 ];
+const TOO_MANY_BYTES: &[&str] = &[
+    "request_too_large",
+    "payload size",
+    "payload too large",
+    "entity too large",
+    "body too large",
+    "body is too large",
+];
+const CONTENT_FILTER: &[&str] = &[
+    "content filter",
+    "content_filter",
+    "content policy",
+    "content_policy",
+    "content management policy",
+    "content exists risk",
+    "[1301]",
+];
+const WORKSPACE: &[&str] = &["anthropic-workspace-id"];
+/// What GLM answers to the key of a coding plan at its other URL, as it does to an empty account.
+const GLM_NO_BALANCE: &[&str] = &["[1113]"];
 const SUMMARY: &[&str] = &["reasoning summaries", "reasoning.summary"];
 const EFFORT: &[&str] = &["effort", "thinking level", "thinking.type", "reasoning is mandatory", "support thinking"];
 const NEEDS_RESPONSES: &[&str] = &["/v1/responses", "responses api"];
@@ -69,12 +89,25 @@ impl Attempt<'_> {
             let failure = lasting(ErrorKind::Other, "Add credit, or raise the key's limit.");
             return Failure { remedy: Remedy::Concede(Concession::Credit(tokens)), ..failure };
         }
+        if report.says(GLM_NO_BALANCE) {
+            let step =
+                "Add credit. If the key is a coding plan's, run `tine login glm`, which finds the plan's own URL.";
+            return lasting(ErrorKind::Other, step);
+        }
         if status == 402 || report.says(OUT_OF_CREDIT) {
             return lasting(ErrorKind::Other, "Waiting will not help: add credit, or raise the account's spend limit.");
         }
         if !limited {
             if report.says(OVERFLOW) {
                 return lasting(ErrorKind::Overflow { limit: report.limit(), sent: report.sent() }, COMPACT);
+            }
+            if report.says(CONTENT_FILTER) {
+                return lasting(ErrorKind::Other, "The provider's filter stopped it. Ask in another way, or /rewind.");
+            }
+            if report.says(WORKSPACE) {
+                let step =
+                    "Name the workspace with `tine login anthropic --workspace ID`, or in ANTHROPIC_WORKSPACE_ID.";
+                return lasting(ErrorKind::NoWorkspace, step);
             }
             if status == 401 || (status == 403 && self.transport.endpoint.key.is_none()) || report.says(BAD_KEY) {
                 return lasting(ErrorKind::Auth, &self.check_key());
@@ -145,7 +178,12 @@ impl Attempt<'_> {
             403 if report.is_page => lasting(ErrorKind::Other, "A firewall or proxy blocked it. Check the base URL."),
             403 => lasting(ErrorKind::Auth, &format!("The key may lack access to this model. {}", self.check_key())),
             407 => lasting(ErrorKind::Other, "The proxy wants a login: write it as http://user:password@host:port."),
-            413 => lasting(ErrorKind::Overflow { limit: report.limit(), sent: report.sent() }, COMPACT),
+            413 if report.says(&["tokens"]) => {
+                lasting(ErrorKind::Overflow { limit: report.limit(), sent: report.sent() }, COMPACT)
+            }
+            _ if status == 413 || report.says(TOO_MANY_BYTES) => {
+                lasting(ErrorKind::TooLarge, "The request has too many bytes. Run /compact, or attach less.")
+            }
             _ if no_model && !self.model.is_empty() => lasting(
                 ErrorKind::Other,
                 &format!("It has no model {:?} for this key. Choose another with --model or /model.", self.model),
@@ -156,7 +194,10 @@ impl Attempt<'_> {
             _ if self.needs_responses(report) => {
                 lasting(ErrorKind::Other, "This model needs the Responses API: set the profile's api to \"responses\".")
             }
-            400 | 422 => lasting(ErrorKind::Rejected, "Check the model and its settings; `tine doctor` tests them."),
+            // An endpoint that has begun to answer has taken the request, whatever its size.
+            400 | 422 if sent_status.is_some() => {
+                lasting(ErrorKind::Rejected, "Check the model and its settings; `tine doctor` tests them.")
+            }
             _ => lasting(ErrorKind::Other, "`tine doctor` tests the endpoint step by step."),
         }
     }
@@ -177,7 +218,9 @@ impl Attempt<'_> {
             let usual = if endpoint.api == Api::Anthropic { "ANTHROPIC_API_KEY" } else { "OPENAI_API_KEY" };
             return format!("No key was sent. Run `tine login`, or set {}.", preset.unwrap_or(usual));
         };
+        let has_token = endpoint.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
         let how = match (endpoint.api, key.bearer) {
+            (Api::Anthropic, false) if has_token => " as x-api-key, and a bearer token beside it",
             (Api::Anthropic, _) if endpoint.is_under("anthropic.com") => "",
             (Api::Anthropic, false) => {
                 " as x-api-key; many gateways want a bearer token (ANTHROPIC_AUTH_TOKEN) instead"

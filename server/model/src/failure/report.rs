@@ -129,6 +129,7 @@ const BEFORE_LIMIT: &[&str] = &[
     "token limit",
     "tokens allowed",
     "max_model_len",
+    "max_total_tokens",
     "limit of",
     "limit is",
     "must be <",

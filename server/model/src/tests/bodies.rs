@@ -179,8 +179,9 @@ fn each_claude_is_asked_to_think_in_its_own_way() {
     let adaptive = json!({ "type": "adaptive", "display": "summarized" });
     let budget = |tokens: u64| json!({ "type": "enabled", "budget_tokens": tokens });
     for (model, effort, max_tokens, expected) in [
-        ("claude-opus-5-6", Some(Effort::Off), 32_000, json!([adaptive, "low"])),
-        ("claude-opus-4-8", Some(Effort::Off), 32_000, json!([{ "type": "disabled" }, null])),
+        ("claude-opus-5-6", Some(Effort::Off), 32_000, json!([null, "low"])),
+        ("claude-opus-4-6", Some(Effort::Off), 32_000, json!([{ "type": "disabled" }, null])),
+        ("claude-opus-4-6", Some(Effort::Xhigh), 32_000, json!([adaptive, "high"])),
         ("claude-opus-4-8", Some(Effort::Max), 32_000, json!([adaptive, "max"])),
         ("claude-haiku-4-5", None, 32_000, json!([budget(8192), null])),
         ("claude-haiku-4-5", Some(Effort::Max), 4000, json!([budget(3000), null])),
@@ -233,4 +234,24 @@ fn vendors_get_their_own_names_for_limits_and_effort() {
     assert_eq!(openrouter["plugins"], json!([{ "id": "context-compression", "enabled": false }]));
     assert_eq!(body_for("glm", &keen("any"))["thinking"], json!({ "type": "enabled", "clear_thinking": false }));
     assert_eq!(body_for("ollama", &keen("any"))["reasoning_effort"], "high");
+}
+
+#[test]
+fn a_model_is_sent_the_nearest_level_that_the_catalog_gives_it() {
+    let keeps_thinking = json!({ "type": "enabled", "clear_thinking": false });
+    for (preset, model, effort, expected) in [
+        ("glm", "glm-5.3", Effort::Off, json!([keeps_thinking, "low"])),
+        ("glm", "glm-5.3", Effort::Medium, json!([keeps_thinking, "high"])),
+        ("glm", "glm-5.1", Effort::Off, json!([{ "type": "disabled" }, null])),
+        ("glm", "glm-5.1", Effort::High, json!([keeps_thinking, null])),
+        ("kimi", "kimi-k3", Effort::Off, json!([null, "low"])),
+        ("kimi", "kimi-k2.7-code", Effort::Off, json!([null, null])),
+        ("gemini", "gemini-3.8-flash", Effort::Off, json!([null, "low"])),
+        ("gemini", "gemini-3.8-flash", Effort::Max, json!([null, "high"])),
+        ("openai", "gpt-4.1", Effort::High, json!([null, null])),
+    ] {
+        let sent = body_for(preset, &Request { effort: Some(effort), ..request(model) });
+        assert_eq!(json!([sent["thinking"], sent["reasoning_effort"]]), expected, "{model} {effort:?}");
+        assert!(sent["reasoning"].is_null());
+    }
 }

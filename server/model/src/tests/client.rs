@@ -175,7 +175,9 @@ async fn serving(pages: Value) -> Client {
 #[tokio::test]
 async fn a_window_is_found_wherever_a_server_tells_it() {
     let listing = |entry: Value| json!({ "/v1/models": { "data": [entry] } });
-    let found = |max_output, counts_tokens| Some(Discovered { window: Some(8192), max_output, counts_tokens });
+    let found = |max_output, counts_tokens| {
+        Some(Discovered { window: Some(8192), max_output, counts_tokens, ..Discovered::default() })
+    };
     let litellm = json!({ "model_name": "m", "model_info": { "max_input_tokens": 8192, "max_output_tokens": 99 } });
     for (pages, expected) in [
         (listing(json!({ "id": "m", "max_input_tokens": 8192, "max_tokens": 99 })), found(Some(99), false)),
@@ -187,6 +189,7 @@ async fn a_window_is_found_wherever_a_server_tells_it() {
         (listing(json!({ "id": "x.gguf", "owned_by": "llamacpp", "meta": { "n_ctx": 8192 } })), found(None, true)),
         (json!({ "/props": { "default_generation_settings": { "n_ctx": 8192 } } }), found(None, true)),
         (json!({ "/api/ps": { "models": [{ "name": "m:latest", "context_length": 8192 }] } }), found(None, false)),
+        (json!({ "/api/ps": { "models": [] } }), Some(Discovered { unloaded: true, ..Discovered::default() })),
         (json!({ "/model/info": { "data": [litellm] } }), found(Some(99), false)),
         (listing(json!({ "id": "other", "max_model_len": 8192 })), None),
         (listing(json!({ "id": "m", "max_input_tokens": null })), None),
@@ -206,4 +209,16 @@ async fn models_are_listed_and_tokens_counted_where_the_server_can() {
     let client = serving(json!({})).await;
     assert!(client.models().await.unwrap_err().message.contains("/v1/models answered 404. Check the base URL"));
     assert_eq!(client.count_tokens(&request("a")).await, None);
+}
+
+#[tokio::test]
+async fn a_local_server_is_found_on_its_second_port() {
+    let other_program = serving(json!({})).await;
+    let llama = serving(json!({ "/v1/models": { "data": [{ "id": "a" }] } })).await;
+    let urls = [other_program.endpoint().url.as_str(), llama.endpoint().url.as_str()];
+    assert_eq!(other_program.first_serving(&urls).await, Some(urls[1]));
+    assert_eq!(other_program.first_serving(&urls[..1]).await, None);
+
+    let preset = crate::presets::find("llama.cpp").unwrap();
+    assert_eq!(preset.other_url(preset.url).unwrap(), "http://localhost:9931/v1");
 }

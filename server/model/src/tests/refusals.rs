@@ -66,7 +66,9 @@ fn an_overflow_is_known_in_each_vendors_words() {
         }
     }
     let bytes = explain(vec![], status(413, "The body is over the limit of 1048576 bytes"));
-    assert_eq!(bytes.error.kind, ErrorKind::Overflow { limit: None, sent: None });
+    assert_eq!(bytes.error.kind, ErrorKind::TooLarge);
+    let bytes = explain(vec![], status(400, "Request payload size exceeds the limit: 20971520 bytes."));
+    assert_eq!(bytes.error.kind, ErrorKind::TooLarge);
 }
 
 #[test]

@@ -120,11 +120,16 @@ impl Facts {
             worktree: self.worktree.clone(),
             git_branch: self.git_branch.clone(),
             dirs: self.dirs.clone(),
-            model: self.model.clone(),
+            model: self.model_to_pass_on(),
             mode: self.mode,
             grants: self.grants.clone(),
             ..Self::default()
         }
+    }
+
+    /// The model that a session made from this one starts with.
+    pub fn model_to_pass_on(&self) -> Option<Model> {
+        self.model.clone().map(|model| Model { inferred_window: None, ..model })
     }
 
     pub fn total_spent(&self) -> Spent {
@@ -191,6 +196,9 @@ pub struct Model {
     pub url: String,
     pub profile: Option<String>,
     pub effort: Option<Effort>,
+    /// A limit in tokens that this session inferred from refusals that did not say why.
+    #[serde(rename = "inferredWindow")]
+    pub inferred_window: Option<u64>,
 }
 
 impl Model {

@@ -11,7 +11,8 @@ const VARIABLES: &[(&str, &str)] = &[
     ("CODEX_HOME", "Codex's folder, if not `~/.codex`. Only an import reads it."),
     ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "`1` turns auto memory off."),
     ("ANTHROPIC_BASE_URL ANTHROPIC_MODEL", "An Anthropic-style endpoint and its model. See [models](models.md)."),
-    ("ANTHROPIC_AUTH_TOKEN", "Its key as a bearer token, if `ANTHROPIC_API_KEY` is not set."),
+    ("ANTHROPIC_AUTH_TOKEN", "Its key as a bearer token. A gateway gets it beside `ANTHROPIC_API_KEY`."),
+    ("ANTHROPIC_WORKSPACE_ID", "The workspace to use, for a key that belongs to several."),
     ("ANTHROPIC_CUSTOM_HEADERS", "More headers for it, one `Name: value` to a line."),
     (
         "ANTHROPIC_DEFAULT_OPUS_MODEL ANTHROPIC_DEFAULT_SONNET_MODEL ANTHROPIC_DEFAULT_HAIKU_MODEL",
@@ -19,6 +20,7 @@ const VARIABLES: &[(&str, &str)] = &[
     ),
     ("ANTHROPIC_SMALL_FAST_MODEL", "The model for titles, if that one is not set."),
     ("OPENAI_BASE_URL OPENAI_MODEL", "An OpenAI-style endpoint and its model."),
+    ("TINE_MODELS_URL TINE_PRICES_URL", "Mirrors of models.dev and genai-prices, for `tine doctor --update-models`."),
     ("HTTPS_PROXY HTTP_PROXY ALL_PROXY NO_PROXY", "A proxy, and the hosts that are reached without it."),
     ("MCP_TIMEOUT MCP_TOOL_TIMEOUT MAX_MCP_OUTPUT_TOKENS", "[Limits on MCP servers](extending.md#limits)."),
     ("BROWSER", "Opens an MCP server's log-in page."),

@@ -1,0 +1,35 @@
+//! Choosing a level of effort that a model has.
+
+use crate::Effort::{self, High, Low, Max, Medium, Off, Xhigh};
+use crate::models;
+
+impl Effort {
+    /// From the least to the most.
+    pub const ALL: [Self; 6] = [Off, Low, Medium, High, Xhigh, Max];
+
+    /// This level, then those that can stand in for it, the nearest first.
+    fn nearest(self) -> &'static [Self] {
+        match self {
+            Off => &[Off, Low, Medium, High],
+            Low => &[Low, Medium, High],
+            Medium => &[Medium, High, Low],
+            High => &[High, Medium, Low],
+            Xhigh => &[Xhigh, High, Medium],
+            Max => &[Max, Xhigh, High, Medium],
+        }
+    }
+
+    /// The levels to try, in turn, when this one is wanted of `model`. After the last, the choice is left to it.
+    pub(crate) fn candidates(self, model: &str) -> Vec<Self> {
+        let allowed = models::efforts(model).unwrap_or_else(|| Self::ALL.into());
+        let mut candidates = Vec::new();
+        for level in self.nearest().iter().filter(|level| allowed.contains(level)) {
+            candidates.push(*level);
+            // Nearly every model has these three, so one that refuses any of them takes no level at all.
+            if matches!(level, Low | Medium | High) {
+                break;
+            }
+        }
+        candidates
+    }
+}
