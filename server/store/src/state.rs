@@ -113,6 +113,12 @@ impl State {
                 self.standing.undone.insert(*entry);
                 self.rewrite_prefix();
             }
+            Record::Shed { entry } => {
+                if let Some(index) = self.live.iter().position(|live| live.id() == *entry) {
+                    self.images_from = self.images_from.max(index + 1);
+                }
+                self.rewrite_prefix();
+            }
             Record::Refused(refused) => {
                 if *refused == Refused::Images {
                     self.images_from = self.live.len();

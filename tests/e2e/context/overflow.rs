@@ -108,6 +108,35 @@ fn a_limit_on_bytes_is_survived_and_never_learned_as_one_on_tokens() {
 }
 
 #[test]
+fn older_images_are_shed_when_a_request_has_too_many_bytes() {
+    let images = |request: &Request| request.blocks().map(|(_, block)| block.images()).sum::<usize>();
+    for api in Api::ALL {
+        let project = with_window(api, 200_000);
+        let names: Vec<_> = (0..8).map(|number| format!("{number}.png")).collect();
+        let pixel = json!({ "type": "image", "mediaType": "image/png", "data": crate::models::PNG });
+        let too_many = move |request: &Request| (images(request) > 3).then(|| http_error(413, "Request too large"));
+        project.model.respond(too_many);
+        let editor = project.open([]);
+
+        for name in &names {
+            editor.request("tine/prompt", editor.params(json!({ "text": name, "attachments": [pixel] })));
+            project.model.wait_for(|request| request.last_text().contains(name.as_str()) && images(request) <= 3);
+            editor.catch_up();
+            editor.wait_idle();
+            let newest =
+                project.model.last_turn().messages.last().unwrap().blocks.iter().map(Block::images).sum::<usize>();
+            assert_eq!(newest, 1, "{api:?} {name}");
+        }
+
+        let id = editor.id().0.clone();
+        project.turn(&["again", "-r", &id], []);
+        assert!((1..=3).contains(&images(&project.model.last_turn())));
+        assert!(project.model.summaries().is_empty());
+        assert_eq!(window(&project, &id), 200_000);
+    }
+}
+
+#[test]
 fn history_larger_than_the_window_is_summarized_in_pieces() {
     let project = with_window(Api::Anthropic, 200_000);
     let id = long_session(&project);

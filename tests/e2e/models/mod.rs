@@ -1,9 +1,11 @@
 //! Endpoints, keys, and the model that a session keeps.
 
 mod bad_input;
+mod catalog;
 mod doctor;
 mod endpoints;
 mod login;
+mod presets;
 mod switching;
 mod windows;
 

@@ -31,7 +31,7 @@ fn scripts_and_named_sessions_ask_for_no_title_and_a_failed_one_leaves_the_first
     editor.prompt("named");
     assert!(project.model.accepted(Kind::Title).is_empty());
 
-    project.model.script([http_error(400, "no").answering(Kind::Title)]);
+    project.model.script([http_error(400, "no").answering(Kind::Title).repeat()]);
     editor.new_session();
     editor.prompt("plain\nwords");
     project.model.wait_for(|request| request.kind == Kind::Title);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tine_context::{Context, Limits, images};
 use tine_model::{Block, ErrorKind, Message, Role, presets};
-use tine_store::record::{Record, Refused};
+use tine_store::record::Record;
 
 use super::fit::{shrink, too_many_instructions};
 use crate::models::{self, Terms};
@@ -64,8 +64,10 @@ impl Overflow {
             _ => return Err(error.into()),
         };
         self.attempts += 1;
-        if cause == Cause::Bytes && images::bytes(&state) > 0 {
-            turn.session.append(Record::Refused(Refused::Images))?;
+        if cause == Cause::Bytes
+            && let Some(entry) = images::older_half(&state)
+        {
+            turn.session.append(Record::Shed { entry })?;
             let told = "A request had too many bytes for the endpoint, so older images are left out from now on.";
             return turn.root().warn_once([told.to_owned()]);
         }

@@ -11,7 +11,7 @@ use tine_model::presets::{self, Preset};
 use tine_model::{Api, Endpoint, ErrorKind};
 use tine_protocol::{Action, Field, Menu, MenuRow, Outcome};
 
-use super::Connection;
+use super::trial::Trial;
 use crate::commands::Invocation;
 use crate::{Agent, Error, Result, text};
 
@@ -50,12 +50,16 @@ pub struct Login {
     /// Send the key as a bearer token to an Anthropic-style gateway
     #[arg(long)]
     pub bearer: bool,
+    /// The id of the Anthropic workspace, for a key that belongs to several
+    #[arg(long)]
+    pub workspace: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Part {
     Url,
     Model,
+    Workspace,
     Key,
 }
 
@@ -92,6 +96,7 @@ impl Login {
             (Part::Url, Some(preset)) => Field::line(format!("Base URL of {}", preset.label), preset.url),
             (Part::Url, None) => Field::line(format!("Base URL, such as {example}"), ""),
             (Part::Model, _) => Field::line("Model", "default"),
+            (Part::Workspace, _) => Field::line("Id of the workspace, such as wrkspc_01AbC", ""),
             (Part::Key, Some(preset)) => {
                 Field { secret: true, ..Field::line(format!("API key for {}", preset.label), "") }
             }
@@ -122,6 +127,7 @@ impl Login {
                 .filter(|model| !matches!(*model, "" | "default"))
                 .map(Into::into),
             bearer: self.bearer.then_some(true),
+            workspace: self.workspace.as_deref().map(str::trim).filter(|id| !id.is_empty()).map(Into::into),
             ..ProfileSettings::default()
         };
         Ok((name, settings))
@@ -134,20 +140,14 @@ impl Login {
             return Err(Error::usage("That is not a key: a key is one word, in ASCII. Copy it again."));
         }
         let (key, (name, mut settings)) = (key.map(SecretString::from), self.settings()?);
-        let mut profile = config.trial_profile(&name, &settings, key.as_ref())?;
+        let profile = config.trial_profile(&name, &settings, key.as_ref())?;
         if let Some(variable) = profile.missing_key() {
             return Err(Error::usage(format!("{} needs a key. Give one, or set {variable}.", profile.endpoint.host())));
         }
         let mut receipt = String::new();
         if check {
-            let mut answered = test(Connection::impatient(profile.clone())).await;
-            // Many Anthropic-style gateways take a key only as a bearer token.
-            if is_auth(&answered) && settings.api == Some(Api::Anthropic) && key.is_some() && !self.bearer {
-                settings.bearer = Some(true);
-                profile = config.trial_profile(&name, &settings, key.as_ref())?;
-                answered = test(Connection::impatient(profile.clone())).await.or(answered);
-            }
-            receipt = format!("{} answered at {}. ", text::code(answered?), text::code(profile.endpoint.host()));
+            let trial = Trial { config, name: &name, key: key.as_ref() };
+            (settings, receipt) = trial.first_that_works(settings).await?;
         }
         tine_config::save_login(&config.home, &name, &settings, key.as_ref())?;
         let kept = key.map(|_| format!(" Its key is in {}.", text::code(config.home.keys_file().display())));
@@ -161,7 +161,9 @@ impl Login {
 
     fn command(&self, flag: &str, part: Part) -> String {
         let mut command = format!("/login {}", text::quote(self.provider.as_deref().unwrap_or_default()));
-        for (name, value) in [("url", &self.url), ("model", &self.model), ("name", &self.name)] {
+        for (name, value) in
+            [("url", &self.url), ("model", &self.model), ("name", &self.name), ("workspace", &self.workspace)]
+        {
             command.extend(value.as_ref().map(|value| format!(" --{name}={}", text::quote(value))));
         }
         let bearer = if self.bearer { " --bearer" } else { "" };
@@ -171,6 +173,10 @@ impl Login {
 
 pub fn is_auth<T>(result: &Result<T>) -> bool {
     matches!(result, Err(Error::Model(error)) if error.kind == ErrorKind::Auth)
+}
+
+pub fn needs_workspace<T>(result: &Result<T>) -> bool {
+    matches!(result, Err(Error::Model(error)) if error.kind == ErrorKind::NoWorkspace)
 }
 
 /// The URL is not repeated in an error, and may hold no secret, since it goes into commands and settings.
@@ -184,15 +190,6 @@ pub fn check_url(typed: &str) -> Result<&str> {
         }
         Some(_) => Ok(typed.trim()),
     }
-}
-
-/// Returns the name of the model that answered.
-async fn test(mut connection: Connection) -> Result<String> {
-    connection.find_model().await?;
-    let request = Connection::plain(connection.name(), "Be brief.", "Reply with OK.".to_owned(), 256);
-    let silent = || Error::failed(format!("{} did not answer in time. Try again.", connection.profile.endpoint.host()));
-    tokio::time::timeout(PATIENCE, connection.client.stream(&request, &mut |_| {})).await.map_err(|_| silent())??;
-    Ok(connection.profile.model)
 }
 
 /// Offered to someone who has used another agent on this machine.
@@ -227,6 +224,7 @@ pub(super) async fn command(call: Invocation) -> Result<Outcome> {
     match answer {
         Some(Part::Url) => login.url = call.input.clone(),
         Some(Part::Model) => login.model = call.input.clone(),
+        Some(Part::Workspace) => login.workspace = call.input.clone(),
         Some(Part::Key) => key = call.input.as_deref(),
         None => {}
     }
@@ -241,7 +239,13 @@ pub(super) async fn command(call: Invocation) -> Result<Outcome> {
         None => {}
     }
     let saved = login.save(&*call.fresh_config()?, key, true).await;
-    let again = if is_auth(&saved) || (key.is_some() && login.url.is_none()) { Part::Key } else { Part::Url };
+    let again = if needs_workspace(&saved) {
+        Part::Workspace
+    } else if is_auth(&saved) || (key.is_some() && login.url.is_none()) {
+        Part::Key
+    } else {
+        Part::Url
+    };
     let (name, receipt) = match saved {
         Ok(saved) => saved,
         Err(error) if call.agent.options.scripted => return Err(error),

@@ -8,6 +8,7 @@ mod findings;
 pub mod login;
 mod switch;
 mod terms;
+mod trial;
 mod welcome;
 mod window;
 

@@ -76,6 +76,10 @@ pub enum Record {
     },
     /// The endpoint refused something in the history so far, which is no longer sent.
     Refused(Refused),
+    /// A request had too many bytes, so the images of this entry and of all before it are no longer sent.
+    Shed {
+        entry: EntryId,
+    },
     /// From a newer version. It stays in the log and is passed over.
     #[serde(skip)]
     Unknown,

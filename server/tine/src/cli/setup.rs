@@ -5,8 +5,8 @@ use std::io::{self, BufRead, IsTerminal, Read, Write};
 use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
 use crossterm::terminal;
 use tine_agent::memory::trust;
-use tine_agent::models::doctor;
 use tine_agent::models::login::{self, Login, Part};
+use tine_agent::models::{catalog, doctor};
 use tine_agent::{Agent, Error, Options, Result, full_check};
 use tine_config::Launch;
 use tokio::signal::unix::{SignalKind, signal};
@@ -47,6 +47,9 @@ pub enum Command {
         /// Also have the model read and edit a file in a scratch folder, resume and rewind; says what that cost
         #[arg(long)]
         full: bool,
+        /// Check nothing, but download the newest catalog of models' limits and prices
+        #[arg(long, conflicts_with_all = ["profile", "model", "full"])]
+        update_models: bool,
     },
 }
 
@@ -58,7 +61,12 @@ pub async fn run(command: Command) -> Result<i32> {
         }
         Command::Login { login, no_check, .. } => log_in(login, !no_check).await,
         Command::Trust { yes } => trust_folder(yes),
-        Command::Doctor { profile, model, full } => examine(Launch { profile, model, ..Launch::default() }, full).await,
+        Command::Doctor { update_models: true, .. } => {
+            output::say(&catalog::update(&super::agent()?.home).await?).map(|()| 0)
+        }
+        Command::Doctor { profile, model, full, .. } => {
+            examine(Launch { profile, model, ..Launch::default() }, full).await
+        }
     }
 }
 
@@ -70,6 +78,10 @@ async fn log_in(mut login: Login, check: bool) -> Result<i32> {
     let mut saved = login.save(&config, key.as_deref(), check).await;
     if interactive && key.is_none() && login::is_auth(&saved) {
         saved = login.save(&config, Some(&secret(&login.field(Part::Key)?.title)?), check).await;
+    }
+    if interactive && login::needs_workspace(&saved) {
+        login.workspace = Some(line(&login.field(Part::Workspace)?.title, "")?);
+        saved = login.save(&config, key.as_deref(), check).await;
     }
     output::say(&saved.inspect_err(|_| output::warn("Nothing was saved."))?.1)?;
     if login::import_offer(&agent).is_some() {
@@ -92,6 +104,7 @@ fn interview(login: &mut Login) -> Result<Option<String>> {
         match part {
             Part::Url => login.url = Some(login::check_url(&line(&field.title, &field.value)?)?.to_owned()),
             Part::Model => login.model = Some(line(&field.title, &field.value)?),
+            Part::Workspace => login.workspace = Some(line(&field.title, &field.value)?),
             Part::Key => return secret(&field.title).map(Some),
         }
     }
