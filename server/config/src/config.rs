@@ -71,6 +71,7 @@ impl Config {
         }
         entries.extend(servers.iter().map(|(entry, _)| entry.clone()));
         entries.extend(servers.iter().flat_map(|(_, server)| server.scripts(&config)));
+        entries.extend(config.entries_in_git());
         entries.extend(config.entries_in_instructions());
         (config.trust, config.gate) = trust::judge(&config, entries)?;
         trust::judge_hooks_above(&mut config, hooks_above)?;

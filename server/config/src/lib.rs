@@ -8,6 +8,7 @@ mod config;
 mod error;
 mod front_matter;
 pub mod git;
+pub mod git_settings;
 mod home;
 mod hooks;
 mod launch;

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::front_matter::FrontMatter;
+use crate::secret_files::holds_secrets;
 use crate::trust::Entry;
 use crate::{Config, text};
 
@@ -92,15 +93,34 @@ impl<'a> Reader<'a> {
         admitted
     }
 
+    /// Whether `origin` may bring in `secret`, a file that usually holds secrets.
+    pub fn admits_secret(&mut self, origin: &Path, secret: &Path) -> bool {
+        let name = secret.strip_prefix(&self.config.root).unwrap_or(secret);
+        let description = format!("reads {}, which may hold secrets", name.display());
+        let entry = Entry::new(self.config, origin, &description, &description.as_str().into()).standing_alone();
+        let admitted = self.config.gate.admits(&entry) || (self.unlisted && self.config.gate.is_trusted);
+        self.asked.push(entry);
+        admitted
+    }
+
     /// The real place, if something is there and may be read. `origin` is the link or file that points to it.
     /// What lies behind an approved link is the user's own.
     pub fn resolve(&mut self, place: &Place, origin: &Path) -> Option<Place> {
         let real = text::present(fs::metadata(&place.path).and_then(|_| place.path.canonicalize()));
         let path = real.map_err(|cause| self.skip(&place.path, cause)).ok()??;
         if place.fence.as_ref().is_none_or(|fence| path.starts_with(fence)) {
+            let is_disguised = place.fence.is_some() && holds_secrets(&path) && !holds_secrets(&place.path);
+            if is_disguised && !self.admits_secret(origin, &path) {
+                let why = format!(
+                    "{} leads to it, and it may hold secrets. Run `tine trust` to allow that",
+                    origin.display()
+                );
+                self.skip(&path, why);
+                return None;
+            }
             return Some(Place { path, fence: place.fence.clone() });
         }
-        let trusted = self.unlisted && self.config.trust == crate::Trust::Trusted;
+        let trusted = self.unlisted && self.config.gate.is_trusted;
         if trusted || self.admits(origin, &format!("reads {}, outside the project", path.display())) {
             return Some(Place::own(path));
         }

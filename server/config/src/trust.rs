@@ -16,7 +16,7 @@ pub enum Trust {
     #[default]
     NotNeeded,
     Trusted,
-    /// `entries` describe what is held back, one printable line each.
+    /// `entries` were never trusted and are held back, one printable line each.
     Never {
         entries: Vec<String>,
     },
@@ -39,6 +39,8 @@ impl Trust {
 pub(crate) struct Entry {
     fingerprint: String,
     description: String,
+    /// It is held back by itself: its arrival does not make the trust in the other entries lapse.
+    stands_alone: bool,
 }
 
 impl Entry {
@@ -50,7 +52,12 @@ impl Entry {
         Self {
             fingerprint: blake3::hash(identity.to_string().as_bytes()).to_string(),
             description: text::printable(&format!("{file}: {description}")),
+            stands_alone: false,
         }
+    }
+
+    pub fn standing_alone(self) -> Self {
+        Self { stands_alone: true, ..self }
     }
 
     pub fn setting(config: &Config, file: &Path, piece: &Piece) -> Self {
@@ -112,6 +119,8 @@ impl Record {
 pub(crate) struct Gate {
     found: Vec<Entry>,
     approved: BTreeSet<String>,
+    /// The user's trust in the folder holds, though entries that stand alone may be waiting.
+    pub is_trusted: bool,
 }
 
 impl Gate {
@@ -134,9 +143,9 @@ pub(crate) fn judge(config: &Config, found: Vec<Entry>) -> Result<(Trust, Gate)>
 
     let mut listed = BTreeSet::new();
     let needing = |entry: &&Entry| !approved.contains(&entry.fingerprint) && listed.insert(entry.fingerprint.clone());
-    let needed: Vec<_> = found.iter().filter(needing).collect();
+    let (alone, needed): (Vec<&Entry>, Vec<_>) = found.iter().filter(needing).partition(|entry| entry.stands_alone);
     let covers = |trusted: &BTreeSet<String>| needed.iter().all(|entry| trusted.contains(&entry.fingerprint));
-    let trust = if own.trusted.iter().chain(&inherited).any(covers) {
+    let mut trust = if own.trusted.iter().chain(&inherited).any(covers) {
         approved.extend(needed.iter().map(|entry| entry.fingerprint.clone()));
         Trust::Trusted
     } else if let Some(trusted) = &own.trusted {
@@ -149,7 +158,17 @@ pub(crate) fn judge(config: &Config, found: Vec<Entry>) -> Result<(Trust, Gate)>
     } else {
         Trust::Never { entries: needed.iter().map(|entry| entry.description.clone()).collect() }
     };
-    Ok((trust, Gate { found, approved }))
+    let is_trusted = trust == Trust::Trusted;
+    for entry in alone {
+        if own.trusted.iter().chain(&inherited).any(|trusted| trusted.contains(&entry.fingerprint)) {
+            approved.insert(entry.fingerprint.clone());
+        } else if let Trust::Never { entries } | Trust::Lapsed { entries } = &mut trust {
+            entries.push(entry.description.clone());
+        } else {
+            trust = Trust::Never { entries: vec![entry.description.clone()] };
+        }
+    }
+    Ok((trust, Gate { found, approved, is_trusted }))
 }
 
 /// Adds the hooks at the top of the repository, and their scripts, to a subfolder's verdict. They stand or fall

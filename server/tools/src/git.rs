@@ -1,9 +1,14 @@
-//! Running git.
+//! Tine's own calls to git. They all go through [`run`], which starts no program that the repository names.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use tine_config::git::Repo;
+use tine_config::git_settings;
+
+use crate::paths;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,28 +21,68 @@ pub enum Error {
 /// All else in the environment is withheld: it may hold keys, or point git at another repository.
 const PASSED: [&str; 4] = ["PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"];
 
-/// Runs none of the repository's hooks.
+/// These beat the repository's own. They keep git from running hooks, entering submodules, taking a plain folder for a
+/// repository and rewriting the index.
+const SETTINGS: [(&str, &str); 9] = [
+    ("core.fsmonitor", "false"),
+    ("core.hooksPath", "/dev/null"),
+    ("diff.autoRefreshIndex", "false"),
+    ("diff.ignoreSubmodules", "all"),
+    ("diff.relative", "false"),
+    ("log.showSignature", "false"),
+    ("maintenance.auto", "false"),
+    ("safe.bareRepository", "explicit"),
+    ("submodule.recurse", "false"),
+];
+
+/// The settings that name a program under a name of the repository's choosing, so that they have to be looked up.
+const DRIVERS: &str = r"^(filter\..*\.(clean|smudge|process|required)|diff\.(.*\.(textconv|command)|external)|merge\..*\.driver|hook\..*\.(command|event)|gpg\.(.*\.)?program)$";
+
 pub fn run(folder: &Path, arguments: &[&dyn AsRef<OsStr>]) -> Result<Vec<u8>, Error> {
-    let mut git = Command::new("git");
-    git.env_clear().envs(PASSED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-    git.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"])
-        .args(arguments.iter().map(AsRef::as_ref));
-    let output = git.current_dir(folder).stdin(Stdio::null()).output()?;
+    let is_inert = match Repo::used_by_git(folder) {
+        Ok(repo) => repo.is_none_or(|repo| git_settings::active(&repo).is_empty()),
+        Err(_) => false,
+    };
+    let mut drivers = Vec::new();
+    if !is_inert {
+        drivers = command(folder, &[])?.args(["config", "-z", "--name-only", "--get-regexp", DRIVERS]).output()?.stdout;
+    }
+    let emptied: Vec<&OsStr> = names(&drivers).collect();
+    let output = command(folder, &emptied)?.args(arguments.iter().map(AsRef::as_ref)).output()?;
     if output.status.success() {
         return Ok(output.stdout);
     }
     Err(Error::Failed { folder: folder.to_owned(), said: String::from_utf8_lossy(&output.stderr).into_owned() })
 }
 
+/// Git, with [`SETTINGS`] and with no value for each of the `emptied` ones.
+fn command(folder: &Path, emptied: &[&OsStr]) -> std::io::Result<Command> {
+    let mut git = Command::new(paths::program("git").ok_or(std::io::ErrorKind::NotFound)?);
+    git.env_clear().envs(PASSED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+    // A partial clone would fetch what it lacks, by a program that its settings name.
+    git.env("GIT_ALLOW_PROTOCOL", "").env("GIT_NO_LAZY_FETCH", "1").env("GIT_OPTIONAL_LOCKS", "0");
+    for (name, value) in SETTINGS {
+        git.arg("-c").arg(format!("{name}={value}"));
+    }
+    // Unlike `-c`, these take a name that has a `=` in it.
+    git.env("GIT_CONFIG_COUNT", emptied.len().to_string());
+    for (number, name) in emptied.iter().enumerate() {
+        git.env(format!("GIT_CONFIG_KEY_{number}"), name).env(format!("GIT_CONFIG_VALUE_{number}"), "");
+    }
+    git.current_dir(folder).stdin(Stdio::null());
+    Ok(git)
+}
+
+/// The names in the output of a command that was given `-z`.
+fn names(list: &[u8]) -> impl Iterator<Item = &OsStr> {
+    list.split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(OsStr::from_bytes)
+}
+
 pub fn list_files(folder: &Path, flags: &[&str]) -> Result<Vec<PathBuf>, Error> {
     let mut arguments: Vec<&dyn AsRef<OsStr>> = vec![&"ls-files", &"-z", &"--exclude-standard"];
     arguments.extend(flags.iter().map(|flag| flag as &dyn AsRef<OsStr>));
     let list = run(folder, &arguments)?;
-    let mut paths: Vec<PathBuf> = list
-        .split(|byte| *byte == 0)
-        .filter(|name| !name.is_empty())
-        .map(|name| OsStr::from_bytes(name).into())
-        .collect();
+    let mut paths: Vec<PathBuf> = names(&list).map(PathBuf::from).collect();
     paths.dedup();
     Ok(paths)
 }

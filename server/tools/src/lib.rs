@@ -25,7 +25,7 @@ mod workspace;
 pub use builtin::{Builtin, Effect};
 pub use files::{read_file, read_image};
 pub use output::{Output, Seen};
-pub use permissions::{Decision, Policy, validate_rule};
+pub use permissions::{Decision, Policy, rule_warning, validate_rule};
 pub use process::Environment;
 pub use search::{describe_repository, walk};
 pub use shell::{JobState, JobSummary, Jobs};

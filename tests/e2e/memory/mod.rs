@@ -6,4 +6,8 @@ mod instructions;
 mod permissions;
 #[cfg(target_os = "linux")]
 mod sandbox;
+mod secrets;
 mod skills;
+#[cfg(target_os = "linux")]
+mod traced;
+mod unasked;

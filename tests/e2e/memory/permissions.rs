@@ -10,11 +10,19 @@ fn approve(editor: &mut Editor, choice: &str, text: Option<&str>) {
 }
 
 /// Whether a script that resumes the session, or starts one, may run `command`.
-fn may_run(project: &Project, command: &str, session: Option<&str>) -> bool {
+pub(super) fn may_run(project: &Project, command: &str, session: Option<&str>) -> bool {
     project.model.script([bash(command), say("Done.")]);
     let resume = session.into_iter().flat_map(|id| ["-r", id]);
     let result = project.tine(["-p", "go", "--output-format", "json"].into_iter().chain(resume)).json();
     result["permission_denials"].as_array().unwrap().is_empty()
+}
+
+/// Those of the commands that a script with these flags may not run.
+pub(super) fn denied(project: &Project, flags: &[&str], commands: &[&str]) -> Vec<String> {
+    project.model.script(commands.iter().map(bash).chain([say("Done.")]));
+    let result = project.tine([&["-p", "go", "--output-format", "json"], flags].concat()).json();
+    let denials = result["permission_denials"].as_array().unwrap();
+    denials.iter().map(|denial| denial["tool_input"]["command"].as_str().unwrap().to_owned()).collect()
 }
 
 #[test]
@@ -150,4 +158,73 @@ fn a_deny_rule_with_no_break_spaces_holds() {
     let project =
         Project::new().allow_all().with_settings(json!({ "permissions": { "deny": ["Bash(touch\u{a0}*)"] } }));
     assert!(!may_run(&project, "touch a", None) && may_run(&project, "mkdir a", None));
+}
+
+#[test]
+fn always_allowing_a_command_of_several_lines_saves_one_line_that_matches_it() {
+    let commands = [
+        "sh <<'EOF'\necho one\n\techo 'two\\n' *\nEOF",
+        "sh -c 'echo a\necho b'",
+        "case a in\n  a) touch b;;\nesac",
+        "sh -c 'echo \":) ok\"'",
+    ];
+    for command in commands {
+        let project = Project::new();
+        let mut editor = project.open([bash(command), say("Done.")]);
+        editor.send("go");
+        let always = editor.approval().choices.into_iter().find(|choice| choice.id == "always").unwrap();
+        let offered = always.field.unwrap().value;
+        assert!(!offered.contains(['\n', '\t']), "{offered}");
+
+        editor.answer_with("always", Some(&offered));
+        editor.wait_idle();
+
+        assert!(may_run(&project, command, None), "{offered}");
+        assert!(!command.contains('\n') || !may_run(&project, &command.replace('\n', "\\n"), None), "{offered}");
+    }
+}
+
+#[test]
+fn a_miswritten_deny_rule_holds_or_is_told_its_spelling() {
+    let project = Project::with_files([("notes.txt", "hunter2")]);
+    let absolute = format!("Read({})", project.path("notes.txt").display());
+    let holding = ["read(notes.txt)", "Read('notes.txt')", "Read(\"a\", \"notes.*\")", "Read(a, notes.txt)", &absolute];
+    let run = |effect: &str, rule: &str| {
+        let settings = json!({ "permissions": { effect: [rule] } }).to_string();
+        project.model.script([read("notes.txt"), say("Done.")]);
+        project.tine(["-p", "go", "--settings", &settings]).stderr
+    };
+    for rule in holding.into_iter().chain(["Read($CLAUDE_PROJECT_DIR/notes.txt)", "READ"]) {
+        run("deny", rule);
+        assert!(!project.model.last_turn().contains("hunter2"), "{rule}");
+    }
+    let told = [
+        ("deny", "Read(/etc/hosts)", "`Read(//etc/hosts)`"),
+        ("deny", "ReadFile(notes.txt)", "`Read(notes.txt)`"),
+        ("deny", "notes.txt", "`Read(notes.txt)`"),
+        ("allow", "bash(make)", "`Bash(make)`"),
+    ];
+    for (effect, rule, spelling) in told {
+        assert!(run(effect, rule).contains(spelling), "{rule}");
+    }
+}
+
+#[test]
+fn a_worktree_has_the_rules_of_its_parent_though_git_ignores_them() {
+    let files = [(".gitignore", ".claude/\n.tine/\n"), ("a", "hunter2"), ("b", "hunter2"), ("c", "hunter2")];
+    let project = Project::with_files(files).with_git();
+    let deny = ["Read(a)".to_owned(), "Read(.claude/**)".to_owned(), format!("Read(/{})", project.path("c").display())];
+    project.write(".claude/settings.json", json!({ "permissions": { "deny": deny } }).to_string());
+    project.tine(["-p", "/permissions deny Read(b)"]).ok();
+    project.tine(["-p", "/permissions allow Bash(touch made)"]).ok();
+    let mut editor = project.open([say("Hello.")]);
+    editor.prompt("hello");
+
+    editor.command("/branch --worktree");
+    project.model.script([read("a").and(read("b")).and(read("c")).and(bash("touch made")), say("Done.")]);
+    editor.prompt("go");
+
+    let turn = project.model.last_turn();
+    assert!(!turn.contains("hunter2") && !project.has("made"));
+    assert_eq!(turn.results().iter().filter(|result| result.contains("denies")).count(), 3);
 }

@@ -73,15 +73,25 @@ fn roots<'a>(worktree: &'a Worktree, folder: &'a Path) -> impl Iterator<Item = &
 
 /// Copies the working files byte for byte, so that what `/apply` compares differs only by the branch's work.
 fn copy(from: &Path, to: &Path, policy: &Policy) -> Result<()> {
-    let is_local_setting = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with(".env") || name == "settings.local.json" || name == "CLAUDE.local.md"
-    };
+    let ignored = git::list_files(from, &["--others", "--ignored", "--directory"])?;
     let mut untracked = git::list_files(from, &["--others"])?;
-    untracked
-        .extend(git::list_files(from, &["--others", "--ignored", "--directory"])?.into_iter().filter(is_local_setting));
-    // A rule that hides a file by its full path would not hide the copy.
-    untracked.retain(|path| policy.hidden.as_ref().is_none_or(|hidden| !(hidden.test)(&from.join(path))));
+    for path in ignored {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if is_agent_setting(&path) && from.join(&path).symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            let inside = git::list_files(&from.join(&path), &["--others", "--ignored"])?;
+            // A folder in that list is a repository of its own, such as another agent's worktree.
+            untracked.extend(
+                inside.iter().map(|file| path.join(file)).filter(|file| !from.join(file).join(".git").exists()),
+            );
+        } else if is_agent_setting(&path) || name.starts_with(".env") {
+            untracked.push(path);
+        }
+    }
+    // A file that a rule hides stays behind, unless it may hold the rules themselves.
+    let is_hidden = |path: &Path| policy.hidden.as_ref().is_some_and(|hidden| (hidden.test)(&from.join(path)));
+    untracked.retain(|path| is_agent_setting(path) || !is_hidden(path));
+    untracked.sort();
+    untracked.dedup();
     for path in git::list_files(from, &["--cached"])?.into_iter().chain(untracked) {
         let (source, copied) = (from.join(&path), to.join(&path));
         // A tracked file may be gone, or its folder may have become a link.
@@ -91,7 +101,10 @@ fn copy(from: &Path, to: &Path, policy: &Policy) -> Result<()> {
         };
         copied.parent().map(fs::create_dir_all).transpose().map_err(cannot(&copied))?;
         if kind.is_symlink() {
-            fs::read_link(&source)
+            // Settings that a link shares with other projects would not be found from the copy.
+            let shared = source.canonicalize().ok().filter(|real| is_agent_setting(&path) && !real.starts_with(from));
+            shared
+                .map_or_else(|| fs::read_link(&source), Ok)
                 .and_then(|target| std::os::unix::fs::symlink(target, &copied))
                 .map_err(cannot(&source))?;
         } else if kind.is_file() {
@@ -101,6 +114,12 @@ fn copy(from: &Path, to: &Path, policy: &Policy) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A branch has to obey the same rules and instructions as its parent, whether or not git tracks them.
+fn is_agent_setting(path: &Path) -> bool {
+    const NAMES: [&str; 6] = [".claude", ".mcp.json", ".tine", "AGENTS.md", "CLAUDE.local.md", "CLAUDE.md"];
+    path.iter().any(|part| NAMES.iter().any(|name| part == *name))
 }
 
 pub fn moved_note(from: &Path, to: &Path) -> Note {

@@ -23,7 +23,7 @@ pub(crate) fn briefing(session: &Arc<Session>, warnings: &mut Vec<String>) -> Re
     let (mut notes, skipped) = notes(&config, &tools, memory::root(&config), ROOT);
     warnings.extend(skipped);
     warnings.extend(config.rules.iter().filter_map(|rule| {
-        let fault = tine_tools::validate_rule(&rule.text).err()?;
+        let fault = tine_tools::rule_warning(rule, &config)?;
         Some(format!("Check the {} rules in {}. {fault}", rule.effect.name(), rule.source))
     }));
     notes.extend(withdrawn(&state, &notes));
@@ -48,6 +48,10 @@ fn notes(config: &Config, tools: &Workspace, loaded: Loaded<MemoryFile>, opening
         let path = file.path.display().to_string();
         if tools.policy.denies_read(&file.path) {
             warnings.push(format!("Skipped {path}: a deny rule hides it."));
+            continue;
+        }
+        if file.untrusted_secret.is_some_and(|secret| tools.policy.keeps_secret(&secret)) {
+            warnings.push(format!("Skipped {path}: it may hold secrets. Run `tine trust` to let it be imported."));
             continue;
         }
         let opening = if own.iter().any(|dir| file.path.starts_with(dir)) { NOTES } else { opening };

@@ -11,6 +11,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 pub use auto::{auto_dir, auto_dirs, auto_enabled};
 
 use crate::reader::{Place, Reader};
+use crate::secret_files::holds_secrets;
 use crate::{Config, Loaded, front_matter};
 
 const MAX_IMPORT_HOPS: usize = 4;
@@ -21,6 +22,8 @@ pub struct MemoryFile {
     /// Its real path, so that one file is known as one however it was reached.
     pub path: PathBuf,
     pub text: String,
+    /// An untrusted file imports it by this path, which usually holds secrets. It is sent only if Read would not ask.
+    pub untrusted_secret: Option<PathBuf>,
 }
 
 /// A file that the user may want to edit.
@@ -227,17 +230,29 @@ impl<'a, 'b> Memory<'a, 'b> {
                 }
             } else if hops == MAX_IMPORT_HOPS {
                 self.reader.skip(&path, format_args!("imports are followed only {MAX_IMPORT_HOPS} deep"));
-            } else if let Some(real) = self.reader.resolve(&Place { path, fence: file.fence.clone() }, &file.path)
-                && let Some(text) = self.read(&real)
-            {
-                self.add_text(real, &text, hops + 1);
+            } else {
+                self.import(&Place { path, fence: file.fence.clone() }, &file.path, hops + 1);
             }
+        }
+    }
+
+    fn import(&mut self, place: &Place, origin: &Path, hops: usize) {
+        let Some(real) = self.reader.resolve(place, origin) else { return };
+        let Some(text) = self.read(&real) else { return };
+        // Without a fence, the user wrote the import or has approved where it leads.
+        let secret = [&real.path, &place.path].into_iter().find(|path| real.fence.is_some() && holds_secrets(path));
+        match secret.cloned() {
+            Some(secret) if !self.reader.admits_secret(origin, &secret) => {
+                self.seen.insert(real.path.clone());
+                self.files.push(MemoryFile { path: real.path, text, untrusted_secret: Some(secret) });
+            }
+            _ => self.add_text(real, &text, hops),
         }
     }
 
     fn push(&mut self, path: PathBuf, text: &str) {
         if !text.trim().is_empty() {
-            self.files.push(MemoryFile { path, text: text.trim().to_owned() });
+            self.files.push(MemoryFile { path, text: text.trim().to_owned(), untrusted_secret: None });
         }
     }
 }

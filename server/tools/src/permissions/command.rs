@@ -2,34 +2,45 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
 use tine_protocol::Mode;
 
 use super::policy::{PLAN_REFUSAL, Policy};
+use super::repository::{self, Settings};
 use super::script::{self, Part};
+use super::usage::{self, Action, Usage};
 use super::verdict::{Concern, Verdict};
 use super::word::{Word, spellings};
-use super::{program, rule};
+use super::{origin, program, rule};
 use crate::output::shorten;
 use crate::shell::Bash;
-use crate::{Workspace, git, paths, sandbox};
+use crate::{Workspace, paths, sandbox};
 
 const MAX_DIRECTORIES: usize = 16;
 /// For `sh -c` inside `sh -c`.
 const MAX_NESTING: usize = 3;
-/// How many entries of a folder are searched for something that a rule guards.
-const MAX_SEARCHED: usize = 50_000;
 const DEVICES: [&str; 3] = ["/dev/null", "/dev/stdout", "/dev/stderr"];
 
 /// Whether the command is known to change nothing.
 pub(crate) fn is_read_only(command: &str, workspace: &Workspace) -> bool {
-    Check::run(&workspace.policy, workspace, command, &mut Verdict::default()).only_reads
+    Check::new(&workspace.policy, workspace, command, &mut Verdict::default()).classify().only_reads
+}
+
+/// Whether it also needs to write nothing. A program that trusted git settings name may keep a cache, or fetch.
+pub(crate) fn may_confine(command: &str, workspace: &Workspace) -> bool {
+    let mut verdict = Verdict::default();
+    let check = Check::new(&workspace.policy, workspace, command, &mut verdict).classify();
+    check.only_reads && check.git_settings == Settings::Inert
 }
 
 pub(super) fn check(policy: &Policy, workspace: &Workspace, bash: &Bash, verdict: &mut Verdict) {
-    let Check { only_reads, is_unclear, used_rule, .. } = Check::run(policy, workspace, &bash.command, verdict);
+    let Check { only_reads, is_unclear, used_rule, git_settings, .. } =
+        Check::new(policy, workspace, &bash.command, verdict).run();
     if policy.mode == Mode::Plan && !only_reads {
-        return verdict.raise(Concern::Denied, format!("This command is not known to be read-only. {PLAN_REFUSAL}"));
+        let cause = match git_settings {
+            Settings::Untrusted(reason) => reason,
+            _ => "This command is not known to be read-only.".to_owned(),
+        };
+        return verdict.raise(Concern::Denied, format!("{cause} {PLAN_REFUSAL}"));
     }
     let exact = format!("Bash({})", rule::escape(&bash.command));
     if is_unclear {
@@ -64,25 +75,54 @@ fn disguises(words: &[Word]) -> Vec<String> {
     all
 }
 
-struct Check<'a> {
-    policy: &'a Policy,
-    workspace: &'a Workspace,
-    verdict: &'a mut Verdict,
+pub(super) struct Check<'a> {
+    pub policy: &'a Policy,
+    pub workspace: &'a Workspace,
+    pub source: &'a str,
+    pub verdict: &'a mut Verdict,
     /// Every directory that the shell may be in.
-    directories: Vec<PathBuf>,
-    only_reads: bool,
+    pub directories: Vec<PathBuf>,
+    pub only_reads: bool,
+    /// It writes files by a redirection, or by a file command that the mode accepts.
+    pub edits: bool,
+    /// It puts a link, or a file named like an option, where the checks of its other parts have not seen one.
+    pub misleads: bool,
+    /// Git has to look for its repository, and so could find one that the command makes.
+    seeks_repository: bool,
+    git_settings: Settings,
+    /// Off when only the kind of command matters. That spares the search for guarded files.
+    guards_files: bool,
     is_unclear: bool,
     used_rule: bool,
 }
 
 impl<'a> Check<'a> {
-    fn run(policy: &'a Policy, workspace: &'a Workspace, source: &str, verdict: &'a mut Verdict) -> Self {
-        let directories = vec![workspace.cwd()];
-        let mut check =
-            Self { policy, workspace, verdict, directories, only_reads: true, is_unclear: false, used_rule: false };
-        check.script(source, 0);
-        check.only_reads &= !check.is_unclear;
-        check
+    fn new(policy: &'a Policy, workspace: &'a Workspace, source: &'a str, verdict: &'a mut Verdict) -> Self {
+        Self {
+            policy,
+            workspace,
+            source,
+            verdict,
+            directories: vec![workspace.cwd()],
+            only_reads: true,
+            edits: false,
+            misleads: false,
+            seeks_repository: false,
+            git_settings: Settings::Inert,
+            guards_files: true,
+            is_unclear: false,
+            used_rule: false,
+        }
+    }
+
+    fn classify(self) -> Self {
+        Self { guards_files: false, ..self }.run()
+    }
+
+    fn run(mut self) -> Self {
+        self.script(self.source, 0);
+        self.only_reads &= !self.is_unclear;
+        self
     }
 
     /// An inner script answers to restrictions only: the command that runs it is what needs approval.
@@ -97,8 +137,11 @@ impl<'a> Check<'a> {
         }
         for part in script.parts.iter().filter(|_| nesting <= MAX_NESTING) {
             self.restrict(&disguises(&part.words));
-            for words in program::launched(&part.words) {
-                self.guard_files(words);
+            if self.guards_files {
+                for words in program::launched(&part.words) {
+                    self.guard_reading(part, words);
+                    self.guard_changes(words);
+                }
             }
             if let Some(inner) = program::launched(&part.words).find_map(program::inner_script) {
                 self.script(&inner, nesting + 1);
@@ -108,6 +151,9 @@ impl<'a> Check<'a> {
                 self.approve(part);
             }
         }
+        // Each part was checked against the disk as it is now, not as another part will leave it.
+        let has_other_parts = script.parts.len() > 1 || script.parts.iter().any(|part| part.is_repeated);
+        self.is_unclear |= (self.misleads && has_other_parts) || (self.edits && self.seeks_repository);
     }
 
     fn restrict(&mut self, texts: &[String]) {
@@ -115,81 +161,45 @@ impl<'a> Check<'a> {
         self.policy.restrict(&subject, self.verdict, |rule| texts.iter().any(|text| rule.covers_command(text)));
     }
 
-    /// All that a word may name, as absolute paths. An option's value counts, and so does the path in `HEAD:path`.
-    fn paths(&self, word: &Word) -> Option<Vec<PathBuf>> {
+    /// What the words expand to in the directories, as absolute paths. `None` if that cannot be told.
+    pub fn values(words: &[Word], directories: &[PathBuf]) -> Option<Vec<PathBuf>> {
         let mut all = Vec::new();
-        for directory in &self.directories {
-            let values = word.values(directory)?;
-            // A file named like an option becomes one when a glob finds it.
-            if values.iter().rev().skip(1).any(|value| value.to_string_lossy().starts_with('-')) {
-                return None;
+        for directory in directories {
+            for word in words {
+                let values = word.values(directory)?;
+                // A file named like an option becomes one when a glob finds it.
+                if values.iter().rev().skip(1).any(|value| value.to_string_lossy().starts_with('-')) {
+                    return None;
+                }
+                all.extend(values.iter().map(|value| directory.join(value)));
             }
-            all.extend(values.iter().map(|value| directory.join(value)));
-            let value = word.text.split_once(if word.text.starts_with('-') { '=' } else { ':' });
-            all.extend(value.map(|(_, value)| paths::absolute(value, directory)));
         }
         Some(all)
     }
 
-    fn known_paths(&self, words: &[&Word]) -> Vec<PathBuf> {
-        words.iter().filter_map(|word| self.paths(word)).flatten().collect()
+    /// All that the words may name, as far as can be told. An option's value counts, and so does `path` in `HEAD:path`.
+    pub fn known_paths(&self, words: &[&Word]) -> Vec<PathBuf> {
+        let mut all = Vec::new();
+        for directory in &self.directories {
+            for word in words {
+                let Some(values) = word.values(directory) else { continue };
+                all.extend(values.iter().map(|value| directory.join(value)));
+                let value = word.text.split_once('=').or_else(|| word.text.split_once([':', '@']));
+                all.extend(value.map(|(_, value)| paths::absolute(value, directory)));
+            }
+        }
+        all
     }
 
-    /// Holds the files that a command names to the deny rules, the ask rules and the protected paths.
-    fn guard_files(&mut self, words: &[Word]) {
-        let (policy, name) = (self.policy, program::base_name(words));
-        if policy.restricts_reading() {
-            let mut named = self.known_paths(&program::file_operands(words));
-            named.retain(|path| path.symlink_metadata().is_ok());
-            named.iter().for_each(|path| policy.restrict_path("Read", path, self.verdict));
-            let searches_here = named.is_empty() && !matches!(name.as_str(), "cp" | "diff");
-            let folders = if searches_here { self.directories.clone() } else { named };
-            let guarded = match program::reads_deeply(words) {
-                Some(everything) => search(&folders, everything, |path| policy.conceals(path)),
-                None if program::shows_tracked_files(words) => {
-                    let is_named = |path: &Path| {
-                        searches_here || folders.iter().any(|folder| path.starts_with(paths::real(folder)))
-                    };
-                    let is_guarded = |path: &Path| policy.conceals(path) && is_named(path);
-                    self.directories.iter().find_map(|directory| search_tracked(directory, is_guarded))
-                }
-                None => None,
-            };
-            if let Some(path) = guarded {
-                let label = self.workspace.label(&path);
-                let reason = format!("This may read files that a rule guards ({label}). Name the files, or use Grep.");
-                let is_unattended = matches!(policy.mode, Mode::BypassPermissions | Mode::Auto);
-                self.verdict.raise(if is_unattended { Concern::Denied } else { Concern::Guarded }, reason);
-            }
-        }
-        let Some((operands, _)) = program::changed_operands(words) else { return };
-        let all = self.known_paths(&operands);
-        let sources = self.known_paths(&operands[..operands.len().saturating_sub(1)]);
-        let mut changed =
-            if name == "cp" { self.known_paths(&operands[operands.len().saturating_sub(1)..]) } else { all.clone() };
-        let mut removed = if name == "rm" { all.clone() } else { Vec::new() };
-        if matches!(name.as_str(), "cp" | "mv" | "ln" | "install") {
-            let folders = self
-                .known_paths(&operands[operands.len().saturating_sub(1)..])
-                .into_iter()
-                .filter(|path| path.is_dir());
-            for folder in folders {
-                changed.extend(sources.iter().filter_map(|source| source.file_name()).map(|name| folder.join(name)));
-            }
-            removed = sources;
-        }
-        changed.iter().for_each(|path| policy.guard_write("Edit", path, self.verdict));
-        if let Some(root) = removed.iter().filter(|_| name != "cp").find(|path| policy.holds_root(&paths::real(path))) {
-            self.verdict.raise(Concern::Guarded, format!("This would remove {}.", paths::lexical(root).display()));
-        }
-        let is_denied = |path: &Path| {
-            policy.deny.iter().any(|rule| rule.covers_path("Edit", path) || rule.covers_path("Read", path))
+    /// Where the command reads its operands from.
+    pub fn directories_of(&self, usage: &Usage) -> Vec<PathBuf> {
+        let folder = match &usage.action {
+            Action::Git(git) => git.folder.as_deref(),
+            _ => None,
         };
-        let has_paths = policy.deny.iter().any(|rule| rule.pattern.is_some()) && name != "cp";
-        if let Some(path) = has_paths.then(|| search(&removed, true, is_denied)).flatten() {
-            let reason = format!("This may change files that a deny rule guards ({}).", self.workspace.label(&path));
-            self.verdict.raise(Concern::Guarded, reason);
-        }
+        let moved =
+            |directory: &PathBuf| folder.map_or_else(|| directory.clone(), |to| paths::real(&directory.join(to)));
+        self.directories.iter().map(moved).collect()
     }
 
     fn redirects(&mut self, part: &Part) {
@@ -197,9 +207,13 @@ impl<'a> Check<'a> {
         let reads = part.reads.iter().filter(is_file).map(|word| (word, false));
         for (word, writes) in reads.chain(part.writes.iter().filter(is_file).map(|word| (word, true))) {
             // Bash makes a connection of these.
-            let paths = self.paths(word).filter(|_| !word.text.starts_with("/dev/"));
+            let is_device = word.text.starts_with("/dev/");
+            let paths = if is_device { None } else { Self::values(std::slice::from_ref(word), &self.directories) };
             self.is_unclear |= paths.is_none();
-            self.only_reads &= !writes;
+            if writes {
+                self.only_reads = false;
+                self.note_written(paths.as_deref().unwrap_or_default());
+            }
             for path in paths.into_iter().flatten() {
                 match writes {
                     true => self.policy.check_write("Edit", &path, self.verdict),
@@ -212,66 +226,94 @@ impl<'a> Check<'a> {
     fn approve(&mut self, part: &Part) {
         let (words, is_fed) = program::unwrapped(&part.words);
         let Some(name) = words.first() else { return };
-        let has_plain_environment = part.variables.iter().all(|variable| program::is_harmless_assignment(variable));
+        let has_plain_environment = has_plain_environment(part);
         self.is_unclear |= !name.is_plain() || name.text.contains(char::is_whitespace);
         if matches!(name.text.as_str(), "cd" | "pushd" | "popd") {
             self.is_unclear |= !has_plain_environment;
             return self.change_directory(part, words);
         }
-        let known = |operands: Vec<&Word>| operands.iter().map(|word| self.paths(word)).collect::<Option<Vec<_>>>();
-        let is_known = has_plain_environment && !is_fed && (name.text != "git" || !self.is_in_bare_repository());
-        let read = program::reader_operands(words).filter(|_| is_known).and_then(known).map(|paths| paths.concat());
-        let may_read = |path: &PathBuf| path == Path::new("/dev/null") || self.policy.may_read(path, self.workspace);
-        let is_here = self.directories.iter().all(may_read);
-        let is_free = match &read {
-            Some(paths) => is_here && paths.iter().all(may_read),
-            None => is_known && self.is_accepted_edit(words),
-        };
-        self.only_reads &= read.is_some();
-        // Past a variable that could change what runs, only a rule that spells the variable out applies.
-        let (written, texts) = if has_plain_environment {
-            let [_, written] = spellings(&part.words);
-            (written, [spellings(words), spellings(&part.words)].concat())
-        } else {
-            let written = format!("{} {}", part.variables.join(" "), spellings(&part.words)[1]);
-            (written.clone(), vec![written])
-        };
-        let has_rule = self.policy.allow.iter().any(|rule| {
-            let is_wide = || !program::needs_exact_rule(words) && texts.iter().any(|text| rule.covers_command(text));
-            rule.is_exactly(&written) || is_wide()
-        });
+        let usage = if has_plain_environment && !is_fed { self.understand(part, words) } else { None };
+        let kind = usage.map_or(Kind::Unknown, |usage| self.kind_of(&usage));
+        self.only_reads &= matches!(kind, Kind::ReadsInside | Kind::ReadsOutside);
+        let has_rule = self.has_rule(part);
         self.used_rule |= has_rule;
-        if !is_free && !has_rule {
-            let prefix =
-                program::approvable_prefix(words).filter(|_| has_plain_environment).map(|prefix| format!("{prefix} *"));
-            let shown = shorten(&written, 80);
-            let reason = match read {
-                Some(_) => format!("`{shown}` reads outside the project."),
-                None if self.policy.mode == Mode::Auto && !sandbox::available() => {
-                    format!(
-                        "No rule allows `{shown}`, and mode auto has no sandbox here: it needs bubblewrap on Linux."
-                    )
-                }
-                None => format!("No rule allows `{shown}`."),
-            };
-            self.verdict.needs(format!("Bash({})", prefix.unwrap_or_else(|| rule::escape(&written))), reason);
+        if has_rule {
+            return;
         }
+        let written = written(part);
+        let shown = shorten(&written, 80);
+        let reason = match kind {
+            Kind::ReadsInside | Kind::AcceptedEdit => return,
+            Kind::ReadsOutside => format!("`{shown}` reads outside the project."),
+            Kind::RunsFolderCode(reason) => reason,
+            Kind::Unknown if self.policy.mode == Mode::Auto && !sandbox::available() => {
+                format!("No rule allows `{shown}`, and mode auto has no sandbox here: it needs bubblewrap on Linux.")
+            }
+            Kind::Unknown => format!("No rule allows `{shown}`."),
+        };
+        let rule = match program::approvable_prefix(words) {
+            Some(prefix) if has_plain_environment => format!("{prefix} *"),
+            _ => rule::escape(&written),
+        };
+        self.verdict.needs(format!("Bash({rule})"), reason);
     }
 
-    /// A file command that the mode accepts. What it copies, moves or removes has nothing protected in it.
-    fn is_accepted_edit(&self, words: &[Word]) -> bool {
-        let changed = program::changed_operands(words).filter(|(_, is_plain)| *is_plain && self.policy.accepts_edits());
-        let paths =
-            changed.and_then(|(operands, _)| operands.iter().map(|word| self.paths(word)).collect::<Option<Vec<_>>>());
-        paths.is_some_and(|paths| {
-            let whole = match words[0].text.as_str() {
-                "rm" => paths.concat(),
-                "cp" | "mv" => paths[..paths.len().saturating_sub(1)].concat(),
-                _ => Vec::new(),
-            };
-            paths.concat().iter().all(|path| self.policy.is_inside(&paths::real(path)))
-                && search(&whole, true, |path| self.policy.protection(path).is_some()).is_none()
+    pub fn has_rule(&self, part: &Part) -> bool {
+        let (words, _) = program::unwrapped(&part.words);
+        let written = written(part);
+        let texts = match has_plain_environment(part) {
+            true => [spellings(words), spellings(&part.words)].concat(),
+            false => vec![written.clone()],
+        };
+        self.policy.allow.iter().any(|rule| {
+            let is_wide = || !program::needs_exact_rule(words) && texts.iter().any(|text| rule.covers_command(text));
+            rule.is_exactly(&written) || is_wide()
         })
+    }
+
+    /// What `words`, the command inside the wrappers of `part`, does: if the shell will run the program that Tine
+    /// knows, with the options that Tine has seen.
+    fn understand(&self, part: &Part, words: &[Word]) -> Option<Usage> {
+        if words[0].text != program::base_name(words) || words.iter().any(|word| word.is_dynamic) {
+            return None;
+        }
+        let usage = usage::understand(words)?;
+        let programs = &part.words[..=part.words.len() - words.len()];
+        for directory in &self.directories {
+            let is_foreign = programs.iter().any(|name| origin::is_from_project(&name.text, directory, self.workspace));
+            let is_picked = matches!(usage.action, Action::Version(pickers)
+                if origin::is_picked(pickers, directory));
+            // A glob that matches nothing is passed on as it is.
+            let expands = usage.texts.iter().any(|word| word.values(directory).is_none_or(|values| values.len() > 1));
+            if is_foreign || is_picked || expands {
+                return None;
+            }
+        }
+        Some(usage)
+    }
+
+    fn kind_of(&mut self, usage: &Usage) -> Kind {
+        let directories = self.directories_of(usage);
+        match usage.action {
+            Action::Change(change) if self.accepts_change(usage, change) => return Kind::AcceptedEdit,
+            Action::Change(_) => return Kind::Unknown,
+            Action::Git(_) => {
+                for directory in &directories {
+                    let settings = repository::settings(directory, self.policy);
+                    self.git_settings = settings.clone().max(self.git_settings.clone());
+                    self.seeks_repository |= !directory.join(".git").exists();
+                    if let Settings::Untrusted(reason) = settings {
+                        return Kind::RunsFolderCode(reason);
+                    }
+                }
+            }
+            _ => {}
+        }
+        let globs = usage.texts.iter().filter(|word| word.is_glob);
+        let files: Vec<Word> = usage.reads.iter().chain(&usage.names).chain(globs).cloned().collect();
+        let Some(files) = Self::values(&files, &directories) else { return Kind::Unknown };
+        let may_read = |path: &PathBuf| path == Path::new("/dev/null") || self.policy.may_read(path, self.workspace);
+        if directories.iter().chain(&files).all(may_read) { Kind::ReadsInside } else { Kind::ReadsOutside }
     }
 
     fn change_directory(&mut self, part: &Part, words: &[Word]) {
@@ -303,30 +345,24 @@ impl<'a> Check<'a> {
         next.truncate(MAX_DIRECTORIES);
         self.directories = next;
     }
-
-    /// A clone can hold a bare repository, whose own settings make even `git status` run a program.
-    fn is_in_bare_repository(&self) -> bool {
-        let real: Vec<PathBuf> = self.directories.iter().map(|directory| paths::real(directory)).collect();
-        let mut folders = real.iter().flat_map(|directory| directory.ancestors());
-        folders.any(|folder| folder.join("HEAD").is_file())
-    }
 }
 
-/// The first path under `folders` that is wanted, or the folder itself if it is too large to tell.
-fn search(folders: &[PathBuf], everything: bool, is_wanted: impl Fn(&Path) -> bool) -> Option<PathBuf> {
-    folders.iter().map(|folder| paths::real(folder)).find_map(|folder| {
-        let mut entries = WalkBuilder::new(&folder).standard_filters(!everything).build().flatten();
-        let found = entries.by_ref().take(MAX_SEARCHED).find(|entry| is_wanted(entry.path()));
-        found.map(ignore::DirEntry::into_path).or_else(|| entries.next().map(|_| folder))
-    })
+/// What one simple command turned out to be.
+enum Kind {
+    ReadsInside,
+    ReadsOutside,
+    AcceptedEdit,
+    /// It would only read, but for this.
+    RunsFolderCode(String),
+    Unknown,
 }
 
-/// The first wanted path that git tracks in the repository around `directory`, or its top if git will not say.
-fn search_tracked(directory: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<PathBuf> {
-    let top = tine_config::git::Repo::find(&paths::real(directory))?.worktree;
-    match git::list_files(&top, &["--cached"]) {
-        Ok(names) => names.iter().map(|name| top.join(name)).find(|path| is_wanted(path)),
-        Err(git::Error::Missing(_)) => None,
-        Err(git::Error::Failed { .. }) => Some(top),
-    }
+fn has_plain_environment(part: &Part) -> bool {
+    part.variables.iter().all(|variable| program::is_harmless_assignment(variable))
+}
+
+/// The command as a rule has to spell it: with its variables, if one of them could change what runs.
+fn written(part: &Part) -> String {
+    let [_, words] = spellings(&part.words);
+    if has_plain_environment(part) { words } else { format!("{} {words}", part.variables.join(" ")) }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignore::WalkBuilder;
-use tine_config::Home;
+use tine_config::{Home, secret_files};
 
 use super::Policy;
 
@@ -12,24 +12,8 @@ const MAX_FOLDERS: usize = 10_000;
 /// Below the top of a root. Each is a mount, which slows the start of every command.
 const MAX_NESTED: usize = 200;
 
-/// In the home folder.
-const LOGINS: [&str; 12] = [
-    ".aws",
-    ".azure",
-    ".cargo/credentials.toml",
-    ".config/gcloud",
-    ".config/gh",
-    ".docker/config.json",
-    ".git-credentials",
-    ".gnupg",
-    ".kube",
-    ".netrc",
-    ".pypirc",
-    ".ssh",
-];
-
 pub(super) fn logins(home: &Home) -> Vec<PathBuf> {
-    LOGINS.iter().map(|name| home.user_home.join(name)).chain([home.tokens_dir()]).collect()
+    secret_files::CREDENTIALS.iter().map(|name| home.user_home.join(name)).chain([home.tokens_dir()]).collect()
 }
 
 impl Policy {

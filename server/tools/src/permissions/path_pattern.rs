@@ -52,6 +52,12 @@ impl PathPattern {
         &self.start
     }
 
+    /// The same pattern for a copy of the folder `from`, if it starts in there.
+    pub fn moved(&self, from: &Path, to: &Path) -> Option<Self> {
+        let start = paths::lexical(&to.join(self.start.strip_prefix(from).ok()?));
+        Some(Self { start, compiled: OnceLock::new(), ..self.clone() })
+    }
+
     pub fn error(&self) -> Option<&String> {
         self.compiled().1.as_ref().err()
     }

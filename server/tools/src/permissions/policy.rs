@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
+use tine_config::git::Repo;
+use tine_config::secret_files::holds_secrets;
 use tine_config::{Config, Effect};
 use tine_protocol::Mode;
 
 use super::rule::{self, Rule};
 use super::verdict::{Concern, Decision, Verdict};
-use super::{command, guarded, path_pattern, protected};
+use super::{command, guarded, path_pattern, protected, spelling};
 use crate::arguments::Arguments;
 use crate::search::{Glob, Grep};
 use crate::shell::Bash;
@@ -38,6 +40,8 @@ pub struct Policy {
     /// Where the user's other programs and MCP servers keep theirs. They may not exist.
     pub(super) logins: Vec<PathBuf>,
     harmless: Vec<String>,
+    /// The project's git folder, and those of its settings that the user has trusted.
+    trusted_git: Option<(PathBuf, Vec<String>)>,
 }
 
 impl Policy {
@@ -54,6 +58,10 @@ impl Policy {
         policy.logins = guarded::logins(home);
         for rule in &config.rules {
             policy.add(rule.effect, &rule.text, &rule.base);
+        }
+        if let Some(repo) = &config.repo {
+            policy.trusted_git = Some((repo.common_dir.clone(), config.trusted_git_settings()));
+            policy.extend_to_worktree(repo);
         }
         grants.iter().fold(policy, |policy, grant| policy.with_rule(Effect::Allow, grant))
     }
@@ -75,6 +83,7 @@ impl Policy {
             credentials: Vec::new(),
             logins: Vec::new(),
             harmless: Vec::new(),
+            trusted_git: None,
         }
     }
 
@@ -109,11 +118,64 @@ impl Policy {
     }
 
     fn add(&mut self, effect: Effect, text: &str, base: &Path) {
-        match (Rule::parse(text, &paths::real(base), &self.folder, effect != Effect::Allow), effect) {
-            (Ok(rule), Effect::Deny) => self.deny.push(rule),
-            (Ok(rule), Effect::Ask) => self.ask.push(rule),
-            (Ok(rule), Effect::Allow) => self.allow.push(rule),
-            (Err(error), _) => tracing::warn!("{error}"),
+        let restricts = effect != Effect::Allow;
+        let meanings = if restricts { spelling::meanings(text, &self.folder) } else { Vec::new() };
+        let base = paths::real(base);
+        let list = match effect {
+            Effect::Deny => &mut self.deny,
+            Effect::Ask => &mut self.ask,
+            Effect::Allow => &mut self.allow,
+        };
+        for meaning in [text].into_iter().chain(meanings.iter().map(String::as_str)) {
+            match Rule::parse(meaning, &base, &self.folder, restricts) {
+                Ok(mut rule) => {
+                    text.trim().clone_into(&mut rule.text);
+                    list.push(rule);
+                }
+                Err(error) => tracing::warn!("{error}"),
+            }
+        }
+    }
+
+    /// A rule that guards a file of the main checkout by its full path also guards that file in a worktree.
+    fn extend_to_worktree(&mut self, repo: &Repo) {
+        let main = repo.main_worktree();
+        if main == repo.worktree {
+            return;
+        }
+        for rules in [&mut self.deny, &mut self.ask] {
+            for mut rule in rules.clone() {
+                let Some(pattern) = rule.pattern.take() else { continue };
+                if !pattern.start().starts_with(&repo.worktree) {
+                    rule.pattern = pattern.moved(main, &repo.worktree);
+                    rules.extend(rule.pattern.is_some().then_some(rule));
+                }
+            }
+        }
+    }
+
+    pub(super) fn trusts_git_setting(&self, repo: &Repo, setting: &String) -> bool {
+        self.trusted_git
+            .as_ref()
+            .is_some_and(|(folder, trusted)| *folder == repo.common_dir && trusted.contains(setting))
+    }
+
+    /// Whether reading this absolute path asks because it usually holds secrets. Links are not resolved.
+    pub fn keeps_secret(&self, path: &Path) -> bool {
+        if self.mode == Mode::BypassPermissions || !holds_secrets(path) {
+            return false;
+        }
+        // A rule names a secret if it covers that and not its ordinary neighbours, as `Read(src/**)` would.
+        let whole = path.ancestors().take_while(|folder| holds_secrets(folder)).last().unwrap_or(path);
+        let neighbour = whole.with_file_name("an ordinary file");
+        let covers = |rule: &Rule, path: &Path| rule.covers_path("Read", path) || rule.covers_path("Edit", path);
+        !self.allow.iter().any(|rule| covers(rule, path) && !covers(rule, &neighbour))
+    }
+
+    pub(super) fn guard_secret(&self, path: &Path, verdict: &mut Verdict) {
+        for form in self.forms(path).iter().filter(|form| self.keeps_secret(form)) {
+            let rule = format!("Read({})", path_pattern::literal(form, &self.folder));
+            verdict.needs_for_secret(rule, format!("{} may hold secrets.", paths::label(form, &self.folder)));
         }
     }
 
@@ -208,6 +270,9 @@ impl Policy {
 
     pub(super) fn check_read(&self, tool: &str, path: &Path, workspace: &Workspace, verdict: &mut Verdict) {
         self.restrict_path(tool, path, verdict);
+        if tool != "Glob" {
+            self.guard_secret(path, verdict);
+        }
         if !self.may_read(path, workspace) {
             let real = paths::real(path);
             for form in self.forms(path).iter().filter(|form| !self.is_inside(form)) {
@@ -232,7 +297,7 @@ impl Policy {
         let forms = self.forms(path);
         let label = paths::label(&forms[0], &self.folder);
         self.restrict_path(tool, path, verdict);
-        self.restrict(&label, verdict, |rule| rule.covers_all_of("Edit") && rule.text.starts_with("Edit"));
+        self.restrict(&label, verdict, |rule| rule.covers_all_of("Edit") && rule.tool.starts_with("Edit"));
         if self.denies_read(path) {
             self.restrict_path("Read", path, verdict);
         }

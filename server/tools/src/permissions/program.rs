@@ -1,61 +1,7 @@
-//! What is known about common programs: which only read, which only change files, and which run other programs.
-
-use std::sync::LazyLock;
-
-use regex::Regex;
+//! What can be told of a command whose options are not all understood: which programs it launches, and which files it
+//! may read or change. Deny and ask rules need this, and it never lets a command go ahead.
 
 use super::word::Word;
-
-/// Programs that only read, each with the short and the long options that make it do more, or read files that its
-/// arguments do not name.
-const READERS: [(&str, &str, &[&str]); 22] = [
-    ("cat", "", &[]),
-    ("cmp", "", &[]),
-    ("comm", "", &[]),
-    ("cut", "", &[]),
-    ("diff", "rX", &["recursive"]),
-    ("du", "LX", &["dereference", "files0-from"]),
-    ("egrep", "fRS", &["file", "dereference-recursive"]),
-    ("fgrep", "fRS", &["file", "dereference-recursive"]),
-    ("file", "CfmzZ", &["compile", "files-from", "uncompress"]),
-    ("grep", "fRS", &["file", "dereference-recursive"]),
-    ("head", "", &[]),
-    ("ls", "L", &["dereference"]),
-    ("nl", "", &[]),
-    ("readlink", "", &[]),
-    ("realpath", "", &[]),
-    ("rg", "fLz", &["file", "follow", "pre", "hostname-bin", "search-zip"]),
-    ("sort", "oT", &["output", "compress-program", "files0-from", "temporary-directory"]),
-    ("stat", "", &[]),
-    ("tac", "", &[]),
-    ("tail", "", &[]),
-    ("tree", "oRl", &["fromfile"]),
-    ("wc", "", &["files0-from"]),
-];
-
-/// These open no file, whatever their arguments.
-const PRINTERS: [&str; 13] =
-    ["basename", "dirname", "echo", "false", "id", "pwd", "seq", "sleep", "tr", "true", "uname", "which", "whoami"];
-
-const GIT_READERS: [&str; 17] = [
-    "blame",
-    "cat-file",
-    "check-ignore",
-    "describe",
-    "diff",
-    "diff-tree",
-    "for-each-ref",
-    "grep",
-    "log",
-    "ls-files",
-    "ls-tree",
-    "merge-base",
-    "rev-list",
-    "rev-parse",
-    "shortlog",
-    "show",
-    "status",
-];
 
 const FIND_ACTIONS: [&str; 5] = ["-exec", "-ok", "-delete", "-fprint", "-fls"];
 
@@ -157,125 +103,51 @@ pub(super) fn has_option(arguments: &[&str], short: &str, long: &[&str]) -> bool
     })
 }
 
-/// For a command that only reads: the words that may name files.
-pub(super) fn reader_operands(words: &[Word]) -> Option<Vec<&Word>> {
-    let (name, rest) = words.split_first().filter(|_| words.iter().all(|word| !word.is_dynamic))?;
-    let arguments = texts(rest);
-    let operands = || arguments.iter().filter(|argument| !argument.starts_with('-') || **argument == "-").count();
-    let only_reads = match (name.text.as_str(), &arguments[..]) {
-        (name, _) if PRINTERS.contains(&name) => return Some(Vec::new()),
-        ("command", ["-v", ..]) | ("date", []) => return Some(Vec::new()),
-        ("printf", [format, ..]) => {
-            return (!format.starts_with('-') && !format.contains("%n") && rest[0].is_plain()).then(Vec::new);
-        }
-        ("git", _) => git_only_reads(&arguments),
-        ("uniq", _) => operands() <= 1 && !arguments.contains(&"--") && rest.iter().all(Word::is_plain),
-        ("sed", ["-n", script, files @ ..]) => is_simple_sed(script) && !files.iter().any(|file| file.starts_with('-')),
-        ("find", _) => {
-            let leaves = |argument: &&str| matches!(*argument, "-L" | "-follow" | "-files0-from");
-            !needs_exact_rule(words) && !arguments.iter().any(leaves)
-        }
-        (name, _) => {
-            READERS.iter().any(|(reader, short, long)| *reader == name && !has_option(&arguments, short, long))
-        }
-    };
-    only_reads.then(|| file_operands(words))
-}
-
-/// The arguments, less the one that is a search pattern or a script.
-pub(super) fn file_operands(words: &[Word]) -> Vec<&Word> {
-    let name = base_name(words);
-    let rest = words.get(1..).filter(|_| !PRINTERS.contains(&name.as_str())).unwrap_or_default();
-    let has_pattern = matches!(name.as_str(), "grep" | "egrep" | "fgrep" | "rg" | "sed")
-        && !has_option(&texts(rest), "ef", &["regexp", "files", "expression"])
-        && !texts(rest).contains(&"--");
-    let takes_value = |word: &Word| matches!(word.text.as_str(), "-A" | "-B" | "-C" | "-m") && name != "sed";
-    let is_pattern = |at: &usize| !rest[*at].text.starts_with('-') && (*at == 0 || !takes_value(&rest[at - 1]));
-    let pattern = (0..rest.len()).find(is_pattern).filter(|at| has_pattern && rest[*at].is_plain());
-    rest.iter().enumerate().filter(|(at, _)| Some(*at) != pattern).map(|(_, word)| word).collect()
-}
-
-fn git_only_reads(arguments: &[&str]) -> bool {
-    let only = |rest: &[&str], allowed: &[&str]| rest.iter().all(|argument| allowed.contains(argument));
-    match arguments {
-        ["--no-pager", rest @ ..] => git_only_reads(rest),
-        ["branch", rest @ ..] => only(rest, &["-a", "-r", "-v", "-vv", "-av", "--all", "--list", "--show-current"]),
-        ["tag", rest @ ..] => only(rest, &["-l", "--list", "-n"]),
-        ["remote", rest @ ..] => only(rest, &["-v"]),
-        ["stash" | "worktree", "list"] | ["reflog"] | ["--version"] => true,
-        [action, rest @ ..] => {
-            let long = ["output", "ext-diff", "open-files-in-pager", "no-index", "filters", "help"];
-            let short = match *action {
-                "grep" => "Of",
-                "blame" | "ls-files" => "SX",
-                _ => "O",
-            };
-            GIT_READERS.contains(action) && !has_option(rest, short, &long)
-        }
-        [] => false,
-    }
-}
-
-/// Prints, deletes or substitutes. Other scripts can write files and run programs.
-fn is_simple_sed(script: &str) -> bool {
-    static SIMPLE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let substitute = |mark: &str| format!(r"s{mark}(?:(?:[^{mark}\\\n]|\\.)*{mark}){{2}}[gI0-9]*");
-        let address = r"(?:[0-9]+|\$|/[^/\\\[\n]*/)";
-        let forms = ["/", r"\|", "#"].map(substitute).join("|");
-        Regex::new(&format!("^(?:{address}(?:,{address})?)?(?:p|d|{forms})$")).ok()
-    });
-    SIMPLE.as_ref().is_some_and(|simple| simple.is_match(script))
-}
-
-/// For a command that changes the files it names: those words, and whether it surely does nothing else.
-pub(super) fn changed_operands(words: &[Word]) -> Option<(Vec<&Word>, bool)> {
-    let name = base_name(words);
-    let (options, mut operands): (Vec<&Word>, Vec<&Word>) =
-        words.iter().skip(1).partition(|word| word.text.starts_with('-'));
-    let options: Vec<&str> = options.iter().map(|option| option.text.as_str()).collect();
-    let harmless = match name.as_str() {
-        "mkdir" | "rmdir" | "touch" | "rm" | "mv" => "frRpvnid-",
-        "cp" => "frRpvnia-",
-        "sed" if has_option(&options, "i", &["in-place"]) => "iEr",
-        "tee" | "ln" | "chmod" | "chown" | "truncate" | "install" | "unlink" | "shred" => {
-            return Some((operands, false));
-        }
-        _ => return None,
-    };
-    let is_harmless = |option: &&str| option.chars().skip(1).all(|letter| harmless.contains(letter));
-    let mut is_plain = words[0].text == name && options.iter().all(is_harmless);
-    if name == "sed" {
-        // BSD's sed wants `-i ''`.
-        operands.retain(|operand| !operand.text.is_empty());
-        let script = (!operands.is_empty()).then(|| operands.remove(0));
-        is_plain &= script.is_some_and(|script| script.is_plain() && is_simple_sed(&script.text));
-    }
-    Some((operands, is_plain))
-}
-
-/// Whether it reads all that is under its folders: `Some(true)` if hidden and ignored files too.
-pub(super) fn reads_deeply(words: &[Word]) -> Option<bool> {
-    let arguments = texts(words.get(1..)?);
+/// For a program that changes the files that it names: those words.
+pub(super) fn changed_operands(words: &[Word]) -> Option<Vec<&Word>> {
+    let arguments = words.get(1..)?;
+    let separator = arguments.iter().position(|word| word.text == "--").unwrap_or(arguments.len());
+    let before = arguments[..separator].iter().filter(|word| !word.text.starts_with('-'));
+    let operands = before.chain(arguments.iter().skip(separator + 1));
     match base_name(words).as_str() {
-        "grep" | "egrep" | "fgrep" | "diff" | "cp" => {
-            let long = ["recursive", "dereference-recursive", "directories", "archive"];
-            (has_option(&arguments, "rRda", &long) || words[0].text == "diff").then_some(true)
+        "mkdir" | "rmdir" | "touch" | "rm" | "mv" | "cp" | "tee" | "ln" | "chmod" | "chown" | "truncate"
+        | "install" | "unlink" | "shred" => Some(operands.collect()),
+        // The first operand is the script, or BSD's empty suffix and then the script.
+        "sed" if has_option(&texts(arguments), "i", &["in-place"]) => {
+            Some(operands.filter(|word| !word.text.is_empty()).skip(1).collect())
         }
-        "rg" => Some(
-            has_option(&arguments, "u.gt", &["hidden", "glob", "iglob", "unrestricted", "type"])
-                || arguments.iter().any(|argument| argument.starts_with("--no-ignore")),
-        ),
-        "git" => arguments.contains(&"grep").then_some(true),
         _ => None,
     }
 }
 
-/// Whether it is a git command that prints the content of tracked files.
-pub(super) fn shows_tracked_files(words: &[Word]) -> bool {
+/// Whether it neither prints nor copies the content of the files that it names, whatever its options.
+pub(super) fn shows_no_content(words: &[Word]) -> bool {
+    let name = base_name(words);
+    let is_git = name == "git" && words.get(1).is_some_and(|command| matches!(command.text.as_str(), "rm" | "restore"));
+    is_git || matches!(name.as_str(), "chmod" | "chown" | "ls" | "mkdir" | "rm" | "stat" | "tee" | "test" | "touch")
+        // Each command that it launches is checked in its turn.
+        || LAUNCHERS.contains(&name.as_str())
+}
+
+/// Whether it may read all that is under the current folder, or under those that it names.
+pub(super) fn may_search(words: &[Word]) -> bool {
+    let arguments = texts(words.get(1..).unwrap_or_default());
+    match base_name(words).as_str() {
+        "grep" | "egrep" | "fgrep" | "diff" => {
+            has_option(&arguments, "rRd", &["recursive", "dereference-recursive", "directories"])
+        }
+        "rg" | "rgrep" | "ag" | "ack" => true,
+        "git" => arguments.contains(&"grep") || arguments.contains(&"--no-index"),
+        _ => false,
+    }
+}
+
+/// Whether it may be a git command that prints the content of tracked files.
+pub(super) fn may_show_tracked_files(words: &[Word]) -> bool {
     let arguments = texts(words.get(1..).unwrap_or_default());
     let has = |names: &[&str]| arguments.iter().any(|argument| names.contains(argument));
     let only_names = has(&["--stat", "--shortstat", "--numstat", "--name-only", "--name-status", "--no-patch", "-s"]);
-    let patches = has_option(&arguments, "puUcv", &["patch", "unified", "cc", "verbose", "word-diff", "dd"]);
+    let patches = has_option(&arguments, "puUcvL", &["patch", "unified", "cc", "verbose", "word-diff", "dd"]);
     base_name(words) == "git"
         && (has(&["diff", "show"]) && !only_names || has(&["diff", "show", "log", "diff-tree", "status"]) && patches)
 }

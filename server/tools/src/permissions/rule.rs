@@ -7,11 +7,13 @@ use serde_json::{Map, Value};
 use super::path_pattern::PathPattern;
 
 const EDITING_TOOLS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
+/// The start of a specifier that is one whole command, in quotes.
+const QUOTED: &str = "$'";
 
 #[derive(Clone, Debug)]
 pub(super) struct Rule {
     pub text: String,
-    tool: String,
+    pub tool: String,
     specifier: Option<String>,
     pub pattern: Option<PathPattern>,
     /// A deny or ask rule.
@@ -98,10 +100,14 @@ impl Rule {
 
     pub fn covers_command(&self, command: &str) -> bool {
         self.command_pattern().is_some_and(|pattern| prefix_rule(pattern, command))
+            || (self.restricts && self.is_exactly(command))
     }
 
     pub fn is_exactly(&self, command: &str) -> bool {
-        self.command_pattern().is_some_and(|pattern| pattern == escape(command))
+        self.command_pattern().is_some_and(|pattern| match pattern.starts_with(QUOTED) {
+            true => pattern == escape(command),
+            false => pattern == escape_stars(command),
+        })
     }
 }
 
@@ -116,9 +122,41 @@ pub(super) fn subject(tool: &str, input: &Map<String, Value>) -> Option<String> 
     }
 }
 
-/// The specifier that matches just `command`.
+/// The specifier that matches just `command`. It fits on one line and in a list of rules: a command with line ends,
+/// invisible characters or a stray parenthesis is quoted as bash would, `$'first\nsecond'`.
 pub(super) fn escape(command: &str) -> String {
+    let command = command.trim();
+    let is_unseen = |character: char| character != ' ' && (character.is_control() || character.is_whitespace());
+    let is_paired = has_paired_parentheses(command);
+    if is_paired && !command.contains(is_unseen) && !command.starts_with(QUOTED) {
+        return escape_stars(command);
+    }
+    let mut quoted = QUOTED.to_owned();
+    for character in command.chars() {
+        match character {
+            '\n' => quoted.push_str("\\n"),
+            '\t' => quoted.push_str("\\t"),
+            '\\' | '\'' | '*' => quoted.extend(['\\', character]),
+            _ if is_unseen(character) || (!is_paired && matches!(character, '(' | ')')) => {
+                quoted.push_str(&format!("\\u{:04x}", u32::from(character)));
+            }
+            _ => quoted.push(character),
+        }
+    }
+    quoted + "'"
+}
+
+fn escape_stars(command: &str) -> String {
     command.trim().replace('*', "\\*")
+}
+
+fn has_paired_parentheses(text: &str) -> bool {
+    let depth = text.chars().try_fold(0_usize, |depth, character| match character {
+        '(' => Some(depth + 1),
+        ')' => depth.checked_sub(1),
+        _ => Some(depth),
+    });
+    depth == Some(0)
 }
 
 /// A last ` *`, or `:*`, also matches no arguments at all.

@@ -31,6 +31,8 @@ pub(super) struct Part {
     /// It runs for certain, once, in the shell itself; so a `cd` here holds for all that follows.
     pub is_certain: bool,
     pub is_repeated: bool,
+    /// It surely reads the output of the command before it.
+    pub is_piped: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -77,6 +79,17 @@ fn is_blank(text: &str) -> bool {
     text.replace("\\\n", "").chars().all(|character| matches!(character, ' ' | '\t' | '\n'))
 }
 
+/// Whether it is a `[ … ]` whose words are parted by spaces alone, with nothing in them to expand.
+fn is_simple_test(text: &str) -> bool {
+    let is_simple = |word: &str| {
+        let inside = word.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(word);
+        inside.chars().all(|letter| letter.is_alphanumeric() || "._-/!=".contains(letter))
+    };
+    let inside =
+        [("[ ", " ]"), ("[[ ", " ]]")].iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
+    inside.is_some_and(|inside| inside.split(' ').all(is_simple))
+}
+
 impl<'a> Walk<'a> {
     fn text(&self, node: Node) -> &'a str {
         self.source.get(node.byte_range()).unwrap_or_default()
@@ -121,6 +134,12 @@ impl<'a> Walk<'a> {
                     }
                 }
             }
+            "test_command" if is_simple_test(self.text(node)) => {
+                let word =
+                    |text: &str| if text.starts_with(['[', ']']) { Word::literal(text) } else { Word::new(text) };
+                let words = self.text(node).split_whitespace().map(word).collect();
+                self.script.parts.push(Part { words, ..Part::default() });
+            }
             // A builtin that the grammar treats apart: rules still see its words.
             "declaration_command" | "unset_command" | "test_command" => {
                 self.script.is_unclear = true;
@@ -160,6 +179,7 @@ impl<'a> Walk<'a> {
 
     fn command(&mut self, node: Node, place: Place) {
         let mut part = Part { is_certain: place.is_certain, is_repeated: place.is_repeated, ..Part::default() };
+        part.is_piped = node.prev_sibling().is_some_and(|previous| previous.kind() == "|");
         for child in children(node) {
             self.check_gap(child);
             match child.kind() {
@@ -168,7 +188,7 @@ impl<'a> Walk<'a> {
                     children(child).into_iter().for_each(|child| self.expansions(child, place));
                 }
                 kind if kind.ends_with("_redirect") => self.redirect(child, &mut part, place),
-                _ => part.words.push(self.word(child, place)),
+                _ => part.words.extend(self.word(child, place).expand_braces()),
             }
         }
         self.script.parts.push(part);

@@ -19,6 +19,8 @@ pub enum Decision {
 pub(super) enum Concern {
     /// Nothing allows it yet.
     Unapproved,
+    /// It reads a file that may hold secrets, which only a rule that names the file allows.
+    Secret,
     /// No rule can allow it; only `bypassPermissions` does.
     Sensitive,
     /// Every mode asks.
@@ -30,6 +32,7 @@ pub(super) enum Concern {
 pub(super) struct Verdict {
     worst: Option<(Concern, String)>,
     rules: Vec<String>,
+    secret_rules: Vec<String>,
 }
 
 impl Verdict {
@@ -46,6 +49,13 @@ impl Verdict {
         }
     }
 
+    pub fn needs_for_secret(&mut self, rule: String, reason: String) {
+        self.raise(Concern::Secret, reason);
+        if !self.secret_rules.contains(&rule) {
+            self.secret_rules.push(rule);
+        }
+    }
+
     /// Replaces the rules found so far.
     pub fn needs_only(&mut self, rule: String, reason: String) {
         self.rules.clear();
@@ -54,18 +64,22 @@ impl Verdict {
 
     pub fn waive_approval(&mut self) {
         self.worst.take_if(|(concern, _)| *concern == Concern::Unapproved);
+        self.rules.clear();
     }
 
-    pub fn decide(self, mode: Mode) -> Decision {
+    pub fn decide(mut self, mode: Mode) -> Decision {
+        self.secret_rules.retain(|rule| !self.rules.contains(rule));
+        self.rules.append(&mut self.secret_rules);
         match (self.worst, mode) {
-            (None, _) | (Some((Concern::Unapproved | Concern::Sensitive, _)), Mode::BypassPermissions) => {
+            (None, _)
+            | (Some((Concern::Unapproved | Concern::Secret | Concern::Sensitive, _)), Mode::BypassPermissions) => {
                 Decision::Allow
             }
             (Some((Concern::Denied, reason)), _) => Decision::Deny(reason),
             (Some((_, reason)), Mode::DontAsk) => {
                 Decision::Deny(format!("{reason} Mode dontAsk refuses what would ask."))
             }
-            (Some((Concern::Unapproved, reason)), _) => Decision::Ask { reason, rules: self.rules },
+            (Some((Concern::Unapproved | Concern::Secret, reason)), _) => Decision::Ask { reason, rules: self.rules },
             (Some((_, reason)), _) => Decision::Ask { reason, rules: Vec::new() },
         }
     }

@@ -54,6 +54,26 @@ impl Word {
         word
     }
 
+    /// A word that the shell has already expanded.
+    pub fn literal(text: &str) -> Self {
+        Self { source: text.to_owned(), text: text.to_owned(), ..Self::default() }
+    }
+
+    /// The words that bash makes of `--include=*.{js,ts}`. Any other use of braces stays one dynamic word.
+    pub fn expand_braces(self) -> Vec<Self> {
+        let is_simple =
+            |text: &str| text.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-*=,".contains(letter));
+        let parts = self.source.strip_suffix('}').and_then(|rest| rest.split_once('{'));
+        match parts {
+            Some((start, list))
+                if start.starts_with("--") && list.contains(',') && is_simple(start) && is_simple(list) =>
+            {
+                list.split(',').map(|item| Self::new(&format!("{start}{item}"))).collect()
+            }
+            _ => vec![self],
+        }
+    }
+
     pub fn is_plain(&self) -> bool {
         !self.is_glob && !self.is_dynamic
     }

@@ -1,6 +1,7 @@
 //! The bubblewrap sandbox of mode `auto`: no network, and no writes outside the roots or to protected paths.
 
 mod placeholder;
+mod read_only;
 
 use std::fs::DirBuilder;
 use std::io;
@@ -11,6 +12,7 @@ use std::sync::LazyLock;
 
 pub(crate) use placeholder::Placeholder;
 pub use placeholder::tidy;
+pub(crate) use read_only::ReadOnly;
 use tokio::process::Command;
 
 use crate::{Workspace, paths};

@@ -12,6 +12,7 @@ use ignore::overrides::{Override, OverrideBuilder};
 use ignore::types::TypesBuilder;
 use tokio_util::sync::CancellationToken;
 
+use super::secrets::Secrets;
 use crate::arguments::Arguments;
 use crate::output::{MAX_OUTPUT_BYTES, shorten};
 use crate::{Output, Workspace};
@@ -85,11 +86,15 @@ impl Grep {
         let globs = &[self.globs(&root)?, self.globs(&workspace.folder)?];
         let unsaved = &workspace.unsaved();
         let found = &Mutex::new(Found::default());
+        let secrets = &Secrets::under(&root, workspace);
         let unreadable = super::visit(&walk, cancel, || {
             let mut searcher = self.searcher();
             move |entry| {
                 let path = entry.path();
-                if !entry.file_type().is_some_and(|kind| kind.is_file()) || !is_chosen(globs, path) {
+                if !entry.file_type().is_some_and(|kind| kind.is_file())
+                    || !is_chosen(globs, path)
+                    || secrets.withhold(path)
+                {
                     return Ok(());
                 }
                 let mut sink = Rows { grep: self, matcher, workspace, path, rows: Vec::new(), count: 0 };
@@ -108,7 +113,7 @@ impl Grep {
         if found.files.is_empty() {
             text += &left_out.note(workspace, true, |path| is_chosen(globs, path));
         }
-        Ok(Output::ok(text + &unreadable))
+        Ok(Output::ok(text + &secrets.note() + &unreadable))
     }
 
     /// One more than is shown tells whether there are more.

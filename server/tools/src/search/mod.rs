@@ -4,6 +4,7 @@ mod glob;
 mod grep;
 mod left_out;
 mod repository;
+mod secrets;
 mod walk;
 
 use std::io;

@@ -8,6 +8,9 @@ fn project() -> Project {
     let project = Project::new(&[
         (".env", "KEY=1\n"),
         (".git/config", ""),
+        (".git/HEAD", "ref: refs/heads/main\n"),
+        (".git/objects/info/packs", ""),
+        (".git/refs/heads/.keep", ""),
         (".claude/settings.json", "{}"),
         ("docs/a.md", "x\n"),
         ("src/main.rs", "fn main() {}\n"),

@@ -1,0 +1,112 @@
+//! Rules as people miswrite them. A deny or ask rule holds as it was plainly meant; any other slip gets a warning.
+
+use std::path::Path;
+
+use tine_config::{Config, Effect};
+
+use super::rule::validate_rule;
+use crate::paths;
+
+const PATH_TOOLS: [&str; 5] = ["Read", "Edit", "Write", "Grep", "Glob"];
+/// The other tools whose rules take a specifier.
+const OTHER_TOOLS: [&str; 9] =
+    ["Agent", "Bash", "MultiEdit", "NotebookEdit", "PowerShell", "Skill", "Task", "WebFetch", "WebSearch"];
+
+fn split(text: &str) -> (&str, Option<&str>) {
+    let parts = text.trim().strip_suffix(')').and_then(|rest| rest.split_once('('));
+    parts.map_or((text.trim(), None), |(tool, specifier)| (tool.trim(), Some(specifier.trim())))
+}
+
+fn known_tool(tool: &str) -> Option<&'static str> {
+    PATH_TOOLS.into_iter().chain(OTHER_TOOLS).find(|known| known.eq_ignore_ascii_case(tool))
+}
+
+fn unquoted(text: &str) -> &str {
+    let text = text.trim();
+    let quotes = [('\'', '\''), ('"', '"'), ('`', '`'), ('“', '”'), ('‘', '’')];
+    let inside = quotes.into_iter().find_map(|(open, close)| {
+        text.strip_prefix(open)?.strip_suffix(close).filter(|inside| !inside.contains(close))
+    });
+    inside.unwrap_or(text)
+}
+
+/// The paths in what may be a list of them.
+fn listed_paths(specifier: &str) -> Vec<&str> {
+    let specifier = unquoted(specifier);
+    let starts_path = |word: &str| unquoted(word).starts_with(['.', '*', '~', '/']);
+    if specifier.contains([',', '|']) && !specifier.contains('{') {
+        specifier.split([',', '|']).map(unquoted).filter(|path| !path.is_empty()).collect()
+    } else if specifier.split_whitespace().all(starts_path) {
+        specifier.split_whitespace().map(unquoted).collect()
+    } else {
+        vec![specifier]
+    }
+}
+
+/// A path as a rule spells it, given one that a shell would understand.
+fn respelled(path: &str, folder: &Path) -> String {
+    let variables = [("HOME", "~"), ("PWD", "."), ("CLAUDE_PROJECT_DIR", ".")];
+    for (name, start) in variables {
+        let rest = path.strip_prefix(&format!("${name}/")).or_else(|| path.strip_prefix(&format!("${{{name}}}/")));
+        if let Some(rest) = rest {
+            return format!("{start}/{rest}");
+        }
+    }
+    if path.starts_with('/') && !path.starts_with("//") {
+        let real = paths::real(Path::new(path));
+        let home = std::env::home_dir().map(|home| paths::real(&home));
+        let mut places = home.as_deref().into_iter().chain([folder]).filter(|place| place.parent().is_some());
+        if places.any(|place| real.starts_with(place)) {
+            return format!("/{path}");
+        }
+    }
+    path.to_owned()
+}
+
+/// The rules that `text` was plainly meant to be, if they differ from it.
+pub(super) fn meanings(text: &str, folder: &Path) -> Vec<String> {
+    let (written, specifier) = split(text);
+    let Some(tool) = known_tool(written) else { return Vec::new() };
+    let rule = |specifier: &str| format!("{tool}({specifier})");
+    let meant: Vec<String> = match specifier {
+        None => vec![tool.to_owned()],
+        Some("") => vec![rule("")],
+        Some(paths) if PATH_TOOLS.contains(&tool) => {
+            listed_paths(paths).into_iter().map(|path| rule(&respelled(path, folder))).collect()
+        }
+        Some(list) if list.split(',').map(unquoted).all(|item| item.ends_with('*') && item != "*") => {
+            list.split(',').map(unquoted).map(rule).collect()
+        }
+        Some(specifier) => vec![rule(unquoted(specifier))],
+    };
+    if meant == [text.trim()] { Vec::new() } else { meant }
+}
+
+/// Says why a rule in the settings will not do what its writer expects, if it will not.
+pub fn rule_warning(rule: &tine_config::Rule, config: &Config) -> Option<String> {
+    let text = &rule.text;
+    if let Err(fault) = validate_rule(text) {
+        return Some(fault);
+    }
+    let (tool, specifier) = split(text);
+    let meant = meanings(text, &config.folder);
+    if rule.effect == Effect::Allow {
+        // Tine itself offers rules for commands that have quotes, and for files with a comma in their names.
+        let may_be_exact =
+            tool == "Bash" || specifier.is_some_and(|path| path.starts_with("./") || path.starts_with("//"));
+        return (!meant.is_empty() && !may_be_exact).then(|| format!("Write `{text}` as `{}`.", meant.join("`, `")));
+    }
+    if known_tool(tool).is_none() && !tool.starts_with("mcp__") && !tool.contains(['*', ':']) {
+        return match specifier {
+            Some(specifier) if specifier.contains(':') && !specifier.ends_with(":*") => None,
+            Some(specifier) => Some(format!("`{text}` names no tool. Write `Read({specifier})`, or Edit or Bash.")),
+            None => tool.contains(['.', '/']).then(|| format!("`{text}` names no tool. Write `Read({text})`.")),
+        };
+    }
+    let path = specifier.filter(|path| PATH_TOOLS.contains(&tool) && meant.is_empty() && !path.starts_with("//"))?;
+    let below_base = path.strip_prefix('/')?;
+    let (first, _) = below_base.split_once('/')?;
+    let is_absolute = !first.contains('*') && Path::new("/").join(first).exists() && !rule.base.join(first).exists();
+    is_absolute
+        .then(|| format!("`{text}` starts at {}. For the absolute path, write `{tool}(/{path})`.", rule.base.display()))
+}
