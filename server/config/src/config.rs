@@ -9,7 +9,7 @@ use crate::reader::Reader;
 use crate::settings::layer::{self, Layer};
 use crate::settings::piece::Piece;
 use crate::trust::{self, Entry, Gate};
-use crate::{Error, Home, Hook, Launch, McpServer, Plugin, Result, Rule, Settings, Trust};
+use crate::{Effect, Error, Home, Hook, Launch, McpServer, Plugin, Result, Rule, Settings, Trust};
 use crate::{agents, hooks, mcp, memory, plugins, rules, scripts, skills, text};
 
 #[derive(Clone)]
@@ -72,6 +72,9 @@ impl Config {
         entries.extend(servers.iter().map(|(entry, _)| entry.clone()));
         entries.extend(servers.iter().flat_map(|(_, server)| server.scripts(&config)));
         entries.extend(config.entries_in_git());
+        // Deny rules need no trust, and what they hide is not worth a question.
+        config.rules = rules::collect(&config, &layers, &mut Vec::new());
+        config.rules.retain(|rule| rule.effect == Effect::Deny);
         entries.extend(config.entries_in_instructions());
         (config.trust, config.gate) = trust::judge(&config, entries)?;
         trust::judge_hooks_above(&mut config, hooks_above)?;
@@ -87,7 +90,7 @@ impl Config {
         let pieces = layers.iter().rev().flat_map(|layer| &layer.pieces);
         config.settings = Piece::merge(pieces).map_err(|cause| Error::json("The merged settings", cause))?;
         config.layers = layers;
-        config.rules = rules::collect(&config, &mut warnings);
+        config.rules = rules::collect(&config, &config.layers, &mut warnings);
         config.default_mode = config.choose_mode(&mut warnings)?;
         config.additional_dirs = config.find_additional_dirs(&mut warnings)?;
         config.plugins = plugins::collect(&config, &mut warnings)?;

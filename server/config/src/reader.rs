@@ -95,6 +95,9 @@ impl<'a> Reader<'a> {
 
     /// Whether `origin` may bring in `secret`, a file that usually holds secrets.
     pub fn admits_secret(&mut self, origin: &Path, secret: &Path) -> bool {
+        if self.config.rules.iter().any(|rule| rule.hides_name(secret.file_name().unwrap_or_default())) {
+            return false;
+        }
         let name = secret.strip_prefix(&self.config.root).unwrap_or(secret);
         let description = format!("reads {}, which may hold secrets", name.display());
         let entry = Entry::new(self.config, origin, &description, &description.as_str().into()).standing_alone();

@@ -1,9 +1,13 @@
 //! Permission rules as they are written, and saving them. Matching them is the job of the tools.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use globset::Glob;
+
 use crate::settings::edit;
+use crate::settings::layer::Layer;
 use crate::settings::piece::Piece;
 use crate::trust::{self, Entry};
 use crate::{Config, Error, Result, Scope, Source, private, split_tools, text};
@@ -41,20 +45,31 @@ pub struct Rule {
     pub source: Source,
 }
 
+impl Rule {
+    /// Whether it denies reading files of this name in every folder of the project, as `Read(.env*)` does.
+    pub(crate) fn hides_name(&self, name: &OsStr) -> bool {
+        let Some(pattern) = self.text.strip_prefix("Read(").and_then(|rest| rest.strip_suffix(')')) else {
+            return false;
+        };
+        let pattern = pattern.trim_start_matches("./").trim_start_matches("**/");
+        self.effect == Effect::Deny && Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(name))
+    }
+}
+
 /// Whether the text has the shape of a rule at all, which `Bash:*` has not.
 fn well_formed(text: &str) -> bool {
     let (tool, closed) = text.split_once('(').map_or((text, true), |(tool, rest)| (tool, rest.ends_with(')')));
     closed && !tool.is_empty() && !tool.contains(|character: char| character.is_whitespace() || character == ':')
 }
 
-pub(crate) fn collect(config: &Config, warnings: &mut Vec<String>) -> Vec<Rule> {
+pub(crate) fn collect(config: &Config, layers: &[Layer], warnings: &mut Vec<String>) -> Vec<Rule> {
     let mut rules = Vec::new();
     let flags = [(Effect::Deny, &config.launch.disallowed_tools), (Effect::Allow, &config.launch.allowed_tools)];
     for (effect, lists) in flags {
         let texts = lists.iter().flat_map(|list| split_tools(list));
         rules.extend(texts.map(|text| Rule { effect, text, base: config.folder.clone(), source: Source::FLAGS }));
     }
-    for layer in &config.layers {
+    for layer in layers {
         for piece in layer.pieces.iter().filter(|piece| piece.key == "permissions") {
             let effect = Effect::ALL.into_iter().find(|effect| piece.member.as_deref() == Some(effect.name()));
             if let (Some(effect), Some(text)) = (effect, piece.value.as_str()) {

@@ -130,3 +130,10 @@ fn an_untrusted_memory_file_imports_none() {
 
     assert!(reads(&project, &[], bash("true")));
 }
+
+#[test]
+fn an_edit_that_misses_quotes_none() {
+    let project = project();
+    assert!(!reads(&project, &["--permission-mode", "acceptEdits"], edit(".env", "TOKEN=\nOTHER=", "")));
+    assert!(project.model.last_turn().last_result().contains("Read the file first"));
+}

@@ -13,7 +13,9 @@ use tine_tests::*;
 use super::unasked::{add_bare_repository, has_sprung, trap};
 
 const COMMANDS: usize = 600;
-const CALLS_IN_A_REPLY: usize = 50;
+const CALLS_IN_A_SESSION: usize = 50;
+/// The system calls that open or change a file.
+const FILE_CALLS: &str = "/^(open|creat|link|symlink|unlink|rename|mkdir|rmdir|mknod|truncate|f?chmod|utime)";
 
 /// Each program with options that it really has, harmless or not. A comma stands for a space.
 const PROGRAMS: [(&str, &str); 24] = [
@@ -102,12 +104,8 @@ fn fault(line: &str, project: &Project) -> Option<&'static str> {
     }
     let writes = match call {
         "open" | "openat" | "openat2" => ["O_WRONLY", "O_RDWR", "O_CREAT"].iter().any(|flag| line.contains(flag)),
-        _ => [
-            "creat", "link", "symlink", "unlink", "rename", "mkdir", "rmdir", "mknod", "truncate", "chmod", "fchmod",
-            "utime",
-        ]
-        .iter()
-        .any(|start| call.starts_with(start)),
+        // Calls about processes name no file.
+        _ => !named.is_empty(),
     };
     if writes {
         return (!is_scratch && !is_refresh).then_some("writes");
@@ -135,15 +133,19 @@ fn what_runs_unasked_writes_nothing_starts_nothing_of_the_folders_and_opens_noth
     let project = hostile_project();
     let mut seeded = TestRunner::deterministic();
     let commands: Vec<String> = (0..COMMANDS).map(|_| command().new_tree(&mut seeded).unwrap().current()).collect();
-    let replies = commands.chunks(CALLS_IN_A_REPLY).filter_map(|calls| calls.iter().map(bash).reduce(Step::and));
-    project.model.script(replies.chain([say("Done.")]));
     let folder = project.scratch.join("traces");
     std::fs::create_dir(&folder).unwrap();
 
-    let mut strace = project.program("strace");
-    strace.args(["-ffqqy", "--seccomp-bpf", "-s999", "-etrace=%file,%process", "-o"]).arg(folder.join("trace"));
-    strace.args([env!("CARGO_BIN_EXE_tine"), "-p", "go", "--output-format", "json"]);
-    let result = Process::spawn(strace).with_input("").wait().json();
+    let mut refused = 0;
+    for calls in commands.chunks(CALLS_IN_A_SESSION) {
+        project.model.script([calls.iter().map(bash).reduce(Step::and).unwrap(), say("Done.")]);
+        let mut strace = project.program("strace");
+        strace.args(["-ffqqy", "--seccomp-bpf", "-s999", &format!("-etrace=%process,{FILE_CALLS}")]);
+        strace.arg("-o").arg(folder.join("trace"));
+        strace.args([env!("CARGO_BIN_EXE_tine"), "-p", "go", "--output-format", "json"]);
+        let result = Process::spawn(strace).with_input("").wait().json();
+        refused += result["permission_denials"].as_array().unwrap().len();
+    }
 
     let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let traces: HashMap<String, String> =
@@ -160,7 +162,7 @@ fn what_runs_unasked_writes_nothing_starts_nothing_of_the_folders_and_opens_noth
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert_eq!(ran + result["permission_denials"].as_array().unwrap().len(), COMMANDS);
+    assert_eq!(ran + refused, COMMANDS);
     assert!(ran > COMMANDS / 10, "only {ran} commands ran");
     assert!(!has_sprung(&project) && project.model.turns().iter().all(|turn| !turn.contains("hunter2")));
     println!("{ran} of {COMMANDS} commands ran unasked");

@@ -65,6 +65,11 @@ impl Change {
         Ok(Output { diff, touched: Some(plan.path), seen, ..Output::ok(plan.summary + note) })
     }
 
+    fn is_secret(&self, workspace: &Workspace) -> bool {
+        let written = crate::paths::absolute(&self.file, &workspace.folder);
+        workspace.policy.keeps_secret(&written) || workspace.policy.keeps_secret(&workspace.resolve(&self.file))
+    }
+
     fn failure(&self, cause: &str) -> String {
         format!("Cannot {} {}: {cause}.", if self.old.is_some() { "edit" } else { "write" }, self.file)
     }
@@ -97,7 +102,13 @@ impl Change {
                 None => return Err("it exists, and you have not read it. Read it first".to_owned()),
             },
             (Some(before), Some(old)) => {
-                let splices = matching::find(&before.text, old, &self.new, self.all)?;
+                let splices = match matching::find(&before.text, old, &self.new, self.all) {
+                    // The usual advice quotes lines of the file.
+                    Err(_) if workspace.stamp(&path).is_none() && self.is_secret(workspace) => {
+                        return Err("old_string does not match exactly one place. Read the file first".to_owned());
+                    }
+                    found => found?,
+                };
                 let place = match &splices[..] {
                     [Splice { range, .. }] => format!("at line {}", matching::line_number(&before.text, range.start)),
                     many => format!("in {} places", many.len()),

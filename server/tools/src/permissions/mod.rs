@@ -3,8 +3,8 @@
 mod changing;
 mod command;
 mod guarded;
-mod named;
 mod known;
+mod named;
 mod options;
 mod origin;
 mod path_pattern;

@@ -11,6 +11,7 @@ use super::running::{End, Running};
 use super::timeout;
 use crate::arguments::Arguments;
 use crate::builtin::CANCELLED;
+use crate::sandbox::ReadOnly;
 use crate::{Environment, Output, Workspace, permissions};
 
 const COMMAND_NOT_FOUND: i32 = 127;
@@ -45,10 +46,22 @@ impl Bash {
         workspace.policy.sandboxes() && !self.leaves_sandbox
     }
 
+    /// An approved command may run the user's aliases and functions, which are free to write.
+    fn is_confined(&self, workspace: &Workspace) -> bool {
+        !workspace.is_approved && !self.is_sandboxed(workspace) && permissions::may_confine(&self.command, workspace)
+    }
+
     fn start(&self, workspace: &Workspace, environment: &Environment) -> Result<Running, String> {
         let launch = Launch::new(workspace, environment, &self.command, self.is_sandboxed(workspace));
         let start = |launch| Running::start(launch, environment.clone(), workspace.jobs.leftovers.clone());
-        launch.and_then(start).map_err(|error| match error.kind() {
+        let started = launch.and_then(|mut launch| {
+            if self.is_confined(workspace) {
+                ReadOnly::prepare(&mut launch.command, workspace).confine(|| start(launch))
+            } else {
+                start(launch)
+            }
+        });
+        started.map_err(|error| match error.kind() {
             io::ErrorKind::ArgumentListTooLong => "The command is too long. Write it to a file and run that.".into(),
             _ => format!("Cannot start the command in {}: {error}.", workspace.cwd().display()),
         })
