@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use tine_model::{Block, Call, CallResult, Image, Message, Role, ToolSpec};
+use tine_model::{Block, Call, CallResult, Image, Message, Role, ToolSpec, deferred};
 use tine_protocol::ItemId;
 use tine_store::record::{Compaction, Note, Prompt, Record, Reply, ToolResult};
 use tine_store::{Entry, EntryId, State};
@@ -91,7 +91,10 @@ impl<'a> Context<'a> {
     pub fn messages(&self) -> Vec<Message<'a>> {
         let message = |(role, sent): &(Role, Vec<Sent<'a>>)| Message {
             role: *role,
-            blocks: sent.iter().map(Sent::block).collect(),
+            blocks: sent
+                .iter()
+                .map(|sent| deferred::encode_input(sent.block(), &self.state.standing.setup.tools))
+                .collect(),
         };
         self.messages.iter().map(message).collect()
     }

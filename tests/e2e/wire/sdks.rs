@@ -34,9 +34,11 @@ fn requests_of_a_session(api: Api) -> Vec<Value> {
 #[test]
 fn every_request_of_a_session_fits() {
     let requests: Vec<_> = Api::ALL.into_iter().flat_map(requests_of_a_session).collect();
+    let scratch = Project::with_files([("requests.json", json!(requests).to_string())]);
+    let input = std::fs::File::open(scratch.path("requests.json")).unwrap();
 
-    let validate = Command::new(repository().join("tests/sdks/validate"));
-    let verdicts = Process::spawn(validate).with_input(json!(requests).to_string()).wait().ok();
+    // On a busy machine the SDKs take longer to load than the harness waits.
+    let output = Command::new(repository().join("tests/sdks/validate")).stdin(input).output().unwrap();
 
-    assert_eq!(verdicts, "ok\n".repeat(requests.len()));
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "ok\n".repeat(requests.len()), "{output:?}");
 }

@@ -1,5 +1,6 @@
 //! Arguments reach a tool through `UseTool`, in whichever form the model can write them.
 
+use tine_tests::protocol::ItemKind;
 use tine_tests::*;
 
 use super::assert_has;
@@ -20,6 +21,8 @@ fn arguments_arrive_as_a_string_or_as_an_object() {
         let request = project.model.last_turn();
         assert_has(request.results()[0], "alpha");
         assert_has(request.results()[1], "beta");
+        assert_has(editor.items(ItemKind::Tool)[0].title.as_deref().unwrap(), "a.txt");
+        assert!(request.contains(r#""input":"{\"file_path\":\"a.txt\"}""#), "the call goes back as it came");
         project.model.assert_extends();
         // A decoder that obeys the schema can write nothing in an object that has no properties.
         assert!(!request.tools.iter().any(|tool| tool.definition.contains(r#"{"type":"object"}"#)));

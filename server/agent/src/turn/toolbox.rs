@@ -1,6 +1,5 @@
 //! The tools that need the session itself, and the one fixed tool through which rarely used ones are called.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
@@ -8,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 pub(super) use tine_model::deferred::USE_TOOL;
-use tine_model::deferred::passed_on;
+use tine_model::deferred::{passed_on, read_input};
 use tine_model::{Call, ToolSpec};
 use tine_protocol::{FileDiff, ItemId, ItemState, SessionId, Todo};
 use tine_store::record::{Note, Record};
@@ -30,8 +29,8 @@ pub struct ToolCall {
 
 impl ToolCall {
     pub(super) fn new(item: ItemId, call: &Call) -> Self {
-        let (name, input) = opened(call);
-        Self { item, id: call.id.clone(), name: name.to_owned(), input: input.into_owned(), allowed_edit: None }
+        let (name, input) = unwrapped(call);
+        Self { item, id: call.id.clone(), name: name.to_owned(), input: input.clone(), allowed_edit: None }
     }
 }
 
@@ -40,25 +39,6 @@ pub fn unwrapped(call: &Call) -> (&str, &Map<String, Value>) {
     match (call.input.get("name"), call.input.get("input")) {
         (Some(Value::String(name)), Some(Value::Object(input))) if call.name == USE_TOOL => (name, input),
         _ => (&call.name, &call.input),
-    }
-}
-
-fn opened(call: &Call) -> (&str, Cow<'_, Map<String, Value>>) {
-    if call.name == USE_TOOL
-        && let Some(Value::String(name)) = call.input.get("name")
-        && let Some(Ok(input)) = passed_on(&call.input).map(read_input)
-    {
-        return (name, input);
-    }
-    (&call.name, Cow::Borrowed(&call.input))
-}
-
-/// `UseTool` asks for JSON in a string, and takes an object too. The error is worded for the model.
-fn read_input(input: &Value) -> Result<Cow<'_, Map<String, Value>>, String> {
-    match input {
-        Value::Object(input) => Ok(Cow::Borrowed(input)),
-        Value::String(json) => tine_model::parse_arguments(json).map(Cow::Owned),
-        other => tine_model::parse_arguments(&other.to_string()).map(Cow::Owned),
     }
 }
 

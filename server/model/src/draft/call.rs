@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::Part;
-use crate::Call;
+use crate::{Call, deferred};
 
 const MAX_NAME_LENGTH: usize = 64;
 
@@ -27,7 +27,10 @@ pub fn finish(part: Part, cut: bool, ids: &mut HashSet<String>) -> Call {
         arguments(&part.text)
     };
     let (input, broken) = input.map_or_else(|why| (Map::new(), Some(why)), |input| (input, None));
-    Call { id, name: if name.is_empty() { "unnamed".into() } else { name }, input, broken, opaque: part.opaque }
+    let name = if name.is_empty() { "unnamed".into() } else { name };
+    let mut call = Call { id, name, input, broken, opaque: part.opaque };
+    deferred::decode_input(&mut call);
+    call
 }
 
 /// Leaves room for the log record and the request around them within what a JSON parser takes.
