@@ -210,13 +210,11 @@ impl Turn {
                 Stop::Length => {
                     self.session.notice("The answer reached the model's output limit. Continue for the rest.")?
                 }
-                Stop::Refusal => {
-                    return Err(Error::failed("The model refused to go on. Reword the prompt, or `/rewind`."));
-                }
                 Stop::End if reply.text().trim().is_empty() => {
                     self.session.notice("The model ended its turn without a word.")?
                 }
-                Stop::End | Stop::Interrupted => {}
+                // A refusal has already ended the turn, as an error of `request::send`.
+                Stop::End | Stop::Interrupted | Stop::Refusal => {}
             }
             if !(extend::on_stop(self).await? || work::on_stop(self).await?) {
                 return Ok(Ending::Answered);
