@@ -10,17 +10,21 @@ use tine_checkpoint::Plan;
 use tine_config::git::Repo;
 use tine_tools::git;
 
-/// What marks each operation as open, its name, and the command that aborts it. The first that fits counts.
-const OPERATIONS: [(&str, &str, &str); 9] = [
-    ("rebase-merge", "rebase", "git rebase --abort"),
-    ("rebase-apply/applying", "series of patches", "git am --abort"),
-    ("rebase-apply", "rebase", "git rebase --abort"),
-    ("MERGE_HEAD", "merge", "git merge --abort"),
-    ("CHERRY_PICK_HEAD", "cherry-pick", "git cherry-pick --abort"),
-    ("REVERT_HEAD", "revert", "git revert --abort"),
-    ("sequencer", "cherry-pick or revert", "git cherry-pick --quit"),
-    ("SQUASH_MSG", "squash merge", "git reset"),
-    ("BISECT_LOG", "bisection", "git bisect reset"),
+/// Git refuses to abort these over files that a restore has changed.
+const OR_RESET: &str = " If git refuses, `git reset` ends it and leaves the files as they are.";
+const DISCARDS: &str = " That also discards edits that are not committed.";
+
+/// What marks each operation as open, its name, the command that aborts it, and advice. The first that fits counts.
+const OPERATIONS: [(&str, &str, &str, &str); 9] = [
+    ("rebase-merge", "rebase", "git rebase --abort", DISCARDS),
+    ("rebase-apply/applying", "series of patches", "git am --abort", ""),
+    ("rebase-apply", "rebase", "git rebase --abort", DISCARDS),
+    ("MERGE_HEAD", "merge", "git merge --abort", OR_RESET),
+    ("CHERRY_PICK_HEAD", "cherry-pick", "git cherry-pick --abort", OR_RESET),
+    ("REVERT_HEAD", "revert", "git revert --abort", OR_RESET),
+    ("sequencer", "cherry-pick or revert", "git cherry-pick --quit", ""),
+    ("SQUASH_MSG", "squash merge", "git reset", ""),
+    ("BISECT_LOG", "bisection", "git bisect reset", ""),
 ];
 
 /// A note for each repository, of the folder or of a planned file, in which an operation is open.
@@ -32,16 +36,13 @@ pub fn open_operations(folder: &Path, plan: &Plan) -> Vec<String> {
     let repos =
         folders.iter().filter_map(|folder| Repo::find(folder)).filter(|repo| tops.insert(repo.worktree.clone()));
     let note = |repo: Repo| {
-        let (_, name, abort) = OPERATIONS.into_iter().find(|(mark, ..)| has(&repo, mark))?;
+        let (_, name, abort, advice) = OPERATIONS.into_iter().find(|(mark, ..)| has(&repo, mark))?;
         let place = if folder.starts_with(&repo.worktree) {
             String::new()
         } else {
             format!(" in {}", super::report::label(folder, &repo.worktree))
         };
-        Some(format!(
-            "A git {name} is still open{place}, and a commit now would go into it. `{abort}` ends it. If git refuses \
-             because files changed, run `git add -u` first; aborting then discards what is not committed."
-        ))
+        Some(format!("A git {name} is still open{place}. End it before you commit: `{abort}`.{advice}"))
     };
     repos.filter_map(note).collect()
 }
