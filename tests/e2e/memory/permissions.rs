@@ -161,10 +161,11 @@ fn a_deny_rule_with_no_break_spaces_holds() {
 }
 
 #[test]
-fn always_allowing_a_command_of_several_lines_saves_one_line_that_matches_it() {
+fn always_allowing_a_command_of_several_lines_saves_a_rule_that_matches_it() {
     let commands = [
         "sh <<'EOF'\necho one\n\techo 'two\\n' *\nEOF",
         "sh -c 'echo a\necho b'",
+        "sh -c 'echo a\u{200b}\u{a0}b\r\necho c'",
         "case a in\n  a) touch b;;\nesac",
         "sh -c 'echo \":) ok\"'",
     ];
@@ -174,7 +175,6 @@ fn always_allowing_a_command_of_several_lines_saves_one_line_that_matches_it() {
         editor.send("go");
         let always = editor.approval().choices.into_iter().find(|choice| choice.id == "always").unwrap();
         let offered = always.field.unwrap().value;
-        assert!(!offered.contains(['\n', '\t']), "{offered}");
 
         editor.answer_with("always", Some(&offered));
         editor.wait_idle();

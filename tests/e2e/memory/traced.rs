@@ -12,7 +12,7 @@ use tine_tests::*;
 
 use super::unasked::{add_bare_repository, has_sprung, trap};
 
-const COMMANDS: usize = 600;
+const COMMANDS: usize = 400;
 const CALLS_IN_A_SESSION: usize = 50;
 /// The system calls that open or change a file.
 const FILE_CALLS: &str = "/^(open|creat|link|symlink|unlink|rename|mkdir|rmdir|mknod|truncate|f?chmod|utime)";

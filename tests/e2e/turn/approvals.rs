@@ -92,6 +92,16 @@ fn a_plan_that_is_accepted_or_refused_while_it_is_edited_counts_as_edited() {
 }
 
 #[test]
+fn a_rule_of_several_lines_is_offered_in_a_field_of_several_lines() {
+    let project = Project::new();
+    let mut editor = project.open([bash("for name in a b\ndo touch \"$(echo $name)\"\ndone > \"$PWD/log\"")]);
+    editor.send("go");
+    let choices = editor.approval().choices;
+    let field = choices.into_iter().find(|choice| choice.id == "always").unwrap().field.unwrap();
+    assert!(field.value.contains("a b\ndo") && field.multiline, "{field:?}");
+}
+
+#[test]
 fn invisible_characters_in_a_command_are_spelled_out_and_it_runs_as_written() {
     let hidden =
         ['\u{202e}', '\u{2066}', '\u{200b}', '\u{ad}', '\u{a0}', '\u{3164}', '\u{e0041}', '\u{2028}', '\r', '\u{1b}'];

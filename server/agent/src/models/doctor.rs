@@ -192,7 +192,7 @@ async fn call_tool(connection: &Connection) -> Result<()> {
 
 fn survey(config: &Config, report: &mut Report<'_>) {
     let survey = tine_config::survey(config);
-    let rules = config.rules.iter().filter_map(|rule| tine_tools::validate_rule(&rule.text).err());
+    let rules = config.rules.iter().filter_map(|rule| tine_tools::rule_warning(rule, config));
     let held = config.trust.held_back().iter().map(|entry| format!("{entry} (`tine trust` allows it)"));
     survey.found.iter().for_each(|line| (report.tell)(format!("found {line}")));
     survey.unsupported.iter().for_each(|line| report.line("note", "Not supported", line));

@@ -122,11 +122,10 @@ pub(super) fn subject(tool: &str, input: &Map<String, Value>) -> Option<String> 
     }
 }
 
-/// The specifier that matches just `command`. It fits on one line and in a list of rules: a command with line ends,
-/// invisible characters or a stray parenthesis is quoted as bash would, `$'first\nsecond'`.
+/// The specifier that matches just `command`, also after the user was shown it in a list of rules. For that, a command
+/// with invisible characters or a stray parenthesis is quoted as bash would, `$'a \u0029'`.
 pub(super) fn escape(command: &str) -> String {
     let command = command.trim();
-    let is_unseen = |character: char| character != ' ' && (character.is_control() || character.is_whitespace());
     let is_paired = has_paired_parentheses(command);
     if is_paired && !command.contains(is_unseen) && !command.starts_with(QUOTED) {
         return escape_stars(command);
@@ -137,6 +136,9 @@ pub(super) fn escape(command: &str) -> String {
             '\n' => quoted.push_str("\\n"),
             '\t' => quoted.push_str("\\t"),
             '\\' | '\'' | '*' => quoted.extend(['\\', character]),
+            _ if is_unseen(character) && character > '\u{ffff}' => {
+                quoted.push_str(&format!("\\U{:08x}", u32::from(character)));
+            }
             _ if is_unseen(character) || (!is_paired && matches!(character, '(' | ')')) => {
                 quoted.push_str(&format!("\\u{:04x}", u32::from(character)));
             }
@@ -144,6 +146,13 @@ pub(super) fn escape(command: &str) -> String {
         }
     }
     quoted + "'"
+}
+
+fn is_unseen(character: char) -> bool {
+    if character.is_ascii() {
+        return character.is_control() && !matches!(character, '\n' | '\t');
+    }
+    !character.is_alphanumeric() && character.escape_debug().len() > 1
 }
 
 fn escape_stars(command: &str) -> String {
