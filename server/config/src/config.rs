@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use tine_protocol::Mode;
 
 use crate::git::Repo;
+use crate::inherited::Inherited;
 use crate::reader::Reader;
 use crate::settings::layer::{self, Layer};
 use crate::settings::piece::Piece;
@@ -37,6 +38,8 @@ pub struct Config {
     pub(crate) layers: Vec<Layer>,
     pub(crate) gate: Gate,
     pub(crate) unsupported: Vec<String>,
+    /// Some of the project's hooks wait for trust.
+    pub(crate) holds_back_hooks: bool,
     main_root: PathBuf,
 }
 
@@ -49,8 +52,15 @@ impl std::fmt::Debug for Config {
 
 impl Config {
     pub fn load(home: &Home, folder: &Path, launch: &Launch) -> Result<Self> {
-        let mut config = Self::empty(home, folder, launch)?;
-        let mut warnings = Vec::new();
+        let config = Self::empty(home, folder, launch)?;
+        let inherited = Inherited::read(&config)?;
+        config.read(inherited)
+    }
+
+    /// Fills an [empty](Self::empty) one from its files.
+    pub(crate) fn read(self, inherited: Inherited) -> Result<Self> {
+        let mut config = self;
+        let mut warnings = inherited.warnings;
         let mut layers = layer::read_all(&config, &mut warnings)?;
         let servers = mcp::in_project(&config, &mut warnings);
 
@@ -74,15 +84,21 @@ impl Config {
         entries.extend(config.entries_in_git());
         // Deny rules need no trust, and what they hide is not worth a question.
         config.rules = rules::collect(&config, &layers, &mut Vec::new());
+        config.rules.extend(inherited.rules.iter().cloned());
         config.rules.retain(|rule| rule.effect == Effect::Deny);
         entries.extend(config.entries_in_instructions());
         (config.trust, config.gate) = trust::judge(&config, entries)?;
         trust::judge_hooks_above(&mut config, hooks_above)?;
         if !config.trust.held_back().is_empty() {
+            let count_hooks = |layers: &[Layer]| {
+                layers.iter().flat_map(|layer| &layer.pieces).filter(|piece| piece.key == "hooks").count()
+            };
+            let written_hooks = count_hooks(&layers);
             for Layer { source, pieces, .. } in &mut layers {
                 pieces
                     .retain(|piece| needs_trust(&config, source, piece).is_none_or(|entry| config.gate.admits(&entry)));
             }
+            config.holds_back_hooks = count_hooks(&layers) < written_hooks;
         }
         let servers =
             servers.into_iter().filter(|(entry, _)| config.gate.admits(entry)).map(|(_, server)| server).collect();
@@ -91,6 +107,7 @@ impl Config {
         config.settings = Piece::merge(pieces).map_err(|cause| Error::json("The merged settings", cause))?;
         config.layers = layers;
         config.rules = rules::collect(&config, &config.layers, &mut warnings);
+        config.rules.extend(inherited.rules);
         config.default_mode = config.choose_mode(&mut warnings)?;
         config.additional_dirs = config.find_additional_dirs(&mut warnings)?;
         config.plugins = plugins::collect(&config, &mut warnings)?;
@@ -98,6 +115,9 @@ impl Config {
         config.mcp_servers = mcp::collect(&config, servers, &mut warnings, &mut unsupported)?;
         let found = hooks::collect(&config)?;
         config.hooks = found.hooks;
+        if !config.settings.disable_all_hooks {
+            config.hooks.extend(inherited.hooks);
+        }
         config.unsupported = [unsupported, found.unsupported].concat();
         config.warnings = warnings.iter().chain(&found.warnings).map(|warning| text::printable(warning)).collect();
         config.warnings.dedup();
@@ -124,7 +144,7 @@ impl Config {
         self.settings.env.get(name).map(|value| value.0.as_str()).or_else(|| self.home.env.get(name))
     }
 
-    fn empty(home: &Home, folder: &Path, launch: &Launch) -> Result<Self> {
+    pub(crate) fn empty(home: &Home, folder: &Path, launch: &Launch) -> Result<Self> {
         let folder = folder.canonicalize().map_err(Error::read(folder))?;
         let repo = Repo::find(&folder);
         // A dotfiles repository in the home folder does not make one project of all that is below it.
@@ -148,6 +168,7 @@ impl Config {
             layers: Vec::new(),
             gate: Gate::default(),
             unsupported: Vec::new(),
+            holds_back_hooks: false,
         })
     }
 

@@ -11,6 +11,7 @@ pub mod git;
 pub mod git_settings;
 mod home;
 mod hooks;
+mod inherited;
 mod launch;
 mod mcp;
 pub mod memory;

@@ -42,6 +42,9 @@ pub struct Rule {
     pub text: String,
     /// What a path pattern `/p` is relative to.
     pub base: PathBuf,
+    /// The folder whose settings hold it, if that is not the session's: the top of the repository, a repository
+    /// around it or a worktree's main checkout. A deny or ask rule also guards all that it would guard from there.
+    pub written_for: Option<PathBuf>,
     pub source: Source,
 }
 
@@ -67,14 +70,16 @@ pub(crate) fn collect(config: &Config, layers: &[Layer], warnings: &mut Vec<Stri
     let flags = [(Effect::Deny, &config.launch.disallowed_tools), (Effect::Allow, &config.launch.allowed_tools)];
     for (effect, lists) in flags {
         let texts = lists.iter().flat_map(|list| split_tools(list));
-        rules.extend(texts.map(|text| Rule { effect, text, base: config.folder.clone(), source: Source::FLAGS }));
+        let rule = |text| Rule { effect, text, base: config.folder.clone(), written_for: None, source: Source::FLAGS };
+        rules.extend(texts.map(rule));
     }
     for layer in layers {
         for piece in layer.pieces.iter().filter(|piece| piece.key == "permissions") {
             let effect = Effect::ALL.into_iter().find(|effect| piece.member.as_deref() == Some(effect.name()));
             if let (Some(effect), Some(text)) = (effect, piece.value.as_str()) {
                 let (base, source) = (layer.base.clone(), layer.source.clone());
-                rules.push(Rule { effect, text: text.trim().to_owned(), base, source });
+                let written_for = source.is_above(config).then(|| config.root.clone());
+                rules.push(Rule { effect, text: text.trim().to_owned(), base, written_for, source });
             }
         }
     }

@@ -45,7 +45,7 @@ pub fn holds_secrets(path: &Path) -> bool {
         // These two kinds are more often public: certificates, and a project's settings for npm.
         "pem" => return may_contain(path, "PRIVATE KEY"),
         "npmrc" => return may_contain(path, "_auth"),
-        _ if name.starts_with(".env") || extension == "env" => !is_example(name),
+        _ if name.starts_with(".env") || name.starts_with(".dev.vars") || extension == "env" => !is_example(name),
         "" => SSH_KEYS.iter().any(|key| name.starts_with(key)),
         _ => KEY_EXTENSIONS.contains(&extension),
     };
@@ -79,9 +79,9 @@ mod tests {
     #[test]
     fn secrets_are_told_from_their_harmless_relatives() {
         let secret = ".env a/.ENV .env.local .env.production .envrc prod.env id_rsa id_ed25519_work tls.key a.p12 \
-                      gone.pem /home/me/.ssh /home/me/.aws/config .config/gh/hosts.yml .netrc";
+                      .dev.vars .dev.vars.staging gone.pem /home/me/.ssh /home/me/.aws/config .config/gh/hosts.yml .netrc";
         let harmless = ".env.example .env.local.sample .env-template example.env id_rsa.pub env.rs .env/bin/activate \
-                        key.rs my.ssh/a .config/ghostty/config .cargo/config.toml";
+                        .dev.vars.example key.rs my.ssh/a .config/ghostty/config .cargo/config.toml";
         for name in secret.split_whitespace() {
             assert!(holds_secrets(Path::new(name)), "{name}");
         }

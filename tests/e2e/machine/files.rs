@@ -101,3 +101,32 @@ fn a_name_that_only_looks_right_leads_to_the_real_one() {
     assert_eq!(result_of(&project, call("Glob", json!({ "pattern": "* AM.txt" }))), real);
     assert_says(&result_of(&project, read("readme.md")), if project.has("readme.md") { "text" } else { "README.md" });
 }
+
+#[test]
+fn brackets_and_braces_may_be_part_of_a_name() {
+    let files = ["app/[id]/p.js", "app/[user-id]/p.js", "app/[[...slug]]/p.js", "{{name}}/p.js"];
+    let project = Project::with_files(files.map(|file| (file, "needle")));
+    for file in files {
+        assert_eq!(result_of(&project, call("Glob", json!({ "pattern": file }))), file);
+        let glob = file.replace("p.js", "*.js");
+        assert_eq!(result_of(&project, call("Grep", json!({ "pattern": "needle", "glob": glob }))), file);
+    }
+}
+
+#[test]
+fn an_edit_that_matched_only_by_look_says_so() {
+    let project = Project::with_files([("a.py", "print(“a”)\n")]).allow_all();
+    let result = result_of(&project, edit("a.py", r#"print("a")"#, r#"print("a", "b")"#));
+    assert_says(&result, "matched only by look");
+    assert_says(&result, project.read("a.py").trim_end());
+    assert_eq!(result_of(&project, edit("a.py", "print", "say")), "Edited a.py at line 1.");
+}
+
+#[test]
+fn grep_names_the_ignored_files_that_its_glob_matches() {
+    let files = [(".gitignore", "old.log"), ("old.log", "needle"), ("new.log", "needle")];
+    let project = Project::with_files(files).with_git();
+    let result = result_of(&project, call("Grep", json!({ "pattern": "needle", "glob": "*.log" })));
+    assert_says(&result, "new.log\n[Left out, as git ignores them: old.log.");
+    assert_eq!(result_of(&project, call("Grep", json!({ "pattern": "needle" }))), "new.log");
+}

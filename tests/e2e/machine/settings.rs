@@ -55,6 +55,33 @@ fn an_untrusted_guard_at_the_top_is_named_and_not_run() {
 }
 
 #[test]
+fn a_repository_inside_another_is_held_to_the_outer_guards() {
+    let project = guarded_repository();
+    project.write(".tine/settings.json", r#"{"permissions": {"deny": ["Read(apps/api/main.py)"]}}"#);
+    project.git(["init", "--quiet", "apps/api"]);
+    project.model.script([read("main.py")]);
+    assert_says(&project.tine_in("apps/api", ["-p", "go"]).stderr, "Run `tine trust` there");
+    assert_says(project.model.last_turn().last_result(), "denies");
+
+    project.tine(["trust", "--yes"]).ok();
+    touch_in_subfolder(&project).ok();
+
+    let top = project.folder.display();
+    assert_says(project.model.last_turn().last_result(), &format!("refused in {top} for {top}"));
+}
+
+#[test]
+fn a_rule_at_the_top_guards_the_same_files_from_a_subfolder() {
+    for (file, rule) in [("settings.json", "Read(app/priv/**)"), ("settings.local.json", "Read(/app/priv/n)")] {
+        let project = Project::with_files([("app/priv/n", "hunter2")]).with_git();
+        project.write(format!(".claude/{file}"), json!({ "permissions": { "deny": [rule] } }).to_string());
+        project.model.script([bash("cat priv/n")]);
+        project.tine_in("app", ["-p", "go"]);
+        assert_says(project.model.last_turn().last_result(), "denies");
+    }
+}
+
+#[test]
 fn a_hook_runs_in_the_shell_that_it_names() {
     let command = "words=(from bash); [[ -n $BASH ]] && echo \"${words[*]}\" >&2; exit 2";
     let project =

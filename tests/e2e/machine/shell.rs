@@ -61,6 +61,68 @@ fn a_zsh_function_runs_in_zsh() {
     assert_eq!(result_of(&project.allow_all(), bash("first")), "NOTES.TXT");
 }
 
+/// The user's own shell is the judge.
+#[test]
+fn a_function_means_what_it_means_in_the_users_shell() {
+    let shared = r#"OUT=~/scratch
+LIST=(one "two words")
+umask 027
+clean() { echo rm -rf "$OUT"/build "${LIST[1]}"; umask; }
+alias tidy='echo rm -rf "$OUT"/cache'
+uname() { echo my own; }
+system() { uname; }
+deep() { echo **/*.txt; }
+make_and_enter() { local names=(x y); mkdir -p $names[1] && cd $names[1]; }
+aim() { OUT=/elsewhere; export AIMED="it's so"; }
+fail() { false | true; }"#;
+    let own = [
+        "shopt -s extglob globstar\nset -o pipefail\nis_number() { [[ $1 == +([0-9]) ]] && echo notes.+([a-z]); }",
+        "setopt extendedglob pipefail\nis_number() { [[ $1 == [0-9]## ]] && print -l ^sub.x(.) }",
+    ];
+    let commands = [
+        "clean",
+        "tidy now",
+        "system",
+        "deep",
+        "is_number 42",
+        "aim; clean; printenv AIMED",
+        "fail; echo $?",
+        "(make_and_enter; pwd)",
+    ];
+    for ((shell, file), own) in SHELLS.into_iter().zip(own) {
+        let project = with_startup_file(shell, file, &format!("{shared}\n{own}")).allow_all();
+        for command in commands {
+            let terminal = project.program(shell).args(["-i", "-c", command]).output().unwrap().stdout;
+            let terminal = String::from_utf8(terminal).unwrap();
+            let (_, expected) = terminal.split_once("Welcome\n").unwrap();
+            assert_eq!(result_of(&project, bash(command)), expected.trim_end(), "{shell}: {command}");
+        }
+        assert!(!result_of(&project, bash("clean; uname")).contains("my own"), "{shell}");
+    }
+}
+
+#[test]
+fn the_users_options_never_widen_a_pattern_that_runs_unasked() {
+    let project = with_startup_file("/bin/bash", ".bashrc", "shopt -s dotglob\nmine() { :; }");
+    project.write(".env", "hunter2");
+    project.merge_settings(json!({ "permissions": { "allow": ["Bash(mine)"] } }));
+    let result = result_of(&project, bash("mine; cat *"));
+    assert!(result.starts_with("Nothing was run.") && !result.contains("hunter2"), "{result}");
+}
+
+#[test]
+fn keys_in_startup_files_are_masked_in_every_tool() {
+    let text = "sleep 0.2\nexport OPENAI_API_KEY=sk-made-up-4471\nDEEPSEEK_API_KEY=sk-made-up-5582";
+    for (shell, file) in SHELLS {
+        let project = with_startup_file(shell, file, text).allow_all();
+        project.write("keys.txt", "keys: sk-made-up-4471 sk-made-up-5582\n");
+        let grep = call("Grep", json!({ "pattern": "keys", "output_mode": "content" }));
+        for step in [read("keys.txt"), grep, edit("keys.txt", "keys:\nmissing", "")] {
+            assert_says(&result_of(&project, step), "keys: [key hidden by Tine] [key hidden by Tine]");
+        }
+    }
+}
+
 #[test]
 fn hooks_get_the_path_of_the_startup_files() {
     let hook = json!({ "hooks": { "PreToolUse": [{ "hooks": [{ "type": "command", "command": "guard" }] }] } });

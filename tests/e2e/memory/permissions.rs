@@ -198,7 +198,14 @@ fn a_miswritten_deny_rule_holds_or_is_told_its_spelling() {
         run("deny", rule);
         assert!(!project.model.last_turn().contains("hunter2"), "{rule}");
     }
+    project.write("priv/n", "hunter2");
+    for rule in ["Read(priv:*)", "Read(notes.txt priv/n)", "Read(file_path:priv/n)", "Read(priv\\n)", "Read(priv/**"] {
+        project.model.script([read("priv/n"), say("Done.")]);
+        project.tine(["-p", "go", "--settings", &json!({ "permissions": { "deny": [rule] } }).to_string()]);
+        assert!(project.model.last_turn().last_result().contains("denies"), "{rule}");
+    }
     let told = [
+        ("deny", "Read(gone priv/n)", "a rule for each"),
         ("deny", "Read(/etc/hosts)", "`Read(//etc/hosts)`"),
         ("deny", "ReadFile(notes.txt)", "`Read(notes.txt)`"),
         ("deny", "notes.txt", "`Read(notes.txt)`"),
@@ -227,4 +234,20 @@ fn a_worktree_has_the_rules_of_its_parent_though_git_ignores_them() {
     let turn = project.model.last_turn();
     assert!(!turn.contains("hunter2") && !project.has("made"));
     assert_eq!(turn.results().iter().filter(|result| result.contains("denies")).count(), 3);
+}
+
+#[test]
+fn a_worktree_obeys_its_parents_rules_as_they_are_now_in_both_folders() {
+    let project =
+        Project::with_files([(".gitignore", ".claude/\n"), ("priv/n", "hunter2"), ("open", "plain")]).with_git();
+    project.git(["worktree", "add", "--quiet", ".claude/trees/w"]);
+    let project = project.allow_all();
+    let rules = json!({ "permissions": { "deny": ["Read(priv/n)", "Read(.claude/**)"], "ask": ["Bash(uname)"] } });
+    project.write(".claude/settings.local.json", rules.to_string());
+
+    project.model.script([read("priv/n").and(read(project.path("priv/n"))).and(bash("uname")).and(read("open"))]);
+    let result = project.tine_in(".claude/trees/w", ["-p", "go", "--output-format", "json"]).json();
+
+    assert_eq!(result["permission_denials"].as_array().unwrap().len(), 3);
+    assert!(project.model.last_turn().last_result().contains("plain"));
 }

@@ -116,6 +116,9 @@ fn git_asks_only_if_it_would_print_one() {
 
     let printing = ["git log -p", "git show HEAD~:.env", "git diff HEAD~", "git show -U0 HEAD"];
     assert_eq!(denied(&project, &[], &printing), printing);
+    let searching = ["git grep TOKEN HEAD~", "git grep TOKEN HEAD HEAD~ -- '.e*'", "git grep --heading -O TOKEN HEAD~"];
+    let passing = ["git grep TOKEN HEAD", "git grep TOKEN HEAD~ -- a", "git grep TOKEN"];
+    assert_eq!(denied(&project, &["--allowedTools", "Bash(git *)"], &[searching, passing].concat()), searching);
 }
 
 #[test]
@@ -132,8 +135,55 @@ fn an_untrusted_memory_file_imports_none() {
 }
 
 #[test]
-fn an_edit_that_misses_quotes_none() {
+fn an_edit_tells_nothing_of_one_that_was_not_read() {
     let project = project();
-    assert!(!reads(&project, &["--permission-mode", "acceptEdits"], edit(".env", "TOKEN=\nOTHER=", "")));
-    assert!(project.model.last_turn().last_result().contains("Read the file first"));
+    for mode in ["default", "acceptEdits"] {
+        for guess in ["TOKEN=h", "TOKEN=x", "TOKEN=\nOTHER="] {
+            assert!(!reads(&project, &["--permission-mode", mode], edit(".env", guess, "")));
+            assert!(project.model.last_turn().last_result().contains("Read the file first"), "{mode}: {guess}");
+        }
+    }
+}
+
+#[test]
+fn a_command_that_does_not_spell_out_its_files_asks() {
+    let opening = [
+        r#"cat "$PWD/.env""#,
+        "cat .{env,gitignore}",
+        "for f in .e*; do cat $f; done",
+        r#"grep -rn TOKEN "$(pwd)""#,
+        "find . -type f | xargs grep TOKEN",
+        "ls -A | xargs -n1 cat",
+        "find . -type f -exec grep TOKEN {} +",
+        "find . ! -name '*.js' -exec cat {} +",
+    ];
+    let passing = [
+        r#"for f in src/*.js; do cat "$f"; done"#,
+        r#"grep "$USER" src/a.js"#,
+        "find src -type f | xargs grep TOKEN",
+        "find . -name '*.js' -exec grep TOKEN {} +",
+        "find . -type f | xargs wc -l",
+    ];
+    let mut settings = vec![
+        vec!["--allowedTools", "Bash"],
+        vec!["--disallowedTools", "Read(.env)", "--permission-mode", "bypassPermissions"],
+    ];
+    if cfg!(target_os = "linux") {
+        settings.push(vec!["--permission-mode", "auto"]);
+    }
+    for flags in settings {
+        let project = project();
+        assert_eq!(denied(&project, &flags, &[&opening[..], &passing[..]].concat()), opening, "{flags:?}");
+        assert!(!project.model.last_turn().contains("hunter2"));
+    }
+    let without_secrets = Project::with_files([("src/a.js", "")]);
+    assert!(denied(&without_secrets, &["--allowedTools", "Bash"], &opening[1..]).is_empty());
+}
+
+#[test]
+fn git_tells_only_harmless_settings_unasked() {
+    let project = Project::with_files([("a", "")]).with_git();
+    let harmless = ["git config user.email", "git config --get user.name", "git config --global branch.a.b.merge"];
+    let others = ["git config user.name Me", "git config --get http.extraHeader", "git config -l", "git config edit"];
+    assert_eq!(denied(&project, &[], &[&harmless[..], &others[..]].concat()), others);
 }

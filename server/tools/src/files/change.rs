@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use tine_protocol::FileDiff;
 
 use super::document::{Document, Splice};
-use super::{disk, matching};
+use super::{disk, lookalike, matching};
 use crate::arguments::Arguments;
 use crate::process::MASK;
 use crate::{Output, Seen, TYPING, Workspace};
@@ -47,6 +47,8 @@ impl Change {
     }
 
     pub async fn run(&self, workspace: &Workspace) -> Result<Output, String> {
+        // So that the keys in those files are masked in the diff and in an error.
+        workspace.environment.with_startup_files().await;
         let plan = self.plan(workspace).map_err(|cause| self.failure(&cause))?;
         if workspace.allowed_edit.as_ref().is_some_and(|allowed| !allowed.is_same_change(&plan.diff(workspace))) {
             return Ok(Output { overtaken: true, ..Output::error(TYPING) });
@@ -65,9 +67,10 @@ impl Change {
         Ok(Output { diff, touched: Some(plan.path), seen, ..Output::ok(plan.summary + note) })
     }
 
-    fn is_secret(&self, workspace: &Workspace) -> bool {
-        let written = crate::paths::absolute(&self.file, &workspace.folder);
-        workspace.policy.keeps_secret(&written) || workspace.policy.keeps_secret(&workspace.resolve(&self.file))
+    /// Whether reading the file would ask.
+    fn is_guarded(&self, workspace: &Workspace) -> bool {
+        let forms = [crate::paths::absolute(&self.file, &workspace.folder), workspace.resolve(&self.file)];
+        forms.iter().any(|path| workspace.policy.keeps_secret(path) || workspace.policy.conceals(path))
     }
 
     fn failure(&self, cause: &str) -> String {
@@ -82,11 +85,17 @@ impl Change {
         let (bytes, summary) = match (unsaved.as_ref().or(disk.as_ref()), self.old.as_deref()) {
             (None, None | Some("")) => (self.new.clone().into_bytes(), format!("Created {label}.")),
             (None, Some(_)) => {
-                let advice = super::lookalike::real_name(&path, workspace);
+                let advice = lookalike::real_name(&path, workspace);
                 return Err(format!(
                     "there is no such file. {}",
                     advice.as_deref().unwrap_or("Use Write to create it")
                 ));
+            }
+            // Whether a guess matches would tell the model what the file holds.
+            (Some(_), Some(old))
+                if !old.is_empty() && workspace.stamp(&path).is_none() && self.is_guarded(workspace) =>
+            {
+                return Err("it may hold secrets, and you have not read it. Read the file first".to_owned());
             }
             (Some(before), _) if before.is_binary() => return Err("it is not a text file. Use a command".to_owned()),
             (Some(before), _) if self.new.contains(MASK) && !before.text.contains(MASK) => {
@@ -102,13 +111,7 @@ impl Change {
                 None => return Err("it exists, and you have not read it. Read it first".to_owned()),
             },
             (Some(before), Some(old)) => {
-                let splices = match matching::find(&before.text, old, &self.new, self.all) {
-                    // The usual advice quotes lines of the file.
-                    Err(_) if workspace.stamp(&path).is_none() && self.is_secret(workspace) => {
-                        return Err("old_string does not match exactly one place. Read the file first".to_owned());
-                    }
-                    found => found?,
-                };
+                let splices = matching::find(&before.text, old, &self.new, self.all)?;
                 let place = match &splices[..] {
                     [Splice { range, .. }] => format!("at line {}", matching::line_number(&before.text, range.start)),
                     many => format!("in {} places", many.len()),
@@ -116,7 +119,8 @@ impl Change {
                 if splices.len().saturating_mul(self.new.len()) as u64 > disk::MAX_FILE_BYTES {
                     return Err(format!("it would grow by over {} MiB", disk::MAX_FILE_BYTES >> 20));
                 }
-                (before.spliced(&splices)?, format!("Edited {label} {place}."))
+                let note = splices.iter().find_map(|splice| lookalike::note(&before.text, splice, old));
+                (before.spliced(&splices)?, format!("Edited {label} {place}.{}", note.unwrap_or_default()))
             }
         };
         Ok(Plan { path, disk, unsaved, after: Document::new(bytes), summary })

@@ -9,9 +9,11 @@ use unicode_normalization::char::decompose_canonical;
 
 use super::document::Splice;
 use crate::Workspace;
+use crate::output::shorten;
 
 /// How many names of one folder are compared with a missing one.
 const MAX_NAMES: usize = 100_000;
+const MAX_QUOTED_BYTES: usize = 500;
 
 /// The form that `text` shares with all that looks like it.
 pub(crate) fn plain(text: &str) -> String {
@@ -88,6 +90,20 @@ pub(super) fn splice(text: &str, range: Range<usize>, old: &str, new: &str) -> S
         becomes.clear();
     }
     Splice { range, text: replacement }
+}
+
+/// What the model has to know if the text that `splice` replaces only looks like `old`.
+pub(super) fn note(text: &str, splice: &Splice, old: &str) -> Option<String> {
+    let found = &text[splice.range.clone()];
+    let old = old.replace("\r\n", "\n");
+    if found == old || plain(found) != plain(&old) {
+        return None;
+    }
+    Some(format!(
+        " old_string matched only by look: the file has other quotes, dashes, spaces or accents. It keeps them where \
+         nothing changed, and the new text is as you wrote it. Check that they fit together:\n{}",
+        shorten(&splice.text, MAX_QUOTED_BYTES)
+    ))
 }
 
 /// For a path that does not exist: a sentence that names the one which looks like it, if there is one.

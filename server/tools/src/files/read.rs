@@ -37,6 +37,7 @@ impl Read {
     }
 
     pub fn run(&self, workspace: &Workspace) -> Result<Output, String> {
+        workspace.environment.wait_for_keys();
         let path = workspace.resolve(&self.file);
         let output = self.read(workspace, &path).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => {

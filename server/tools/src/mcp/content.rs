@@ -1,6 +1,6 @@
 //! What a server returns, as bounded text and images for the model.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::Value;
 use tine_model::Image;
@@ -9,10 +9,14 @@ use crate::Output;
 use crate::process::Environment;
 
 const MAX_IMAGES: usize = 8;
+const ROUNDED: &str =
+    "[Below, each number of 19 digits or more that has an exponent may be rounded. Do not use it as exact.]";
 
 #[derive(Default)]
 pub struct Content {
     text: String,
+    /// `structuredContent`, which follows the text.
+    structure: String,
     images: Vec<Image>,
     is_error: bool,
 }
@@ -22,7 +26,8 @@ impl Content {
         let structure = result.structured_content.filter(|structure| !is_repeated(structure, &result.content));
         let mut content = Self::of_blocks(result.content);
         if let Some(structure) = structure {
-            content.say(&structure.to_string());
+            content.structure =
+                if may_be_rounded(&structure) { format!("{ROUNDED}\n{structure}") } else { structure.to_string() };
         }
         Self { is_error: result.is_error.unwrap_or(false), ..content }
     }
@@ -48,13 +53,14 @@ impl Content {
         content
     }
 
-    /// Hides provider keys, then cuts the text to `limit` bytes and says so.
+    /// Hides provider keys, then cuts to `limit` bytes and says so. Text and structure are each sure of half.
     pub fn output(mut self, environment: &Environment, limit: usize) -> Output {
-        self.text = environment.mask(&self.text).into_owned();
-        let total = self.text.len();
-        if total > limit {
-            self.text.truncate(self.text.floor_char_boundary(limit));
-            self.say(&format!("[Cut after {limit} of {total} bytes. Ask for less, or raise MAX_MCP_OUTPUT_TOKENS.]"));
+        let text = environment.mask(&self.text).into_owned();
+        let structure = environment.mask(&self.structure).into_owned();
+        let text_limit = limit - structure.len().min(limit / 2);
+        self.text = cut(&text, text_limit);
+        if !structure.is_empty() {
+            self.say(&cut(&structure, limit - text.len().min(text_limit)));
         }
         Output { images: self.images, is_error: self.is_error, ..Output::ok(self.text) }
     }
@@ -77,7 +83,7 @@ impl Content {
     }
 
     fn attach(&mut self, media_type: String, data: String) {
-        let Ok(bytes) = BASE64_STANDARD.decode(&data) else {
+        let Some(bytes) = decode(&data) else {
             return self.say(&format!("[Left out: {media_type} data that is not base64.]"));
         };
         if media_type.starts_with("text/") {
@@ -87,9 +93,39 @@ impl Content {
                 Ok(output) => self.images.extend(output.images),
                 Err(error) => self.say(&format!("[Left out: {media_type} data, as {error}.]")),
             }
+        } else if let Ok(text) = str::from_utf8(&bytes)
+            && !text.contains('\0')
+        {
+            self.say(text);
         } else {
             self.say(&format!("[Left out: {} bytes of {media_type}.]", bytes.len()));
         }
+    }
+}
+
+fn cut(text: &str, limit: usize) -> String {
+    let total = text.len();
+    if total <= limit {
+        return text.to_owned();
+    }
+    let kept = &text[..text.floor_char_boundary(limit)];
+    format!("{kept}\n[Cut after {limit} of {total} bytes. Ask for less, or raise MAX_MCP_OUTPUT_TOKENS.]")
+}
+
+/// Base64 as servers write it: in lines, as a `data:` URL, without padding, or in the alphabet for URLs.
+fn decode(data: &str) -> Option<Vec<u8>> {
+    let data = data.split_once(";base64,").map_or(data, |(_, data)| data);
+    let joined: String = data.split_ascii_whitespace().collect();
+    BASE64_STANDARD_NO_PAD.decode(joined.trim_end_matches('=').replace('-', "+").replace('_', "/")).ok()
+}
+
+/// A whole number that does not fit in 64 bits has become a float by the time it arrives here.
+fn may_be_rounded(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.is_f64() && number.as_f64().is_some_and(|float| float.abs() >= i64::MAX as f64),
+        Value::Array(items) => items.iter().any(may_be_rounded),
+        Value::Object(members) => members.values().any(may_be_rounded),
+        _ => false,
     }
 }
 
@@ -120,7 +156,7 @@ mod tests {
     fn the_model_gets_text_and_structure_but_neither_twice() {
         let said = |text: &str, structure: Value| {
             let result = json!({"structuredContent": structure, "content": [{"type": "text", "text": text}]});
-            Content::of_call(serde_json::from_value(result).unwrap()).text
+            output_of(result, 1000).text
         };
         assert_eq!(said("Found 1 row.", json!({"id": 7})), "Found 1 row.\n{\"id\":7}");
         assert_eq!(said("{ \"id\": 7 }", json!({"id": 7})), "{ \"id\": 7 }");
@@ -135,10 +171,47 @@ mod tests {
             {"type": "audio", "mimeType": "audio/wav", "data": "AAAA"},
             {"type": "resource", "resource": {"uri": "a:b", "mimeType": "text/plain", "blob": "aGk="}},
         ]});
-        let content = Content::of_call(serde_json::from_value(result).unwrap());
+        let content = output_of(result, 1000);
         assert_eq!(content.images.len(), 1);
         let text = "[Left out: image/png data that is not base64.]\n[Left out: 3 bytes of audio/wav.]\nhi\n{\"n\":1}";
         assert_eq!(content.text, text);
+    }
+
+    fn output_of(result: Value, limit: usize) -> Output {
+        Content::of_call(serde_json::from_value(result).unwrap()).output(&Environment::default(), limit)
+    }
+
+    #[test]
+    fn neither_text_nor_structure_crowds_out_the_other() {
+        let said = |text: &str, next: &str| {
+            output_of(json!({"structuredContent": {"next": next}, "content": [{"type": "text", "text": text}]}), 100)
+                .text
+        };
+        let long = "x".repeat(500);
+        assert!(said(&long, "CURSOR").ends_with("TOKENS.]\n{\"next\":\"CURSOR\"}"));
+        assert!(said("short", &long).starts_with("short\n{\"next\":\"xxx"));
+        assert_eq!(said(&long, &long).matches("[Cut after 50 of").count(), 2);
+    }
+
+    #[test]
+    fn a_rounded_number_is_pointed_out() {
+        let said = |number: &str| {
+            let structure: Value = serde_json::from_str(&format!("{{\"wei\": [{number}]}}")).unwrap();
+            output_of(json!({"structuredContent": structure, "content": []}), 1000).text
+        };
+        assert!(said("12345678901234567890123").starts_with(ROUNDED));
+        assert_eq!(said("18446744073709551615"), "{\"wei\":[18446744073709551615]}");
+    }
+
+    #[test]
+    fn base64_is_read_in_all_its_usual_forms() {
+        let in_lines = format!("{}\r\n{}\n", &PNG[..76], &PNG[76..]);
+        for data in [in_lines, format!("data:image/png;base64,{PNG}"), PNG.replace('+', "-").replace('=', "")] {
+            let output = output_of(json!({"content": [{"type": "image", "mimeType": "image/png", "data": data}]}), 100);
+            assert_eq!(output.images.len(), 1, "{data}");
+        }
+        let resource = json!({"uri": "a:b", "mimeType": "application/json", "blob": "WzFd"});
+        assert_eq!(output_of(json!({"content": [{"type": "resource", "resource": resource}]}), 100).text, "[1]");
     }
 
     #[test]

@@ -135,13 +135,14 @@ impl<'a> Check<'a> {
             let reason = "Tine cannot parse this command, so it cannot tell whether a deny or ask rule applies.";
             self.verdict.raise(Concern::Guarded, reason.to_owned());
         }
-        for part in script.parts.iter().filter(|_| nesting <= MAX_NESTING) {
+        for (at, part) in script.parts.iter().enumerate().filter(|_| nesting <= MAX_NESTING) {
             self.restrict(&disguises(&part.words));
             if self.guards_files {
                 for words in program::launched(&part.words) {
                     self.guard_reading(part, words);
                     self.guard_changes(words);
                 }
+                self.guard_unnamed(&script, at);
             }
             if let Some(inner) = program::launched(&part.words).find_map(program::inner_script) {
                 self.script(&inner, nesting + 1);

@@ -21,6 +21,8 @@ pub(super) enum Operands {
     DateFormats,
     /// Patterns, if it is told to list. Otherwise they would be names to create.
     ListPatterns,
+    /// One of [`GIT_CONFIG_KEYS`]. A second operand would set it.
+    ConfigKey,
     /// Files, or folders that it compares file by file.
     Compared,
     /// A pattern, then what to search.
@@ -162,6 +164,8 @@ pub(super) const GIT: &[(&str, Operands, &[&str])] = &[
     ("branch", ListPatterns, &["-arv --all --list --remotes --show-current --verbose", GIT_REFERENCES]),
     ("cat-file", Names, &["-epst"]),
     ("check-ignore", Names, &["-nqv --no-index --verbose"]),
+    ("config get", ConfigKey, &["--all --bool --global --local --show-origin --show-scope"]),
+    ("config", ConfigKey, &["--bool --get --get-all --global --local --show-origin --show-scope"]),
     ("count-objects", Nothing, &["-Hv"]),
     ("describe", Text, &["--abbrev=? --all --always --contains --exact-match --long --match= --tags"]),
     ("diff", Names, &[GIT_CHOICE, GIT_PATCH, GIT_SUMMARY, GIT_LOOKS]),
@@ -191,6 +195,12 @@ pub(super) const GIT: &[(&str, Operands, &[&str])] = &[
     ("tag", ListPatterns, &["-l -n=? --list", GIT_REFERENCES]),
     ("worktree list", Nothing, &["-v --porcelain"]),
 ];
+
+/// Settings that hold no secret, as an address, a header or a command may. `*` is the name of a branch or a remote.
+pub(super) const GIT_CONFIG_KEYS: &str = "branch.*.merge branch.*.rebase commit.gpgsign commit.template core.autocrlf \
+    core.bare core.eol core.excludesfile core.filemode core.hookspath core.ignorecase core.sparsecheckout core.symlinks \
+    fetch.prune gpg.format init.defaultbranch merge.conflictstyle merge.ff pull.ff pull.rebase push.autosetupremote \
+    push.default rebase.autosquash rebase.autostash remote.*.fetch tag.gpgsign user.email user.name";
 
 /// Options that choose commits and files.
 pub(super) const GIT_CHOICE: &str = "-# -Eimr -C=? -G= -M=? -n= -S= --after= --all --all-match --ancestry-path --author= \

@@ -17,6 +17,7 @@ mod rule;
 mod script;
 mod search;
 mod spelling;
+mod unnamed;
 mod usage;
 mod verdict;
 mod word;

@@ -17,6 +17,8 @@ pub(super) struct PathPattern {
     line: String,
     /// Deny and ask rules match more: in any letter case, and `dir/**` at any depth.
     restricts: bool,
+    /// A folder in which it matches nothing.
+    except: Option<PathBuf>,
     /// Built at first use, since most rules are never tried.
     compiled: OnceLock<(PathBuf, Result<Gitignore, String>)>,
 }
@@ -35,7 +37,7 @@ impl PathPattern {
             let name = plain.strip_suffix("/**").filter(|_| restricts).unwrap_or(plain).trim_end_matches('/');
             if !name.contains('/') && !matches!(name, "." | "..") {
                 let line = format!("**/{}", plain.strip_suffix("/**").unwrap_or(plain));
-                return Self { start: folder.to_owned(), line, restricts, compiled: OnceLock::new() };
+                return Self { start: folder.to_owned(), line, restricts, except: None, compiled: OnceLock::new() };
             }
             (folder.to_owned(), text)
         };
@@ -45,17 +47,21 @@ impl PathPattern {
         }
         let line = names.map(|name| format!("/{name}")).collect::<String>();
         let line = line.strip_suffix("/**").filter(|rest| rest.is_empty() || restricts).unwrap_or(&line).to_owned();
-        Self { start: paths::lexical(&start), line, restricts, compiled: OnceLock::new() }
+        Self { start: paths::lexical(&start), line, restricts, except: None, compiled: OnceLock::new() }
     }
 
     pub fn start(&self) -> &Path {
         &self.start
     }
 
-    /// The same pattern for a copy of the folder `from`, if it starts in there.
-    pub fn moved(&self, from: &Path, to: &Path) -> Option<Self> {
-        let start = paths::lexical(&to.join(self.start.strip_prefix(from).ok()?));
-        Some(Self { start, compiled: OnceLock::new(), ..self.clone() })
+    /// The same pattern for a main checkout and for its worktree, if it starts in either.
+    pub fn in_both(&self, main: &Path, worktree: &Path) -> Option<[Self; 2]> {
+        let below = self.start.strip_prefix(worktree).or_else(|_| self.start.strip_prefix(main)).ok()?;
+        let moved =
+            |top: &Path| Self { start: paths::lexical(&top.join(below)), compiled: OnceLock::new(), ..self.clone() };
+        // A worktree may lie in a guarded folder of the main checkout, such as `.claude`.
+        let except = worktree.starts_with(main).then(|| worktree.to_owned());
+        Some([Self { except, ..moved(main) }, moved(worktree)])
     }
 
     pub fn error(&self) -> Option<&String> {
@@ -74,6 +80,9 @@ impl PathPattern {
 
     /// `path` is absolute and has no `..`. An allow rule reaches through no link; one in the project may be a trap.
     pub fn matches(&self, path: &Path) -> bool {
+        if self.except.as_ref().is_some_and(|folder| path.starts_with(folder)) {
+            return false;
+        }
         let (real_start, matcher) = self.compiled();
         let starts = [Some(&self.start), self.restricts.then_some(real_start)];
         starts.into_iter().flatten().filter_map(|start| self.inside(start, path)).any(|rest| match matcher {

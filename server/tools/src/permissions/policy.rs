@@ -57,7 +57,12 @@ impl Policy {
         policy.credentials = credentials.iter().filter_map(|file| file.canonicalize().ok()).collect();
         policy.logins = guarded::logins(home);
         for rule in &config.rules {
-            policy.add(rule.effect, &rule.text, &rule.base);
+            policy.add(rule.effect, &rule.text, &rule.base, &policy.folder.clone());
+            if let Some(folder) = &rule.written_for
+                && rule.effect != Effect::Allow
+            {
+                policy.add(rule.effect, &rule.text, folder, folder);
+            }
         }
         if let Some(repo) = &config.repo {
             policy.trusted_git = Some((repo.common_dir.clone(), config.trusted_git_settings()));
@@ -89,7 +94,8 @@ impl Policy {
 
     /// With one more rule, whose `/path` starts at the project's folder.
     pub fn with_rule(mut self, effect: Effect, text: &str) -> Self {
-        self.add(effect, text, &self.folder.clone());
+        let folder = self.folder.clone();
+        self.add(effect, text, &folder, &folder);
         self
     }
 
@@ -117,9 +123,10 @@ impl Policy {
         self
     }
 
-    fn add(&mut self, effect: Effect, text: &str, base: &Path) {
+    /// A path `/p` starts at `base`, and `p` at `folder`.
+    fn add(&mut self, effect: Effect, text: &str, base: &Path, folder: &Path) {
         let restricts = effect != Effect::Allow;
-        let meanings = if restricts { spelling::meanings(text, &self.folder) } else { Vec::new() };
+        let meanings = if restricts { spelling::meanings(text, folder) } else { Vec::new() };
         let base = paths::real(base);
         let list = match effect {
             Effect::Deny => &mut self.deny,
@@ -127,7 +134,7 @@ impl Policy {
             Effect::Allow => &mut self.allow,
         };
         for meaning in [text].into_iter().chain(meanings.iter().map(String::as_str)) {
-            match Rule::parse(meaning, &base, &self.folder, restricts) {
+            match Rule::parse(meaning, &base, folder, restricts) {
                 Ok(mut rule) => {
                     text.trim().clone_into(&mut rule.text);
                     list.push(rule);
@@ -137,18 +144,17 @@ impl Policy {
         }
     }
 
-    /// A rule that guards a file of the main checkout by its full path also guards that file in a worktree.
+    /// In a worktree, a rule that guards a file there or in the main checkout guards it in both.
     fn extend_to_worktree(&mut self, repo: &Repo) {
         let main = repo.main_worktree();
         if main == repo.worktree {
             return;
         }
         for rules in [&mut self.deny, &mut self.ask] {
-            for mut rule in rules.clone() {
-                let Some(pattern) = rule.pattern.take() else { continue };
-                if !pattern.start().starts_with(&repo.worktree) {
-                    rule.pattern = pattern.moved(main, &repo.worktree);
-                    rules.extend(rule.pattern.is_some().then_some(rule));
+            for rule in std::mem::take(rules) {
+                match rule.pattern.as_ref().and_then(|pattern| pattern.in_both(main, &repo.worktree)) {
+                    Some(patterns) => rules.extend(patterns.map(|pattern| rule.with_pattern(pattern))),
+                    None => rules.push(rule),
                 }
             }
         }
@@ -362,6 +368,10 @@ impl Policy {
     pub(super) fn restricts_reading(&self) -> bool {
         self.deny.iter().chain(&self.ask).any(|rule| rule.pattern.is_some() && rule.names("Grep"))
             || (self.mode != Mode::BypassPermissions && self.credentials.iter().any(|file| self.is_inside(file)))
+    }
+
+    pub(super) fn lets_all_be_read(&self) -> bool {
+        self.mode == Mode::BypassPermissions && !self.restricts_reading()
     }
 
     pub(super) fn holds_root(&self, real: &Path) -> bool {

@@ -149,7 +149,9 @@ pub(super) fn may_show_tracked_files(words: &[Word]) -> bool {
     let only_names = has(&["--stat", "--shortstat", "--numstat", "--name-only", "--name-status", "--no-patch", "-s"]);
     let patches = has_option(&arguments, "puUcvL", &["patch", "unified", "cc", "verbose", "word-diff", "dd"]);
     base_name(words) == "git"
-        && (has(&["diff", "show"]) && !only_names || has(&["diff", "show", "log", "diff-tree", "status"]) && patches)
+        && (has(&["grep"])
+            || has(&["diff", "show"]) && !only_names
+            || has(&["diff", "show", "log", "diff-tree", "status"]) && patches)
 }
 
 /// The words of a command that a lasting approval can safely be widened from, such as `cargo test`.

@@ -17,7 +17,7 @@ use crate::paths;
 impl Check<'_> {
     /// `words` are those of `part`, or of a command that it launches.
     pub(super) fn guard_reading(&mut self, part: &Part, words: &[Word]) {
-        if self.policy.mode == Mode::BypassPermissions && !self.policy.restricts_reading() {
+        if self.policy.lets_all_be_read() {
             return;
         }
         let Some(usage) = usage::understand(words) else { return self.guard_unknown(part, words) };
@@ -53,15 +53,16 @@ impl Check<'_> {
             if program::may_search(words) {
                 let folders = [named.clone(), vec![directory.clone()]].concat();
                 self.guard_search(part, &Search::Everything, &folders, &directory);
-            } else if program::may_show_tracked_files(words)
+            }
+            if program::may_show_tracked_files(words)
                 && let Some(top) = repository::top(&directory)
             {
-                self.guard_listed(part, repository::tracked_files(&top), &top);
+                self.guard_listed(part, repository::files_ever_tracked(&top), &top);
             }
         }
     }
 
-    fn guard_named(&mut self, part: &Part, files: &[PathBuf]) {
+    pub(super) fn guard_named(&mut self, part: &Part, files: &[PathBuf]) {
         for path in files {
             self.policy.restrict_path("Read", path, self.verdict);
             if !self.is_named_by_rule(part, path) {
@@ -70,7 +71,7 @@ impl Check<'_> {
         }
     }
 
-    fn guard_search(&mut self, part: &Part, search: &Search, folders: &[PathBuf], directory: &Path) {
+    pub(super) fn guard_search(&mut self, part: &Part, search: &Search, folders: &[PathBuf], directory: &Path) {
         let policy = self.policy;
         for folder in folders.iter().filter(|folder| folder.is_dir()) {
             let mut found = Vec::new();
@@ -123,15 +124,14 @@ impl Check<'_> {
         let may_ask_git = !matches!(repository::settings(directory, self.policy), Settings::Untrusted(_));
         let printed = if may_ask_git { git.printed_files(directory, &top) } else { None };
         // An earlier part of the command may change what git prints, and a rule has to hold then too.
-        let is_sure = printed.is_some() && (self.only_reads || !self.policy.restricts_reading());
-        if !is_sure {
+        if !self.only_reads && self.policy.restricts_reading() {
             self.guard_listed(part, repository::tracked_files(&top), &top);
         }
-        self.guard_listed(part, Some(printed.unwrap_or_default()), &top);
+        self.guard_listed(part, printed.or_else(|| repository::files_ever_tracked(&top)), &top);
     }
 
     /// For files in `folder` that the command reads without naming them. `None` stands for any file there.
-    fn guard_listed(&mut self, part: &Part, files: Option<Vec<PathBuf>>, folder: &Path) {
+    pub(super) fn guard_listed(&mut self, part: &Part, files: Option<Vec<PathBuf>>, folder: &Path) {
         let policy = self.policy;
         let (guarded, secret) = match &files {
             Some(files) => (
@@ -149,7 +149,7 @@ impl Check<'_> {
             && !self.is_named_by_rule(part, path)
         {
             let label = self.workspace.label(path);
-            let reason = format!("This would read {label}, which may hold secrets. Grep passes over such files.");
+            let reason = format!("This may read {label}, which may hold secrets. Grep passes over such files.");
             self.verdict.needs_for_secret(exact_rule(part), reason);
         }
     }
@@ -171,7 +171,7 @@ fn exact_rule(part: &Part) -> String {
 }
 
 /// What the words name in any of the directories, as far as it exists and can be told.
-fn existing(words: &[Word], directories: &[PathBuf]) -> Vec<PathBuf> {
+pub(super) fn existing(words: &[Word], directories: &[PathBuf]) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for directory in directories {
         let values = words.iter().filter_map(|word| word.values(directory)).flatten();

@@ -90,10 +90,11 @@ impl Git {
     pub fn prints_files(&self) -> bool {
         let has = |list| self.arguments.options.iter().any(|option| is_listed(&option.name, list));
         let operands = &self.arguments.operands;
-        let names_each = !operands.is_empty() && operands.iter().all(|word| word.text.contains(':'));
+        let names_each =
+            !operands.is_empty() && operands.iter().all(|word| word.text.contains(':') && !word.is_dynamic);
         match self.command {
             "grep" => true,
-            "cat-file" => operands.iter().any(|word| is_object_id(&word.text)),
+            "cat-file" => operands.iter().any(|word| word.is_dynamic || is_object_id(&word.text)),
             "show" if names_each => false,
             "diff" | "show" => has(known::GIT_PATCH) || !has(known::GIT_SUMMARY),
             "log" | "diff-tree" => has(known::GIT_PATCH),
@@ -104,7 +105,7 @@ impl Git {
     /// The files whose lines it would print, as git itself lists them. `None` if git will not say.
     pub fn printed_files(&self, directory: &Path, top: &Path) -> Option<Vec<PathBuf>> {
         let start: &[&str] = match self.command {
-            "grep" => &["ls-files", "--full-name"],
+            "grep" => return self.searched_files(directory, top),
             // Unlike a list of names, this leaves out a file that was only touched.
             "diff" => &["diff", "--numstat"],
             "log" => &["log", "--format=", "--name-status", MAX_COMMITS],
@@ -113,7 +114,7 @@ impl Git {
             _ => return None,
         };
         let mut arguments: Vec<String> = start.iter().chain(&["-z"]).map(|text| (*text).to_owned()).collect();
-        let chooses = |name: &str| self.command != "grep" && (name == "--cc" || is_listed(name, known::GIT_CHOICE));
+        let chooses = |name: &str| name == "--cc" || is_listed(name, known::GIT_CHOICE);
         for option in self.arguments.options.iter().filter(|option| chooses(&option.name)) {
             arguments.push(match (option.name.as_str(), &option.value) {
                 ("-#", Some(count)) => format!("-{count}"),
@@ -127,21 +128,67 @@ impl Git {
             if self.arguments.separator == Some(at) {
                 arguments.push("--".to_owned());
             }
-            let is_path =
-                self.arguments.separator.is_some_and(|first| at >= first) || directory.join(&word.text).exists();
-            if word.is_dynamic || (self.command == "grep" && !is_path) {
+            let is_path = self.is_path(at, directory);
+            if word.is_dynamic {
                 return None;
             }
             // An id may be that of a file's content, which has no name to check. Then this fails.
             let suffix = if !is_path && is_object_id(&word.text) { "^{commit}" } else { "" };
             arguments.push(format!("{}{suffix}", word.text));
         }
-        let arguments: Vec<&dyn AsRef<OsStr>> = arguments.iter().map(|text| text as &dyn AsRef<OsStr>).collect();
-        let list = git::run(directory, &arguments).ok()?;
-        // Counts of lines come before a tab. The letters of a status are taken for names, which does no harm.
-        let names = list.split(|byte| *byte == 0).filter_map(|entry| entry.splitn(3, |byte| *byte == b'\t').last());
-        Some(names.map(|name| top.join(OsStr::from_bytes(name.trim_ascii_start()))).collect())
+        listed_by(&arguments, directory, top)
     }
+
+    /// For `git grep`: the files of the index and of each revision that it names.
+    fn searched_files(&self, directory: &Path, top: &Path) -> Option<Vec<PathBuf>> {
+        let mut sources = Vec::new();
+        let mut paths = Vec::new();
+        for (at, word) in self.arguments.operands.iter().enumerate() {
+            if word.is_dynamic {
+                return None;
+            } else if self.is_path(at, directory) {
+                paths.push(word.text.clone());
+            } else {
+                sources.push(format!("--with-tree={}^{{commit}}", word.text));
+            }
+        }
+        if sources.is_empty() {
+            sources.push("--cached".to_owned());
+        }
+        let mut files = Vec::new();
+        for source in &sources {
+            let start = ["ls-files", "--full-name", "-z", source, "--"].map(str::to_owned);
+            files.extend(listed_by(&[&start, &paths[..]].concat(), directory, top)?);
+        }
+        Some(files)
+    }
+
+    /// Whether this operand is a path, and not a revision.
+    fn is_path(&self, at: usize, directory: &Path) -> bool {
+        match self.arguments.separator {
+            Some(first) => at >= first,
+            None => directory.join(&self.arguments.operands[at].text).exists(),
+        }
+    }
+}
+
+/// The files that a git command with `-z` lists.
+fn listed_by(arguments: &[String], directory: &Path, top: &Path) -> Option<Vec<PathBuf>> {
+    let arguments: Vec<&dyn AsRef<OsStr>> = arguments.iter().map(|text| text as &dyn AsRef<OsStr>).collect();
+    let list = git::run(directory, &arguments).ok()?;
+    // Counts of lines come before a tab. The letters of a status are taken for names, which does no harm.
+    let names = list.split(|byte| *byte == 0).filter_map(|entry| entry.splitn(3, |byte| *byte == b'\t').last());
+    Some(names.map(|name| top.join(OsStr::from_bytes(name.trim_ascii_start()))).collect())
+}
+
+/// The files of the index and of recent history, for a command whose revisions cannot be told.
+pub(super) fn files_ever_tracked(top: &Path) -> Option<Vec<PathBuf>> {
+    let log = ["log", "--all", "--format=", "--name-only", "--no-renames", "-z", MAX_COMMITS].map(str::to_owned);
+    let mut files = tracked_files(top)?;
+    files.extend(listed_by(&log, top, top).unwrap_or_default());
+    files.sort();
+    files.dedup();
+    Some(files)
 }
 
 fn is_object_id(text: &str) -> bool {

@@ -59,6 +59,10 @@ impl Rule {
         Ok(Self { text: text.into(), tool: tool.into(), specifier, pattern, restricts })
     }
 
+    pub fn with_pattern(&self, pattern: PathPattern) -> Self {
+        Self { pattern: Some(pattern), ..self.clone() }
+    }
+
     pub fn names(&self, tool: &str) -> bool {
         let is_server = self.tool.strip_prefix("mcp__").is_some_and(|server| !server.contains("__"));
         let names_server = self.tool.split_once('*').is_some_and(|(start, _)| start.matches("__").count() >= 2);

@@ -19,6 +19,8 @@ pub(super) struct Script {
     pub is_unclear: bool,
     /// Some of its parts may be missing.
     pub is_broken: bool,
+    /// Each variable that a `for` or an assignment sets, with one of its values.
+    pub values: Vec<(String, Word)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,7 +54,7 @@ pub(super) fn parse(source: &str) -> Script {
     let mut parser = Parser::new();
     let is_ready = source.len() <= MAX_PARSED_BYTES && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
     let Some(tree) = is_ready.then(|| parser.parse(source, None)).flatten() else {
-        return Script { parts: Vec::new(), is_unclear: true, is_broken: true };
+        return Script { is_unclear: true, is_broken: true, ..Script::default() };
     };
     let (root, mut walk) = (tree.root_node(), Walk { source, script: Script::default() });
     walk.statement(root, Place { depth: 0, is_certain: true, is_repeated: false });
@@ -123,10 +125,12 @@ impl<'a> Walk<'a> {
             }
             "variable_assignment" => {
                 self.assigns(node.child_by_field_name("name"));
+                self.note_values(node, "name");
                 children(node).into_iter().for_each(|child| self.expansions(child, place));
             }
             "for_statement" => {
                 self.assigns(node.child_by_field_name("variable"));
+                self.note_values(node, "variable");
                 for child in children(node) {
                     match child.kind() {
                         "do_group" => self.statement(child, Place { is_repeated: true, ..place.uncertain() }),
@@ -167,6 +171,17 @@ impl<'a> Walk<'a> {
                     self.statement(child, Place { is_repeated, ..place.uncertain() });
                 }
             }
+        }
+    }
+
+    fn note_values(&mut self, node: Node, name_field: &str) {
+        let Some(name) = node.child_by_field_name(name_field).map(|name| self.text(name)) else { return };
+        for value in node.children_by_field_name("value", &mut node.walk()) {
+            let mut word = Word::new(self.text(value));
+            // Only a part of the value is here after `+=`, and a blank makes several words of it.
+            word.is_dynamic |=
+                self.text(node).starts_with(&format!("{name}+=")) || word.text.contains(char::is_whitespace);
+            self.script.values.push((name.to_owned(), word));
         }
     }
 

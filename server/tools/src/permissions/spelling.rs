@@ -13,7 +13,7 @@ const OTHER_TOOLS: [&str; 9] =
     ["Agent", "Bash", "MultiEdit", "NotebookEdit", "PowerShell", "Skill", "Task", "WebFetch", "WebSearch"];
 
 fn split(text: &str) -> (&str, Option<&str>) {
-    let parts = text.trim().strip_suffix(')').and_then(|rest| rest.split_once('('));
+    let parts = text.trim().strip_suffix(')').unwrap_or(text).split_once('(');
     parts.map_or((text.trim(), None), |(tool, specifier)| (tool.trim(), Some(specifier.trim())))
 }
 
@@ -31,15 +31,41 @@ fn unquoted(text: &str) -> &str {
 }
 
 /// The paths in what may be a list of them.
-fn listed_paths(specifier: &str) -> Vec<&str> {
-    let specifier = unquoted(specifier);
+fn listed_paths<'a>(specifier: &'a str, folder: &Path) -> Vec<&'a str> {
+    let specifier = unquoted(without_parameter(specifier));
     let starts_path = |word: &str| unquoted(word).starts_with(['.', '*', '~', '/']);
     if specifier.contains([',', '|']) && !specifier.contains('{') {
         specifier.split([',', '|']).map(unquoted).filter(|path| !path.is_empty()).collect()
-    } else if specifier.split_whitespace().all(starts_path) {
+    } else if specifier.split_whitespace().all(starts_path)
+        || (!exists(specifier, folder)
+            && specifier.split_whitespace().all(|word| starts_path(word) || exists(word, folder)))
+    {
         specifier.split_whitespace().map(unquoted).collect()
     } else {
         vec![specifier]
+    }
+}
+
+/// The path in `file_path:p`.
+fn without_parameter(specifier: &str) -> &str {
+    match specifier.split_once([':', '=']) {
+        Some((name, path)) if matches!(name.trim(), "file_path" | "file" | "path") && path != "*" => path,
+        _ => specifier,
+    }
+}
+
+/// Whether the first name of a path pattern is in `folder`.
+fn exists(pattern: &str, folder: &Path) -> bool {
+    unquoted(pattern).split('/').find(|name| *name != ".").is_some_and(|name| folder.join(name).exists())
+}
+
+/// The patterns that a path with Windows's backslashes, or with the `:*` of a Bash rule, stands for.
+fn patterns(path: &str) -> Vec<String> {
+    let has_escapes = ["\\ ", "\\[", "\\{"].iter().any(|escape| path.contains(escape));
+    let path = if has_escapes { path.to_owned() } else { path.replace('\\', "/") };
+    match path.strip_suffix(":*") {
+        Some(start) => vec![start.to_owned(), format!("{start}.*")],
+        None => vec![path],
     }
 }
 
@@ -71,9 +97,11 @@ pub(super) fn meanings(text: &str, folder: &Path) -> Vec<String> {
     let meant: Vec<String> = match specifier {
         None => vec![tool.to_owned()],
         Some("") => vec![rule("")],
-        Some(paths) if PATH_TOOLS.contains(&tool) => {
-            listed_paths(paths).into_iter().map(|path| rule(&respelled(path, folder))).collect()
-        }
+        Some(paths) if PATH_TOOLS.contains(&tool) => listed_paths(paths, folder)
+            .into_iter()
+            .flat_map(patterns)
+            .map(|path| rule(&respelled(&path, folder)))
+            .collect(),
         Some(list) if list.split(',').map(unquoted).all(|item| item.ends_with('*') && item != "*") => {
             list.split(',').map(unquoted).map(rule).collect()
         }
@@ -104,6 +132,10 @@ pub fn rule_warning(rule: &tine_config::Rule, config: &Config) -> Option<String>
         };
     }
     let path = specifier.filter(|path| PATH_TOOLS.contains(&tool) && meant.is_empty() && !path.starts_with("//"))?;
+    let folder = rule.written_for.as_ref().unwrap_or(&config.folder);
+    if !exists(path, folder) && path.split_whitespace().any(|word| exists(word, folder)) {
+        return Some(format!("`{text}` is one path with a space in it. For several paths, write a rule for each."));
+    }
     let below_base = path.strip_prefix('/')?;
     let (first, _) = below_base.split_once('/')?;
     let is_absolute = !first.contains('*') && Path::new("/").join(first).exists() && !rule.base.join(first).exists();

@@ -97,6 +97,9 @@ fn listed(kind: Operands, mut parsed: Parsed) -> Option<Usage> {
         Operands::Nothing if operands.is_empty() => {}
         Operands::DateFormats if operands.iter().all(|word| word.text.starts_with('+')) => usage.texts.extend(operands),
         Operands::ListPatterns if operands.is_empty() || parsed.has("-l --list") => usage.texts.extend(operands),
+        Operands::ConfigKey if operands.len() == 1 && is_harmless_git_key(&operands[0].text) => {
+            usage.texts.extend(operands);
+        }
         Operands::Text => usage.names = printing(&operands).names,
         Operands::Names => usage.names = [operands, parsed.late_values].concat(),
         Operands::Files => usage.reads.extend([operands, parsed.late_values].concat()),
@@ -166,6 +169,15 @@ fn is_simple_sed(script: &str) -> bool {
         Regex::new(&format!("^(?:{range}[pdq=](?:; *{range}[pdq=])*;?|{range}(?:{substitutions}))$")).ok()
     });
     SIMPLE.as_ref().is_some_and(|simple| simple.is_match(script))
+}
+
+fn is_harmless_git_key(key: &str) -> bool {
+    let key = key.to_lowercase();
+    let parts: Vec<&str> = key.split('.').collect();
+    match parts[..] {
+        [section, _, .., name] => is_among(&format!("{section}.*.{name}"), known::GIT_CONFIG_KEYS),
+        _ => is_among(&key, known::GIT_CONFIG_KEYS),
+    }
 }
 
 /// It loads no file and shows no environment variable.

@@ -1,7 +1,7 @@
 //! What a child's environment gains and loses, and the keys that must not show in any output.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use secrecy::ExposeSecret;
 use tine_config::Config;
@@ -22,6 +22,8 @@ pub struct Environment {
     startup: Arc<Startup>,
     /// What those files export and Tine was not given.
     exported: Vec<(String, String)>,
+    /// This environment with those files taken in, once they have been read.
+    complete: Arc<OnceLock<Environment>>,
 }
 
 impl Environment {
@@ -51,7 +53,18 @@ impl Environment {
     pub async fn with_startup_files(&self) -> Cow<'_, Self> {
         let Some(reading) = self.reading.clone() else { return Cow::Borrowed(self) };
         let startup = reading.await;
-        let keys = self.remove.iter().filter_map(|name| startup.variables.get(name));
+        Cow::Borrowed(self.complete.get_or_init(|| self.completed_by(startup)))
+    }
+
+    /// For a blocking task: waits until [`Self::mask`] knows the keys in the start-up files too.
+    pub(crate) fn wait_for_keys(&self) {
+        if self.reading.is_some() {
+            tokio::runtime::Handle::current().block_on(self.with_startup_files());
+        }
+    }
+
+    fn completed_by(&self, startup: Arc<Startup>) -> Self {
+        let keys = self.remove.iter().filter_map(|name| startup.variables.get(name).or(startup.unexported.get(name)));
         let secrets = self.secrets.iter().chain(keys).cloned().collect();
         let mut complete = Self::new(self.add.clone(), self.remove.clone(), secrets);
         for (name, value) in &startup.variables {
@@ -68,7 +81,7 @@ impl Environment {
             }
         }
         complete.startup = startup;
-        Cow::Owned(complete)
+        complete
     }
 
     /// The settings' variables replace those that `command` has already. The start-up files' do not.
@@ -108,6 +121,9 @@ impl Environment {
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if let Some(startup) = self.reading.as_ref().and_then(Reading::peek) {
+            return self.complete.get_or_init(|| self.completed_by(startup.clone())).mask(text);
+        }
         self.secrets.iter().fold(Cow::Borrowed(text), |text, secret| {
             if text.contains(secret) { Cow::Owned(text.replace(secret, MASK)) } else { text }
         })

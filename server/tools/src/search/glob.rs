@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use tokio_util::sync::CancellationToken;
 
 use crate::arguments::Arguments;
@@ -40,10 +40,6 @@ impl Glob {
     }
 
     pub fn run(&self, workspace: &Workspace, cancel: &CancellationToken) -> Result<Output, String> {
-        let compile = |pattern: &str| {
-            let glob = GlobBuilder::new(pattern).literal_separator(true).build();
-            glob.map(|glob| glob.compile_matcher()).map_err(|error| format!("The pattern is not valid: {error}."))
-        };
         let matcher = compile(&self.pattern)?;
         let plain_matcher = compile(&lookalike::plain(&self.pattern)).unwrap_or_else(|_| matcher.clone());
         let looks_right = |name: &str| !name.is_ascii() && plain_matcher.is_match(lookalike::plain(name));
@@ -74,4 +70,13 @@ impl Glob {
         let left_out = left_out.note(workspace, found.is_empty(), is_wanted);
         Ok(Output::ok(rows.join("\n") + &left_out + &unreadable))
     }
+}
+
+fn compile(pattern: &str) -> Result<GlobSet, String> {
+    let invalid = |error| format!("The pattern is not valid: {error}.");
+    let mut set = GlobSetBuilder::new();
+    for reading in super::readings(pattern) {
+        set.add(GlobBuilder::new(&reading).literal_separator(true).build().map_err(invalid)?);
+    }
+    set.build().map_err(invalid)
 }

@@ -76,6 +76,7 @@ impl Grep {
     }
 
     pub fn run(&self, workspace: &Workspace, cancel: &CancellationToken) -> Result<Output, String> {
+        workspace.environment.wait_for_keys();
         let matcher = &self.matcher()?;
         let root = workspace.resolve(&self.path);
         let (mut walk, left_out) = super::search(workspace, &self.path, &root)?;
@@ -110,8 +111,8 @@ impl Grep {
         });
         let found = found.lock().unwrap_or_else(PoisonError::into_inner);
         let mut text = self.page(&found);
-        if found.files.is_empty() {
-            text += &left_out.note(workspace, true, |path| is_chosen(globs, path));
+        if found.files.is_empty() || self.glob.is_some() || self.file_type.is_some() {
+            text += &left_out.note(workspace, found.files.is_empty(), |path| is_chosen(globs, path));
         }
         Ok(Output::ok(text + &secrets.note() + &unreadable))
     }
@@ -144,7 +145,9 @@ impl Grep {
         let invalid = |error| format!("The glob is not valid: {error}.");
         for list in self.glob.iter().flat_map(|globs| globs.split_whitespace()) {
             for glob in list.split(|character| character == ',' && !list.contains('{')) {
-                builder.add(glob).map_err(invalid)?;
+                for reading in super::readings(glob) {
+                    builder.add(&reading).map_err(invalid)?;
+                }
             }
         }
         builder.build().map_err(invalid)

@@ -41,6 +41,24 @@ fn search(workspace: &Workspace, written: &str, root: &Path) -> Result<(WalkBuil
     Ok((walk::walk_with(root, &workspace.folder, visible, move |entry| collector.add(entry)), left_out))
 }
 
+/// The globs that `pattern` may stand for. Its brackets may be part of a name, as in `app/[id]/*.js`, and so may its
+/// braces, as in `{{name}}/setup.py`.
+fn readings(pattern: &str) -> Vec<String> {
+    let mut literal = Vec::new();
+    let mut escaped = pattern.to_owned();
+    for (open, close) in [('[', ']'), ('{', '}')] {
+        if pattern.contains(open) && pattern.contains(close) && !pattern.contains('\\') {
+            escaped = escaped.replace(open, &format!("\\{open}")).replace(close, &format!("\\{close}"));
+            literal.push(escaped.clone());
+        }
+    }
+    let mut all = vec![pattern.to_owned()];
+    all.extend(literal);
+    // A name such as `[user-id]` is no valid glob. If no reading is, the pattern stays for its error.
+    all.retain(|reading| globset::Glob::new(reading).is_ok());
+    if all.is_empty() { vec![pattern.to_owned()] } else { all }
+}
+
 /// Gives each entry to one of several threads' visitors. Returns a note about those that could not be read, if any.
 fn visit<V: FnMut(DirEntry) -> io::Result<()> + Send>(
     walk: &WalkBuilder,

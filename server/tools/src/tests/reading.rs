@@ -56,7 +56,10 @@ async fn searches_leave_out_what_is_ignored_or_denied() {
     project.set(Mode::Default, &["deny Read(.env)"]);
     for (input, expected) in [
         (json!({"pattern": "hit|outside", "-i": true}), "src/a.rs\nsrc/deep/b.ts"),
-        (json!({"pattern": "hit", "glob": "*.{log,ts,env}", "output_mode": "count"}), "src/deep/b.ts:1"),
+        (
+            json!({"pattern": "hit", "glob": "*.{log,ts,env}", "output_mode": "count"}),
+            "src/deep/b.ts:1\n[Left out, as git ignores them: a.log. Name one by its path to look in it.]",
+        ),
         (json!({"pattern": "(?i)hit", "path": "src", "glob": "src/*.rs"}), "src/a.rs"),
         (
             json!({"pattern": "^Hit$", "output_mode": "content", "-B": 1, "type": "rust"}),

@@ -1,7 +1,7 @@
 //! What the user's `.bashrc` or `.zshrc` sets up. An editor that was started from a desktop has none of it.
 //!
 //! The user's shell is run once, in the background. Between two marks it prints a kind, a name and a text for each
-//! variable, function and alias, each field ended by a NUL.
+//! variable, option, function and alias, each field ended by a NUL.
 
 mod search_path;
 
@@ -36,6 +36,8 @@ const NOT_CARRIED_OVER: [&str; 9] = ["_", "BASH_ENV", "BASHOPTS", "ENV", "OLDPWD
 #[derive(Default)]
 pub(crate) struct Startup {
     pub variables: BTreeMap<String, String>,
+    /// Only the user's functions and aliases see these, by way of a definition. One may be a provider key.
+    pub unexported: BTreeMap<String, String>,
     pub definitions: Vec<Definition>,
     /// Why the files could not be read.
     pub fault: Option<String>,
@@ -52,7 +54,13 @@ pub(crate) struct Definition {
 pub(crate) enum Kind {
     Alias,
     Function,
+    /// An option, or a variable that is not exported.
+    Setting,
+    ZshAlias,
     ZshFunction,
+    /// Its code is just its name.
+    ZshOption,
+    ZshSetting,
 }
 
 pub(super) type Reading = Shared<BoxFuture<'static, Arc<Startup>>>;
@@ -151,7 +159,15 @@ impl Startup {
             let kind = match kind {
                 "alias" => Kind::Alias,
                 "function" => Kind::Function,
+                "setting" => Kind::Setting,
+                "zsh-alias" => Kind::ZshAlias,
                 "zsh-function" => Kind::ZshFunction,
+                "zsh-option" => Kind::ZshOption,
+                "zsh-setting" => Kind::ZshSetting,
+                "unexported" => {
+                    startup.unexported.insert(name.to_owned(), text.to_owned());
+                    continue;
+                }
                 "variable" if !NOT_CARRIED_OVER.contains(&name) && name != "TINE_READING_SHELL" => {
                     startup.variables.insert(name.to_owned(), text.to_owned());
                     continue;
