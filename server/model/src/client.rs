@@ -1,5 +1,6 @@
 //! Sends a request until it is answered or there is no point in trying again.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -7,11 +8,15 @@ use crate::concessions::{Concession, Terms};
 use crate::deferred::{self, Loaded};
 use crate::draft::Draft;
 use crate::failure::{Attempt, Failure, Fault, Remedy};
+use crate::optional::Optional;
 use crate::transport::Transport;
-use crate::{Api, Endpoint, Error, Event, Reply, Request, anthropic, chat, events, responses, retry};
+use crate::{
+    Api, Block, Endpoint, Error, ErrorKind, Event, Message, Reply, Request, Role, Stop, anthropic, chat, events,
+    presets, responses, retry,
+};
 
 /// Enough for each kind, and every level of effort, in turn.
-const MAX_CONCESSIONS: usize = 8;
+const MAX_CONCESSIONS: usize = 8 + Optional::ALL.len();
 
 /// Clones share their connections and what they have learned of the endpoint.
 #[derive(Clone, Debug)]
@@ -64,6 +69,10 @@ impl Client {
                 Ok(reply) => {
                     // Only now is it clear that the errors were read rightly.
                     if concessions.len() > known {
+                        if let Some(Concession::Optional(_)) = concessions.last() {
+                            // What was given up on the way to the refused part may have been given up for nothing.
+                            concessions.drain(known..concessions.len() - 1);
+                        }
                         concessions.retain(Concession::lasts);
                         self.concessions().insert(request.model.to_owned(), concessions);
                     }
@@ -71,7 +80,12 @@ impl Client {
                 }
                 Err(fault) => fault,
             };
-            let may_blame_request = matches!(fault, Fault::Status { status: 400 | 422 | 500, .. } | Fault::Reported(_));
+            let complaint = match &fault {
+                Fault::Status { status: 400 | 422 | 500, body, .. } | Fault::Reported(body) if !has_streamed => {
+                    Some(body.clone())
+                }
+                _ => None,
+            };
             let Failure { mut error, remedy } = Attempt::new(&self.transport, request, terms).explain(fault);
             if let Remedy::Retry { patience, after, cause } = &remedy {
                 failed += 1;
@@ -87,9 +101,9 @@ impl Client {
                     error.message.push_str(&format!(" (Tried {failed} times.)"));
                 }
             }
-            let concession = match remedy {
-                Remedy::Concede(concession) => Some(concession),
-                _ if may_blame_request && !has_streamed => Concession::on_suspicion(request, terms, error.kind),
+            let concession = match (remedy, complaint) {
+                (Remedy::Concede(concession), _) => Some(concession),
+                (_, Some(complaint)) => self.suspect(request, terms, error.kind, &complaint).await,
                 _ => None,
             };
             match concession {
@@ -102,19 +116,68 @@ impl Client {
         }
     }
 
+    /// What to try without, after an error of this `kind` and with this body that no known remedy fits.
+    async fn suspect(
+        &self,
+        request: &Request<'_>,
+        terms: Terms,
+        kind: ErrorKind,
+        complaint: &str,
+    ) -> Option<Concession> {
+        if !matches!(kind, ErrorKind::Rejected | ErrorKind::Other) {
+            return None;
+        }
+        let named =
+            Optional::ALL.into_iter().find(|part| part.is_named_in(complaint) && self.sends(request, terms, *part));
+        let level = Concession::on_suspicion(request, terms, kind);
+        // An error that speaks of thinking is more often about its level than about the whole field.
+        if level.is_some() && named.is_none_or(Optional::is_about_thinking) {
+            return level;
+        }
+        if named.is_none() && kind == ErrorKind::Rejected && !presets::is_hosted(self.endpoint()) {
+            return self.suspect_unnamed(request, terms).await.map(Concession::Optional);
+        }
+        named.map(Concession::Optional)
+    }
+
+    /// The next optional part, if a tiny request with the same parts is refused too. That rules out the
+    /// conversation's size and content, and bad luck.
+    async fn suspect_unnamed(&self, request: &Request<'_>, terms: Terms) -> Option<Optional> {
+        let messages = vec![Message { role: Role::User, blocks: vec![Cow::Owned(Block::text("Reply with OK."))] }];
+        let tiny = Request { system: "Be brief.", tools: &[], messages, ..*request };
+        let part = Optional::ALL.into_iter().find(|part| self.sends(&tiny, terms, *part))?;
+        let is_refused = matches!(self.post(&tiny, terms).await, Err(Fault::Status { status: 400 | 422, .. }));
+        is_refused.then_some(part)
+    }
+
+    /// Whether leaving `part` out would change the request.
+    fn sends(&self, request: &Request<'_>, terms: Terms, part: Optional) -> bool {
+        let without = Terms { left_out: terms.left_out.and(part), ..terms };
+        body(self.endpoint(), request, terms) != body(self.endpoint(), request, without)
+    }
+
+    async fn post(&self, request: &Request<'_>, terms: Terms) -> Result<reqwest::Response, Fault> {
+        let endpoint = self.endpoint();
+        let body = body(endpoint, request, terms)?;
+        self.transport.post(endpoint.route(endpoint.api.route())?, body, None).await
+    }
+
     async fn attempt(
         &self,
         request: &Request<'_>,
         terms: Terms,
         on: &mut (dyn FnMut(Event<'_>) + Send),
     ) -> Result<Reply, Fault> {
-        let endpoint = self.endpoint();
-        let body = body(endpoint, request, terms)?;
-        let response = self.transport.post(endpoint.route(endpoint.api.route())?, body, None).await?;
+        let response = self.post(request, terms).await?;
         let mut draft = Draft::new(on);
-        events::read(endpoint.api, response.bytes_stream(), &mut draft).await?;
+        events::read(self.endpoint().api, response.bytes_stream(), &mut draft).await?;
         let refusal = draft.refusal();
         let reply = draft.finish(terms.max_tokens)?;
+        let is_empty = reply.stop == Stop::End && reply.calls().next().is_none() && reply.text().trim().is_empty();
+        // A model may have nothing to add once its calls have done the work.
+        if is_empty && !request.ends_with_results() {
+            return Err(Fault::Unusable("an empty reply"));
+        }
         if let Some(why) = refusal {
             on(Event::Refusal(&Attempt::new(&self.transport, request, terms).quote(&why)));
         }
@@ -128,10 +191,13 @@ impl Client {
 
 pub(crate) fn body(endpoint: &Endpoint, request: &Request<'_>, terms: Terms) -> Result<Vec<u8>, Error> {
     let loaded = (terms.deferred_tools && deferred::are_native(endpoint, request)).then(|| Loaded::of(request));
+    let left_out = terms.left_out;
+    let uncached = left_out.has(Optional::Caching).then(|| Request { cache_key: None, ..request.clone() });
+    let request = uncached.as_ref().unwrap_or(request);
     match endpoint.api {
-        Api::Anthropic => serde_json::to_vec(&anthropic::Body::new(request, terms, loaded.as_ref())),
-        Api::Responses => serde_json::to_vec(&responses::Body::new(request, terms, loaded.as_ref())),
-        Api::Chat => serde_json::to_vec(&chat::Body::new(endpoint, request, terms)),
+        Api::Anthropic => left_out.write(&anthropic::Body::new(request, terms, loaded.as_ref())),
+        Api::Responses => left_out.write(&responses::Body::new(request, terms, loaded.as_ref())),
+        Api::Chat => left_out.write(&chat::Body::new(endpoint, request, terms)),
     }
     .map_err(|error| Error::other(format!("The request could not be written as JSON: {error}.")))
 }

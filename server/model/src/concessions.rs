@@ -1,5 +1,6 @@
 //! What a request gives up because its endpoint has refused it. No listing tells these things in advance.
 
+use crate::optional::{LeftOut, Optional};
 use crate::{Effort, ErrorKind, Request, models};
 
 /// The least output limit of a short request whose model thinks although it was asked not to.
@@ -15,10 +16,9 @@ pub enum Concession {
     DoubtedEffort(Effort),
     /// A summary of the reasoning, which OpenAI gives only to verified organizations.
     Summary,
-    /// A `max_tokens` above this, which is all that the account's credit covers now.
+    /// A `max_tokens` above this, which is all that the account's credit or rate limit leaves for this request.
     Credit(u64),
-    /// Cache marks, on the Chat Completions API.
-    CacheMarks,
+    Optional(Optional),
     /// The API's own way to load a tool on demand.
     DeferredTools,
 }
@@ -48,7 +48,7 @@ pub struct Terms {
     pub max_tokens: u64,
     pub effort: Option<Effort>,
     pub summary: bool,
-    pub cache_marks: bool,
+    pub left_out: LeftOut,
     pub deferred_tools: bool,
 }
 
@@ -64,7 +64,9 @@ impl Terms {
         };
         let candidates = request.effort.map(|wanted| wanted.candidates(request.model)).unwrap_or_default();
         let effort = candidates.into_iter().find(|effort| !is_given_up(*effort));
-        let thinks_unasked = request.effort == Some(Effort::Off) && effort != Some(Effort::Off);
+        let left_out = LeftOut::new(|part| concessions.contains(&Concession::Optional(part)));
+        let may_think = effort != Some(Effort::Off) || left_out.parts().any(Optional::is_about_thinking);
+        let thinks_unasked = request.effort == Some(Effort::Off) && may_think;
         // A conversation's limit is already all that its window leaves.
         let stands_alone = request.cache_key.is_none();
         let least = if thinks_unasked && stands_alone { ROOM_TO_THINK } else { 0 };
@@ -72,7 +74,7 @@ impl Terms {
             max_tokens: concessions.iter().filter_map(cap).fold(request.max_tokens.max(least), u64::min),
             effort,
             summary: !concessions.contains(&Concession::Summary),
-            cache_marks: !concessions.contains(&Concession::CacheMarks),
+            left_out,
             deferred_tools: !concessions.contains(&Concession::DeferredTools),
         }
     }

@@ -140,6 +140,8 @@ mod tests {
         assert_eq!(target(Api::Responses, "https://api.openai.com"), "https://api.openai.com/v1/responses");
         assert_eq!(target(Api::Chat, "https://api.deepseek.com/"), "https://api.deepseek.com/chat/completions");
         assert_eq!(target(Api::Chat, "http://h/v4/chat/completions?v=1"), "http://h/v4/chat/completions?v=1");
+        let azure = Endpoint::new(Api::Chat, "https://h/openai/v1/?api-version=2025-01-01");
+        assert_eq!(azure.route("/models").unwrap().as_str(), "https://h/openai/v1/models?api-version=2025-01-01");
     }
 
     #[test]

@@ -11,7 +11,7 @@ use sse_stream::SseByteStream;
 use crate::draft::Draft;
 use crate::failure::Fault;
 use crate::transport::MAX_ERROR_BYTES;
-use crate::{Api, anthropic, chat, responses};
+use crate::{Api, anthropic, chat, responses, whole};
 
 /// The last event of a Responses stream repeats the whole reply.
 pub const MAX_EVENT_BYTES: usize = 16 << 20;
@@ -66,6 +66,11 @@ pub async fn read(
             }
         }
     }
+    if meter.is_json() {
+        for event in whole::events(api, &meter.head).unwrap_or_default() {
+            progress = Some(decoder.event(&event.to_string(), draft)?);
+        }
+    }
     decoder.end(draft);
     match (progress, meter.fault) {
         (Some(Progress::Ended), _) => {
@@ -93,13 +98,17 @@ fn starts_like_events(head: &[u8]) -> bool {
 struct Meter {
     since_event: Arc<AtomicUsize>,
     total: usize,
-    /// The start of the body, to explain one that holds no events.
+    /// The start of the body, to explain one that holds no events. All of a body that is JSON.
     head: Vec<u8>,
     /// Why the stream was ended early.
     fault: Option<Fault>,
 }
 
 impl Meter {
+    fn is_json(&self) -> bool {
+        self.head.trim_ascii_start().starts_with(b"{")
+    }
+
     fn admit(&mut self, chunk: reqwest::Result<Bytes>) -> std::io::Result<Bytes> {
         let admitted = chunk.map_err(Fault::Network).and_then(|chunk| {
             self.total += chunk.len();
@@ -109,7 +118,13 @@ impl Meter {
             if self.total > MAX_STREAM_BYTES {
                 return Err(Fault::TooLarge(format!("a stream of over {} MiB", MAX_STREAM_BYTES >> 20)));
             }
-            self.head.extend_from_slice(&chunk[..chunk.len().min(MAX_ERROR_BYTES - self.head.len())]);
+            if self.head.len() < MAX_ERROR_BYTES || self.is_json() {
+                self.head.extend_from_slice(&chunk);
+            }
+            if self.is_json() {
+                // The parser of events would stumble over its lines.
+                return Ok(Bytes::new());
+            }
             Ok(chunk)
         });
         admitted.map_err(|fault| {

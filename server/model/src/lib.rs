@@ -15,6 +15,7 @@ mod events;
 mod failure;
 mod message;
 pub mod models;
+mod optional;
 pub mod presets;
 mod price;
 mod request;
@@ -23,6 +24,7 @@ mod retry;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod whole;
 mod wire;
 
 pub use client::Client;

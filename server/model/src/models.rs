@@ -39,9 +39,12 @@ pub(crate) enum Thinks {
     Effort,
 }
 
-/// What the catalog says of `model` at its maker's. A vendor prefix, a date and `[1m]` may surround its name.
+/// What the catalog says of `model` at its maker's. An owner, a date, a variant and `[1m]` may surround its name.
 pub fn lookup(model: &str) -> Option<ModelInfo> {
-    find(name::bare(&name::id(wire_name(model))), model)
+    let id = name::id(wire_name(model));
+    let id = name::bare(&id);
+    // A variant has its model's limits, but a price of its own.
+    find(id, model).or_else(|| Some(ModelInfo { price: None, ..find(name::without_variant(id), model)? }))
 }
 
 /// What the catalog says of `model` at this endpoint, which may have limits and prices of its own.
@@ -136,8 +139,21 @@ mod tests {
 
     #[test]
     fn a_model_does_not_borrow_a_relatives_price() {
-        for name in ["claude-opus-5-9", "gpt-6-luna-mini", "glm-5.45", "glm-5.4:free", "smol", ""] {
+        for name in ["claude-opus-5-9", "gpt-6-luna-mini", "glm-5.45", "glm-5.4:8b", "glm-5.4-mini-fp8", "smol", ""] {
             assert_eq!(lookup(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_variant_has_the_limits_of_its_model_but_not_the_price() {
+        for (variant, model) in [
+            ("zai-org/GLM-5.3-FP8", "glm-5.3"),
+            ("someone/GLM-5.3-AWQ-4bit", "glm-5.3"),
+            ("hf.co/someone/GLM-5.3-GGUF:Q4_K_M", "glm-5.3"),
+            ("deepseek/deepseek-v4-pro:free", "deepseek-v4-pro"),
+            ("kimi-k3:cloud", "kimi-k3"),
+        ] {
+            assert_eq!(lookup(variant), Some(ModelInfo { price: None, ..lookup(model).unwrap() }), "{variant}");
         }
     }
 

@@ -67,6 +67,14 @@ pub struct Request<'a> {
     pub cache_key: Option<&'a str>,
 }
 
+impl Request<'_> {
+    /// Whether it brings the results of the calls in the model's last reply.
+    pub(crate) fn ends_with_results(&self) -> bool {
+        let since_reply = self.messages.iter().rev().take_while(|message| message.role == Role::User);
+        since_reply.flat_map(|message| &message.blocks).any(|block| matches!(**block, Block::Result(_)))
+    }
+}
+
 /// What happens while a request is under way.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event<'a> {

@@ -163,13 +163,13 @@ fn a_summary_that_fails_is_empty_or_is_cancelled_changes_nothing() {
     let project = with_window(Api::Anthropic, 200_000);
     let mut editor = three_exchanges(&project);
     let bad = [
-        (summary(" "), "empty"),
-        (summary("It was about").stopping(Stop::MaxTokens), "cut off"),
-        (summary(text("no shorter", 5_000)), "no shorter"),
-        (http_error(403, "forbidden").answering(Kind::Summary), "403"),
+        (vec![summary(" "); 3], "empty"),
+        (vec![summary("It was about").stopping(Stop::MaxTokens)], "cut off"),
+        (vec![summary(text("no shorter", 5_000))], "no shorter"),
+        (vec![http_error(403, "forbidden").answering(Kind::Summary)], "403"),
     ];
-    for (step, cause) in bad {
-        project.model.script([step]);
+    for (steps, cause) in bad {
+        project.model.script(steps);
         let error = editor.try_command("/compact", None).unwrap_err().message;
         assert!(error.contains(cause), "{error}");
     }

@@ -111,3 +111,42 @@ fn a_gateway_that_refuses_cache_marks_gets_none() {
     let marks: Vec<_> = project.model.requests().iter().map(|sent| sent.raw.matches("cache_control").count()).collect();
     assert_eq!(marks, [2, 0]);
 }
+
+#[test]
+fn a_gateway_that_wants_the_other_name_of_the_output_limit_passes_login_and_a_turn() {
+    let project = Project::new().without_key();
+    let refusal = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.";
+    project.model.respond(move |request| request.json().get("max_tokens").map(|_| http_error(400, refusal)));
+    let url = format!("{}/v1", project.model.url());
+
+    project.tine_with_input(["login", "openai-compatible", "--url", &url, "--model", MODEL], KEY).ok();
+
+    assert_eq!(project.tine(["-p", "hello"]).ok(), "OK.\n");
+    assert!(project.model.last_turn().json()["max_completion_tokens"].is_u64());
+}
+
+#[test]
+fn a_reply_with_no_answer_is_tried_again_and_then_is_an_error() {
+    for (delta, reason, cause) in [
+        (json!({}), "stop", "an empty reply"),
+        (json!({ "reasoning_content": "Hm.", "content": "\n" }), "stop", "an empty reply"),
+        (json!({ "content": "I will read it." }), "tool_calls", "holds none"),
+        (json!({ "content": "<think>only thought" }), "stop", "middle of its thinking"),
+    ] {
+        let project = Project::new().with_api(Api::Chat);
+        project.model.script([chat_reply(delta, reason).repeat()]);
+
+        let error = project.tine(["-p", "hello"]).fails(1);
+
+        assert_has(&error, cause);
+        assert_has(&error, "Tried 3 times");
+    }
+}
+
+#[test]
+fn a_model_may_say_nothing_after_its_calls() {
+    let project = Project::with_files([("a.txt", "A")]).with_api(Api::Chat);
+    project.model.script([read("a.txt"), chat_reply(json!({}), "stop")]);
+    project.tine(["-p", "hello"]).ok();
+    assert_eq!(project.model.turns().len(), 2);
+}

@@ -21,6 +21,22 @@ pub fn undated(id: &str) -> &str {
     breaks.find(|at| names_snapshot(&id[at + 1..])).map_or(id, |at| &id[..at])
 }
 
+/// The id without an ending that tells how the model is served: a tag such as `:free`, or a format of its weights
+/// such as `-fp8`. A tag that gives a size, such as `:8b`, names another model.
+pub fn without_variant(id: &str) -> &str {
+    const FORMATS: [&str; 19] = [
+        "fp4", "fp8", "fp16", "bf16", "nvfp4", "mxfp4", "int4", "int8", "4bit", "8bit", "w4a16", "w8a8", "awq", "gptq",
+        "gguf", "mlx", "q4", "q6", "q8",
+    ];
+    let name = match id.split_once(':') {
+        Some((name, tag)) if tag.starts_with(char::is_alphabetic) => name,
+        _ => id,
+    };
+    let names_format = |rest: &str| rest.split(['-', '_']).next().is_some_and(|word| FORMATS.contains(&word));
+    let mut breaks = name.match_indices('-').map(|(at, _)| at);
+    breaks.find(|at| names_format(&name[at + 1..])).map_or(name, |at| &name[..at])
+}
+
 /// A name taken apart: `gpt-6.1-sol` is version 6.1 of the line `gpt sol`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Lineage {

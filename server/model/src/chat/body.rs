@@ -9,6 +9,7 @@ use serde_with::skip_serializing_none;
 use super::vendor::{Vendor, is_claude};
 use super::{BLOCKS, DETAILS, EXTRA, FIELD};
 use crate::concessions::Terms;
+use crate::optional::Optional;
 use crate::wire::{Arguments, CacheMark, DataUrl, opaque_field};
 use crate::{Block, Effort, Endpoint, Image, Request, Role, models};
 
@@ -98,23 +99,24 @@ impl<'a> Body<'a> {
     pub fn new(
         endpoint: &Endpoint,
         request: &'a Request<'_>,
-        Terms { max_tokens, effort, cache_marks, .. }: Terms,
+        Terms { max_tokens, effort, left_out, .. }: Terms,
     ) -> Self {
         let vendor = Vendor::of(endpoint, request.model);
         let tools = request.tools.iter().map(|tool| Tool {
             function: Function { name: &tool.name, description: &tool.description, parameters: &tool.schema },
         });
+        let has_newer_limit_name = (vendor == Vendor::OpenAi) != left_out.has(Optional::LimitName);
         let mut body = Self {
             model: models::wire_name(request.model),
-            max_tokens: (vendor != Vendor::OpenAi).then_some(max_tokens),
-            max_completion_tokens: (vendor == Vendor::OpenAi).then_some(max_tokens),
+            max_tokens: (!has_newer_limit_name).then_some(max_tokens),
+            max_completion_tokens: has_newer_limit_name.then_some(max_tokens),
             stream: true,
             stream_options: json!({ "include_usage": true }),
             tool_stream: (vendor == Vendor::Glm && !request.tools.is_empty()).then_some(true),
             // Left on, it would cut the middle out of a long prompt without a word.
             plugins: (vendor == Vendor::OpenRouter).then(|| json!([{ "id": "context-compression", "enabled": false }])),
             tools: tools.collect(),
-            messages: messages(request, vendor, cache_marks && is_claude(request.model)),
+            messages: messages(request, vendor, !left_out.has(Optional::Caching) && is_claude(request.model)),
             ..Self::default()
         };
         match (vendor, effort) {

@@ -134,7 +134,11 @@ impl<'a> Draft<'a> {
             Meaning::Unsure | Meaning::Void => return Err(Fault::Abandoned(reason)),
         };
         self.flush_sorter();
-        self.separate_thinking(stop);
+        let ends_turn = stop == Stop::End && !self.parts.iter().any(|part| part.kind == Kind::Call);
+        if ends_turn && reason::promises_call(&reason) {
+            return Err(Fault::Unusable("a reply that announces a tool call but holds none"));
+        }
+        self.separate_thinking(ends_turn)?;
         self.remove_repeated_calls();
         self.parts.retain(|part| match part.kind {
             Kind::Text => !part.text.is_empty(),
@@ -187,13 +191,15 @@ impl<'a> Draft<'a> {
     }
 
     /// Moves thinking that came within the first text into a part of its own.
-    fn separate_thinking(&mut self, stop: Stop) {
-        let Some(at) = self.first_text() else { return };
-        let more_to_say = stop != Stop::End || self.parts.iter().any(|part| part.kind == Kind::Call);
-        if let Some(sorted) = tags::sort(&self.parts[at].text, more_to_say) {
-            self.parts[at].text = sorted.answer;
-            self.parts.insert(at, Part::new(Kind::Thinking, sorted.thinking));
+    fn separate_thinking(&mut self, ends_turn: bool) -> Result<(), Fault> {
+        let Some(at) = self.first_text() else { return Ok(()) };
+        let Some(sorted) = tags::sort(&self.parts[at].text) else { return Ok(()) };
+        self.parts[at].text = sorted.answer;
+        self.parts.insert(at, Part::new(Kind::Thinking, sorted.thinking));
+        if sorted.is_unclosed && ends_turn && !self.says_something() {
+            return Err(Fault::Unusable("a reply that ends in the middle of its thinking"));
         }
+        Ok(())
     }
 
     fn remove_repeated_calls(&mut self) {

@@ -21,6 +21,12 @@ pub fn meaning(reason: &str) -> Meaning {
     trouble.or(meanings.first()).copied().unwrap_or(Meaning::Unsure)
 }
 
+/// Whether the reason says that the model called a tool.
+pub fn promises_call(reason: &str) -> bool {
+    let reason = reason.to_ascii_lowercase();
+    reason.split(':').any(|word| matches!(word.trim(), "tool_calls" | "tool_call" | "tool_use" | "function_call"))
+}
+
 fn known(word: &str) -> Option<Meaning> {
     Some(match word {
         "" | "stop" | "end_turn" | "stop_sequence" | "eos" | "eos_token" | "completed" => Meaning::Stop(Stop::End),

@@ -86,11 +86,14 @@ const MAX_HELD_BYTES: usize = 256;
 pub struct Sorted {
     pub thinking: String,
     pub answer: String,
+    pub is_unclosed: bool,
 }
 
-/// Sorts a whole text, or gives `None` if it holds no thinking. A tag that is never closed opens thinking only if
-/// the model had `more_to_say`; otherwise it is the first word of the answer.
-pub fn sort(text: &str, more_to_say: bool) -> Option<Sorted> {
+/// Sorts a whole text, or gives `None` if it holds no thinking.
+pub fn sort(text: &str) -> Option<Sorted> {
+    if starts_sentence_with_tag(text) {
+        return None;
+    }
     let mut sorted = Sorted::default();
     let mut collect = |kind, piece: &str| match kind {
         Kind::Thinking => sorted.thinking.push_str(piece),
@@ -100,21 +103,20 @@ pub fn sort(text: &str, more_to_say: bool) -> Option<Sorted> {
     sorter.push(text, &mut collect);
     sorter.flush(&mut collect);
     if sorted.answer == text {
-        return sort_without_opening_tag(text);
-    }
-    if sorter.is_in_thought() && !more_to_say {
         return None;
     }
-    Some(Sorted { thinking: sorted.thinking.trim().to_owned(), ..sorted })
+    Some(Sorted { thinking: sorted.thinking.trim().to_owned(), is_unclosed: sorter.is_in_thought(), ..sorted })
 }
 
-/// Some chat templates put the opening tag in the prompt, so the reply has only the closing one, on a line of its own.
-fn sort_without_opening_tag(text: &str) -> Option<Sorted> {
-    let (before, after) = text.split_once("</think>")?;
-    let has_own_line = (before.is_empty() || before.ends_with('\n')) && after.starts_with('\n');
-    let is_quoted = before.contains("<think>") || before.matches("```").count() % 2 == 1;
-    if !has_own_line || is_quoted {
-        return None;
-    }
-    Some(Sorted { thinking: before.trim().to_owned(), answer: after.trim_start().to_owned() })
+/// Whether a tag is the subject of the first sentence, as in `<think> opens it` or `<think>this</think> is a tag`.
+fn starts_sentence_with_tag(text: &str) -> bool {
+    TAGS.iter().any(|(opening_tag, closing_tag)| {
+        let Some(rest) = text.trim_start().strip_prefix(opening_tag) else { return false };
+        let after_tag = match rest.split_once(closing_tag) {
+            Some((thought, _)) if thought.contains('\n') => return false,
+            Some((_, after)) => after,
+            None => rest,
+        };
+        after_tag.strip_prefix(' ').is_some_and(|words| words.starts_with(char::is_lowercase))
+    })
 }

@@ -37,6 +37,8 @@ pub enum Fault {
     WindowFull(Option<u64>),
     /// The server ended the reply for a reason that voids it.
     Abandoned(String),
+    /// The reply ended as a good one does, but it is only this.
+    Unusable(&'static str),
 }
 
 impl Fault {
@@ -160,6 +162,7 @@ impl<'a> Attempt<'a> {
                 &format!("The conversation left {} no room to reply.", self.model),
                 COMPACT,
             ),
+            Fault::Unusable(what) => passing(format!("{host} sent {what}."), "Send it again, or choose another model."),
             Fault::Abandoned(reason) => passing(
                 format!("{host} gave up on the reply: {}", self.quote(&reason)),
                 "Send it again, or choose another model.",

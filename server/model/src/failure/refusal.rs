@@ -1,5 +1,6 @@
 //! Decides what a server's refusal means.
 
+use super::report::SHORTEST_REPLY;
 use super::{Attempt, COMPACT, Failure, Remedy, Report};
 use crate::concessions::Concession;
 use crate::retry::{Advice, MAX_WAIT, Patience};
@@ -97,6 +98,17 @@ impl Attempt<'_> {
         if status == 402 || report.says(OUT_OF_CREDIT) {
             return lasting(ErrorKind::Other, "Waiting will not help: add credit, or raise the account's spend limit.");
         }
+        if limited && let Some(excess) = report.excess_over_rate_limit() {
+            let step = "The request is larger than the whole rate limit, so waiting will not help. \
+                        Run /compact, raise the account's limit, or choose another model.";
+            let mut failure = lasting(ErrorKind::Other, step);
+            // Providers count the output limit into the request, so a lower one may be enough.
+            let room = self.terms.max_tokens.saturating_sub(excess);
+            if room >= SHORTEST_REPLY {
+                failure.remedy = Remedy::Concede(Concession::Credit(room));
+            }
+            return failure;
+        }
         if !limited {
             if report.says(OVERFLOW) {
                 return lasting(ErrorKind::Overflow { limit: report.limit(), sent: report.sent() }, COMPACT);
@@ -154,9 +166,6 @@ impl Attempt<'_> {
     fn concession(&self, report: &Report) -> Option<(Concession, &'static str)> {
         if let Some(cap) = report.output_cap(self.terms.max_tokens) {
             return Some((Concession::Output(cap), "Set a lower output limit in the profile."));
-        }
-        if self.transport.endpoint.api == Api::Chat && self.terms.cache_marks && report.says(&["cache_control"]) {
-            return Some((Concession::CacheMarks, "Check the gateway's own cache settings."));
         }
         if self.terms.summary && report.says(SUMMARY) {
             return Some((Concession::Summary, "Choose another model."));

@@ -92,8 +92,13 @@ impl Report {
 
     /// The `max_tokens` that the account's credit still covers, if that is below `asked` and enough for a reply.
     pub fn affordable(&self, asked: u64) -> Option<u64> {
-        const SHORTEST_REPLY: u64 = 256;
         self.number_after("can only afford").filter(|tokens| (SHORTEST_REPLY..asked).contains(tokens))
+    }
+
+    /// By how many tokens the request alone is over a rate limit, as in "Limit 3000, Requested 9000".
+    pub fn excess_over_rate_limit(&self) -> Option<u64> {
+        let limit = self.tokens_after(&["limit"])?;
+        self.tokens_after(&["requested"])?.checked_sub(limit).filter(|excess| *excess > 0)
     }
 
     fn tokens_after(&self, phrases: &[&str]) -> Option<u64> {
@@ -111,6 +116,8 @@ impl Report {
     }
 }
 
+/// No lower output limit is worth asking for.
+pub const SHORTEST_REPLY: u64 = 256;
 /// A smaller number is a status or a position, not a limit.
 const MIN_TOKENS: u64 = 512;
 

@@ -3,6 +3,7 @@
 mod bodies;
 mod client;
 mod deferred;
+mod optional;
 mod quirks;
 mod refusals;
 mod sdks;

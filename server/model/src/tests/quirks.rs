@@ -40,15 +40,57 @@ fn thinking_between_tags_is_never_shown_as_the_answer() {
 }
 
 #[test]
-fn a_lone_tag_is_judged_once_the_reply_is_whole() {
-    for (text, thinking, answer) in [
-        ("Let me see.\n</think>\n\nYes.", "Let me see.", "Yes."),
-        ("<think> opens it.", "", "<think> opens it."),
-        ("It ends with </think>\nand no more.", "", "It ends with </think>\nand no more."),
-        ("```\n</think>\n```", "", "```\n</think>\n```"),
+fn an_answer_that_speaks_of_tags_is_kept_whole() {
+    for text in [
+        "Step 1: back up.\nThe output was:\n</think>\n\nStep 2: drop it.",
+        "<think> opens it.",
+        "<thinking>is the tag</thinking> you asked for",
+        "It ends with </think>\nand no more.",
+        "```\n</think>\n```",
     ] {
         let reply = read(Api::Chat, &spelled(text, "stop")).unwrap();
-        assert_eq!([reply.thinking(), reply.text()], [thinking, answer]);
+        assert_eq!([reply.thinking(), reply.text()], ["", text]);
+    }
+}
+
+#[test]
+fn unclosed_thinking_or_a_missing_call_voids_the_reply() {
+    for (text, reason) in [
+        ("<think>only thought", "stop"),
+        ("\n<thought>\nHm.\n", "stop"),
+        ("I will read it.", "tool_calls"),
+        ("I will read it.", "stop: tool_use"),
+    ] {
+        assert!(matches!(read(Api::Chat, &spelled(text, reason)), Err(Fault::Unusable(_))), "{text}");
+    }
+    let before_call = read(Api::Chat, &fixture(Api::Chat).replace("看一下", "<think>看一下")).unwrap();
+    assert_eq!((before_call.text().as_str(), before_call.calls().count()), ("", 1));
+}
+
+#[test]
+fn a_reply_may_come_as_one_json_object() {
+    let text = "long ".repeat(20_000);
+    let usage = json!({ "input_tokens": 10, "output_tokens": 7 });
+    let arguments = r#"{"n":1}"#;
+    let anthropic = json!({ "stop_reason": "tool_use", "usage": usage, "content": [
+        { "type": "text", "text": text }, { "type": "tool_use", "id": "a", "name": "A", "input": { "n": 1 } },
+    ] });
+    let responses = json!({ "status": "completed", "error": null, "usage": usage, "output": [
+        { "type": "message", "content": [{ "type": "output_text", "text": text }] },
+        { "type": "function_call", "call_id": "a", "name": "A", "arguments": arguments },
+    ] });
+    let chat = json!({ "usage": usage, "choices": [{ "finish_reason": "tool_calls", "message": {
+        "content": text, "tool_calls": [{ "id": "a", "function": { "name": "A", "arguments": arguments } }],
+    } }] });
+    let blocks =
+        json!([{ "type": "text", "text": text }, { "type": "call", "id": "a", "name": "A", "input": { "n": 1 } }]);
+    for (api, body) in APIS.into_iter().zip([anthropic, responses, chat]) {
+        let body = format!("\n{body:#}\n");
+        let reply = watch(api, body.as_bytes().chunks(999), &mut |_| {}).unwrap();
+        assert!(json!(reply.blocks) == blocks && reply.usage.unwrap().output == 7, "{api:?}");
+        for other in [&body[..body.len() / 2], r#"{"error":{"message":"No"}}"#] {
+            assert!(matches!(read(api, other), Err(Fault::NotEvents(_))), "{api:?}");
+        }
     }
 }
 
@@ -117,8 +159,8 @@ fn a_malformed_call_voids_the_reply_wherever_that_is_said() {
 fn another_reason_is_a_fault_only_if_nothing_came() {
     for reason in ["tool_calls", "something_new"] {
         assert!(matches!(read(Api::Chat, &spelled("", reason)), Err(Fault::Abandoned(_))), "{reason}");
-        assert_eq!(read(Api::Chat, &spelled("Hi", reason)).unwrap().stop, Stop::End);
     }
+    assert_eq!(read(Api::Chat, &spelled("Hi", "something_new")).unwrap().stop, Stop::End);
     assert_eq!(read(Api::Chat, &spelled("Hi", "content_filter: RECITATION")).unwrap().stop, Stop::Refusal);
     assert_eq!(read(Api::Chat, &spelled("Hi", "MAX_TOKENS")).unwrap().stop, Stop::Length);
 }

@@ -79,6 +79,19 @@ fn a_rate_limit_is_never_an_overflow() {
 }
 
 #[test]
+fn a_request_over_the_whole_rate_limit_is_not_waited_for() {
+    let over = |code, figures: &str| status(code, &format!("Too large on tokens per min (TPM): {figures}. Reduce it."));
+    for code in [413, 429] {
+        let failure = explain(vec![], over(code, "Limit 3000, Requested 90000"));
+        assert_eq!((failure.error.kind, failure.remedy), (ErrorKind::Other, Remedy::None));
+        assert!(failure.error.message.contains("waiting will not help"), "{}", failure.error);
+        let failure = explain(vec![], over(code, "Limit 30000, Requested 40000"));
+        assert_eq!(failure.remedy, Remedy::Concede(Concession::Credit(22_000)));
+    }
+    assert_eq!(patience(over(429, "Limit 30000, Used 29000, Requested 2000")), Some(Patience::Busy));
+}
+
+#[test]
 fn an_output_cap_is_read_from_the_error() {
     for (message, cap) in [
         ("max_tokens: 32000 > 8192, which is the maximum allowed number of output tokens for claude-x-20241022", 8192),
