@@ -1,5 +1,7 @@
 """Measures Tine beside its peers and floors, and prints a Markdown table. With no arguments, both editors follow.
 
+For what tasks cost in tokens, see --only tasks --help.
+
 The model answers at once, so every figure is the program's own cost. A figure is the median of its runs, after one run
 to warm the caches. The exit code is 1 if a row could not be measured; a missed target only shows in the table.
 """
