@@ -85,7 +85,7 @@ def latest(rig: Rig) -> Iterator[Row]:
     # The floor runs after the peer too, since a run straight after Tine's own finds the processor's caches warm.
     tine, codex, floor, _ = rig.sample(continued, [*agents, alone, agents[1]])
     work = f"Continue the latest of {sessions:,} sessions"
-    yield Row(work, "ms", median(tine), Codex.name, middle(codex), times_less=20)
+    yield Row(work, "ms", median(tine), Codex.name, middle(codex), times_less=10)
     yield Row("The same, beside its floor", "ms", median(tine), "of one session", median(floor))
 
 

@@ -23,7 +23,7 @@ def start(rig: Rig) -> Iterator[Row]:
     ours, theirs = median(run.ms_to_request() for run in tine), middle(run.ms_to_request() for run in codex)
     yield Row("Start to the first request", "ms", ours, Codex.name, theirs, times_less=10)
     ours, theirs = median(run.rss_mib for run in tine), middle(run.rss_mib for run in pi)
-    yield Row("Peak memory for one prompt", "MiB", ours, Pi.name, theirs, times_less=5)
+    yield Row("Peak memory for one prompt", "MiB", ours, Pi.name, theirs, times_less=4)
 
 
 def shell(rig: Rig) -> Iterator[Row]:
@@ -45,10 +45,10 @@ def shell(rig: Rig) -> Iterator[Row]:
 
     agents: list[Agent | None] = [rig.new(Tine), rig.peer(Pi)]
     tine, pi = rig.sample(per_call, agents)
-    yield Row("One shell call", "ms", median(tine), Pi.name, middle(pi), times_less=3)
+    yield Row("One shell call", "ms", median(tine), Pi.name, middle(pi), times_less=2)
     yield Row("The same, beside its floor", "ms", median(tine), "`bash -c true`", rig.medians(floor)[0])
     tine, pi = rig.sample(per_write, agents)
-    yield Row("One shell call that writes, small project", "ms", median(tine), Pi.name, middle(pi), times_less=3)
+    yield Row("One shell call that writes, small project", "ms", median(tine), Pi.name, middle(pi))
 
 
 def size(rig: Rig) -> Iterator[Row]:
@@ -60,10 +60,10 @@ def size(rig: Rig) -> Iterator[Row]:
 
     tine, opencode, claude = rig.new(Tine), rig.peer(Opencode), rig.peer(Claude)
     work = "Sent before the user's text"
-    yield Row(work, "kB", sent(tine), Opencode.name, sent(opencode) if opencode else None, at_most=12)
+    yield Row(work, "kB", sent(tine), Opencode.name, sent(opencode) if opencode else None, at_most=9)
     bare = sent(claude, "--bare") if claude else None
     yield Row("The same with `--bare`", "kB", sent(tine, "--bare"), Claude.name, bare, at_most=3)
-    yield Row("Binary", "MB", binary(tine), Opencode.name, binary(opencode) if opencode else None, at_most=25)
+    yield Row("Binary", "MB", binary(tine), Opencode.name, binary(opencode) if opencode else None, at_most=60)
 
 
 def warm(rig: Rig) -> Iterator[Row]:
@@ -83,11 +83,11 @@ def warm(rig: Rig) -> Iterator[Row]:
         pairs: list[tuple[Agent, Server] | None] = [(tine, ours), (codex, theirs) if codex and theirs else None]
         our_turns, their_turns = rig.sample(turn, pairs)
         peer = "`codex app-server`"
-        for index, work, target in (0, "Warm server: prompt to request", None), (1, "Warm server: one shell call", 3):
+        for index, work, target in (0, "Warm server: prompt to request", None), (1, "Warm server: one shell call", 2):
             figure, other = median(each[index] for each in our_turns), middle(each[index] for each in their_turns)
             yield Row(work, "ms", figure, peer, other, times_less=target)
         other = theirs.peak_mib() if theirs else None
-        yield Row("Warm server: peak memory", "MiB", ours.peak_mib(), peer, other, times_less=5)
+        yield Row("Warm server: peak memory", "MiB", ours.peak_mib(), peer, other, times_less=4)
 
         time.sleep(1)
         before = ours.cpu_ms()

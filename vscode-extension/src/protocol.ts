@@ -364,6 +364,10 @@ export interface Item {
   diff?: string;
   /** The file that a tool worked on. */
   location?: Location;
+  /** What a `tool` item is a call of. */
+  tool?: ToolUse;
+  /** The session of the subagent that a call has started. */
+  subagent?: SessionId;
   /** A label for each attachment of a prompt. */
   attachments: string[];
   marks: Mark[];
@@ -738,6 +742,16 @@ export interface Todo {
 }
 
 export type TodoStatus = "pending" | "in_progress" | "completed";
+
+/** The tool that a call is for, also when the model made it through `UseTool`. */
+export interface ToolUse {
+  name: string;
+  /**
+   * Its arguments, as the model gave them, but without nulls. A string of over 2,000 bytes is cut short, and ends with
+   * `…`.
+   */
+  input: unknown;
+}
 
 /** What changed in a session. An absent field is unchanged. Apply `removed`, then `items`, then `deltas`. */
 export interface Update {

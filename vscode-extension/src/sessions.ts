@@ -16,15 +16,12 @@ export class Sessions {
   /** Sessions that no pane shows. Each is followed until its turn ends, so that the user hears of it. */
   private readonly released = new Set<string>();
   private readonly refreshing = new Set<string>();
-  /** For each request that may bring a snapshot, the updates that arrived first. */
-  private readonly overtaking = new Set<Update[]>();
   private readonly changed = new vscode.EventEmitter<Change>();
 
   readonly onChange = this.changed.event;
 
   constructor(private readonly server: Server) {
     server.onUpdate((update) => {
-      for (const updates of this.overtaking) updates.push(update);
       this.receive(update);
     });
     server.onStart(() => {
@@ -41,18 +38,15 @@ export class Sessions {
     return [...this.followed.values()];
   }
 
-  /** Awaits a request, and follows the snapshot in its result without missing an update. */
+  /** Awaits a request, and follows the snapshot in its result. The server sends later updates after it. */
   async follow<T>(request: Promise<T>, snapshotOf: (result: T) => Snapshot | undefined): Promise<T> {
-    const early: Update[] = [];
-    this.overtaking.add(early);
-    const result = await request.finally(() => this.overtaking.delete(early));
+    const result = await request;
     const snapshot = snapshotOf(result);
     if (!snapshot) return result;
     const { id } = snapshot.session;
     this.refreshing.delete(id);
     this.followed.set(id, snapshot);
     this.changed.fire({ id, kind: "snapshot", snapshot });
-    for (const update of early) if (update.sessionId === id) this.receive(update);
     return result;
   }
 

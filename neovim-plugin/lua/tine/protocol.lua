@@ -297,6 +297,10 @@
 ---@field diff? string
 --- The file that a tool worked on.
 ---@field location? tine.Location
+--- What a `tool` item is a call of.
+---@field tool? tine.ToolUse
+--- The session of the subagent that a call has started.
+---@field subagent? tine.SessionId
 --- A label for each attachment of a prompt.
 ---@field attachments string[]
 ---@field marks tine.Mark[]
@@ -658,6 +662,13 @@
 ---| "pending"
 ---| "in_progress"
 ---| "completed"
+
+--- The tool that a call is for, also when the model made it through `UseTool`.
+---@class tine.ToolUse
+---@field name string
+--- Its arguments, as the model gave them, but without nulls. A string of over 2,000 bytes is cut short, and ends with
+--- `…`.
+---@field input any
 
 --- What changed in a session. An absent field is unchanged. Apply `removed`, then `items`, then `deltas`.
 ---@class tine.Update

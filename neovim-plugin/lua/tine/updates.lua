@@ -9,8 +9,6 @@ local M = {}
 
 ---@type table<string, tine.Session>
 local followed = {}
----@type table<string, tine.Update[]> Updates that came ahead of their session's snapshot.
-local early = {}
 
 ---@param session tine.Session
 ---@param was? tine.Status
@@ -31,7 +29,7 @@ end
 
 ---@param session tine.Session
 local function forget(session)
-  followed[session.id], early[session.id] = nil, nil
+  followed[session.id] = nil
   local pane = require("tine.pane").showing(session)
   if pane then
     pane:switch(nil)
@@ -62,14 +60,13 @@ end
 function M.follow(snapshot)
   local id = snapshot.session.id
   local session = followed[id] or Session.new(id)
-  local was, held = session.status, early[id] or {}
-  followed[id], early[id], session.syncing = session, nil, false
+  local was = session.status
+  followed[id], session.syncing = session, false
   session:load(snapshot)
   buffers.add_folder(session.info.folder)
   if was then
     changed(session, was)
   end
-  vim.iter(held):each(M.receive)
   return session
 end
 
@@ -88,8 +85,8 @@ function M.receive(update)
     forget(session)
     report.notify(("%s was deleted."):format(session.info.label))
   elseif not session or session.syncing then
-    early[update.sessionId] = early[update.sessionId] or {}
-    table.insert(early[update.sessionId], update)
+    -- The snapshot that is on its way has this.
+    return
   elseif update.seq == session.seq + 1 and not update.reset then
     local was = session.status
     session:apply(update)
@@ -106,9 +103,7 @@ function M.release()
       if session.status == "idle" and not require("tine.pane").showing(session) then
         followed[id] = nil
         if server.client() then
-          server.request("tine/close", { sessionId = id }, function()
-            early[id] = nil
-          end)
+          server.request("tine/close", { sessionId = id }, function() end)
         end
       end
     end
@@ -135,7 +130,6 @@ function M.load_older(session)
 end
 
 function M.disconnected()
-  early = {}
   for _, session in pairs(followed) do
     session.status, session.activity, session.approvals = "idle", "", {}
     changed(session)

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-use crate::{Action, ItemId};
+use crate::{Action, ItemId, SessionId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -70,11 +71,53 @@ pub struct Item {
     pub diff: Option<String>,
     /// The file that a tool worked on.
     pub location: Option<Location>,
+    /// What a `tool` item is a call of.
+    pub tool: Option<ToolUse>,
+    /// The session of the subagent that a call has started.
+    pub subagent: Option<SessionId>,
     /// A label for each attachment of a prompt.
     pub attachments: Vec<String>,
     pub marks: Vec<Mark>,
     /// Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`.
     pub actions: Vec<Action>,
+}
+
+impl Item {
+    pub fn thinking(id: ItemId, text: impl Into<String>) -> Self {
+        Self { id, kind: ItemKind::Thinking, title: Some("Thinking".to_owned()), text: text.into(), ..Self::default() }
+    }
+}
+
+/// The tool that a call is for, also when the model made it through `UseTool`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolUse {
+    pub name: String,
+    /// Its arguments, as the model gave them, but without nulls. A string of over 2,000 bytes is cut short, and ends with `…`.
+    pub input: Value,
+}
+
+impl ToolUse {
+    pub fn new(name: &str, input: &Map<String, Value>) -> Self {
+        Self { name: name.to_owned(), input: abridged_object(input) }
+    }
+}
+
+fn abridged_object(fields: &Map<String, Value>) -> Value {
+    fields.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), abridged(value))).collect()
+}
+
+/// A page of items would otherwise carry the whole text of every file that was written.
+fn abridged(value: &Value) -> Value {
+    const LONGEST: usize = 2_000;
+    match value {
+        Value::String(text) if text.len() > LONGEST => {
+            format!("{}…", &text[..text.floor_char_boundary(LONGEST)]).into()
+        }
+        Value::Array(values) => values.iter().map(abridged).collect(),
+        Value::Object(fields) => abridged_object(fields),
+        value => value.clone(),
+    }
 }
 
 /// Replaces the marks and actions of an item.

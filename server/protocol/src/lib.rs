@@ -3,6 +3,7 @@
 //! They are the one source of the JSON Schema, the reference in `protocol-docs/`, and the TypeScript and Lua types.
 //! The server supplies every label and menu. A button is an [`Action`], which a frontend hands back unread.
 
+mod choice;
 mod context;
 mod editor;
 mod ids;
@@ -14,6 +15,7 @@ mod requests;
 mod rewind;
 mod session;
 
+pub use choice::*;
 pub use context::*;
 pub use editor::*;
 pub use ids::*;

@@ -98,7 +98,8 @@ pub struct AnswerParams {
     pub session_id: SessionId,
     pub approval_id: ApprovalId,
     /// The id of one of its choices.
-    pub choice: String,
+    #[schemars(with = "String")]
+    pub choice: crate::ChoiceId,
     /// For a choice that has a field, or as the approval's `editChoice` says.
     pub text: Option<String>,
 }

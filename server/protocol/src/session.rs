@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{Action, ApprovalId, Aside, FileDiff, Gauge, Item, ItemId, SessionId};
+use crate::{Action, ApprovalId, Aside, Choice, ChoiceId, FileDiff, Gauge, Item, ItemId, SessionId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -190,18 +190,6 @@ pub struct Approval {
     pub choices: Vec<Choice>,
     /// The id of the choice whose field edits `text`. If that field is open when the user takes a choice that has no
     /// field, send what it holds as the answer's `text`.
-    pub edit_choice: Option<String>,
-}
-
-#[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Choice {
-    /// A permission offers `once`, `session`, `always`, `deny` and `reason`.
-    pub id: String,
-    pub label: String,
-    /// One character that picks it.
-    pub key: String,
-    /// Text to ask for first, and to send with the answer.
-    pub field: Option<crate::Field>,
+    #[schemars(with = "Option<String>")]
+    pub edit_choice: Option<ChoiceId>,
 }

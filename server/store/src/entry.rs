@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 use tine_protocol::SessionId;
 
 use crate::lines::MAX_LINE;
-use crate::record::Record;
+use crate::record::{Kind, Record};
 use crate::{EntryId, Error, Result};
 
 /// No head is longer than this.
@@ -41,9 +41,9 @@ pub struct Head {
     pub time: i64,
     /// Stands in for `time` in sorting sessions. Present only while the clock is behind an earlier entry's time.
     pub order: Option<i64>,
-    /// Empty in an entry made by this process, where the record says it.
+    /// The record writes it.
     #[serde(skip_serializing)]
-    pub kind: String,
+    pub kind: Kind,
 }
 
 impl Head {
@@ -83,14 +83,11 @@ impl Entry {
 
     /// `None` when the line is damaged.
     pub(crate) fn decode(head: Head, line: &[u8], at: u64) -> Option<Self> {
-        let record = match parse(line) {
-            Ok(record) => record,
-            Err(error) if error.to_string().starts_with(&format!("unknown variant `{}`", head.kind)) => {
-                serde_json::from_slice::<IgnoredAny>(line).ok()?;
-                Record::Unknown
-            }
-            Err(_) => return None,
+        let record = match head.kind {
+            Kind::Unknown => parse::<IgnoredAny>(line).map(|_| Record::Unknown),
+            _ => parse(line),
         };
+        let record = record.ok()?;
         Some(Self { head, record, at })
     }
 

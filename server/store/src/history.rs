@@ -8,6 +8,7 @@ use crate::entry::HEAD_BYTES;
 use crate::error::At;
 use crate::lines::{self, Backward, MAX_LINE, Window};
 use crate::log::Log;
+use crate::record::Kind;
 use crate::{Entry, EntryId, Head, Link, Result};
 
 /// An entry of which only the head has been read.
@@ -134,7 +135,7 @@ impl History {
     /// Finds an entry whose hint is wrong. If it is gone, the entry before it stands in.
     fn seek(&mut self, link: Link, before: u64, child: Option<&Head>) -> Result<Option<Node>> {
         let (file, length) = (self.log.file.clone(), self.log.len()?);
-        let jumps = child.is_none_or(|child| child.kind == "branch" || child.kind == "rewind");
+        let jumps = child.is_none_or(|child| child.kind == Kind::Branch || child.kind == Kind::Rewind);
         let mut lines = Backward::new(&file, before.min(length));
         let mut stand_in = None;
         while let Some(at) = lines.next().at(&self.log.path)? {

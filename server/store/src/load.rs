@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::beside::beside;
-use crate::record::{Record, Stub, ToolResult};
+use crate::record::{Kind, Record, Stub, ToolResult};
 use crate::{Entry, EntryId, History, Node, Result, State};
 
 /// Entries that one thread parses at a stretch. A context with fewer is not worth a second thread.
@@ -109,7 +109,7 @@ impl<'a> Walk<'a> {
             let entry = Entry { head: node.head, record: Record::Result(result), at: node.at };
             return Ok(Some(Needed::Read(Box::new(entry))));
         }
-        if self.compaction.is_some() || !matches!(&*node.head.kind, "stub" | "uncompact" | "compaction") {
+        if self.compaction.is_some() || !matches!(node.head.kind, Kind::Stub | Kind::Uncompact | Kind::Compaction) {
             return Ok(Some(Needed::Unread(node)));
         }
         let Some(entry) = self.history.read(node)? else { return Ok(None) };

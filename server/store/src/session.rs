@@ -87,10 +87,9 @@ impl Session {
         std::mem::take(&mut self.news)
     }
 
-    /// Calling the result waits until all that was appended is on disk. The session is free meanwhile.
-    pub fn syncer(&self) -> impl FnOnce() -> Result<()> + use<> {
-        let log = self.log.clone();
-        move || log.sync()
+    /// Waits until all that was appended is on disk.
+    pub fn sync(&self) -> Result<()> {
+        self.log.sync()
     }
 
     pub(crate) fn load(&mut self) -> Result<()> {
@@ -260,7 +259,7 @@ impl Writer<'_> {
             n: session.n.saturating_add(1),
             time,
             order,
-            kind: String::new(),
+            kind: record.kind(),
         };
         let mut entry = Entry { head, record, at: 0 };
         let line = entry.encode()?;

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tine_model::{Call, Stop};
-use tine_protocol::{GrowthPoint, ItemId};
+use tine_protocol::{GrowthPoint, ItemId, SessionId};
 
 use crate::record::{Compaction, Fact, Facts, Note, Record, Refused, Reply, Standing, Stub, Topic};
-use crate::{Entry, EntryId};
+use crate::{Entry, EntryId, Head};
 
 const REMEMBERED_FILES: usize = 100;
 const GROWTH_POINTS: usize = 120;
@@ -127,6 +127,21 @@ impl State {
             }
             Record::Notice(_) | Record::Answer(_) | Record::Cancel | Record::Unknown => {}
         }
+    }
+
+    /// Applies a record that is not stored, to see what the state would be with it. Its entry's id is zero.
+    pub fn suppose(&mut self, session: &SessionId, record: Record) {
+        let head = Head {
+            id: EntryId(0),
+            session: session.clone(),
+            parent: None,
+            parent_at: None,
+            n: 0,
+            time: 0,
+            order: None,
+            kind: record.kind(),
+        };
+        self.apply(&Arc::new(Entry { head, record, at: 0 }));
     }
 
     /// The calls of the last reply that have no result yet.

@@ -2,19 +2,18 @@
 
 mod chat;
 mod cli;
+mod log;
 mod lsp;
 
 use clap::Parser;
 
 fn main() {
     let arguments = cli::Arguments::parse();
-    if let Some(level) = std::env::var("TINE_LOG").ok().and_then(|level| level.parse::<tracing::Level>().ok()) {
-        tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();
-    }
+    log::start(!arguments.no_session_persistence);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let code = match &runtime {
         Ok(runtime) => runtime.block_on(cli::run(arguments)),
-        Err(error) => cli::fail(&tine_agent::Error::failed(format!("Cannot start its threads: {error}"))),
+        Err(error) => cli::fail(&tine_session::Error::failed(format!("Cannot start its threads: {error}"))),
     };
     // Dropping the runtime would wait for a read of standard input that may never return.
     std::process::exit(code);

@@ -1,4 +1,4 @@
-//! A call to a built-in tool, with its arguments checked.
+//! The tools that work on files and commands.
 
 use std::path::PathBuf;
 
@@ -9,13 +9,24 @@ use tokio_util::sync::CancellationToken;
 use crate::arguments::Arguments;
 use crate::files::{Change, Read};
 use crate::search::{Glob, Grep};
-use crate::shell::{Bash, JobCall};
+use crate::shell::Bash;
 use crate::{Output, Workspace};
 
 pub(crate) const CANCELLED: &str = "Interrupted by the user.";
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builtin {
+    Read,
+    Write,
+    Edit,
+    Bash,
+    Grep,
+    Glob,
+}
+
+/// A call to one, with its arguments checked.
 #[derive(Clone, Debug)]
-pub struct Builtin(Tool);
+pub struct BuiltinCall(Tool);
 
 #[derive(Clone, Debug)]
 enum Tool {
@@ -24,7 +35,6 @@ enum Tool {
     Bash(Bash),
     Grep(Grep),
     Glob(Glob),
-    Job(JobCall),
 }
 
 /// What a call may do to the workspace.
@@ -39,31 +49,40 @@ pub enum Effect {
 }
 
 impl Builtin {
-    /// `None` for another tool's name. An error is worded for the model.
-    pub fn parse(name: &str, input: &Map<String, Value>) -> Option<Result<Self, String>> {
-        let arguments = Arguments(input);
-        let tool = match name {
-            "Read" => Read::parse(arguments).map(Tool::Read),
-            "Write" => Change::parse_write(arguments).map(Tool::Change),
-            "Edit" => Change::parse_edit(arguments).map(Tool::Change),
-            "Bash" => Bash::parse(arguments).map(Tool::Bash),
-            "Grep" => Grep::parse(arguments).map(Tool::Grep),
-            "Glob" => Glob::parse(arguments).map(Tool::Glob),
-            "TaskOutput" => JobCall::parse_output(arguments, true).map(Tool::Job),
-            "BashOutput" => JobCall::parse_output(arguments, false).map(Tool::Job),
-            "TaskStop" | "KillShell" => JobCall::parse_stop(arguments).map(Tool::Job),
-            _ => return None,
-        };
-        Some(tool.map(Self))
+    pub const ALL: [Self; 6] = [Self::Read, Self::Write, Self::Edit, Self::Bash, Self::Grep, Self::Glob];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "Read",
+            Self::Write => "Write",
+            Self::Edit => "Edit",
+            Self::Bash => "Bash",
+            Self::Grep => "Grep",
+            Self::Glob => "Glob",
+        }
     }
 
+    /// An error is worded for the model.
+    pub fn parse(self, input: &Map<String, Value>) -> Result<BuiltinCall, String> {
+        let arguments = Arguments(input);
+        Ok(BuiltinCall(match self {
+            Self::Read => Tool::Read(Read::parse(arguments)?),
+            Self::Write => Tool::Change(Change::parse_write(arguments)?),
+            Self::Edit => Tool::Change(Change::parse_edit(arguments)?),
+            Self::Bash => Tool::Bash(Bash::parse(arguments)?),
+            Self::Grep => Tool::Grep(Grep::parse(arguments)?),
+            Self::Glob => Tool::Glob(Glob::parse(arguments)?),
+        }))
+    }
+}
+
+impl BuiltinCall {
     pub fn effect(&self, workspace: &Workspace) -> Effect {
         match &self.0 {
             Tool::Change(change) => Effect::Edit(workspace.resolve(&change.file)),
             // An approved command gets the user's aliases, which can do anything.
             Tool::Bash(bash) if workspace.is_approved || !bash.is_read_only(workspace) => Effect::Command,
-            // What a job writes while it is waited for belongs in the checkpoints.
-            Tool::Job(_) => Effect::Command,
+
             _ => Effect::Read,
         }
     }
@@ -88,7 +107,6 @@ impl Builtin {
             Tool::Glob(glob) => blocking(workspace, cancel, move |workspace, cancel| glob.run(workspace, cancel)).await,
             Tool::Change(change) => change.run(workspace).await,
             Tool::Bash(bash) => bash.run(workspace, cancel, live).await,
-            Tool::Job(call) => call.run(workspace, cancel).await,
         };
         let mut output = result.unwrap_or_else(Output::error);
         output.text = workspace.environment.mask(&output.text).into_owned();

@@ -1,6 +1,6 @@
 //! Built-in tools, permissions, MCP and hooks.
 //!
-//! A call goes: [`Builtin::parse`], [`Workspace::check`], [`Builtin::preview`] if the user is asked, [`Builtin::run`].
+//! A call goes: [`Builtin::parse`], [`Workspace::check`], [`BuiltinCall::preview`] if the user is asked, [`BuiltinCall::run`].
 
 mod arguments;
 mod builtin;
@@ -22,13 +22,13 @@ mod title;
 pub mod web;
 mod workspace;
 
-pub use builtin::{Builtin, Effect};
+pub use builtin::{Builtin, BuiltinCall, Effect};
 pub use files::{read_file, read_image};
 pub use output::{Output, Seen};
 pub use permissions::{Decision, Policy, rule_warning, validate_rule};
 pub use process::Environment;
 pub use search::{describe_repository, walk};
-pub use shell::{JobState, JobSummary, Jobs};
-pub use specs::{deferred_specs, specs};
+pub use shell::{Job, JobState};
+
 pub use title::{location, title};
 pub use workspace::{Editor, TYPING, Workspace};

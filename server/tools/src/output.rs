@@ -25,7 +25,7 @@ pub struct Output {
     /// The user's typing overtook an edit, which changed nothing and may be run again.
     pub overtaken: bool,
     /// The background job that this call started.
-    pub job: Option<String>,
+    pub job: Option<crate::Job>,
 }
 
 /// The version of a file that the model knows. Write replaces no other.

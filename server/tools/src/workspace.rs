@@ -8,7 +8,8 @@ use futures::future::BoxFuture;
 use serde_json::{Map, Value};
 use tine_protocol::FileDiff;
 
-use crate::{Decision, Environment, Jobs, Policy, Seen, paths};
+use crate::shell::Leftovers;
+use crate::{Decision, Environment, Policy, Seen, paths};
 
 /// Why [`Editor::apply`] changed nothing, when the buffer no longer held the text that the change was made for.
 pub const TYPING: &str = "The user was typing in this file, so nothing was changed. Read it and try again.";
@@ -23,7 +24,7 @@ pub trait Editor: Send + Sync {
     fn apply(&self, path: &Path, before: String, after: String) -> BoxFuture<'_, Result<(), String>>;
 }
 
-/// Clones share the shell's directory, the jobs and what has been read. The public fields may be changed at any time.
+/// Clones share the shell's directory and what has been read. The public fields may be changed at any time.
 #[derive(Clone)]
 pub struct Workspace {
     /// The project's real path. Relative file paths start here.
@@ -34,7 +35,7 @@ pub struct Workspace {
     pub editor: Option<Arc<dyn Editor>>,
     /// Also decides whether commands run in the sandbox, so check and run a call with the same one.
     pub policy: Arc<Policy>,
-    pub jobs: Jobs,
+    pub(crate) leftovers: Leftovers,
     /// The edit that the user allowed for one call. It is not made if it would by now change other lines.
     pub allowed_edit: Option<Arc<FileDiff>>,
     /// The user saw the call and agreed to it, or typed it. See [`Self::approved`].
@@ -56,14 +57,14 @@ impl Workspace {
             environment: Arc::default(),
             editor: None,
             policy: Arc::new(policy),
-            jobs: Jobs::default(),
+            leftovers: Leftovers::default(),
             allowed_edit: None,
             is_approved: false,
             memory: Arc::default(),
         }
     }
 
-    /// For a subagent: the same place and jobs, with a shell directory and a memory of files of its own.
+    /// For a subagent: the same place, with a shell directory and a memory of files of its own.
     pub fn child(&self) -> Self {
         Self { memory: Arc::default(), ..self.clone() }
     }
@@ -71,6 +72,11 @@ impl Workspace {
     /// For one call that the user approved or typed. Only there can their aliases and functions stand in for programs.
     pub fn approved(self) -> Self {
         Self { is_approved: true, ..self }
+    }
+
+    /// For what commands have left running since this was last called: tasks that end when that does.
+    pub fn take_leftovers(&self) -> Vec<tokio::task::JoinHandle<()>> {
+        self.leftovers.take()
     }
 
     /// Whether a call to any tool may run.

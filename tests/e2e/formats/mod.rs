@@ -1,6 +1,8 @@
 //! Stores that released versions wrote open whole. The folders beside this file are never changed.
 #![cfg(target_os = "linux")]
 
+mod released;
+
 use std::fs;
 
 use tine_tests::*;

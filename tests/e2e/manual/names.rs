@@ -1,7 +1,7 @@
 //! What the manual names exists: slash commands, files and headings.
 
 use pulldown_cmark::{Event, Tag};
-use tine_agent::commands;
+use tine_commands::table;
 use tine_tests::repository;
 
 use super::{Page, pages};
@@ -17,14 +17,16 @@ fn every_slash_command_in_the_manual_exists() {
     for page in pages(&["", "docs"]) {
         for (event, span) in page.events() {
             let Event::Code(code) = event else { continue };
-            let Some((name, _)) = commands::split(&code).filter(|(name, _)| !NOT_TINES.contains(name)) else {
+            let Some((name, _)) =
+                tine_engine::prompt::split_command(&code).filter(|(name, _)| !NOT_TINES.contains(name))
+            else {
                 continue;
             };
             let paragraph = page.text[..span.start].rsplit("\n\n").next().unwrap();
             let row = paragraph.rsplit('\n').next().unwrap();
             let lacked = paragraph.starts_with(LACKED) && row.matches('|').count() == 1;
             found += 1;
-            if commands::all().any(|command| command.name == name) == lacked {
+            if table::all().any(|command| command.name == name || command.aliases.contains(&name)) == lacked {
                 faults.push(format!("{}: /{name}", page.place(span.start)));
             }
         }

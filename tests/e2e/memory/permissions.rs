@@ -173,7 +173,8 @@ fn always_allowing_a_command_of_several_lines_saves_a_rule_that_matches_it() {
         let project = Project::new();
         let mut editor = project.open([bash(command), say("Done.")]);
         editor.send("go");
-        let always = editor.approval().choices.into_iter().find(|choice| choice.id == "always").unwrap();
+        let always =
+            editor.approval().choices.into_iter().find(|choice| choice.id == protocol::ChoiceId::Always).unwrap();
         let offered = always.field.unwrap().value;
 
         editor.answer_with("always", Some(&offered));

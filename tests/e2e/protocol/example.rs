@@ -10,7 +10,7 @@ fn the_example_client_runs_a_turn_with_an_approval() {
     command.arg(repository().join("protocol-docs/client.py")).arg(binary()).arg("make a file");
     let mut asked = project.open([bash("touch made").when("which keys")]);
     asked.send("which keys");
-    let once = asked.approval().choices.into_iter().find(|choice| choice.id == "once").unwrap();
+    let once = asked.approval().choices.into_iter().find(|choice| choice.id == protocol::ChoiceId::Once).unwrap();
 
     let printed = Process::spawn(command).with_input(once.key + "\n").wait().ok();
 

@@ -79,7 +79,7 @@ fn a_plan_that_is_accepted_or_refused_while_it_is_edited_counts_as_edited() {
         let project = Project::new();
         let mut editor = project.open([call("ExitPlanMode", json!({ "plan": "Drop the table" }))]);
         editor.send("/plan tidy up");
-        assert_eq!(editor.approval().edit_choice.as_deref(), Some("edit"));
+        assert_eq!(editor.approval().edit_choice, Some(protocol::ChoiceId::Edit));
         editor.answer_with(choice, Some("Back the table up"));
         editor.wait_idle();
         editor.prompt("go on");
@@ -97,7 +97,7 @@ fn a_rule_of_several_lines_is_offered_in_a_field_of_several_lines() {
     let mut editor = project.open([bash("for name in a b\ndo touch \"$(echo $name)\"\ndone > \"$PWD/log\"")]);
     editor.send("go");
     let choices = editor.approval().choices;
-    let field = choices.into_iter().find(|choice| choice.id == "always").unwrap().field.unwrap();
+    let field = choices.into_iter().find(|choice| choice.id == protocol::ChoiceId::Always).unwrap().field.unwrap();
     assert!(field.value.contains("a b\ndo") && field.multiline, "{field:?}");
 }
 
@@ -129,8 +129,8 @@ fn a_rule_that_is_saved_as_shown_matches_its_invisible_characters() {
     let mut editor = project.open([bash(command), bash(command), say("Done.")]);
     editor.send("go");
     let choices = editor.approval().choices;
-    let rule = choices.into_iter().find(|choice| choice.id == "always").unwrap().field.unwrap().value;
-    assert!(rule.contains("⟨U+200B⟩"), "{rule}");
+    let rule = choices.into_iter().find(|choice| choice.id == protocol::ChoiceId::Always).unwrap().field.unwrap().value;
+    assert_eq!(rule, r"Bash($'./tool\u200b')");
     editor.answer_with("always", Some(&rule));
     editor.wait_idle();
     assert_eq!(editor.last(ItemKind::Answer).text, "Done.");

@@ -4,6 +4,7 @@ mod approvals;
 mod cancel;
 mod held;
 mod log;
+mod mailbox;
 mod print;
 mod queue;
 mod sharing;

@@ -43,7 +43,6 @@ fn scripts_that_share_a_session_take_turns() {
 fn a_session_that_was_closed_opens_again_with_one_snapshot() {
     let project = Project::new();
     let mut editor = project.open([]);
-    // `prompt` would ask for a snapshot in mid-turn, and one that updates overtake is rightly followed by a reset.
     editor.send("first");
     editor.wait_until(|state| state.items.len() == 2 && state.status == Status::Idle);
     editor.command("/rename kept");

@@ -115,7 +115,7 @@ impl Editor {
     #[track_caller]
     pub fn answer_with(&self, choice: &str, text: Option<&str>) -> Approval {
         let approval = self.approval();
-        let (approval_id, choice, text) = (approval.id.clone(), choice.to_owned(), text.map(str::to_owned));
+        let (approval_id, choice, text) = (approval.id.clone(), choice.to_owned().into(), text.map(str::to_owned));
         self.request(
             "tine/answer",
             json!(tine_protocol::AnswerParams { session_id: self.id(), approval_id, choice, text }),

@@ -7,8 +7,6 @@ pub struct Copy {
     /// `None` before the first snapshot, after a reset, and once the session is closed.
     pub state: Option<Snapshot>,
     pub updates: Vec<Update>,
-    /// The updates before this index came before the session was last closed.
-    since: usize,
 }
 
 pub enum Applied {
@@ -17,15 +15,12 @@ pub enum Applied {
 }
 
 impl Copy {
-    /// Updates can overtake the response that carries a snapshot, so those that it lacks are applied again.
+    /// The server must send a snapshot before any update that follows it.
     pub fn install(&mut self, snapshot: Snapshot) -> Result<Applied, String> {
-        let state = self.state.insert(snapshot);
-        for update in &self.updates[self.since..] {
-            if let Applied::NeedsSnapshot = apply(state, update)? {
-                self.state = None;
-                return Ok(Applied::NeedsSnapshot);
-            }
+        if let Some(update) = self.updates.last().filter(|update| update.seq > snapshot.seq) {
+            return Err(format!("update {} overtook the snapshot at {}", update.seq, snapshot.seq));
         }
+        self.state = Some(snapshot);
         Ok(Applied::Done)
     }
 
@@ -39,7 +34,7 @@ impl Copy {
     }
 
     pub fn close(&mut self) {
-        (self.state, self.since) = (None, self.updates.len());
+        self.state = None;
     }
 }
 

@@ -37,6 +37,7 @@ fn declare(Definition { name, shape, .. }: &Definition) -> String {
 
 fn inline(shape: &Shape) -> String {
     match shape {
+        Shape::Any => "any".to_owned(),
         Shape::String => "string".to_owned(),
         Shape::Integer => "integer".to_owned(),
         Shape::Number => "number".to_owned(),

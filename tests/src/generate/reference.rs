@@ -45,6 +45,7 @@ fn describe(shape: &Shape) -> String {
 
 fn inline(shape: &Shape) -> String {
     match shape {
+        Shape::Any => "any JSON".to_owned(),
         Shape::String => "string".to_owned(),
         Shape::Integer => "integer".to_owned(),
         Shape::Number => "number".to_owned(),

@@ -23,6 +23,8 @@ pub struct Definition {
 }
 
 pub enum Shape {
+    /// Any JSON value.
+    Any,
     String,
     Integer,
     Number,
@@ -113,6 +115,7 @@ impl Shape {
                 Self::Map(Self::read(&schema["additionalProperties"]).into())
             }
             Some("object") => Self::Object(fields(schema)),
+            None if entries(schema).all(|(keyword, _)| keyword == "description") => Self::Any,
             _ => panic!("the generator has no shape for {schema}"),
         }
     }

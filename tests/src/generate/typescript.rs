@@ -44,6 +44,7 @@ fn declare(Definition { name, shape, .. }: &Definition) -> String {
 
 fn inline(shape: &Shape) -> String {
     match shape {
+        Shape::Any => "unknown".to_owned(),
         Shape::String => "string".to_owned(),
         Shape::Integer | Shape::Number => "number".to_owned(),
         Shape::Boolean => "boolean".to_owned(),

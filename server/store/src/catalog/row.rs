@@ -9,7 +9,7 @@ use super::Stamp;
 use crate::error::At;
 use crate::lines::{self, Forward};
 use crate::log::Log;
-use crate::record::{Facts, Origin, Place, Record};
+use crate::record::{Facts, Kind, Origin, Place, Record};
 use crate::{Entry, EntryId, Family, Head, Result};
 
 const LABEL_LENGTH: usize = 80;
@@ -163,18 +163,18 @@ impl Indexed {
         });
         let row = &mut self.rows[index];
         (row.last, row.last_at, row.bytes) = (Some(head.id), at, row.bytes + line.len() as u64);
-        row.rewound |= head.kind == "rewind";
-        if matches!(&*head.kind, "prompt" | "reply" | "rewind" | "compaction") {
+        row.rewound |= head.kind == Kind::Rewind;
+        if matches!(head.kind, Kind::Prompt | Kind::Reply | Kind::Rewind | Kind::Compaction) {
             row.updated = head.time;
             row.order = order;
             // A line whose session id is garbled must not look like a session.
-            row.used |= head.kind != "reply" || !row.facts.is_empty();
+            row.used |= head.kind != Kind::Reply || !row.facts.is_empty();
         }
-        let wanted = match &*head.kind {
-            "start" | "branch" | "set" | "deleted" => true,
-            "prompt" => row.first_prompt.is_empty(),
-            "reply" => row.origin == Origin::Import && row.imported_model.is_none(),
-            "rewind" | "compaction" => row.facts.is_empty(),
+        let wanted = match head.kind {
+            Kind::Start | Kind::Branch | Kind::Set | Kind::Deleted => true,
+            Kind::Prompt => row.first_prompt.is_empty(),
+            Kind::Reply => row.origin == Origin::Import && row.imported_model.is_none(),
+            Kind::Rewind | Kind::Compaction => row.facts.is_empty(),
             _ => false,
         };
         match wanted.then(|| Entry::decode(head, line, at)).flatten().map(|entry| entry.record) {

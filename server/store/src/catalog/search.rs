@@ -14,7 +14,7 @@ use super::Row;
 use crate::error::At;
 use crate::lines::MAX_LINE;
 use crate::log::Log;
-use crate::record::Record;
+use crate::record::{Kind, Record};
 use crate::{Entry, Family, Head, History, Result, Store};
 
 /// Small enough to stay in the processor's cache between the read and the scan.
@@ -195,7 +195,8 @@ fn scan(log: &Log, query: &Query, rows: &[&Row], buffer: &mut Vec<u8>) -> Result
 
 /// Makes a line the hit of the sessions that it counts for, if it truly matches.
 fn offer(seekers: &mut [Seeker<'_>], query: &Query, at: u64, line: &[u8]) -> Result<()> {
-    let said = |head: &Head| matches!(&*head.kind, "prompt" | "reply" | "result" | "note" | "compaction");
+    let said =
+        |head: &Head| matches!(head.kind, Kind::Prompt | Kind::Reply | Kind::Result | Kind::Note | Kind::Compaction);
     let Some(head) = Head::decode(line).filter(said) else { return Ok(()) };
     if let Some(owner) = seekers.iter().position(|seeker| seeker.row.id == head.session)
         && seekers[owner].reaches(at)?

@@ -42,11 +42,37 @@ pub struct Note {
     pub images: Vec<Image>,
     /// Markdown to show in the conversation. Without it the note shows only in the breakdown.
     pub shown: Option<String>,
+    /// Set on a note that Tine has to find again.
+    pub kind: Option<NoteKind>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum NoteKind {
+    /// A memory file that every turn reads afresh.
+    RootMemory,
+    /// A memory file for one part of the project.
+    NestedMemory,
+    /// The user typed the skill of this name, which the model is to call.
+    TypedSkill(String),
+    /// It stands in for a typed skill whose commands have yet to run.
+    AwaitedSkill,
+    /// Those commands have been started.
+    SkillCommandsStarted,
+    /// It starts a turn that the model scheduled for itself.
+    ScheduledPrompt,
+    /// From a newer version.
+    #[serde(untagged)]
+    Unknown(serde_json::Value),
 }
 
 impl Note {
     pub fn new(topic: Topic, label: impl Into<String>, text: impl Into<String>) -> Self {
         Self { topic, label: label.into(), text: text.into(), ..Self::default() }
+    }
+
+    pub fn of_kind(self, kind: NoteKind) -> Self {
+        Self { kind: Some(kind), ..self }
     }
 
     pub fn shown(self, markdown: impl Into<String>) -> Self {

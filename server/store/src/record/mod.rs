@@ -4,13 +4,15 @@ mod compaction;
 mod conversation;
 mod facts;
 pub mod files;
+mod kind;
 pub mod work;
 
 pub use compaction::*;
 pub use conversation::*;
 pub use facts::*;
+pub use kind::Kind;
 use serde::{Deserialize, Serialize};
-use tine_protocol::{ApprovalId, ItemId, Todo};
+use tine_protocol::{ApprovalId, ChoiceId, ItemId, Todo};
 
 use crate::{EntryId, Link};
 
@@ -103,7 +105,7 @@ pub enum Held {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
     pub approval: ApprovalId,
-    pub choice: String,
+    pub choice: ChoiceId,
     pub text: Option<String>,
 }
 

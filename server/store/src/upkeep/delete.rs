@@ -13,8 +13,8 @@ use crate::catalog::CATALOG;
 use crate::entry::HEAD_BYTES;
 use crate::error::At;
 use crate::log::{Header, Log};
-use crate::record::Record;
 use crate::record::files::Files;
+use crate::record::{Kind, Record};
 use crate::{Entry, EntryId, Error, Family, Head, History, Node, Result, Store, lines};
 
 impl Store {
@@ -86,13 +86,14 @@ impl Store {
 fn kept(outline: &Outline, family: &Family, victims: &HashSet<SessionId>) -> Vec<bool> {
     let mut kept = vec![false; outline.lines.len()];
     // A garbled session id must not keep a conversation alive where nobody can see or delete it.
-    let founding = |head: &&Head| matches!(&*head.kind, "start" | "branch" | "prompt" | "rewind" | "compaction");
+    let founding =
+        |head: &&Head| matches!(head.kind, Kind::Start | Kind::Branch | Kind::Prompt | Kind::Rewind | Kind::Compaction);
     let mut living: HashSet<_> = outline.heads().filter(founding).map(|head| &head.session).collect();
     living.retain(|id| !victims.contains(*id) && Family::of(id).as_ref() == Some(family));
     for (index, line) in outline.lines.iter().enumerate().rev() {
         match &line.head {
             None => kept[index] = true,
-            Some(head) if head.kind == "deleted" => _ = living.remove(&head.session),
+            Some(head) if head.kind == Kind::Deleted => _ = living.remove(&head.session),
             Some(head) => kept[index] |= living.contains(&head.session),
         }
         if let Some(parent) = line.parent.filter(|_| kept[index]) {
@@ -102,7 +103,7 @@ fn kept(outline: &Outline, family: &Family, victims: &HashSet<SessionId>) -> Vec
     let mut present = HashSet::new();
     for (head, kept) in outline.lines.iter().zip(&mut kept).filter_map(|(line, kept)| Some((line.head.as_ref()?, kept)))
     {
-        if head.kind == "deleted" {
+        if head.kind == Kind::Deleted {
             *kept = present.remove(&head.session);
         } else if *kept {
             present.insert(&head.session);
@@ -114,7 +115,7 @@ fn kept(outline: &Outline, family: &Family, victims: &HashSet<SessionId>) -> Vec
 fn files(log: &Log, outline: &Outline, kept: &[bool]) -> Result<Vec<Files>> {
     let (mut history, mut found) = (History::new(log.clone(), None), Vec::new());
     for (line, _) in outline.lines.iter().zip(kept).filter(|(_, kept)| **kept) {
-        if let Some(head) = line.head.as_ref().filter(|head| head.kind == "files")
+        if let Some(head) = line.head.as_ref().filter(|head| head.kind == Kind::Files)
             && let Some(Entry { record: Record::Files(files), .. }) =
                 history.read(Node { head: head.clone(), at: line.at })?
         {
@@ -143,7 +144,7 @@ fn rewrite(log: &Log, outline: &Outline, kept: &[bool], victims: &HashSet<Sessio
     }
     out.flush().at(path)?;
     drop(out);
-    for last in standing.into_values().filter(|last| last.kind != "deleted") {
+    for last in standing.into_values().filter(|last| last.kind != Kind::Deleted) {
         let (id, time) = (EntryId::random(), jiff::Timestamp::now().as_millisecond());
         let head =
             Head { id, parent: None, parent_at: None, n: last.n.saturating_add(1), time, order: None, ..last.clone() };

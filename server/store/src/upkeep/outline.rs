@@ -7,6 +7,7 @@ use tine_protocol::SessionId;
 use crate::error::At;
 use crate::lines::Forward;
 use crate::log::Log;
+use crate::record::Kind;
 use crate::{EntryId, Head, Link, Result};
 
 pub(super) struct Line {
@@ -47,7 +48,7 @@ impl Outline {
 
     fn parent_of(&self, head: &Head) -> Option<usize> {
         let link = head.parent()?;
-        let own = || self.last.get(&head.session).filter(|_| head.kind != "branch" && head.kind != "rewind");
+        let own = || self.last.get(&head.session).filter(|_| head.kind != Kind::Branch && head.kind != Kind::Rewind);
         let before = || self.lines.iter().rposition(|line| line.at < link.at && line.head.is_some());
         self.entries.get(&link.id).or_else(own).copied().or_else(before)
     }
@@ -76,6 +77,6 @@ impl Outline {
 
     /// The last line of a session, unless it has been deleted.
     pub fn tip(&self, session: &SessionId) -> Option<usize> {
-        self.last.get(session).copied().filter(|&index| self.head(index).is_some_and(|head| head.kind != "deleted"))
+        self.last.get(session).copied().filter(|&index| self.head(index).is_some_and(|head| head.kind != Kind::Deleted))
     }
 }

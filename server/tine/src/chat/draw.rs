@@ -1,8 +1,8 @@
 //! Items, the context and lists, as lines.
 
 use crossterm::style::{Attribute, Color};
-use tine_agent::text;
 use tine_protocol::*;
+use tine_session::text;
 
 use super::line::{Line, Style, hang, paragraph};
 use super::markdown;

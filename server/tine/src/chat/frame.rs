@@ -113,9 +113,9 @@ impl Chat {
                 Some(why) => format!("{why} (↑ edits, /queue send sends)"),
                 None => "Queued (↑ edits)".to_owned(),
             };
-            lines.push(Line::new(Style::dim(), &format!("{heading}: {}", tine_agent::text::line(&prompt.text, 200))));
+            lines.push(Line::new(Style::dim(), &format!("{heading}: {}", tine_session::text::line(&prompt.text, 200))));
         }
-        let attached = tine_agent::text::count(self.attachments.len(), "attachment");
+        let attached = tine_session::text::count(self.attachments.len(), "attachment");
         lines.extend((!self.attachments.is_empty()).then(|| Line::new(Style::dim(), &format!("+ {attached}"))));
         lines
     }

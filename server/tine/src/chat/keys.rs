@@ -1,8 +1,9 @@
 //! What each key does.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use tine_agent::{Result, blocking, memory};
+use tine_commands::Caller;
 use tine_protocol::{AnswerParams, Approval, Status};
+use tine_session::{Result, blocking};
 
 use super::input::Input;
 use super::overlay::{Overlay, Step, moved};
@@ -78,24 +79,24 @@ impl Chat {
             KeyCode::Char('d') if control && empty => self.exit = Some(0),
             KeyCode::Char('c') if control => {
                 self.armed = Some((key.code, "Press Ctrl+C again to exit."));
-                if running { self.session.cancel()? } else { self.clear_input() }
+                if running { self.stop() } else { self.clear_input() }
             }
-            KeyCode::Esc if running => self.session.cancel()?,
+            KeyCode::Esc if running => self.stop(),
             // Two quick presses arrive as one, with Alt.
             KeyCode::Esc if !again && !key.modifiers.contains(KeyModifiers::ALT) => {
                 self.armed =
                     Some((key.code, if empty { "Press Esc again to rewind." } else { "Press Esc again to clear." }));
             }
-            KeyCode::Esc if empty => self.take(Step::command(&self.session.id, "/rewind"))?,
+            KeyCode::Esc if empty => self.take(Step::command(self.session.id(), "/rewind"))?,
             KeyCode::Esc => self.clear_input(),
-            KeyCode::BackTab => self.take(Step::command(&self.session.id, "/mode next"))?,
+            KeyCode::BackTab => self.take(Step::command(self.session.id(), "/mode next"))?,
             KeyCode::Char('o') if control => {
                 self.overlays.push(Overlay::Pager { lines: self.transcript.unfolded(self.screen.width), from_end: 0 });
             }
             KeyCode::Char('z') if control => self.lend = Some(Box::new(outcome::suspend)),
             KeyCode::Up if empty && !state.queue.is_empty() => {
                 let edit = state.queue.iter().flat_map(|prompt| &prompt.actions).rfind(|action| action.id == "edit");
-                self.take(edit.map_or(Step::Stay, |action| Step::command(&self.session.id, &action.command)))?;
+                self.take(edit.map_or(Step::Stay, |action| Step::command(self.session.id(), &action.command)))?;
             }
             _ if self.input.sends(key) => self.send(),
             _ if self.input.key(key) => self.complete(),
@@ -135,7 +136,7 @@ impl Chat {
             return Ok(true);
         }
         self.input = Input::default();
-        let (session_id, approval_id) = (self.session.id.clone(), approval.id.clone());
+        let (session_id, approval_id) = (self.session.id().clone(), approval.id.clone());
         let answer = Step::Answer(AnswerParams { session_id, approval_id, choice: choice.id.clone(), text: None });
         match choice.field.clone() {
             Some(field) => self.overlays.push(Overlay::ask(field, answer, Step::Close)),
@@ -175,9 +176,12 @@ impl Chat {
         if !text.starts_with('/') && !text.contains('@') {
             return;
         }
-        let (agent, session, folder, asked) =
-            (self.agent.clone(), self.session.clone(), self.folder.clone(), text.clone());
-        self.spawn(blocking(move || memory::complete(&agent, Some(&session), &folder, &text)), move |chat, found| {
+        let session = self.session.clone();
+        let asked = text.clone();
+        let complete = |Caller { client, folder, .. }| {
+            blocking(move || tine_commands::complete(&client, Some(&session), &folder, &text))
+        };
+        self.spawn(complete, move |chat, found| {
             // Whatever stops completion, such as broken settings, is reported when the prompt is sent.
             if chat.input.before() == asked {
                 chat.completions = found.ok().filter(|found| !found.items.is_empty()).map(|found| (found, 0));

@@ -14,8 +14,7 @@ mod screen;
 mod transcript;
 
 use std::io;
-use std::path::PathBuf;
-use std::sync::Arc;
+
 use std::time::{Duration, Instant};
 
 use crossterm::event::{Event, EventStream, KeyCode, KeyEventKind};
@@ -23,9 +22,11 @@ use futures::{FutureExt, StreamExt};
 use input::Input;
 use overlay::Overlay;
 use screen::Screen;
-use tine_agent::sessions::{self, Wanted};
-use tine_agent::{Agent, Error, Result, Session, models, rewind};
-use tine_protocol::{ApprovalId, Attachment, Completions, Outcome, Picker, Status, Update};
+use tine_commands::{Caller, Feed, view};
+use tine_engine::{checkpoints, supervisor};
+use tine_operations::sessions::{self, Wanted};
+use tine_protocol::{ApprovalId, Attachment, Completions, Outcome, Picker, Snapshot, Status, Update, Welcome};
+use tine_session::{Client, Error, Result, Session, blocking};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use transcript::Transcript;
@@ -39,10 +40,9 @@ const TICK: Duration = Duration::from_millis(120);
 type Finish = Box<dyn FnOnce(&mut Chat) -> Result<()> + Send>;
 
 struct Chat {
-    agent: Arc<Agent>,
-    folder: PathBuf,
+    caller: Caller,
     screen: Screen,
-    session: Arc<Session>,
+    session: Session,
     transcript: Transcript,
     input: Input,
     attachments: Vec<Attachment>,
@@ -67,31 +67,56 @@ struct Chat {
     exit: Option<i32>,
 }
 
+/// What the chat shows first.
+struct Opening {
+    session: Session,
+    snapshot: Snapshot,
+    welcome: Option<Welcome>,
+    /// Present when the flags leave the session for the user to pick.
+    picker: Option<Picker>,
+    recovered: Option<String>,
+}
+
+/// This blocks.
+fn open_first(caller: &Caller, arguments: &Arguments) -> Result<Opening> {
+    let Caller { client, feed, folder } = caller;
+    let picker = |query: &str| Some(Picker { query: Some(query.to_owned()), ..Picker::default() });
+    let wanted = open::wanted(arguments);
+    let (opened, picker) = if arguments.resume.as_deref() == Some("") {
+        (None, picker(""))
+    } else {
+        match (open::open(client, folder, arguments), &wanted) {
+            (Err(Error::Ambiguous { .. }), Some(Wanted::Any(name))) => (None, picker(name)),
+            (Err(Error::Ambiguous { .. }), _) => (None, picker("")),
+            (session, _) => (Some(session?), None),
+        }
+    };
+    let resumed = opened.is_some() && wanted.is_some();
+    let session = opened.map_or_else(|| sessions::start(client, folder, None), Ok)?;
+    let snapshot = if resumed {
+        tine_commands::sessions::resume(feed, &session, folder, None)?
+    } else {
+        feed.follow(&session, None)?
+    };
+    let welcome =
+        if resumed || picker.is_some() { None } else { Some(tine_commands::models::welcome(client, folder)?) };
+    let recovered = checkpoints::recover(client, &session.folder())?;
+    Ok(Opening { session, snapshot, welcome, picker, recovered })
+}
+
 /// Returns the exit status.
 pub async fn run(mut arguments: Arguments) -> Result<i32> {
     arguments.rescue_prompt();
-    let (agent, updates) = Agent::start(arguments.options()?)?;
-    let folder = cli::here()?;
-    let picker = |query: &str| Some(Picker { query: Some(query.to_owned()), ..Picker::default() });
-    let (opened, picker) = match (arguments.resume.as_deref(), open::wanted(&arguments)) {
-        (Some(""), _) => (None, picker("")),
-        (_, wanted) => match (open::open(&agent, &folder, &arguments), wanted) {
-            (Err(Error::Ambiguous { .. }), Some(Wanted::Any(name))) => (None, picker(&name)),
-            (Err(Error::Ambiguous { .. }), _) => (None, picker("")),
-            (session, wanted) => (Some((session?, wanted.is_some())), None),
-        },
-    };
-    let (session, resumed) =
-        opened.map_or_else(|| sessions::start(&agent, &folder, None).map(|session| (session, false)), Ok)?;
-    let snapshot = if resumed { sessions::resume(&session, &folder, None) } else { session.follow(None) }?;
-    let welcome = (!resumed && picker.is_none()).then(|| models::welcome(&agent, &folder)).transpose()?;
-    let recovered = rewind::recover(&agent, &session.folder())?;
+    let client = Client::interactive(arguments.host()?, arguments.turn_options(), None);
+    let (feed, updates) = Feed::new();
+    let caller = Caller { client: client.clone(), feed, folder: cli::here()? };
+    let Opening { session, snapshot, welcome, picker, recovered } =
+        tokio::task::block_in_place(|| open_first(&caller, &arguments))?;
     let broken =
         |error: io::Error| Error::failed(format!("Cannot use the terminal: {error}. `tine -p` works without one."));
     let (finished, results) = mpsc::unbounded_channel();
     let mut chat = Chat {
-        agent: agent.clone(),
-        folder,
+        caller,
         screen: Screen::open().map_err(broken)?,
         session,
         transcript: Transcript::default(),
@@ -120,8 +145,10 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
     let code = chat.serve(updates, results).await;
     let session = chat.session.clone();
     drop(chat);
-    agent.shut_down().await;
-    if let Some(command) = session.info().resume_command.filter(|_| session.refresh().is_ok()) {
+    supervisor::shut_down(&client).await;
+    if session.refresh().await.is_ok()
+        && let Some(command) = view::info(&session.view()).resume_command
+    {
         // After a hang-up there is no terminal left to tell.
         _ = output::say(&format!("Resume this session with:\n  {command}"));
     }
@@ -191,22 +218,48 @@ impl Chat {
         }
     }
 
-    /// Runs `work` beside the chat, then `finish` in it.
-    fn spawn<T: Send + 'static>(
+    /// Runs `work` beside the chat, then `finish` in it. Updates that follow a snapshot of `work` come after `finish`.
+    fn spawn<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
         &self,
-        work: impl Future<Output = Result<T>> + Send + 'static,
+        work: impl FnOnce(Caller) -> F,
         finish: impl FnOnce(&mut Self, Result<T>) -> Result<()> + Send + 'static,
     ) {
-        let (finished, work) = (self.finished.clone(), self.agent.tasks.spawn(work));
+        let feed = self.caller.feed.for_request();
+        let work = self.caller.client.host.tasks.spawn(work(Caller { feed: feed.clone(), ..self.caller.clone() }));
+        let finished = self.finished.clone();
         tokio::spawn(async move {
             let result = work.await.unwrap_or_else(|panic| Err(panic.into()));
             // The chat may have ended meanwhile.
-            _ = finished.send(Box::new(move |chat| finish(chat, result)));
+            _ = finished.send(Box::new(move |chat| {
+                let finished = finish(chat, result);
+                feed.responded();
+                finished
+            }));
         });
     }
 
+    fn stop(&self) {
+        self.spawn(|_| self.session.cancel(), |_, stopped| stopped);
+    }
+
+    /// Shows this session afresh or, with none, a new one.
+    fn reopen(&self, session: Option<Session>) {
+        let follow = |Caller { client, feed, folder }| {
+            blocking(move || {
+                let session = session.map_or_else(|| sessions::start(&client, &folder, None), Ok)?;
+                feed.follow(&session, None)
+            })
+        };
+        let from = self.session.id().clone();
+        // The user may have gone to another session meanwhile.
+        self.spawn(
+            follow,
+            move |chat, snapshot| if *chat.session.id() == from { chat.switch(snapshot?) } else { Ok(()) },
+        );
+    }
+
     fn update(&mut self, mut update: Update) -> Result<()> {
-        if update.session_id != self.session.id {
+        if update.session_id != *self.session.id() {
             return Ok(());
         }
         if let (Some(new), Some(Overlay::Aside { aside, .. })) = (update.aside.take(), self.overlays.last_mut())
@@ -215,14 +268,15 @@ impl Chat {
             *aside = new;
         }
         if update.seq <= self.transcript.state.seq {
-            Ok(())
-        } else if update.deleted == Some(true) {
-            self.switch(sessions::start(&self.agent, &self.folder, None)?.follow(None)?)
+            return Ok(());
+        }
+        if update.deleted == Some(true) {
+            self.reopen(None);
         } else if update.reset == Some(true) {
-            self.switch(self.session.follow(None)?)
+            self.reopen(Some(self.session.clone()));
         } else {
             self.transcript.apply(update);
-            Ok(())
         }
+        Ok(())
     }
 }

@@ -3,8 +3,10 @@
 use std::process::Command;
 
 use rustix::process::{Signal, kill_current_process_group};
-use tine_agent::{Error, Result, blocking, commands, sessions};
+use tine_commands::{Caller, sessions};
+use tine_engine::prompt::split_command;
 use tine_protocol::{ItemKind, Location, Outcome, SessionId, Snapshot, Welcome};
+use tine_session::{Error, Result, Session, blocking};
 
 use super::input::Input;
 use super::line::{Line, Style, hang, paragraph};
@@ -42,7 +44,7 @@ impl Chat {
             self.say(&welcome.text, &welcome.actions);
         }
         self.switch(snapshot)?;
-        self.show(outcome, self.session.id.clone())
+        self.show(outcome, self.session.id().clone())
     }
 
     fn say(&mut self, markdown: &str, actions: &[tine_protocol::Action]) {
@@ -50,6 +52,13 @@ impl Chat {
         let width = self.screen.width;
         let unsaid: Vec<_> = actions.iter().filter(|action| !markdown.contains(&action.command)).cloned().collect();
         self.screen.print([draw::answer(markdown, width), draw::actions(&unsaid, width)].concat());
+    }
+
+    fn followed(&self, snapshot: &Snapshot) -> Result<Session> {
+        self.caller
+            .client
+            .opened(&snapshot.session.id)
+            .ok_or_else(|| Error::failed("That session has just been closed."))
     }
 
     /// Scrollback cannot be taken back, so a conversation that does not go on from it is printed afresh.
@@ -63,10 +72,11 @@ impl Chat {
             .filter(|item| item.kind == ItemKind::Prompt)
             .for_each(|item| self.history.add(&item.text));
         self.transcript.flush(&mut self.screen);
-        let goes_on = if snapshot.session.id == self.session.id {
+        let goes_on = if snapshot.session.id == *self.session.id() {
             self.transcript.catch_up(snapshot)
         } else {
-            std::mem::replace(&mut self.session, self.agent.open(&snapshot.session.id)?).unfollow();
+            let opened = self.followed(&snapshot)?;
+            std::mem::replace(&mut self.session, opened).unfollow();
             self.transcript = Transcript::new(snapshot);
             false
         };
@@ -85,22 +95,26 @@ impl Chat {
         let (text, attachments) = (std::mem::take(&mut self.input).text, std::mem::take(&mut self.attachments));
         self.history.add(&text);
         self.completions = None;
-        if commands::split(&text).is_some() {
+        if split_command(&text).is_some() {
             self.transcript.flush(&mut self.screen);
             self.screen
                 .print(hang(Line::new(Style::dim(), "> "), paragraph(Style::dim(), &text, self.screen.width - 2)));
         }
-        let (session, folder, typed) = (self.session.clone(), self.folder.clone(), (text.clone(), attachments.clone()));
-        let id = session.id.clone();
+        let session = self.session.clone();
+        let id = session.id().clone();
+        let typed = (text.clone(), attachments.clone());
         self.pending += 1;
-        self.spawn(async move { session.prompt(&folder, text, attachments).await }, move |chat, outcome| {
-            chat.pending -= 1;
-            // A prompt that was refused is not lost.
-            if outcome.is_err() && chat.input.text.is_empty() && commands::split(&typed.0).is_none() {
-                (chat.input, chat.attachments) = (Input::new(typed.0), typed.1);
-            }
-            chat.show(outcome?, id)
-        });
+        self.spawn(
+            |caller| async move { caller.send(&session, text, attachments).await },
+            move |chat, outcome| {
+                chat.pending -= 1;
+                // A prompt that was refused is not lost.
+                if outcome.is_err() && chat.input.text.is_empty() && split_command(&typed.0).is_none() {
+                    (chat.input, chat.attachments) = (Input::new(typed.0), typed.1);
+                }
+                chat.show(outcome?, id)
+            },
+        );
     }
 
     /// An edit that was refused goes to the input, so that it is not lost.
@@ -119,7 +133,6 @@ impl Chat {
     }
 
     pub(super) fn take(&mut self, step: Step) -> Result<()> {
-        let (agent, folder) = (self.agent.clone(), self.folder.clone());
         let mut edited = None;
         if matches!(step, Step::Command { .. } | Step::Answer(_)) {
             let closed = self.overlays.pop_if(|overlay| !matches!(overlay, Overlay::Picker(_)));
@@ -133,13 +146,20 @@ impl Chat {
                     self.exit = Some(0);
                 }
             }
-            Step::Answer(answer) => self.session.answer(answer).inspect_err(|_| self.give_back(edited))?,
+            Step::Answer(answer) => self.spawn(
+                |_| self.session.answer(answer),
+                |chat, answered| answered.inspect_err(|_| chat.give_back(edited)),
+            ),
             Step::Command { session, command, input } => {
-                let id = session.unwrap_or_else(|| self.session.id.clone());
-                let session = agent.open(&id)?;
+                let id = session.unwrap_or_else(|| self.session.id().clone());
+                let target = id.clone();
                 self.pending += 1;
                 self.spawn(
-                    async move { commands::run(&agent, Some(session), folder, &command, input).await },
+                    |caller| async move {
+                        let client = caller.client.clone();
+                        let session = blocking(move || client.open(&target)).await?;
+                        caller.run(Some(session), &command, input).await
+                    },
                     |chat, outcome| {
                         chat.pending -= 1;
                         let outcome = outcome.inspect_err(|_| chat.give_back(edited))?;
@@ -150,23 +170,30 @@ impl Chat {
             Step::List => {
                 let Some(params) = self.picker().map(Picker::ask) else { return Ok(()) };
                 let asked = params.clone();
-                self.spawn(blocking(move || sessions::list(&agent, &folder, &params)), move |chat, list| {
-                    let list = list?;
-                    chat.picker().into_iter().for_each(|picker| picker.listed(&asked, list.clone()));
-                    Ok(())
-                });
+                self.spawn(
+                    |Caller { client, folder, .. }| blocking(move || sessions::list(&client, &folder, &params)),
+                    move |chat, list| {
+                        let list = list?;
+                        chat.picker().into_iter().for_each(|picker| picker.listed(&asked, list.clone()));
+                        Ok(())
+                    },
+                );
             }
             Step::Preview(id) => {
                 let asked = id.clone();
-                self.spawn(blocking(move || sessions::preview(&*agent.open(&id)?)), move |chat, preview| {
-                    let current = |picker: &&mut Picker| {
-                        picker.preview.is_some() && picker.row().is_some_and(|row| row.id == asked)
-                    };
-                    if let Some(picker) = chat.picker().filter(current) {
-                        picker.preview = Some(preview.map_or_else(|error| error.to_string(), |preview| preview.text));
-                    }
-                    Ok(())
-                });
+                self.spawn(
+                    |caller| blocking(move || sessions::preview(&caller.client.open(&id)?)),
+                    move |chat, preview| {
+                        let current = |picker: &&mut Picker| {
+                            picker.preview.is_some() && picker.row().is_some_and(|row| row.id == asked)
+                        };
+                        if let Some(picker) = chat.picker().filter(current) {
+                            picker.preview =
+                                Some(preview.map_or_else(|error| error.to_string(), |preview| preview.text));
+                        }
+                        Ok(())
+                    },
+                );
             }
         }
         Ok(())
@@ -178,9 +205,13 @@ impl Chat {
         if let Some(mut snapshot) = outcome.open {
             self.overlays.clear();
             if let Some(flags) = self.flags.take() {
-                let opened = open::apply(self.agent.open(&snapshot.session.id)?, &flags)?;
-                snapshot =
-                    Snapshot { notice: snapshot.notice, actions: snapshot.actions, ..opened.follow(snapshot.focus)? };
+                let picked = self.followed(&snapshot)?;
+                let with_flags = || self.caller.feed.follow(&open::apply(picked, &flags)?, snapshot.focus);
+                snapshot = Snapshot {
+                    notice: snapshot.notice,
+                    actions: snapshot.actions,
+                    ..tokio::task::block_in_place(with_flags)?
+                };
             }
             session = snapshot.session.id.clone();
             self.switch(snapshot)?;

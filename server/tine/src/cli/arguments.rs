@@ -1,11 +1,12 @@
 //! Flags and subcommands. A flag that Claude Code also has means the same.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{ArgGroup, Parser, Subcommand, ValueEnum};
-use tine_agent::{Agent, Error, Options, Result};
 use tine_config::{Launch, split_tools};
 use tine_protocol::Mode;
+use tine_session::{Error, Host, Result, TurnOptions, real_folder};
 
 use super::{context, files, manual, sessions, setup};
 
@@ -148,7 +149,7 @@ impl Arguments {
     }
 
     /// Paths are made absolute here, since a resumed session may work in another folder.
-    pub fn options(&self) -> Result<Options> {
+    pub fn host(&self) -> Result<Arc<Host>> {
         let rules = |lists: &[String]| {
             let rules: Vec<_> = lists.iter().flat_map(|list| split_tools(list)).collect();
             rules.iter().try_for_each(|rule| tine_tools::validate_rule(rule)).map(|()| rules).map_err(Error::Usage)
@@ -168,19 +169,20 @@ impl Arguments {
             mode: self.mode(),
             allowed_tools: rules(&self.allowed_tools)?,
             disallowed_tools: rules(&self.disallowed_tools)?,
-            add_dirs: self.add_dir.iter().map(|dir| Agent::folder(dir.as_ref())).collect::<Result<_>>()?,
+            add_dirs: self.add_dir.iter().map(|dir| real_folder(dir.as_ref())).collect::<Result<_>>()?,
             mcp_config: self.mcp_config.iter().map(file_or_json).collect(),
-            plugin_dirs: self.plugin_dir.iter().map(|dir| Agent::folder(dir)).collect::<Result<_>>()?,
+            plugin_dirs: self.plugin_dir.iter().map(|dir| real_folder(dir)).collect::<Result<_>>()?,
             append_system_prompt: self.append_system_prompt.clone(),
             bare: self.bare,
         };
-        Ok(Options {
-            launch,
-            scripted: self.print,
-            ephemeral: self.no_session_persistence,
+        Host::new(launch, !self.no_session_persistence)
+    }
+
+    pub fn turn_options(&self) -> TurnOptions {
+        TurnOptions {
             max_turns: self.max_turns,
             max_budget_usd: self.max_budget_usd,
             json_schema: self.json_schema.clone(),
-        })
+        }
     }
 }

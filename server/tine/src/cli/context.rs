@@ -1,6 +1,7 @@
 //! `tine context`.
 
-use tine_agent::{Result, context};
+use tine_commands::context;
+use tine_session::Result;
 
 use super::output;
 
@@ -13,8 +14,9 @@ pub struct Command {
     json: bool,
 }
 
-pub async fn run(command: Command) -> Result<i32> {
-    let report = context::report(&super::session(&super::agent()?, &command.session)?).await?;
+pub fn run(command: Command) -> Result<i32> {
+    let session = super::session(&super::client()?, &command.session)?;
+    let report = context::report(&session)?;
     if command.json {
         output::json(&report)?
     } else {

@@ -1,9 +1,14 @@
 //! `tine checkpoints`, `tine rewind` and `tine blame`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use tine_agent::{Error, Result, blocking, rewind, text};
-use tine_protocol::{FileAction, Resolution, RewindParams};
+use tine_commands::rewind;
+use tine_engine::checkpoints::recover;
+use tine_operations::rewind::blame::{blame, parse_place};
+use tine_operations::rewind::checkpoints;
+use tine_protocol::{FileAction, Resolution, Restore, RewindParams, RewindPlan};
+use tine_session::{Error, Result, Session, text};
 
 use super::output;
 
@@ -39,8 +44,8 @@ pub struct Rewind {
     #[arg(long, value_name = "N", required_unless_present = "undo")]
     to: Option<u32>,
     /// What to take back
-    #[arg(long, value_parser = ["both", "code", "conversation"], default_value = "both")]
-    restore: String,
+    #[arg(long, value_parser = rewind::restore_parser(), default_value = "both")]
+    restore: Restore,
     /// Undo the last rewind
     #[arg(long, conflicts_with_all = ["to", "restore"])]
     undo: bool,
@@ -61,61 +66,80 @@ pub struct Rewind {
     json: bool,
 }
 
-/// Returns the exit status.
-pub async fn run(command: Command) -> Result<i32> {
-    let (agent, here) = (super::agent()?, super::here()?);
-    rewind::recover(&agent, &here)?.iter().for_each(|news| output::warn(news));
+impl Rewind {
+    fn resolutions(&self) -> BTreeMap<PathBuf, Resolution> {
+        rewind::resolutions(&self.mine, &self.theirs, &self.markers)
+    }
+}
+
+/// Returns the exit status. This blocks.
+pub fn run(command: Command) -> Result<i32> {
+    let client = super::client()?;
+    let here = super::here()?;
+    if let Some(news) = recover(&client, &here)? {
+        output::warn(&news);
+    }
     match command {
-        Command::Checkpoints { session, json } => {
-            let checkpoints = rewind::checkpoints(&super::session(&agent, &session)?)?.checkpoints;
-            let line = |checkpoint: &tine_protocol::Checkpoint| {
-                let (prompt, files) = (text::line(&checkpoint.prompt, 70), rewind::describe_files(&checkpoint.files));
-                format!("{:>3}  {prompt}  ({files})\n", checkpoint.number)
-            };
-            if json {
-                output::json(&checkpoints)?
-            } else {
-                output::say(&checkpoints.iter().map(line).collect::<String>())?
-            }
-        }
+        Command::Checkpoints { session, json } => list_checkpoints(&super::session(&client, &session)?, json)?,
+        Command::Rewind(arguments) => go_back(&super::session(&client, &arguments.session)?, &arguments)?,
         Command::Blame { place, json } => {
-            let (path, lines) = rewind::parse_place(&here, &place);
-            let lines = blocking(move || rewind::blame(&agent, &path, lines)).await?;
+            let (path, lines) = parse_place(&here, &place);
+            let lines = blame(&client, &path, lines)?;
             if json { output::json(&lines)? } else { output::say(&rewind::blame_text(&lines))? }
         }
-        Command::Rewind(arguments) => go_back(&super::session(&agent, &arguments.session)?, arguments).await?,
     }
     Ok(0)
 }
 
-async fn go_back(session: &std::sync::Arc<tine_agent::Session>, arguments: Rewind) -> Result<()> {
-    let Rewind { to, restore, dry_run, mine, theirs, markers, json, .. } = arguments;
-    let lists = [(mine, Resolution::Mine), (theirs, Resolution::Checkpoint), (markers, Resolution::Markers)];
-    let resolutions =
-        lists.into_iter().flat_map(|(paths, choice)| paths.into_iter().map(move |path| (path, choice))).collect();
-    let (restore, what) = rewind::restore_named(&restore);
-    let plan = match to {
-        Some(to) => {
-            let (session_id, dry_run, resolutions) = (session.id.clone(), Some(dry_run), Some(resolutions));
-            rewind::rewind(session, RewindParams { session_id, to, restore, dry_run, resolutions }).await?
-        }
-        None => rewind::undo(session, dry_run, resolutions).await?,
-    };
-    let failed = rewind::failures(&plan);
-    let ending = match to {
-        _ if !plan.applied || failed > 0 => String::new(),
-        Some(to) => {
-            let done = rewind::headline(&plan, &format!("Rewound {what} to before prompt {to}"));
-            format!("{done} `tine rewind {} --undo` takes that back.", session.id)
-        }
-        None => rewind::headline(&plan, "Undone"),
-    };
+fn list_checkpoints(session: &Session, json: bool) -> Result<()> {
+    let checkpoints = checkpoints(session)?.checkpoints;
     if json {
-        output::json(&plan)?
-    } else {
-        output::say(&(rewind::plain(&plan) + &ending))?
+        return output::json(&checkpoints);
     }
+    let mut lines = String::new();
+    for checkpoint in &checkpoints {
+        let prompt = text::line(&checkpoint.prompt, 70);
+        let files = rewind::describe_files(&checkpoint.files);
+        lines += &format!("{:>3}  {prompt}  ({files})\n", checkpoint.number);
+    }
+    output::say(&lines)
+}
 
+fn go_back(session: &Session, arguments: &Rewind) -> Result<()> {
+    let plan = match arguments.to {
+        Some(to) => {
+            let params = RewindParams {
+                session_id: session.id().clone(),
+                to,
+                restore: arguments.restore,
+                dry_run: Some(arguments.dry_run),
+                resolutions: Some(arguments.resolutions()),
+            };
+            rewind::rewind(session, params)?
+        }
+        None => rewind::undo(session, arguments.dry_run, &arguments.resolutions())?,
+    };
+    if arguments.json {
+        output::json(&plan)?;
+    } else {
+        output::say(&(rewind::plain(&plan) + &ending(session, arguments, &plan)))?;
+    }
+    check_complete(&plan)
+}
+
+/// The last line, if all went well.
+fn ending(session: &Session, arguments: &Rewind, plan: &RewindPlan) -> String {
+    if !plan.applied || rewind::failures(plan) > 0 {
+        return String::new();
+    }
+    let Some(to) = arguments.to else { return rewind::headline(plan, "Undone") };
+    let what = rewind::restore_words(arguments.restore);
+    let done = rewind::headline(plan, &format!("Rewound {what} to before prompt {to}"));
+    format!("{done} `tine rewind {} --undo` takes that back.", session.id())
+}
+
+/// An error if there is a conflict, or a path that cannot be restored.
+fn check_complete(plan: &RewindPlan) -> Result<()> {
     let conflicts = plan.files.iter().filter(|file| file.action == FileAction::Conflict);
     let conflicts: Vec<_> = conflicts.map(|file| file.path.display().to_string()).collect();
     if !conflicts.is_empty() {
@@ -123,12 +147,15 @@ async fn go_back(session: &std::sync::Arc<tine_agent::Session>, arguments: Rewin
             "Nothing was changed: there is a conflict in {}. Decide with --mine FILE, --theirs FILE or --markers FILE.",
             conflicts.join(", ")
         )));
-    } else if failed > 0 {
-        let verb = match plan.applied {
-            true => "could not be restored; the rest was done. If the cause can be fixed, use --undo and try again",
-            false => "cannot be restored",
-        };
-        return Err(Error::failed(format!("{} {verb}.", text::count(failed, "path"))));
     }
-    Ok(())
+    let failed = rewind::failures(plan);
+    if failed == 0 {
+        return Ok(());
+    }
+    let verb = if plan.applied {
+        "could not be restored; the rest was done. If the cause can be fixed, use --undo and try again"
+    } else {
+        "cannot be restored"
+    };
+    Err(Error::failed(format!("{} {verb}.", text::count(failed, "path"))))
 }

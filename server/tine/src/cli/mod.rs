@@ -16,15 +16,16 @@ use std::sync::Arc;
 
 pub use arguments::Arguments;
 use arguments::Command;
-use tine_agent::sessions::{Wanted, follow_rename};
-use tine_agent::{Agent, Error, Options, Result, Session};
+use tine_config::Launch;
+use tine_operations::sessions::{Wanted, follow_rename};
+use tine_session::{Client, Error, Host, Result, Session, TurnOptions, blocking, real_folder};
 
 pub async fn run(mut arguments: Arguments) -> i32 {
     let result = match arguments.command.take() {
         Some(Command::Serve { .. }) => crate::lsp::serve().await,
-        Some(Command::Context(command)) => context::run(command).await,
-        Some(Command::Sessions(command)) => sessions::run(command).await,
-        Some(Command::Files(command)) => files::run(command).await,
+        Some(Command::Context(command)) => blocking(|| context::run(command)).await,
+        Some(Command::Sessions(command)) => blocking(|| sessions::run(command)).await,
+        Some(Command::Files(command)) => blocking(|| files::run(command)).await,
         Some(Command::Setup(command)) => setup::run(command).await,
         Some(Command::Manual(command)) => manual::run(command),
         None if !arguments.print && stdin().is_terminal() && stdout().is_terminal() => {
@@ -43,20 +44,22 @@ pub fn fail(error: &Error) -> i32 {
 
 /// The real path of the current folder.
 pub fn here() -> Result<PathBuf> {
-    Agent::folder(".".as_ref())
+    real_folder(".".as_ref())
 }
 
-/// An agent for one subcommand, which asks nothing.
-pub fn agent() -> Result<Arc<Agent>> {
-    Ok(Agent::start(Options { scripted: true, ..Options::default() })?.0)
+/// The client of one subcommand, which asks nothing.
+pub fn client() -> Result<Arc<Client>> {
+    Ok(Client::script(Host::new(Launch::default(), true)?, TurnOptions::default()))
 }
 
 /// The session that a subcommand's `SESSION` names. What is wrong with its log is said on standard error.
-pub fn session(agent: &Arc<Agent>, name: &str) -> Result<Arc<Session>> {
+pub fn session(client: &Arc<Client>, name: &str) -> Result<Session> {
     let here = here()?;
-    let session = tine_agent::sessions::find(agent, &here, &Wanted::Any(name.to_owned()))?;
+    let session = tine_commands::sessions::find(client, &here, &Wanted::Any(name.to_owned()))?;
     // A log that cannot be written can still be read.
     follow_rename(&session, &here).unwrap_or_else(|error| output::warn(&error.to_string()));
-    session.take_warnings().iter().for_each(|warning| output::warn(warning));
+    for warning in session.take_warnings().wait()? {
+        output::warn(&warning);
+    }
     Ok(session)
 }

@@ -3,52 +3,73 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tine_agent::sessions::{self, Wanted};
-use tine_agent::{Agent, Error, Result, Session, branches, models};
+use tine_commands::sessions::{find_with_notice, rehome};
+use tine_operations::branches;
+use tine_operations::sessions::{self, Wanted};
 use tine_protocol::BranchParams;
+use tine_session::{Client, Error, Result, Session};
 
 use super::{Arguments, output};
 
 /// `None` for a new session, and for a bare `-r`, which asks for the picker.
 pub fn wanted(arguments: &Arguments) -> Option<Wanted> {
-    let resume = arguments.resume.clone().filter(|text| !text.is_empty()).map(Wanted::Any);
-    let by_pull_request = arguments.from_pr.clone().map(Wanted::PullRequest);
-    let chosen = arguments.session_id.clone().filter(|_| !arguments.names_a_session()).map(Wanted::Chosen);
-    resume.or(by_pull_request).or(arguments.continue_.then_some(Wanted::Latest)).or(chosen)
+    if let Some(typed) = &arguments.resume
+        && !typed.is_empty()
+    {
+        Some(Wanted::Any(typed.clone()))
+    } else if let Some(pull_request) = &arguments.from_pr {
+        Some(Wanted::PullRequest(pull_request.clone()))
+    } else if arguments.continue_ {
+        Some(Wanted::Latest)
+    } else if arguments.names_a_session() {
+        None
+    } else {
+        arguments.session_id.clone().map(Wanted::Chosen)
+    }
 }
 
-/// Finds or starts the session, and applies the flags to it.
-pub fn open(agent: &Arc<Agent>, folder: &Path, arguments: &Arguments) -> Result<Arc<Session>> {
-    match wanted(arguments) {
-        Some(wanted) => {
-            let (session, notice) = sessions::find_with_notice(agent, folder, &wanted)?;
-            notice.iter().for_each(|notice| output::warn(notice));
-            // The flags need the settings of a folder that exists.
-            sessions::rehome(&session, folder).iter().for_each(|news| output::warn(news));
-            apply(session, arguments)
+/// Finds or starts the session, and applies the flags to it. This blocks.
+pub fn open(client: &Arc<Client>, folder: &Path, arguments: &Arguments) -> Result<Session> {
+    let Some(wanted) = wanted(arguments) else {
+        if arguments.fork_session {
+            return Err(Error::usage("--fork-session needs a session to fork: add -c or -r."));
         }
-        None if arguments.fork_session => Err(Error::usage("--fork-session needs a session to fork: add -c or -r.")),
-        None => apply(sessions::start(agent, folder, arguments.name.as_deref())?, arguments),
+        return apply(sessions::start(client, folder, arguments.name.as_deref())?, arguments);
+    };
+    let (session, notice) = find_with_notice(client, folder, &wanted)?;
+    if let Some(notice) = notice {
+        output::warn(&notice);
     }
+    // The flags need the settings of a folder that exists.
+    if let Some(news) = rehome(&session, folder) {
+        output::warn(&news);
+    }
+    apply(session, arguments)
 }
 
-/// `--fork-session`, `-n`, `--permission-mode`, `--model` and `--profile`.
-pub fn apply(mut session: Arc<Session>, arguments: &Arguments) -> Result<Arc<Session>> {
-    let alias = arguments.session_id.as_deref().filter(|_| arguments.names_a_session());
-    if alias.is_some() && !arguments.fork_session {
-        return Err(Error::usage("Beside -c, -r or --from-pr, --session-id names a fork. Add --fork-session."));
-    }
+/// Applies `--fork-session`, `-n`, `--permission-mode`, `--model` and `--profile`. This blocks.
+pub fn apply(mut session: Session, arguments: &Arguments) -> Result<Session> {
+    let fork_id = if arguments.names_a_session() { arguments.session_id.as_deref() } else { None };
     if arguments.fork_session {
-        let alias = alias.map(|alias| sessions::unused_id(&session, alias)).transpose()?;
-        session =
-            branches::branch(&session, &BranchParams { name: arguments.name.clone(), ..BranchParams::default() })?.0;
-        alias.map(|alias| session.set(alias)).transpose()?;
+        session = fork(&session, arguments.name.clone(), fork_id)?;
+    } else if fork_id.is_some() {
+        return Err(Error::usage("Beside -c, -r or --from-pr, --session-id names a fork. Add --fork-session."));
     } else if let Some(name) = &arguments.name {
         sessions::rename(&session, name)?;
     }
     if let Some(mode) = arguments.mode() {
-        session.set_mode(mode)?;
+        session.set_mode(mode).wait()?;
     }
-    models::apply_launch(&session)?;
+    tine_engine::model::apply_launch(&session)?;
     Ok(session)
+}
+
+fn fork(session: &Session, name: Option<String>, id: Option<&str>) -> Result<Session> {
+    // The id is checked first, so that a refusal leaves no branch behind.
+    let alias = id.map(|id| sessions::unused_id(session, id)).transpose()?;
+    let fork = branches::branch(session, &BranchParams { name, ..BranchParams::default() })?.session;
+    if let Some(alias) = alias {
+        fork.set(alias).wait()?;
+    }
+    Ok(fork)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
-use tine_agent::{Error, Result};
+use tine_session::{Error, Result};
 
 /// `text` without the control characters that a terminal would obey.
 pub fn harmless(text: &str) -> Cow<'_, str> {

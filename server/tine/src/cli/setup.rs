@@ -4,11 +4,12 @@ use std::io::{self, BufRead, IsTerminal, Read, Write};
 
 use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
 use crossterm::terminal;
-use tine_agent::memory::trust;
-use tine_agent::models::login::{self, Login, Part};
-use tine_agent::models::{catalog, doctor};
-use tine_agent::{Agent, Error, Options, Result, full_check};
+use tine_commands::permissions::trust_headline;
 use tine_config::Launch;
+use tine_session::{Client, Error, Host, Result, TurnOptions, blocking};
+use tine_setup::login::{self, Login, Part};
+use tine_setup::{catalog, doctor, full_check};
+use tokio::runtime::Handle;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::output;
@@ -59,10 +60,12 @@ pub async fn run(command: Command) -> Result<i32> {
         Command::Login { stray, .. } if !stray.is_empty() => {
             Err(Error::usage("A key is never an argument. Run `tine login` and paste it, or pipe it in."))
         }
-        Command::Login { login, no_check, .. } => log_in(login, !no_check).await,
-        Command::Trust { yes } => trust_folder(yes),
+        Command::Login { login, no_check, .. } => blocking(move || log_in(login, !no_check)).await,
+        Command::Trust { yes } => blocking(move || trust_folder(yes)).await,
         Command::Doctor { update_models: true, .. } => {
-            output::say(&catalog::update(&super::agent()?.home).await?).map(|()| 0)
+            let receipt = catalog::update(&super::client()?.host.home).await?;
+            output::say(&receipt)?;
+            Ok(0)
         }
         Command::Doctor { profile, model, full, .. } => {
             examine(Launch { profile, model, ..Launch::default() }, full).await
@@ -70,21 +73,23 @@ pub async fn run(command: Command) -> Result<i32> {
     }
 }
 
-async fn log_in(mut login: Login, check: bool) -> Result<i32> {
-    let agent = super::agent()?;
-    let config = agent.config(&super::here()?)?;
+/// This blocks while it waits for the user.
+fn log_in(mut login: Login, check: bool) -> Result<i32> {
+    let config = super::client()?.host.config(&super::here()?)?;
+    let save = |login: &Login, key: Option<&str>| Handle::current().block_on(login.save(&config, key, check));
     let interactive = io::stdin().is_terminal();
     let key = if interactive { interview(&mut login)? } else { Some(piped().map_err(unreadable)?) };
-    let mut saved = login.save(&config, key.as_deref(), check).await;
+    let mut saved = save(&login, key.as_deref());
     if interactive && key.is_none() && login::is_auth(&saved) {
-        saved = login.save(&config, Some(&secret(&login.field(Part::Key)?.title)?), check).await;
+        saved = save(&login, Some(&secret(&login.field(Part::Key)?.title)?));
     }
     if interactive && login::needs_workspace(&saved) {
         login.workspace = Some(line(&login.field(Part::Workspace)?.title, "")?);
-        saved = login.save(&config, key.as_deref(), check).await;
+        saved = save(&login, key.as_deref());
     }
-    output::say(&saved.inspect_err(|_| output::warn("Nothing was saved."))?.1)?;
-    if login::import_offer(&agent).is_some() {
+    let saved = saved.inspect_err(|_| output::warn("Nothing was saved."))?;
+    output::say(&saved.receipt)?;
+    if login::has_sessions_to_import(&config.home) {
         output::say("`tine sessions import` brings in your past sessions from other agents.")?;
     }
     Ok(0)
@@ -94,7 +99,9 @@ async fn log_in(mut login: Login, check: bool) -> Result<i32> {
 fn interview(login: &mut Login) -> Result<Option<String>> {
     if login.provider.is_none() {
         let providers: Vec<_> = login::providers().collect();
-        (1..).zip(&providers).for_each(|(number, (_, label))| output::warn(&format!("{number:>2}. {label}")));
+        for (number, (_, label)) in (1..).zip(&providers) {
+            output::warn(&format!("{number:>2}. {label}"));
+        }
         let typed = line("Provider", "1")?;
         let numbered = typed.parse::<usize>().ok().and_then(|number| providers.get(number.checked_sub(1)?));
         login.provider = Some(numbered.map_or(typed, |(name, _)| (*name).to_owned()));
@@ -158,13 +165,15 @@ fn keys() -> io::Result<Option<String>> {
 }
 
 fn trust_folder(yes: bool) -> Result<i32> {
-    let config = super::agent()?.config(&super::here()?)?;
+    let config = super::client()?.host.config(&super::here()?)?;
     let entries = config.trust.held_back();
-    output::say(trust::headline(&config))?;
+    output::say(trust_headline(&config))?;
     if entries.is_empty() {
         return Ok(0);
     }
-    entries.iter().try_for_each(|entry| output::say(&format!("- {entry}")))?;
+    for entry in entries {
+        output::say(&format!("- {entry}"))?;
+    }
     if !yes && io::stdin().is_terminal() && !line("Trust it? (y/n)", "n")?.to_lowercase().starts_with('y') {
         return output::say("Nothing was changed.").map(|()| 1);
     }
@@ -173,17 +182,18 @@ fn trust_folder(yes: bool) -> Result<i32> {
 }
 
 async fn examine(launch: Launch, full: bool) -> Result<i32> {
-    let (agent, folder) = (Agent::start(Options { launch, scripted: true, ..Options::default() })?.0, super::here()?);
+    let client = Client::script(Host::new(launch, true)?, TurnOptions::default());
+    let folder = super::here()?;
     let mut printed = Ok(());
     let mut print = |line: String| {
         if printed.is_ok() {
             printed = output::say(&line);
         }
     };
-    let faults = doctor::examine(&agent, &folder, &agent.facts(&folder), &mut print).await;
+    let faults = doctor::examine(&client.host, &folder, &client.facts(&folder), &mut print).await;
     let mut passed = faults == 0;
     if full && passed {
-        passed = full_check::run(&agent, &folder, &mut print, stop_signal()?).await?;
+        passed = full_check::run(&client, &folder, &mut print, stop_signal()?).await?;
     }
     printed.map(|()| (!passed).into())
 }

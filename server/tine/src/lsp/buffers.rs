@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use dashmap::DashMap;
 use futures::future::BoxFuture;
@@ -30,16 +30,29 @@ struct Buffer {
     text: String,
     /// It differed from its file when it last changed. A buffer that merely lags behind the disk is not unsaved.
     unsaved: bool,
+    /// Its file as it was last read, so that a keystroke costs a stat and no read.
+    disk: Option<OnDisk>,
+}
+
+struct OnDisk {
+    /// When it was changed, and its size. `None` for a file that is not there.
+    stamp: Option<(SystemTime, u64)>,
+    /// `None` when it is in an encoding that only the editor knows.
+    text: Option<String>,
 }
 
 impl Buffer {
-    /// Editors differ on line ends and on the last newline. `None` when the file is in an encoding that only they know.
-    fn matches_disk(&self) -> Option<bool> {
-        let bytes = std::fs::read(&self.path).unwrap_or_default();
-        let (disk, _, garbled) = encoding_rs::UTF_8.decode(&bytes);
-        (!garbled).then(|| {
-            disk.lines().eq(self.text.trim_start_matches('\u{feff}').lines()) || disk.is_empty() && self.text == "\n"
-        })
+    /// Editors differ on line ends and on the last newline. `None` when the file cannot be compared.
+    fn matches_disk(&mut self) -> Option<bool> {
+        let stamp = self.path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok();
+        self.disk.take_if(|disk| disk.stamp != stamp);
+        let disk = self.disk.get_or_insert_with(|| {
+            let bytes = std::fs::read(&self.path).unwrap_or_default();
+            let (text, _, garbled) = encoding_rs::UTF_8.decode(&bytes);
+            OnDisk { stamp, text: (!garbled).then(|| text.into_owned()) }
+        });
+        let disk = disk.text.as_ref()?;
+        Some(disk.lines().eq(self.text.trim_start_matches('\u{feff}').lines()) || disk.is_empty() && self.text == "\n")
     }
 
     /// The byte offset of a position, whose columns are UTF-16 units.
@@ -91,7 +104,7 @@ impl Buffers {
 
     pub fn open(&self, document: TextDocumentItem) {
         let Some(path) = path_of(&document.uri).filter(|path| path.is_file() || !path.exists()) else { return };
-        let mut buffer = Buffer { path, version: document.version, text: document.text, unsaved: false };
+        let mut buffer = Buffer { path, version: document.version, text: document.text, unsaved: false, disk: None };
         buffer.unsaved = buffer.matches_disk() == Some(false);
         self.open.insert(document.uri, buffer);
     }
@@ -200,6 +213,10 @@ impl tine_tools::Editor for Buffers {
 
     fn unsaved(&self) -> Vec<PathBuf> {
         let still_unsaved = |mut buffer: dashmap::mapref::multiple::RefMutMulti<'_, Url, Buffer>| {
+            // A file can change without its stamp changing, and this answer decides whose text is kept.
+            if buffer.unsaved {
+                buffer.disk = None;
+            }
             buffer.unsaved = buffer.unsaved && buffer.matches_disk() != Some(true);
             buffer.unsaved.then(|| buffer.path.clone())
         };

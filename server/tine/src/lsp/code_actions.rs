@@ -5,14 +5,16 @@
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+
 use std::sync::atomic::Ordering;
 
 use serde_json::Value;
-use tine_agent::branches::selection::{self, Selection};
-use tine_agent::sessions::{self, Wanted};
-use tine_agent::{Ending, Error, Result, Session, blocking, commands, lock, rewind};
+use tine_commands::Caller;
+use tine_commands::branches::selection::{self, Selection};
+use tine_engine::{Ending, Report};
+use tine_operations::sessions::{self, Wanted};
 use tine_protocol::{Outcome, SelectionArguments, Status};
+use tine_session::{Error, Result, Session, blocking, lock};
 use tower_lsp::lsp_types::*;
 
 use super::Server;
@@ -41,7 +43,7 @@ pub async fn offer(server: &Server, params: CodeActionParams) -> Result<CodeActi
     // Broken settings are reported by the action itself, not each time that the cursor moves.
     let config = folder_of(server, &path)
         .or_else(|| server.folder(None).ok())
-        .and_then(|folder| server.agent.config(&folder).ok());
+        .and_then(|folder| server.client.host.config(&folder).ok());
     if config.is_some_and(|config| !config.settings.code_actions) {
         return Ok(Vec::new());
     }
@@ -103,29 +105,33 @@ pub async fn execute(server: &Server, params: ExecuteCommandParams) -> Result<Op
     let selection =
         Selection { path: path.clone(), start, end, diagnostics: diagnostics.collect(), question: arguments.question };
     let plugin = server.buffers.is_plugin();
-    let session = || match &arguments.session_id {
-        Some(id) => server.session(id),
-        None => {
-            let folder = folder_of(server, &path).map_or_else(|| server.folder(None), Ok)?;
-            // With a plugin, no id means that the user has a fresh chat open.
-            let latest = (!plugin).then(|| sessions::find(&server.agent, &folder, &Wanted::Latest).ok()).flatten();
-            latest.map_or_else(|| sessions::start(&server.agent, &folder, None), Ok)
+    let session = server.optional_session(arguments.session_id.as_ref()).await?;
+    let folder = folder_of(server, &path).map_or_else(|| server.folder_for(None, session.as_ref()), Ok);
+    let caller = server.caller(folder.as_ref().cloned().unwrap_or_default());
+    let answering = name != SHOW;
+    let outcome = blocking(move || {
+        let session = || session.map_or_else(|| usual_session(&caller, &folder?, plugin), Ok);
+        match params.command.as_str() {
+            ASK => selection::ask(&caller, &session()?, &selection),
+            FIX => selection::offer_fix(&caller, &session()?, &selection),
+            ADD if plugin => Ok(Outcome { attachments: Some(selection.attachments()), ..Outcome::default() }),
+            ADD => selection::add(&caller, &session()?, &selection),
+            _ => tine_commands::rewind::show_conversation(&caller, &path, Some(start..=end)),
         }
-    };
-    let outcome = match name {
-        ASK => selection::ask(&session()?, &selection).await?,
-        FIX => selection::offer_fix(&session()?, &selection).await?,
-        ADD if plugin => Outcome { attachments: Some(selection.attachments()), ..Outcome::default() },
-        ADD => selection::add(&session()?, &selection).await?,
-        _ => {
-            let (agent, path) = (server.agent.clone(), path.clone());
-            blocking(move || rewind::show_conversation(&agent, &path, Some(start..=end))).await?
-        }
-    };
+    })
+    .await?;
     if plugin {
         return serde_json::to_value(outcome).map(Some).map_err(Error::failed);
     }
-    present(server, outcome, name != SHOW).await.map(|()| None)
+    present(server, outcome, answering).await.map(|()| None)
+}
+
+/// The session for an action that names none. With a plugin, that means that the user has a fresh chat open.
+fn usual_session(caller: &Caller, folder: &Path, plugin: bool) -> Result<Session> {
+    if !plugin && let Ok(latest) = tine_commands::sessions::find(&caller.client, folder, &Wanted::Latest) {
+        return Ok(latest);
+    }
+    sessions::start(&caller.client, folder, None)
 }
 
 /// Shows an outcome to a client with no plugin. `answering` says that the session it opens is running a turn.
@@ -135,7 +141,7 @@ async fn present(server: &Server, mut outcome: Outcome, answering: bool) -> Resu
             title: row.label.clone(),
             properties: Default::default(),
         };
-        let (client, items) = (server.client.clone(), menu.rows.iter().map(item).collect());
+        let (client, items) = (server.editor.clone(), menu.rows.iter().map(item).collect());
         // In a task of its own, since tower-lsp panics if the answer finds its request dropped.
         let asked =
             tokio::spawn(async move { client.show_message_request(MessageType::INFO, menu.title, Some(items)).await });
@@ -143,35 +149,35 @@ async fn present(server: &Server, mut outcome: Outcome, answering: bool) -> Resu
         let Some(row) = menu.rows.iter().find(|row| picked.as_ref().is_some_and(|item| item.title == row.label)) else {
             return Ok(());
         };
-        outcome = commands::run(&server.agent, None, PathBuf::new(), &row.command, None).await?;
+        outcome = server.caller(PathBuf::new()).run(None, &row.command, None).await?;
     }
     let said = outcome.text.unwrap_or_default();
     let Some(snapshot) = outcome.open else {
-        server.client.show_message(MessageType::INFO, said).await;
+        server.editor.show_message(MessageType::INFO, said).await;
         return Ok(());
     };
-    let session = server.session(&snapshot.session.id)?;
+    let session = server.session(&snapshot.session.id).await?;
     session.unfollow();
-    let resume = sessions::resume_command(&session.id);
+    let resume = tine_commands::sessions::resume_command(session.id());
     if !answering {
-        server.client.show_message(MessageType::INFO, format!("{said} Open it with `{resume}`.")).await;
+        server.editor.show_message(MessageType::INFO, format!("{said} Open it with `{resume}`.")).await;
         return Ok(());
     }
-    session.until(|session| session.status() != Status::Running).await;
-    if session.status() == Status::Waiting {
+    session.until(|view| view.status() != Status::Running).await;
+    if session.view().status() == Status::Waiting {
         let waiting = format!("The branch is waiting for your approval. Answer it in a terminal with `{resume}`.");
-        server.client.show_message(MessageType::WARNING, waiting).await;
+        server.editor.show_message(MessageType::WARNING, waiting).await;
         session.idle().await;
     }
-    let report = session.report();
+    let report = Report::last(&session);
     if let Ending::Failed(why) = report.ending {
         return Err(Error::failed(why));
     }
     show_answer(server, &session, format!("{}\n\n---\n\nContinue with `{resume}`.\n", report.answer)).await
 }
 
-async fn show_answer(server: &Server, session: &Arc<Session>, answer: String) -> Result<()> {
-    let folder = server.agent.spill(&session.id);
+async fn show_answer(server: &Server, session: &Session, answer: String) -> Result<()> {
+    let folder = session.host().output_folder(session.id());
     let path = folder.join("answer.md");
     let write = || {
         std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
@@ -189,7 +195,7 @@ async fn show_answer(server: &Server, session: &Arc<Session>, answer: String) ->
     let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
     // Helix opens documents without declaring that it can, so every client is asked.
     if !server.buffers.ask::<request::ShowDocument>(params).await.is_ok_and(|shown| shown.success) {
-        server.client.show_message(MessageType::INFO, answer).await;
+        server.editor.show_message(MessageType::INFO, answer).await;
     }
     Ok(())
 }

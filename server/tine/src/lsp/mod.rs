@@ -9,14 +9,19 @@ mod server;
 mod transport;
 
 use server::Server;
-use tine_agent::{Agent, Options, Result};
+use tine_commands::Feed;
+use tine_config::Launch;
+use tine_engine::supervisor;
+use tine_session::{Host, Result};
 use tower_lsp::LspService;
 
 /// Serves one client on standard input and output. Returns the exit status.
 pub async fn serve() -> Result<i32> {
-    let (agent, updates) = Agent::start(Options::default())?;
-    let (service, socket) = requests::route(LspService::build(|client| Server::new(agent.clone(), client))).finish();
-    let code = transport::run(service, socket, updates, &agent).await;
-    agent.shut_down().await;
+    let host = Host::new(Launch::default(), true)?;
+    let (feed, updates) = Feed::new();
+    let (service, socket) = requests::route(LspService::build(|editor| Server::new(host, editor))).finish();
+    let client = service.inner().client.clone();
+    let code = transport::run(service, socket, &feed, updates).await;
+    supervisor::shut_down(&client).await;
     Ok(code)
 }

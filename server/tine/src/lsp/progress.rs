@@ -26,8 +26,8 @@ impl Progress {
         let params = WorkDoneProgressCreateParams { token: token.clone() };
         server.buffers.ask::<request::WorkDoneProgressCreate>(params).await.ok()?;
         let begin = WorkDoneProgressBegin { title: title.to_owned(), cancellable: Some(true), ..Default::default() };
-        report(&server.client, token.clone(), WorkDoneProgress::Begin(begin)).await;
-        Some(Self { client: server.client.clone(), token })
+        report(&server.editor, token.clone(), WorkDoneProgress::Begin(begin)).await;
+        Some(Self { client: server.editor.clone(), token })
     }
 }
 
@@ -40,10 +40,13 @@ impl Drop for Progress {
 
 /// `window/workDoneProgress/cancel`, for which tower-lsp has no method of its own.
 pub async fn cancel(server: &Server, params: WorkDoneProgressCancelParams) {
-    if let ProgressToken::String(token) = params.token
-        && let Some((session, _)) = token.split_once('/')
-        && let Err(error) = server.agent.open(&session.into()).and_then(|session| session.cancel())
-    {
-        server.client.show_message(MessageType::ERROR, error).await;
-    }
+    let ProgressToken::String(token) = params.token else { return };
+    let Some(session) = token.split_once('/').and_then(|(id, _)| server.client.opened(&id.into())) else { return };
+    let stopped = session.cancel();
+    let editor = server.editor.clone();
+    tokio::spawn(async move {
+        if let Err(error) = stopped.await {
+            editor.show_message(MessageType::ERROR, error).await;
+        }
+    });
 }

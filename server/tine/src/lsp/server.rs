@@ -5,22 +5,29 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use tine_agent::{Agent, Error, Result, Session, lock, rewind};
+use tine_commands::Caller;
+use tine_engine::checkpoints;
+use tine_operations::sessions::Wanted;
 use tine_protocol::{InitializationOptions, PROTOCOL_VERSION, SessionId};
+use tine_session::{Client, Error, Host, Result, Session, TurnOptions, blocking, lock, real_folder};
+use tokio_util::task::TaskTracker;
 use tower_lsp::lsp_types::*;
-use tower_lsp::{Client, LanguageServer, jsonrpc};
+use tower_lsp::{LanguageServer, jsonrpc};
 
 use super::buffers::{Buffers, path_of};
-use super::code_actions;
+use super::{code_actions, transport};
 
 pub struct Server {
-    pub agent: Arc<Agent>,
-    pub client: Client,
+    pub client: Arc<Client>,
+    /// Sends LSP messages to the editor.
+    pub editor: tower_lsp::Client,
     pub buffers: Arc<Buffers>,
     /// Real paths.
     pub folders: Mutex<Vec<PathBuf>>,
     /// The client's own setting.
     pub code_actions: AtomicBool,
+    /// Saves that are still being reported to the checkpoints.
+    saves: TaskTracker,
 }
 
 /// An error as the client gets it. `protocol-docs/README.md` lists the codes.
@@ -36,17 +43,25 @@ pub fn refusal(error: Error) -> jsonrpc::Error {
 }
 
 impl Server {
-    pub fn new(agent: Arc<Agent>, client: Client) -> Self {
-        let buffers = Arc::new(Buffers::new(client.clone()));
-        agent.editor.get_or_init(|| buffers.clone());
-        Self { agent, client, buffers, folders: Mutex::default(), code_actions: AtomicBool::new(true) }
+    pub fn new(host: Arc<Host>, editor: tower_lsp::Client) -> Self {
+        let buffers = Arc::new(Buffers::new(editor.clone()));
+        let client = Client::interactive(host, TurnOptions::default(), Some(buffers.clone()));
+        let saves = TaskTracker::new();
+        // A tracker can be waited for only once it is closed. It still takes tasks.
+        saves.close();
+        Self { client, editor, buffers, folders: Mutex::default(), code_actions: AtomicBool::new(true), saves }
+    }
+
+    /// The client, as the request that is being answered acts for it in `folder`.
+    pub fn caller(&self, folder: PathBuf) -> Caller {
+        Caller { client: self.client.clone(), feed: transport::feed(), folder }
     }
 
     /// The folder that a request's `workspace` means.
     pub fn folder(&self, workspace: Option<&str>) -> Result<PathBuf> {
         if let Some(text) = workspace {
             let from_uri = Url::parse(text).ok().and_then(|uri| path_of(&uri));
-            return Agent::folder(&from_uri.unwrap_or_else(|| text.into()));
+            return real_folder(&from_uri.unwrap_or_else(|| text.into()));
         }
         match &lock(&self.folders)[..] {
             [only] => Ok(only.clone()),
@@ -56,29 +71,55 @@ impl Server {
     }
 
     /// The folder that the user is in while `session` is open.
-    pub fn folder_for(&self, workspace: Option<&str>, session: Option<&Arc<Session>>) -> Result<PathBuf> {
+    pub fn folder_for(&self, workspace: Option<&str>, session: Option<&Session>) -> Result<PathBuf> {
         match session {
             Some(session) if workspace.is_none() => Ok(self.folder(None).unwrap_or_else(|_| session.folder())),
             _ => self.folder(workspace),
         }
     }
 
-    /// Also takes an id that the user chose, within the open folders.
-    pub fn session(&self, id: &SessionId) -> Result<Arc<Session>> {
-        self.agent.open(id).or_else(|error| {
-            let (folders, wanted) = (lock(&self.folders).clone(), tine_agent::sessions::Wanted::Id(id.0.clone()));
-            folders.iter().find_map(|folder| tine_agent::sessions::find(&self.agent, folder, &wanted).ok()).ok_or(error)
+    /// The session as it stands now. It also takes an id that the user chose, within the open folders.
+    pub async fn session(&self, id: &SessionId) -> Result<Session> {
+        self.saves.wait().await;
+        let client = self.client.clone();
+        let folders = lock(&self.folders).clone();
+        let id = id.clone();
+        blocking(move || {
+            client.open(&id).or_else(|error| {
+                let wanted = Wanted::Id(id.0);
+                folders
+                    .iter()
+                    .find_map(|folder| tine_commands::sessions::find(&client, folder, &wanted).ok())
+                    .ok_or(error)
+            })
         })
+        .await
+    }
+
+    pub async fn optional_session(&self, id: Option<&SessionId>) -> Result<Option<Session>> {
+        match id {
+            Some(id) => self.session(id).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// The same with no wait if the session is open, for a request that must keep its place among the others.
+    pub async fn session_at_once(&self, id: &SessionId) -> Result<Session> {
+        match self.client.opened(id) {
+            Some(session) => Ok(session),
+            None => self.session(id).await,
+        }
     }
 
     fn add_folder(&self, uri: &Url) {
         let Some(folder) = path_of(uri).filter(|folder| !lock(&self.folders).contains(folder)) else { return };
         lock(&self.folders).push(folder.clone());
-        let (agent, client) = (self.agent.clone(), self.client.clone());
+        let client = self.client.clone();
+        let editor = self.editor.clone();
         tokio::spawn(async move {
-            let recovered = tine_agent::blocking(move || rewind::recover(&agent, &folder)).await;
+            let recovered = blocking(move || checkpoints::recover(&client, &folder)).await;
             if let Some(message) = recovered.unwrap_or_else(|error| Some(error.to_string())) {
-                client.show_message(MessageType::WARNING, message).await;
+                editor.show_message(MessageType::WARNING, message).await;
             }
         });
     }
@@ -126,7 +167,7 @@ impl LanguageServer for Server {
     }
 
     async fn shutdown(&self) -> jsonrpc::Result<()> {
-        self.agent.closing.cancel();
+        self.client.host.closing.cancel();
         Ok(())
     }
 
@@ -152,7 +193,8 @@ impl LanguageServer for Server {
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
         if let Some(path) = self.buffers.saved(&params.text_document.uri) {
-            rewind::on_saved(&self.agent, &path);
+            let host = self.client.host.clone();
+            self.saves.spawn_blocking(move || checkpoints::on_saved(&host, &path));
         }
     }
 

@@ -1,15 +1,13 @@
 //! The message loop. It stands in for tower-lsp's own, which runs four handlers at most, lets notifications overtake
 //! each other, ends on one bad frame or one panic, and outlives its client.
 
-use std::collections::HashMap;
-use std::sync::Arc;
 use std::task::Poll;
 
 use futures::{SinkExt, StreamExt};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tine_agent::Agent;
-use tine_protocol::{SessionId, Update};
+use tine_commands::Feed;
+use tine_protocol::Update;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
@@ -18,6 +16,15 @@ use tower_lsp::jsonrpc::{self, ErrorCode, Id, Request, Response};
 use tower_lsp::{ClientSocket, LanguageServer, LspService};
 
 use super::{Server, frames};
+
+tokio::task_local! {
+    static FEED: Feed;
+}
+
+/// The feed for the message that this task is handling.
+pub fn feed() -> Feed {
+    FEED.get()
+}
 
 #[derive(Deserialize)]
 struct Incoming {
@@ -52,12 +59,12 @@ fn parse(frame: frames::Frame) -> Result<Incoming, Box<Response>> {
 pub async fn run(
     mut service: LspService<Server>,
     socket: ClientSocket,
+    feed: &Feed,
     updates: UnboundedReceiver<Update>,
-    agent: &Arc<Agent>,
 ) -> i32 {
     let (mut to_client, mut from_client) = socket.split();
     let (responses, outgoing) = mpsc::unbounded_channel();
-    let writer = tokio::spawn(send(outgoing, updates, agent.clone()));
+    let writer = tokio::spawn(send(outgoing, updates));
     let sender = responses.clone();
     tokio::spawn(async move {
         while let Some(request) = to_client.next().await
@@ -83,7 +90,7 @@ pub async fn run(
             }
             Ok(Incoming { method: Some(method), id, params, .. }) => {
                 shut_down |= method == "shutdown";
-                dispatch(&mut service, request(method, id, params), &responses).await;
+                dispatch(&mut service, request(method, id, params), feed, &responses).await;
             }
             Ok(Incoming { id: Some(id), result, error, .. }) => {
                 _ = from_client.send(Response::from_parts(id, error.map_or(Ok(result.unwrap_or_default()), Err))).await;
@@ -121,6 +128,7 @@ fn request(method: String, id: Option<Id>, params: Option<Value>) -> Request {
 async fn dispatch<S: LanguageServer>(
     service: &mut LspService<S>,
     request: Request,
+    feed: &Feed,
     responses: &UnboundedSender<Outgoing>,
 ) {
     let (id, ends_first) = (request.id().cloned(), request.id().is_none() || request.method() == "initialize");
@@ -128,11 +136,12 @@ async fn dispatch<S: LanguageServer>(
     let Ok(service) = service.ready().await else { return };
     let (mut call, responses) = (service.call(request), responses.clone());
     let (started, start) = oneshot::channel::<()>();
-    let handler = tokio::spawn(async move {
+    let feed = feed.for_request();
+    let handler = tokio::spawn(FEED.scope(feed.clone(), async move {
         let first = futures::poll!(&mut call);
         drop(started);
         if let Poll::Ready(response) = first { response } else { call.await }
-    });
+    }));
     let finish = async move {
         let response = match handler.await {
             // tower-lsp leaves an unknown request unanswered if its name starts with `$/`, which LSP does not allow.
@@ -140,12 +149,13 @@ async fn dispatch<S: LanguageServer>(
                 response.ok().flatten().or_else(|| Some(Response::from_error(id?, jsonrpc::Error::method_not_found())))
             }
             Err(panic) => {
-                id.map(|id| refusal(id, ErrorCode::InternalError, tine_agent::Error::from(panic).to_string()))
+                id.map(|id| refusal(id, ErrorCode::InternalError, tine_session::Error::from(panic).to_string()))
             }
         };
         if let Some(response) = response {
             _ = responses.send(Outgoing::Response(response));
         }
+        _ = responses.send(Outgoing::Responded(feed));
     };
     if ends_first {
         return finish.await;
@@ -159,12 +169,15 @@ async fn dispatch<S: LanguageServer>(
 
 enum Outgoing {
     Response(Response),
+    /// All before this is sent, so the updates that wait for one request's response can follow.
+    Responded(Feed),
     Request(Request),
     End,
 }
 
-/// Updates go first, so that a response never overtakes what its own request caused.
-async fn send(mut outgoing: UnboundedReceiver<Outgoing>, mut updates: UnboundedReceiver<Update>, agent: Arc<Agent>) {
+/// Updates go first, so that a response never overtakes what its own request caused. Only those that follow a snapshot
+/// wait for the response that carries it.
+async fn send(mut outgoing: UnboundedReceiver<Outgoing>, mut updates: UnboundedReceiver<Update>) {
     #[derive(Serialize)]
     struct Notification<'a> {
         jsonrpc: &'a str,
@@ -172,19 +185,19 @@ async fn send(mut outgoing: UnboundedReceiver<Outgoing>, mut updates: UnboundedR
         params: &'a Update,
     }
     let (bodies, thread) = frames::write();
-    let mut sent = HashMap::new();
+
     loop {
         let body = tokio::select! {
             biased;
             Some(update) = updates.recv() => {
-                sent.insert(update.session_id.clone(), update.seq);
                 serde_json::to_vec(&Notification { jsonrpc: "2.0", method: "tine/update", params: &update })
             }
             message = outgoing.recv() => match message {
                 Some(Outgoing::Request(request)) => serde_json::to_vec(&request),
-                Some(Outgoing::Response(response)) => {
-                    mend_snapshot(&response, &mut sent, &agent);
-                    serde_json::to_vec(&response)
+                Some(Outgoing::Response(response)) => serde_json::to_vec(&response),
+                Some(Outgoing::Responded(feed)) => {
+                    feed.responded();
+                    continue;
                 }
                 Some(Outgoing::End) | None => break,
             },
@@ -196,19 +209,6 @@ async fn send(mut outgoing: UnboundedReceiver<Outgoing>, mut updates: UnboundedR
     }
     drop(bodies);
     _ = tokio::task::spawn_blocking(|| thread.join()).await;
-}
-
-/// A snapshot that later updates have overtaken is stale on arrival, so the client is told to ask again.
-fn mend_snapshot(response: &Response, sent: &mut HashMap<SessionId, u64>, agent: &Arc<Agent>) {
-    let Some(snapshot) = response.result().map(|result| result.get("open").unwrap_or(result)) else { return };
-    let Some((id, seq)) = snapshot["session"]["id"].as_str().map(SessionId::from).zip(snapshot["seq"].as_u64()) else {
-        return;
-    };
-    if sent.remove(&id).is_some_and(|last| last > seq)
-        && let Ok(session) = agent.open(&id)
-    {
-        session.announce(Update { reset: Some(true), ..Update::default() });
-    }
 }
 
 #[cfg(test)]
@@ -241,8 +241,10 @@ mod tests {
         let mut id = 0;
         let mut ask = async |method: &str, params| {
             id += 1;
-            dispatch(&mut service, request(method.into(), Some(id.into()), Some(params)), &responses).await;
+            dispatch(&mut service, request(method.into(), Some(id.into()), Some(params)), &Feed::new().0, &responses)
+                .await;
             let Some(Outgoing::Response(response)) = outgoing.recv().await else { panic!("no response") };
+            assert!(matches!(outgoing.recv().await, Some(Outgoing::Responded(_))));
             response.into_parts().1.map_err(|error| error.code)
         };
         ask("initialize", json!({ "capabilities": {} })).await.unwrap();

@@ -53,7 +53,7 @@ impl Bash {
 
     fn start(&self, workspace: &Workspace, environment: &Environment) -> Result<Running, String> {
         let launch = Launch::new(workspace, environment, &self.command, self.is_sandboxed(workspace));
-        let start = |launch| Running::start(launch, environment.clone(), workspace.jobs.leftovers.clone());
+        let start = |launch| Running::start(launch, environment.clone(), workspace.leftovers.clone());
         let started = launch.and_then(|mut launch| {
             if self.is_confined(workspace) {
                 ReadOnly::prepare(&mut launch.command, workspace).confine(|| start(launch))
@@ -78,10 +78,11 @@ impl Bash {
         let running = self.start(workspace, &environment)?;
         let mut capture = Capture::new(&workspace.spill);
         if self.in_background {
-            let id = workspace.jobs.start(&self.command, running, capture)?;
+            let job = super::Job::start(running, capture);
+            let id = job.id();
             let text =
                 format!("Started background job {id}. Call TaskOutput or TaskStop with {{\"task_id\": \"{id}\"}}.");
-            return Ok(Output { job: Some(id), ..Output::ok(text) });
+            return Ok(Output { job: Some(job), ..Output::ok(text) });
         }
         let longest = timeout::longest(&environment);
         let limit = self.timeout.unwrap_or_else(|| timeout::default(&environment)).min(longest);

@@ -9,5 +9,5 @@ mod running;
 mod timeout;
 
 pub(crate) use bash::Bash;
-pub(crate) use jobs::JobCall;
-pub use jobs::{JobState, JobSummary, Jobs};
+pub(crate) use jobs::Leftovers;
+pub use jobs::{Job, JobState};

@@ -116,8 +116,8 @@ fn object(input: Value) -> Map<String, Value> {
     input.as_object().unwrap().clone()
 }
 
-fn builtin(name: &str, input: Value) -> Builtin {
-    Builtin::parse(name, &object(input)).unwrap().unwrap()
+fn builtin(name: &str, input: Value) -> crate::BuiltinCall {
+    Builtin::ALL.into_iter().find(|tool| tool.name() == name).unwrap().parse(&object(input)).unwrap()
 }
 
 #[track_caller]

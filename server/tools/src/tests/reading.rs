@@ -1,12 +1,14 @@
 //! Read, Grep and Glob, and how calls are described.
 
 use super::*;
-use crate::{read_file, specs, title};
+use crate::{read_file, title};
 
 #[test]
 fn the_descriptions_stay_small() {
-    let size = |bare| serde_json::to_string(&specs(bare)).unwrap().len();
-    assert!(size(true) <= 2200 && size(false) <= 4500, "{} and {}", size(true), size(false));
+    let size =
+        |tools: &[Builtin], bare| tools.iter().map(|tool| json!(tool.spec(bare)).to_string().len()).sum::<usize>();
+    assert!(size(&Builtin::ALL[..4], true) <= 2200);
+    assert!(size(&Builtin::ALL, false) <= 4500);
 }
 
 #[test]
@@ -14,8 +16,7 @@ fn calls_have_one_line_titles_and_clear_errors() {
     let title = |name, input| title(name, &object(input), "/p".as_ref());
     assert_eq!(title("Edit", json!({"file_path": "/p/src/a.rs"})), "Edit src/a.rs");
     assert_eq!(title("Bash", json!({"command": "ls\n\u{1b}pwd"})), "Bash ls ⏎  pwd");
-    assert_eq!(Builtin::parse("Bash", &Map::new()).unwrap().unwrap_err(), "The argument `command` is missing.");
-    assert!(Builtin::parse("Agent", &Map::new()).is_none());
+    assert_eq!(Builtin::Bash.parse(&Map::new()).unwrap_err(), "The argument `command` is missing.");
 }
 
 #[tokio::test]

@@ -117,18 +117,14 @@ async fn a_background_job_can_be_read_awaited_and_stopped() {
     let start = async |command: &str| {
         project.call("Bash", json!({"command": command, "run_in_background": true})).await.job.unwrap()
     };
-    let id = start("echo done; exit 2").await;
-    assert_eq!(project.workspace.jobs.ended(&id).await, Some(JobState::Exited(2)));
-    assert_eq!(
-        project.call("TaskOutput", json!({"task_id": id})).await.text,
-        format!("{id}: exited with code 2\ndone")
-    );
-    assert_eq!(project.workspace.jobs.read(&id).unwrap(), "");
+    let job = start("echo done; exit 2").await;
+    assert_eq!(job.ended().await, JobState::Exited(2));
+    assert_eq!(job.read(), "done\n");
+    assert_eq!(job.read(), "");
 
-    let id = start(SLEEPERS).await;
+    let job = start(SLEEPERS).await;
     sleepers_start(&project).await;
-    assert_eq!(project.call("BashOutput", json!({"bash_id": id})).await.text, format!("{id}: running"));
-    assert_eq!(project.call("KillShell", json!({"shell_id": id})).await.text, format!("{id}: stopped"));
+    job.stop();
+    assert_eq!(job.ended().await, JobState::Stopped);
     sleepers_end(&project).await;
-    assert_fails(&project.call("TaskStop", json!({"task_id": "other"})).await, "no job other");
 }

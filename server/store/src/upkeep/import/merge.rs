@@ -9,8 +9,8 @@ use tine_protocol::SessionId;
 use super::{Step, Transcript};
 use crate::error::At;
 use crate::log::Log;
-use crate::record::files::Files;
 use crate::record::{Facts, Record};
+use crate::record::{Kind, files::Files};
 use crate::upkeep::outline::Outline;
 use crate::upkeep::replace::{self, Successor};
 use crate::{Entry, EntryId, Error, Family, Head, History, Link, Result, State, Store, lines};
@@ -105,7 +105,7 @@ fn may_have_written(record: &Record) -> bool {
 
 /// The last entry of the conversation proper, at or before a line.
 fn last_said(outline: &Outline, from: Option<usize>) -> Option<usize> {
-    let said = |head: &Head| matches!(&*head.kind, "prompt" | "reply" | "result" | "compaction");
+    let said = |head: &Head| matches!(head.kind, Kind::Prompt | Kind::Reply | Kind::Result | Kind::Compaction);
     std::iter::successors(from, |&index| outline.lines[index].parent)
         .find(|&index| outline.head(index).is_some_and(said))
 }
@@ -131,7 +131,7 @@ impl Chain<'_> {
         // A time to come would make this the latest session for ever.
         let time = time.min(jiff::Timestamp::now().as_millisecond());
         let session = self.session.clone();
-        let head = Head { id, parent, parent_at, session, n: self.n, time, order: None, kind: String::new() };
+        let head = Head { id, parent, parent_at, session, n: self.n, time, order: None, kind: record.kind() };
         let entry = Arc::new(Entry { head, record, at: self.log.start_line()? });
         self.log.write(&entry.encode()?)?;
         self.tip = Some(entry.link());

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::bundle::{portable, portable_facts};
 use super::{Fault, Found, Step, Transcript};
 use crate::log::Log;
+use crate::record::Kind;
 use crate::upkeep::outline::Outline;
 use crate::{FORMAT, Family, History};
 
@@ -24,8 +25,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Found>, Fault> {
 
         let mut found = Found { is_from_tine: true, ..Found::default() };
         found.left_out.remark(history.damage()?);
-        let written = outline.heads().filter(|head| head.session == *id && head.kind == "prompt").count();
-        let live = entries.iter().filter(|entry| entry.head.session == *id && entry.head.kind == "prompt").count();
+        let written = outline.heads().filter(|head| head.session == *id && head.kind == Kind::Prompt).count();
+        let live = entries.iter().filter(|entry| entry.head.session == *id && entry.head.kind == Kind::Prompt).count();
         found.left_out.rewound(written.saturating_sub(live));
         let steps = entries
             .into_iter()

@@ -7,7 +7,7 @@ mod variables;
 use std::path::PathBuf;
 
 use clap::CommandFactory;
-use tine_agent::{Error, Result};
+use tine_session::{Error, Result};
 
 use super::{Arguments, output};
 

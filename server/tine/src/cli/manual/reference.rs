@@ -1,7 +1,6 @@
 //! `docs/reference.md`: the command line, slash commands, settings and environment variables.
 
 use clap::{Arg, Command, CommandFactory};
-use tine_agent::commands;
 
 use super::{settings, variables};
 use crate::cli::Arguments;
@@ -9,7 +8,7 @@ use crate::cli::Arguments;
 pub fn page() -> String {
     let mut tine = Arguments::command().disable_help_subcommand(true);
     tine.build();
-    let slash = commands::all().filter(|command| !command.about.is_empty());
+    let slash = tine_commands::table::all().filter(|command| !command.about.is_empty());
     let slash = slash
         .map(|command| [format!("`{}`", format!("/{} {}", command.name, command.usage).trim()), command.about.into()]);
     let parts = [

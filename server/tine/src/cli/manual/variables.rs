@@ -22,6 +22,11 @@ const VARIABLES: &[(&str, &str)] = &[
     ("OPENAI_BASE_URL OPENAI_MODEL", "An OpenAI-style endpoint and its model."),
     ("TINE_MODELS_URL TINE_PRICES_URL", "Mirrors of models.dev and genai-prices, for `tine doctor --update-models`."),
     ("HTTPS_PROXY HTTP_PROXY ALL_PROXY NO_PROXY", "A proxy, and the hosts that are reached without it."),
+    (
+        "BASH_DEFAULT_TIMEOUT_MS",
+        "How long a command may run, unless the model asks for another time. The default is 120000.",
+    ),
+    ("BASH_MAX_TIMEOUT_MS", "The longest time that it can ask for. The default is 600000. See [tools](tools.md)."),
     ("MCP_TIMEOUT MCP_TOOL_TIMEOUT MAX_MCP_OUTPUT_TOKENS", "[Limits on MCP servers](extending.md#limits)."),
     ("BROWSER", "Opens an MCP server's log-in page."),
     ("VISUAL EDITOR", "The editor that the terminal chat opens files in. The default is `vi`."),

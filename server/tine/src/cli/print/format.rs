@@ -1,11 +1,12 @@
 //! The three output formats. The JSON ones have Claude Code's field names, so that scripts written for it work.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::{Map, Value, json};
-use tine_agent::{Ending, Report, Result, Session};
-use tine_model::{Block, Usage};
+use tine_engine::tools::unwrapped;
+use tine_engine::{Ending, Report};
+use tine_model::{Block, Stop, Usage};
+use tine_session::{Event, Result, Session, blocking};
 use tine_store::record::Record;
 use tine_store::{Entry, Family};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -17,8 +18,8 @@ pub struct Printer {
     format: Format,
     verbose: bool,
     started: Instant,
-    session: Option<Arc<Session>>,
-    entries: Option<UnboundedReceiver<Arc<Entry>>>,
+    session: Option<Session>,
+    events: Option<UnboundedReceiver<Event>>,
     activity: String,
 }
 
@@ -36,27 +37,42 @@ fn block(block: &Block) -> Option<Value> {
         Block::Text { text, .. } => json!({ "type": "text", "text": text }),
         Block::Thinking(thinking) => json!({ "type": "thinking", "thinking": thinking.text }),
         Block::Call(call) => {
-            let (name, input) = tine_agent::unwrapped(call);
+            let (name, input) = unwrapped(call);
             json!({ "type": "tool_use", "id": call.id, "name": name, "input": input })
         }
         Block::Image(_) | Block::Result(_) => return None,
     })
 }
 
+/// In the words of Anthropic's API. A reply that was interrupted has none.
+fn stop_reason(reply: &tine_model::Reply) -> Option<&'static str> {
+    match reply.stop {
+        Stop::Length => Some("max_tokens"),
+        Stop::Refusal => Some("refusal"),
+        Stop::Pause => Some("pause_turn"),
+        Stop::Interrupted => None,
+        Stop::End if reply.calls().next().is_some() => Some("tool_use"),
+        Stop::End => Some("end_turn"),
+    }
+}
+
 impl Printer {
     pub fn new(format: Format, verbose: bool) -> Self {
-        Self { format, verbose, started: Instant::now(), session: None, entries: None, activity: String::new() }
+        Self { format, verbose, started: Instant::now(), session: None, events: None, activity: String::new() }
     }
 
-    pub fn start(&mut self, session: &Arc<Session>) -> Result<()> {
-        (self.session, self.entries) = (Some(session.clone()), Some(session.tap()));
+    pub async fn start(&mut self, session: &Session) -> Result<()> {
+        self.session = Some(session.clone());
+        self.events = Some(session.subscribe());
         if self.format != Format::StreamJson {
             return Ok(());
         }
-        let (info, state) = (session.info(), session.measured()?);
-        let servers = tine_agent::extend::mcp_status(session).into_iter();
+        let reader = session.clone();
+        let state = blocking(move || tine_engine::measured(&reader)).await?;
+        let info = tine_commands::view::info(&session.view());
+        let servers = tine_commands::mcp_status(session).into_iter();
         let servers = servers.map(|(name, status)| json!({ "name": name, "status": status }));
-        let commands = tine_agent::commands::all().filter(|command| !command.about.is_empty());
+        let commands = tine_commands::table::all().filter(|command| !command.about.is_empty());
         self.event(json!({
             "type": "system",
             "subtype": "init",
@@ -71,36 +87,51 @@ impl Printer {
     }
 
     /// The command has moved on to another session, whose id is the one to report.
-    pub fn switch(&mut self, session: Arc<Session>) {
+    pub fn switch(&mut self, session: Session) {
         self.session = Some(session);
     }
 
     /// Prints what is appended while `work` runs.
     pub async fn follow<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let (Some(session), Some(mut entries)) = (self.session.clone(), self.entries.take()) else { return work.await };
+        let Some(mut events) = self.events.take() else { return work.await };
         let mut work = std::pin::pin!(work);
         loop {
             tokio::select! {
                 biased;
-                Some(entry) = entries.recv() => self.entry(&entry)?,
-                () = session.until(|session| session.activity() != self.activity) => {
-                    self.activity = session.activity();
-                    if !self.activity.is_empty() {
-                        output::warn(&self.activity);
-                    }
-                }
+                Some(event) = events.recv() => self.hear(&event)?,
                 result = &mut work => {
-                    std::iter::from_fn(|| entries.try_recv().ok()).try_for_each(|entry| self.entry(&entry))?;
+                    while let Ok(event) = events.try_recv() {
+                        self.hear(&event)?;
+                    }
                     return result;
                 }
             }
         }
     }
 
+    /// The session that is being run, once there is one.
+    pub fn session(&self) -> Option<&Session> {
+        self.session.as_ref()
+    }
+
+    fn hear(&mut self, event: &Event) -> Result<()> {
+        match (event, &self.session) {
+            (Event::Appended(entry), _) => return self.entry(entry),
+            (Event::DraftChanged, Some(session)) if session.view().activity() != self.activity => {
+                self.activity = session.view().activity().to_owned();
+                if !self.activity.is_empty() {
+                    output::warn(&self.activity);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     fn event(&self, mut event: Value) -> Result<()> {
         let session = self.session.as_ref();
         event["session_id"] =
-            session.map(|session| session.state().facts.alias.clone().unwrap_or(session.id.0.clone())).into();
+            session.map(|session| session.state().facts.alias.clone().unwrap_or(session.id().0.clone())).into();
         event["uuid"] = Family::generate().new_session().0.into();
         output::json(&event)
     }
@@ -110,7 +141,7 @@ impl Printer {
             Record::Notice(notice) if !notice.error => output::warn(&notice.text),
             Record::Reply(reply) if self.verbose && self.format != Format::StreamJson => {
                 let folder = self.session.as_ref().map(|session| session.folder()).unwrap_or_default();
-                let calls = reply.message.calls().map(tine_agent::unwrapped);
+                let calls = reply.message.calls().map(unwrapped);
                 calls.for_each(|(name, input)| output::warn(&tine_tools::title(name, input, &folder)));
             }
             _ => {}
@@ -124,7 +155,7 @@ impl Printer {
                     "role": "assistant",
                     "model": reply.model,
                     "content": reply.message.blocks.iter().filter_map(block).collect::<Vec<_>>(),
-                    "stop_reason": if reply.message.calls().next().is_some() { "tool_use" } else { "end_turn" },
+                    "stop_reason": stop_reason(&reply.message),
                     "usage": usage(reply.message.usage.unwrap_or_default()),
                 });
                 json!({ "type": "assistant", "message": message, "parent_tool_use_id": null })

@@ -4,8 +4,9 @@ use std::io::{self, IsTerminal, Read};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::FileType;
-use tine_agent::{Error, MAX_PROMPT_BYTES, Result};
+use tine_engine::prompt::MAX_PROMPT_BYTES;
 use tine_protocol::Attachment;
+use tine_session::{Error, Result};
 
 use crate::cli::{Arguments, output};
 

@@ -4,13 +4,14 @@ mod format;
 mod input;
 mod outcome;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use format::Printer;
 use input::Input;
-use tine_agent::{Agent, Ending, Error, Report, Result, Session, commands, rewind, sessions, work};
-use tine_protocol::Status;
+use tine_commands::{Caller, Feed};
+use tine_engine::{Ending, Report, checkpoints, prompt, supervisor, tasks};
+use tine_protocol::{Outcome, Status};
+use tine_session::{Client, Error, Result, Session, blocking};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Arguments, open, output};
@@ -23,82 +24,107 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
         return Err(Error::usage("With -p, -r needs a session's id or name. `tine sessions list --all` shows them."));
     }
     let input = input::read(&mut arguments)?;
-    let agent = Agent::start(arguments.options()?)?.0;
+    let client = Client::script(arguments.host()?, arguments.turn_options());
+    // A script prints entries, so it takes no updates.
+    let caller = Caller { client: client.clone(), feed: Feed::new().0, folder: super::here()? };
     let listen = |kind| signal(kind).map_err(|error| Error::failed(format!("Cannot listen for signals: {error}.")));
     let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
     let mut printer = Printer::new(arguments.output_format, arguments.verbose);
     let (result, signalled) = tokio::select! {
-        result = converse(&agent, &arguments, input, &mut printer) => (result, None),
+        result = converse(&caller, arguments, input, &mut printer) => (result, None),
         _ = interrupt.recv() => (Err(Error::Cancelled), Some(130)),
         _ = terminate.recv() => (Err(Error::Cancelled), Some(143)),
     };
     if signalled.is_some() {
-        agent.shut_down().await;
+        supervisor::shut_down(&client).await;
     }
     let usage = matches!(result, Err(Error::Usage(_))).then_some(2);
-    let report =
-        result.unwrap_or_else(|error| Report { ending: Ending::Failed(error.to_string()), ..Report::default() });
+    let report = result.unwrap_or_else(|error| {
+        // A run that was stopped has still cost what it has.
+        let so_far = printer.session().map(|session| tasks::report_so_far(session, Report::last(session)));
+        Report { ending: Ending::Failed(error.to_string()), structured: None, ..so_far.unwrap_or_default() }
+    });
     let printed = printer.finish(&report);
     if signalled.is_none() {
-        agent.shut_down().await;
+        supervisor::shut_down(&client).await;
     }
     printed?;
     Ok(signalled.or(usage).unwrap_or((report.ending != Ending::Answered).into()))
 }
 
-async fn converse(agent: &Arc<Agent>, arguments: &Arguments, input: Input, printer: &mut Printer) -> Result<Report> {
-    let folder = super::here()?;
-    let session = open::open(agent, &folder, arguments)?;
-    let orientation = if open::wanted(arguments).is_some() { sessions::orient(&session, &folder)? } else { None };
-    let recovered = rewind::recover(agent, &session.folder())?;
-    session.take_warnings().into_iter().chain(recovered).chain(orientation).for_each(|warning| output::warn(&warning));
-    let config = session.config()?;
-    if let tine_config::Trust::Never { entries } = &config.trust {
-        let (folder, entries) = (config.folder.display(), entries.join("; "));
-        output::warn(&format!(
-            "{folder} is not trusted, so these are left out: {entries}. `tine trust` there allows them."
-        ));
-    }
-    printer.start(&session)?;
-    let work = async {
-        let outcome = match &input {
-            Input::Typed(text, piped) if !piped.is_empty() && commands::is_own(&session, text)? => {
-                return Err(Error::usage("Tine's own commands take no piped input. Put it in the argument instead."));
-            }
-            Input::Typed(text, _) => patiently(&session, || session.run_typed_command(&folder, text)).await?,
-            Input::Piped(_) => None,
-        };
-        let Some(outcome) = outcome else {
-            let mut prompt = match input {
-                Input::Typed(text, attachments) => session.prepare(text, attachments).await?,
-                Input::Piped(text) => session.prepare_literal(text).await?,
-            };
-            sessions::set_aside(&session, &mut prompt)?;
-            let turn = patiently(&session, || async { session.submit(prompt.clone(), false) }).await?;
-            let report = turn.ok_or(Error::Busy)?.await?;
-            // Another client may have queued a prompt behind this one, which this process now has to answer.
-            session.released().await;
-            return Ok((work::settle(&session, report).await, None));
-        };
-        session.released().await;
-        let mut report = work::settle(&session, session.report()).await;
-        report.answer = [outcome::text(agent, &folder, &outcome)?, report.answer].join("\n\n").trim().to_owned();
-        Ok((report, outcome.open.map(|snapshot| snapshot.session.id)))
-    };
-    let (report, opened) = printer.follow(work).await?;
-    if let Some(id) = opened {
-        printer.switch(agent.open(&id)?);
+async fn converse(caller: &Caller, arguments: Arguments, input: Input, printer: &mut Printer) -> Result<Report> {
+    let opener = caller.clone();
+    let session = blocking(move || open_with_warnings(&opener, &arguments)).await?;
+    printer.start(&session).await?;
+    let (report, outcome) = printer.follow(answer(caller, &session, input)).await?;
+    if let Some(snapshot) = outcome.open
+        && let Some(opened) = caller.client.opened(&snapshot.session.id)
+    {
+        printer.switch(opened);
     }
     Ok(report)
 }
 
+fn open_with_warnings(caller: &Caller, arguments: &Arguments) -> Result<Session> {
+    let session = open::open(&caller.client, &caller.folder, arguments)?;
+    let resumed = open::wanted(arguments).is_some();
+    let orientation = if resumed { tine_commands::sessions::orient(&session, &caller.folder)? } else { None };
+    let recovered = checkpoints::recover(&caller.client, &session.folder())?;
+    for warning in session.take_warnings().wait()?.into_iter().chain(recovered).chain(orientation) {
+        output::warn(&warning);
+    }
+    let config = session.config()?;
+    if let tine_config::Trust::Never { entries } = &config.trust {
+        let folder = config.folder.display();
+        let entries = entries.join("; ");
+        output::warn(&format!(
+            "{folder} is not trusted, so these are left out: {entries}. `tine trust` there allows them."
+        ));
+    }
+    Ok(session)
+}
+
+/// Runs the command or the turn, and all that it starts.
+async fn answer(caller: &Caller, session: &Session, input: Input) -> Result<(Report, Outcome)> {
+    let outcome = match &input {
+        Input::Typed(text, piped) if !piped.is_empty() && tine_commands::is_own(session, text)? => {
+            return Err(Error::usage("Tine's own commands take no piped input. Put it in the argument instead."));
+        }
+        Input::Typed(text, _) => patiently(session, || caller.run_typed(session, text)).await?,
+        Input::Piped(_) => None,
+    };
+    let Some(outcome) = outcome else { return Ok((run_turn(session, input).await?, Outcome::default())) };
+    session.until(|view| !view.runs_here).await;
+    let mut report = tasks::settle(session, Report::last(session)).await;
+    let caller = caller.clone();
+    let shown = outcome.clone();
+    let text = blocking(move || outcome::text(&caller, &shown)).await?;
+    report.answer = [text, report.answer].join("\n\n").trim().to_owned();
+    Ok((report, outcome))
+}
+
+async fn run_turn(session: &Session, input: Input) -> Result<Report> {
+    let mut prompt = match input {
+        Input::Typed(text, attachments) => prompt::prepare(session, text, attachments).await?,
+        Input::Piped(text) => prompt::prepare_literal(session, text).await?,
+    };
+    let reader = session.clone();
+    let prompt = blocking(move || prompt::set_aside(&reader, &mut prompt).map(|()| prompt)).await?;
+    let turn = patiently(session, || prompt::submit(session, prompt.clone())).await?;
+    tine_operations::sessions::expire(session)?;
+    let report = turn.ok_or(Error::Busy)?.finished().await?;
+    // Another client may have queued a prompt behind this one, which this process now has to answer.
+    session.until(|view| !view.runs_here).await;
+    Ok(tasks::settle(session, report).await)
+}
+
 /// Tries again once another process's turn has ended.
-async fn patiently<T, F: Future<Output = Result<T>>>(session: &Arc<Session>, attempt: impl Fn() -> F) -> Result<T> {
+async fn patiently<T, F: Future<Output = Result<T>>>(session: &Session, attempt: impl Fn() -> F) -> Result<T> {
     let seconds = std::env::var("TINE_WAIT_SECONDS").ok().and_then(|text| text.parse().ok()).unwrap_or(WAIT_SECONDS);
     let mut deadline = None;
     loop {
         match attempt().await {
-            Err(Error::Busy) => session.refresh()?,
+            Err(Error::Busy) => session.refresh().await?,
             done => return done,
         }
         let deadline = *deadline.get_or_insert_with(|| {
@@ -106,7 +132,7 @@ async fn patiently<T, F: Future<Output = Result<T>>>(session: &Arc<Session>, att
             tokio::time::Instant::now() + Duration::from_secs(seconds.min(u32::MAX.into()))
         });
         if tokio::time::timeout_at(deadline, session.idle()).await.is_err() {
-            let why = if session.status() == Status::Waiting { "waiting for an approval" } else { "running" };
+            let why = if session.view().status() == Status::Waiting { "waiting for an approval" } else { "running" };
             return Err(Error::failed(format!(
                 "Gave up after {seconds} s: the other turn is still {why}. Stop it, use --fork-session, or raise TINE_WAIT_SECONDS."
             )));

@@ -1,15 +1,14 @@
 //! A command's outcome as plain text, for a caller that has no menus.
 
-use std::path::Path;
-use std::sync::Arc;
-
-use tine_agent::{Agent, Error, Result, context, sessions};
+use tine_commands::{Caller, context, sessions};
 use tine_protocol::{ListParams, Outcome};
+use tine_session::{Error, Result};
 
 /// Items listed under each category of `/context`.
 const LARGEST: usize = 10;
 
-pub fn text(agent: &Arc<Agent>, folder: &Path, outcome: &Outcome) -> Result<String> {
+/// This blocks.
+pub fn text(caller: &Caller, outcome: &Outcome) -> Result<String> {
     if let Some(ask) = &outcome.ask {
         let draft = if ask.field.value.is_empty() {
             String::new()
@@ -32,7 +31,7 @@ pub fn text(agent: &Arc<Agent>, folder: &Path, outcome: &Outcome) -> Result<Stri
             content: picker.content,
             ..ListParams::default()
         };
-        let rows = sessions::list(agent, folder, &params)?.sessions;
+        let rows = sessions::list(&caller.client, &caller.folder, &params)?.sessions;
         parts.push(rows.iter().map(|row| format!("{}  {}  {}\n", row.id, row.label, row.description)).collect());
     }
     if let Some(menu) = &outcome.menu {

@@ -3,10 +3,10 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 
-use tine_agent::sessions::export::{self, Export, Format};
-use tine_agent::{Error, Result};
+use tine_export::{Export, Format};
+use tine_session::{Error, Result};
 
-use crate::cli::{agent, output, session};
+use crate::cli::{client, output, session};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,7 +27,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<i32> {
-    let session = session(&agent()?, &arguments.session)?;
+    let session = session(&client()?, &arguments.session)?;
     let file = arguments.output.filter(|file| file.as_os_str() != "-");
     let format = Format::choose(arguments.format, file.as_deref());
     let export = Export { session: &session, format, mask: !arguments.no_mask, subagents: None };
@@ -38,11 +38,14 @@ pub fn run(arguments: Arguments) -> Result<i32> {
         output::say(&text).map(|()| masked)?
     } else {
         let mut out = BufWriter::new(io::stdout().lock());
-        match export.write(&mut out).and_then(|masked| out.flush().map(|()| masked).map_err(export::cannot_write)) {
+        match export.write(&mut out).and_then(|masked| out.flush().map(|()| masked).map_err(tine_export::cannot_write))
+        {
             Err(Error::Cancelled) => return Ok(0),
             written => written?,
         }
     };
-    export::masked(masked).inspect(|note| output::warn(&format!("{note} --no-mask keeps them.")));
+    if let Some(note) = tine_export::masked(masked) {
+        output::warn(&format!("{note} --no-mask keeps them."));
+    }
     Ok(0)
 }

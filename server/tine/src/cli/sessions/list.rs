@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use tine_agent::{Agent, Error, Result, sessions};
+use tine_commands::sessions;
 use tine_protocol::{ListParams, Scope, SessionRow, Status};
+use tine_session::{Client, Error, Result};
 
 use crate::cli::{here, output};
 
@@ -34,7 +35,7 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(agent: &Arc<Agent>, arguments: Arguments, query: Option<String>) -> Result<i32> {
+pub fn run(client: &Arc<Client>, arguments: Arguments, query: Option<String>) -> Result<i32> {
     if query.as_ref().is_some_and(|query| query.trim().is_empty()) {
         return Err(Error::usage("There is nothing to search for. Give some text."));
     }
@@ -52,8 +53,10 @@ pub fn run(agent: &Arc<Agent>, arguments: Arguments, query: Option<String>) -> R
         limit: Some(arguments.limit.map_or(usize::MAX, Into::into)),
         ..ListParams::default()
     };
-    let list = sessions::list(agent, &here()?, &params)?;
-    list.warnings.iter().for_each(|warning| output::warn(warning));
+    let list = sessions::list(client, &here()?, &params)?;
+    for warning in &list.warnings {
+        output::warn(warning);
+    }
     if arguments.json {
         output::json(&list.sessions.into_iter().map(for_scripts).collect::<Vec<_>>())?;
     } else if !list.sessions.is_empty() {

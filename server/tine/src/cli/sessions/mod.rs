@@ -5,9 +5,11 @@ mod list;
 mod upkeep;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use tine_agent::sessions::{self, Prune};
-use tine_agent::{Result, blocking, text};
+use tine_commands::sessions::preview;
+use tine_operations::sessions::{Prune, rename, set_archived};
+use tine_session::{Client, Result, Session, text};
 use tine_store::record::Fact;
 
 use super::output;
@@ -86,44 +88,44 @@ pub struct One {
     session: String,
 }
 
-/// Returns the exit status.
-pub async fn run(command: Command) -> Result<i32> {
-    blocking(move || match command {
-        Command::Sessions(command) => run_sessions(command),
-        Command::Export(arguments) => export::run(arguments),
-    })
-    .await
-}
-
-fn run_sessions(command: Sessions) -> Result<i32> {
-    let agent = super::agent()?;
-    let change = |one: One, done: &str, change: &dyn Fn(&tine_agent::Session) -> Result<()>| {
-        let session = super::session(&agent, &one.session)?;
-        change(&session)?;
-        output::say(&format!("{done} {}.", quoted(&session))).map(|()| 0)
-    };
+/// Returns the exit status. This blocks.
+pub fn run(command: Command) -> Result<i32> {
     match command {
-        Sessions::List(arguments) => list::run(&agent, arguments, None),
-        Sessions::Search { text, arguments } => list::run(&agent, arguments, Some(text.join(" "))),
-        Sessions::Show(one) => {
-            output::say(&sessions::preview(&*super::session(&agent, &one.session)?)?.text).map(|()| 0)
-        }
-        Sessions::Rename { one, name } => {
-            change(one, "Renamed to", &|session| sessions::rename(session, &name.join(" ")))
-        }
-        Sessions::Star(one) => change(one, "Starred", &|session| session.set(Fact::Starred(true))),
-        Sessions::Unstar(one) => change(one, "Unstarred", &|session| session.set(Fact::Starred(false))),
-        Sessions::Archive { one, words, note } => {
-            let note = note.unwrap_or_else(|| words.join(" "));
-            change(one, "Archived", &|session| sessions::set_archived(session, Some(&note)))
-        }
-        Sessions::Unarchive(one) => change(one, "Unarchived", &|session| sessions::set_archived(session, None)),
-        Sessions::Delete { session, yes } => upkeep::delete(&agent, &session, yes),
-        Sessions::Prune(prune) => upkeep::prune(&agent, &prune),
-        Sessions::Import { path } => upkeep::import(&agent, &path),
+        Command::Sessions(command) => run_sessions(&super::client()?, command),
+        Command::Export(arguments) => export::run(arguments),
     }
 }
 
-fn quoted(session: &tine_agent::Session) -> String {
+fn run_sessions(client: &Arc<Client>, command: Sessions) -> Result<i32> {
+    match command {
+        Sessions::List(arguments) => list::run(client, arguments, None),
+        Sessions::Search { text, arguments } => list::run(client, arguments, Some(text.join(" "))),
+        Sessions::Show(one) => {
+            output::say(&preview(&super::session(client, &one.session)?)?.text)?;
+            Ok(0)
+        }
+        Sessions::Rename { one, name } => change(client, one, "Renamed to", |session| rename(session, &name.join(" "))),
+        Sessions::Star(one) => change(client, one, "Starred", |session| session.set(Fact::Starred(true)).wait()),
+        Sessions::Unstar(one) => change(client, one, "Unstarred", |session| session.set(Fact::Starred(false)).wait()),
+        Sessions::Archive { one, words, note } => {
+            let note = note.unwrap_or_else(|| words.join(" "));
+            change(client, one, "Archived", |session| set_archived(session, Some(&note)))
+        }
+        Sessions::Unarchive(one) => change(client, one, "Unarchived", |session| set_archived(session, None)),
+        Sessions::Delete { session, yes } => upkeep::delete(client, &session, yes),
+        Sessions::Prune(prune) => upkeep::prune(client, &prune),
+        Sessions::Import { path } => upkeep::import(client, &path),
+    }
+}
+
+/// Changes one session, and says what was `done` to it.
+fn change(client: &Arc<Client>, one: One, done: &str, apply: impl FnOnce(&Session) -> Result<()>) -> Result<i32> {
+    let session = super::session(client, &one.session)?;
+    apply(&session)?;
+    output::say(&format!("{done} {}.", quoted(&session)))?;
+    Ok(0)
+}
+
+fn quoted(session: &Session) -> String {
     format!("\"{}\"", text::line(&session.state().label(), usize::MAX))
 }

@@ -4,8 +4,9 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tine_agent::sessions::{self, Prune};
-use tine_agent::{Agent, Error, Result, text};
+use tine_commands::sessions::{import_summary, kept_lines, row};
+use tine_operations::sessions::{self, Prune};
+use tine_session::{Client, Error, Result, text};
 
 use super::{list, quoted};
 use crate::cli::{fail, here, output, session};
@@ -33,11 +34,11 @@ fn confirm(question: &str) -> Result<bool> {
     Ok(agreed)
 }
 
-pub fn delete(agent: &Arc<Agent>, names: &[String], yes: bool) -> Result<i32> {
-    let mut doomed = names.iter().map(|name| session(agent, name)).collect::<Result<Vec<_>>>()?;
-    doomed.sort_by(|a, b| a.id.cmp(&b.id));
-    doomed.dedup_by(|a, b| a.id == b.id);
-    let labels: Vec<_> = doomed.iter().map(|session| quoted(session)).collect();
+pub fn delete(client: &Arc<Client>, names: &[String], yes: bool) -> Result<i32> {
+    let mut doomed = names.iter().map(|name| session(client, name)).collect::<Result<Vec<_>>>()?;
+    doomed.sort_by(|a, b| a.id().cmp(b.id()));
+    doomed.dedup_by(|a, b| a.id() == b.id());
+    let labels: Vec<_> = doomed.iter().map(quoted).collect();
     if !yes && !confirm(&format!("Delete {} for good?", labels.join(", ")))? {
         return Ok(1);
     }
@@ -45,7 +46,9 @@ pub fn delete(agent: &Arc<Agent>, names: &[String], yes: bool) -> Result<i32> {
     for (session, label) in doomed.iter().zip(labels) {
         match sessions::delete(session) {
             Ok(recovered) => {
-                recovered.iter().for_each(|news| output::warn(news));
+                if let Some(news) = recovered {
+                    output::warn(&news);
+                }
                 output::say(&format!("Deleted {label}."))?;
             }
             Err(error) => status = fail(&Error::failed(format!("Cannot delete {label}. {error}"))),
@@ -54,22 +57,24 @@ pub fn delete(agent: &Arc<Agent>, names: &[String], yes: bool) -> Result<i32> {
     Ok(status)
 }
 
-pub fn prune(agent: &Arc<Agent>, prune: &Prune) -> Result<i32> {
+pub fn prune(client: &Arc<Client>, prune: &Prune) -> Result<i32> {
     let folder = here()?;
-    let plan = prune.plan(agent, &folder)?;
+    let plan = prune.plan(&client.host, &folder)?;
     let count = text::count(plan.len(), "session");
     if plan.is_empty() {
         let wider = if prune.all { "" } else { " --all looks in every project." };
         return output::say(&format!("No session is that old, starred ones aside.{wider}")).map(|()| 0);
     }
-    output::say(&list::lines(&plan))?;
+    output::say(&list::lines(&plan.iter().map(row).collect::<Vec<_>>()))?;
     if prune.dry_run {
         return output::say(&format!("{count} would be deleted.")).map(|()| 0);
     } else if !prune.yes && !confirm(&format!("Delete {count} for good?"))? {
         return Ok(0);
     }
-    let pruned = prune.apply(agent, &folder, &plan)?;
-    pruned.recovered.iter().chain(&pruned.kept).for_each(|news| output::warn(news));
+    let pruned = prune.apply(client, &folder, &plan)?;
+    for news in pruned.recovered.iter().chain(&kept_lines(&pruned)) {
+        output::warn(news);
+    }
     let backup = prune
         .backup
         .as_ref()
@@ -78,10 +83,12 @@ pub fn prune(agent: &Arc<Agent>, prune: &Prune) -> Result<i32> {
     Ok((!pruned.kept.is_empty()).into())
 }
 
-pub fn import(agent: &Arc<Agent>, paths: &[PathBuf]) -> Result<i32> {
-    let (folder, redraws, mut last) = (here()?, io::stderr().is_terminal(), None);
+pub fn import(client: &Arc<Client>, paths: &[PathBuf]) -> Result<i32> {
+    let folder = here()?;
+    let redraws = io::stderr().is_terminal();
+    let mut last = None;
     let paths: Vec<_> = paths.iter().map(|path| folder.join(path)).collect();
-    let report = sessions::import(agent, &folder, &paths, &mut |done, all| {
+    let report = sessions::import(&client.host, &folder, &paths, &mut |done, all| {
         let line = format!("Read {done} of {}", text::count(all, "file"));
         if redraws {
             show(&format!("\r{line}{}", if done == all { "\n" } else { "" }));
@@ -89,8 +96,10 @@ pub fn import(agent: &Arc<Agent>, paths: &[PathBuf]) -> Result<i32> {
             output::warn(&line);
         }
     })?;
-    report.skipped.iter().for_each(|line| output::warn(line));
+    for line in &report.skipped {
+        output::warn(line);
+    }
     let wider = if report.elsewhere > 0 { " `tine sessions list --all` shows those of other folders." } else { "" };
-    output::say(&format!("{}{wider}", report.summary()))?;
+    output::say(&format!("{}{wider}", import_summary(&report)))?;
     Ok(report.failed.into())
 }

@@ -1,11 +1,11 @@
 //! `tine/answer`: answer a pending approval.
 
-use tine_agent::Result;
 use tine_protocol::{AnswerParams, Empty};
+use tine_session::Result;
 
 use crate::lsp::Server;
 
 pub async fn handle(server: &Server, params: AnswerParams) -> Result<Empty> {
-    server.session(&params.session_id)?.answer(params)?;
+    server.session_at_once(&params.session_id).await?.answer(params).await?;
     Ok(Empty {})
 }

@@ -1,15 +1,18 @@
 //! `tine/branch`: continue a conversation along a second path.
 
-use tine_agent::{Result, blocking, branches};
+use tine_commands::branches::branched_notice;
+use tine_operations::branches;
 use tine_protocol::{BranchParams, Snapshot};
+use tine_session::{Result, blocking};
 
 use crate::lsp::Server;
 
 pub async fn handle(server: &Server, params: BranchParams) -> Result<Snapshot> {
-    let session = server.session(&params.session_id)?;
+    let session = server.session(&params.session_id).await?;
+    let feed = crate::lsp::transport::feed();
     blocking(move || {
-        let (branch, told) = branches::branch(&session, &params)?;
-        Ok(Snapshot { notice: Some(told), ..branch.follow(None)? })
+        let branched = branches::branch(&session, &params)?;
+        Ok(Snapshot { notice: Some(branched_notice(&branched)), ..feed.follow(&branched.session, None)? })
     })
     .await
 }

@@ -1,11 +1,11 @@
 //! `tine/close`: stop following a session.
 
-use tine_agent::Result;
 use tine_protocol::{Empty, SessionParams};
+use tine_session::Result;
 
 use crate::lsp::Server;
 
 pub async fn handle(server: &Server, params: SessionParams) -> Result<Empty> {
-    server.session(&params.session_id)?.unfollow();
+    server.session_at_once(&params.session_id).await?.unfollow();
     Ok(Empty {})
 }

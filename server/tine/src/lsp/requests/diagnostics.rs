@@ -8,8 +8,8 @@ use crate::lsp::buffers::path_of;
 pub async fn handle(server: &Server, params: DiagnosticsParams) {
     let Some(path) = params.uri.parse().ok().as_ref().and_then(path_of) else { return };
     if params.diagnostics.is_empty() {
-        server.agent.diagnostics.remove(&path);
+        server.client.diagnostics.remove(&path);
     } else {
-        server.agent.diagnostics.insert(path, params.diagnostics);
+        server.client.diagnostics.insert(path, params.diagnostics);
     }
 }

@@ -1,11 +1,12 @@
 //! `tine/list`: a page of the picker.
 
-use tine_agent::{Result, blocking, sessions};
+use tine_commands::sessions;
 use tine_protocol::{ListParams, SessionList};
+use tine_session::{Result, blocking};
 
 use crate::lsp::Server;
 
 pub async fn handle(server: &Server, params: ListParams) -> Result<SessionList> {
-    let (agent, folder) = (server.agent.clone(), server.folder(params.workspace.as_deref())?);
-    blocking(move || sessions::list(&agent, &folder, &params)).await
+    let caller = server.caller(server.folder(params.workspace.as_deref())?);
+    blocking(move || sessions::list(&caller.client, &caller.folder, &params)).await
 }

@@ -1,11 +1,16 @@
 //! `tine/new`: start a session.
 
-use tine_agent::{Result, blocking, sessions};
+use tine_operations::sessions;
 use tine_protocol::{NewParams, Snapshot};
+use tine_session::{Result, blocking};
 
 use crate::lsp::Server;
 
 pub async fn handle(server: &Server, params: NewParams) -> Result<Snapshot> {
-    let (agent, folder) = (server.agent.clone(), server.folder(params.workspace.as_deref())?);
-    blocking(move || sessions::start(&agent, &folder, params.name.as_deref())?.follow(None)).await
+    let caller = server.caller(server.folder(params.workspace.as_deref())?);
+    blocking(move || {
+        let session = sessions::start(&caller.client, &caller.folder, params.name.as_deref())?;
+        caller.feed.follow(&session, None)
+    })
+    .await
 }

@@ -1,10 +1,9 @@
 //! `tine/resume`: open a stored session.
 
-use tine_agent::{
-    Error, Result, blocking,
-    sessions::{self, Wanted},
-};
+use tine_commands::sessions;
+use tine_operations::sessions::Wanted;
 use tine_protocol::{ResumeParams, Snapshot};
+use tine_session::{Error, Result, blocking};
 
 use crate::lsp::Server;
 
@@ -21,13 +20,13 @@ pub async fn handle(server: &Server, params: ResumeParams) -> Result<Snapshot> {
     };
     // An id needs no workspace, even when several are open.
     let known = match &wanted {
-        Wanted::Id(id) if params.workspace.is_none() => Some(server.session(&id.as_str().into())?),
+        Wanted::Id(id) if params.workspace.is_none() => Some(server.session(&id.as_str().into()).await?),
         _ => None,
     };
-    let (agent, folder) = (server.agent.clone(), server.folder_for(params.workspace.as_deref(), known.as_ref())?);
+    let caller = server.caller(server.folder_for(params.workspace.as_deref(), known.as_ref())?);
     blocking(move || {
-        let session = known.map_or_else(|| sessions::find(&agent, &folder, &wanted), Ok)?;
-        sessions::resume(&session, &folder, params.at)
+        let session = known.map_or_else(|| sessions::find(&caller.client, &caller.folder, &wanted), Ok)?;
+        sessions::resume(&caller.feed, &session, &caller.folder, params.at)
     })
     .await
 }

@@ -1,0 +1,29 @@
+//! Commands that continue a conversation along a second path, and that bring what was done there back.
+
+mod apply;
+mod branch;
+mod compare;
+mod edit;
+mod opening;
+mod relatives;
+mod report_back;
+pub mod selection;
+mod tree;
+
+pub use apply::Apply;
+pub use branch::Branch;
+pub use edit::Edit;
+pub use opening::branched_notice;
+pub use tree::Tree;
+
+use crate::table::{Listed, listed};
+
+pub(crate) const COMMANDS: &[Listed] = &[
+    listed::<Branch>(),
+    listed::<Edit>(),
+    listed::<Apply>(),
+    listed::<Tree>(),
+    listed::<compare::Compare>(),
+    listed::<report_back::ReportBack>(),
+    listed::<selection::FixInBranch>(),
+];

@@ -1,0 +1,26 @@
+//! Commands about the conversation at hand: its mode, its queue, a call's whole output, help, and leaving.
+
+mod continue_turn;
+mod exit;
+mod help;
+mod mode;
+mod output;
+mod queue;
+mod words;
+
+pub use continue_turn::Continue;
+pub use output::Output;
+pub(crate) use output::document;
+pub use queue::Queue;
+pub(crate) use words::first_word;
+
+use crate::table::{Listed, listed};
+
+pub(crate) const COMMANDS: &[Listed] = &[
+    listed::<mode::SetMode>(),
+    listed::<Continue>(),
+    listed::<help::Help>(),
+    listed::<exit::Exit>(),
+    listed::<Queue>(),
+    listed::<Output>(),
+];

@@ -1,0 +1,25 @@
+//! Typed slash commands, menus, and all that a frontend is shown.
+//!
+//! Each folder is a group of commands, with a file for each. `view` turns a session's events into updates.
+
+pub mod branches;
+mod command;
+mod completion;
+pub mod context;
+mod conversation;
+mod extensions;
+mod instructions;
+pub mod models;
+pub mod permissions;
+pub mod rewind;
+mod run;
+pub mod sessions;
+pub mod table;
+pub mod view;
+mod working;
+
+pub use command::{Command, Invocation};
+pub use completion::complete;
+pub use extensions::mcp_status;
+pub use run::{Caller, is_own};
+pub use view::Feed;

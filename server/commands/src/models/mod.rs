@@ -1,0 +1,20 @@
+//! Choosing a model, adding a provider, and checking the set-up.
+
+mod doctor;
+mod effort;
+mod login;
+mod model;
+mod welcome;
+mod window;
+
+pub use doctor::Doctor;
+use effort::Effort;
+pub use login::Login;
+use model::Model;
+pub use welcome::welcome;
+use window::Window;
+
+use crate::table::{Listed, listed};
+
+pub(crate) const COMMANDS: &[Listed] =
+    &[listed::<Model>(), listed::<Effort>(), listed::<Window>(), listed::<Login>(), listed::<Doctor>()];

@@ -1,0 +1,40 @@
+//! Undoing and redoing a restore, for `/rewind` and `/apply`.
+
+use tine_operations::rewind::restore::ready;
+use tine_operations::rewind::undo::{Undoing, Wanted, propose_undo};
+use tine_protocol::{Action, Outcome};
+use tine_session::{Result, Session, text};
+use tine_store::EntryId;
+
+use super::report::describe_earlier;
+use super::review::{Choices, Reviewed, Wording, review};
+use crate::Command;
+
+/// The Undo or Redo button that runs `command`.
+pub fn button(command: &impl Command, redo: bool) -> Action {
+    command.action("undo", if redo { "Redo" } else { "Undo" })
+}
+
+/// It goes ahead at once, unless there is a conflict to decide.
+///
+/// `taking_back(redo, entry)` makes the command that undoes or redoes the restore which `entry` records.
+pub fn run<C: Reviewed>(
+    session: &Session,
+    wanted: Wanted,
+    mut choices: Choices,
+    taking_back: impl Fn(bool, EntryId) -> C,
+) -> Result<Outcome> {
+    choices.yes |= choices.is_empty();
+    ready(session, choices.yes, || {
+        let Undoing { proposal, what, entry, is_redo } = propose_undo(session, wanted)?;
+        let what = describe_earlier(&what);
+        let (verb, done) = if is_redo { ("Redo", "Redone") } else { ("Undo", "Undone") };
+        let wording = Wording {
+            command: taking_back(is_redo, entry),
+            title: format!("{verb} {what}"),
+            done: format!("{done}: {}", text::code(&what)),
+            back: &|entry| button(&taking_back(!is_redo, entry), !is_redo),
+        };
+        review(proposal, &choices, &wording)
+    })
+}

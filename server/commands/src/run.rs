@@ -1,0 +1,69 @@
+//! From what a client sends to an outcome: a slash command, a shell command or a prompt.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tine_engine::prompt::{self, split_command, unknown_command};
+use tine_protocol::{Attachment, Outcome};
+use tine_session::{Client, Error, Result, Session, blocking};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Feed, Invocation, table};
+
+/// The client that sends something, and where it stands.
+#[derive(Clone)]
+pub struct Caller {
+    pub client: Arc<Client>,
+    pub feed: Feed,
+    /// The folder that the user is in.
+    pub folder: PathBuf,
+}
+
+/// Whether typed text is one of Tine's own commands, rather than a prompt or a user's skill.
+pub fn is_own(session: &Session, typed: &str) -> Result<bool> {
+    let Some(command) = split_command(typed).and_then(|(name, _)| table::find(name)) else { return Ok(false) };
+    Ok(!command.yields_to_skill || !tine_engine::has_skill(&*session.config()?, command.name))
+}
+
+impl Caller {
+    /// Runs one of Tine's own commands. `input` is the answer to its `ask`.
+    pub async fn run(&self, session: Option<Session>, line: &str, input: Option<String>) -> Result<Outcome> {
+        let not_a_command = || Error::usage("A command starts with a slash, as /help does.");
+        let (name, arguments) = split_command(line).ok_or_else(not_a_command)?;
+        let command = table::find(name).ok_or_else(|| unknown_command(name))?;
+        let arguments = arguments.to_owned();
+        let abandoned = CancellationToken::new();
+        let _cancel_if_dropped = abandoned.clone().drop_guard();
+        let Self { client, feed, folder } = self.clone();
+        let call = Invocation { client, feed, session, folder, input, name: command.name, abandoned };
+        blocking(move || (command.run)(&arguments, &call)).await
+    }
+
+    /// Runs `typed` if it is one of Tine's own commands or a shell command. `None` if it is for the model.
+    pub async fn run_typed(&self, session: &Session, typed: &str) -> Result<Option<Outcome>> {
+        if let Some(command) = typed.strip_prefix('!')
+            && self.client.abilities.screen
+        {
+            prompt::run_shell(session, command.trim()).await?;
+            return Ok(Some(Outcome::default()));
+        }
+        if !is_own(session, typed)? {
+            return Ok(None);
+        }
+        self.run(Some(session.clone()), typed, None).await.map(Some)
+    }
+
+    /// Handles what the user typed. For a prompt it returns once that is on disk.
+    pub async fn send(&self, session: &Session, typed: String, attachments: Vec<Attachment>) -> Result<Outcome> {
+        let Some(mut outcome) = self.run_typed(session, &typed).await? else {
+            prompt::send(session, typed, attachments).await?;
+            tine_operations::sessions::expire(session)?;
+            return Ok(Outcome::default());
+        };
+        // A command has no use for them, so they go back to the input box.
+        if !attachments.is_empty() {
+            outcome.attachments.get_or_insert_default().extend(attachments);
+        }
+        Ok(outcome)
+    }
+}

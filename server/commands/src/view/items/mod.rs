@@ -1,0 +1,8 @@
+//! A conversation as the items that a frontend draws.
+
+mod entries;
+mod pages;
+
+pub(super) use entries::{Outcomes, drafted, of, offer_output};
+pub(super) use pages::last_page;
+pub use pages::{last_items, older};

@@ -1,0 +1,14 @@
+//! What a frontend is shown of a session: its items, gauge and queue, and the updates that keep them current.
+
+mod feed;
+mod follower;
+mod gauge;
+mod info;
+mod items;
+mod queue;
+
+pub use feed::Feed;
+use gauge::gauge;
+pub use info::info;
+pub use items::{last_items, older};
+use queue::queue;

@@ -1,0 +1,41 @@
+//! The turn loop, its ordered hooks, and the features that take part in a turn.
+//!
+//! `prompt` starts turns, `supervisor` runs them, `turn` is the loop, and `turn_hooks` lists the features. Every other
+//! module is one of those features.
+
+mod aside;
+pub mod bookkeeping;
+mod budget;
+pub mod checkpoints;
+mod compaction;
+mod diagnostics;
+pub mod goals;
+pub mod mcp;
+mod memory;
+pub mod model;
+mod modes;
+mod piece_label;
+pub mod prompt;
+pub mod pull_requests;
+pub mod saved_output;
+pub mod schedules;
+mod skills;
+mod structured;
+pub mod subagents;
+pub mod supervisor;
+pub mod tasks;
+mod title;
+pub mod tools;
+mod turn;
+mod turn_hooks;
+mod user_hooks;
+mod work_facts;
+
+pub use aside::{AsideAnswer, ask_aside};
+pub use compaction::compact;
+pub use modes::enter_plan_mode;
+pub use piece_label::piece_label;
+pub use skills::has_skill;
+pub use turn::setup::measured;
+pub use turn::{Denial, Ending, Report, Turn};
+pub use turn_hooks::Leaving;

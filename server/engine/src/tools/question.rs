@@ -1,0 +1,145 @@
+//! `AskUserQuestion`: the model asks the user to choose.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::json;
+use tine_model::ToolSpec;
+use tine_protocol::{Approval, Choice, ChoiceId, Field, Mode};
+use tine_session::{Error, Result, Session, text};
+use tine_tools::Workspace;
+
+use super::{Done, Listing, Tool, ToolCall, spec};
+use crate::Turn;
+
+const MAX_QUESTIONS: usize = 8;
+/// Each option is picked by one digit.
+const MAX_OPTIONS: usize = 9;
+const NOBODY: &str = "Nobody is there to answer. Take the most reasonable course, and say what you assumed.";
+
+pub(super) struct AskUserQuestion;
+
+#[derive(Deserialize)]
+struct Arguments {
+    questions: Vec<Question>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Question {
+    question: String,
+    #[serde(default)]
+    options: Vec<Offer>,
+    #[serde(default)]
+    multi_select: bool,
+}
+
+#[derive(Deserialize)]
+struct Offer {
+    label: String,
+    #[serde(default)]
+    description: String,
+}
+
+#[async_trait]
+impl Tool for AskUserQuestion {
+    fn name(&self) -> &'static str {
+        "AskUserQuestion"
+    }
+
+    fn spec(&self, _: &Session) -> ToolSpec {
+        let words = json!({ "type": "string" });
+        let option =
+            json!({ "type": "object", "properties": { "label": words, "description": words }, "required": ["label"] });
+        let properties = json!({
+            "question": words,
+            "header": words,
+            "options": { "type": "array", "items": option },
+            "multiSelect": { "type": "boolean" },
+        });
+        let question = json!({ "type": "object", "properties": properties, "required": ["question", "options"] });
+        let about = "Ask the user to choose, when the decision is theirs and you cannot work it out. \
+                     Give two to four options, the one you recommend first. They can always type another answer.";
+        spec(self.name(), about, json!({ "questions": { "type": "array", "items": question } }), &["questions"])
+    }
+
+    fn listing(&self, session: &Session) -> Listing {
+        Listing::on_demand_if(session.client.can_ask())
+    }
+
+    fn is_harmless(&self) -> bool {
+        true
+    }
+
+    async fn run(&self, turn: &Arc<Turn>, call: &ToolCall, _: &Workspace) -> Result<Done> {
+        let Arguments { questions } = call.arguments()?;
+        let count = questions.len();
+        if !(1..=MAX_QUESTIONS).contains(&count) || questions.iter().any(|one| one.options.len() > MAX_OPTIONS) {
+            let usage = format!("Ask 1 to {MAX_QUESTIONS} questions, each with at most {MAX_OPTIONS} options.");
+            return Err(Error::usage(usage));
+        }
+        if turn.session.mode() == Mode::DontAsk {
+            return Ok(Done::error(NOBODY));
+        }
+        let mut lines = Vec::new();
+        for (index, question) in questions.iter().enumerate() {
+            let place = if count > 1 { format!(" ({} of {count})", index + 1) } else { String::new() };
+            let Some(answers) = ask(turn, call, question, &place).await? else { return Ok(Done::error(NOBODY)) };
+            let answer = if answers.is_empty() { "(skipped)".to_owned() } else { answers.join("; ") };
+            lines.push(format!("{}\nThe user's answer: {answer}", question.question));
+        }
+        Ok(Done::ok(lines.join("\n\n")))
+    }
+}
+
+/// With `multiSelect` the question comes back after each pick, until the user is done.
+async fn ask(turn: &Turn, call: &ToolCall, question: &Question, place: &str) -> Result<Option<Vec<String>>> {
+    let mut picked = Vec::new();
+    loop {
+        let approval = Approval { item: Some(call.item.clone()), ..approval(question, &picked, place) };
+        let Some(answer) = turn.ask(approval).await? else { return Ok(None) };
+        let pick = match answer.choice {
+            ChoiceId::Number(number) => {
+                let offer = question.options.get(number.wrapping_sub(1));
+                offer.map(|offer| offer.label.clone()).unwrap_or_default()
+            }
+            ChoiceId::Other => answer.text.unwrap_or_default().trim().to_owned(),
+            _ => return Ok(Some(picked)),
+        };
+        if pick.is_empty() {
+            continue;
+        }
+        if picked.contains(&pick) {
+            picked.retain(|known| *known != pick);
+        } else {
+            picked.push(pick);
+        }
+        if !question.multi_select {
+            return Ok(Some(picked));
+        }
+    }
+}
+
+fn approval(question: &Question, picked: &[String], place: &str) -> Approval {
+    let mut choices = Vec::new();
+    let mut lines = Vec::new();
+    for (offer, number) in question.options.iter().zip(1..) {
+        let label = text::line(&offer.label, 80);
+        let mark = if picked.contains(&offer.label) { "✓ " } else { "" };
+        choices.push(Choice::new(ChoiceId::Number(number), number.to_string(), format!("{mark}{label}")));
+        if !offer.description.trim().is_empty() {
+            lines.push(format!("- {}: {}", text::code(label), text::line(&offer.description, 1_000)));
+        }
+    }
+    choices.push(Choice::new(ChoiceId::Other, "o", "Something else…").asking(Field::line("Your answer", "")));
+    if question.multi_select {
+        let chosen = if picked.is_empty() { "nothing".to_owned() } else { text::code(picked.join("; ")) };
+        lines.push(format!("\nPick any number of them, then Done. So far: {chosen}."));
+        choices.push(Choice::new(ChoiceId::Done, "d", "Done"));
+    } else {
+        choices.push(Choice::new(ChoiceId::Skip, "n", "Skip"));
+    }
+    let title = format!("{}{place}", text::line(&question.question, 1_000));
+    Approval { title, text: lines.join("\n").trim().to_owned(), choices, ..Approval::default() }
+}

@@ -1,0 +1,7 @@
+//! What can be done with sessions apart from a turn: finding, resuming, branching, rewinding, applying and upkeep.
+//!
+//! Operations take types and give types. The crate `tine-commands` words their results. Unless one is `async`, it blocks.
+
+pub mod branches;
+pub mod rewind;
+pub mod sessions;

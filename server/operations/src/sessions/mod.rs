@@ -1,0 +1,25 @@
+//! Starting, finding, naming, moving, importing and removing sessions.
+
+mod delete;
+mod expire;
+mod find;
+mod import;
+mod labels;
+mod list;
+mod orient;
+mod place;
+mod preview;
+mod prune;
+mod start;
+
+pub use delete::delete;
+pub use expire::expire;
+pub use find::{FindError, Wanted, find, find_with_namesake, unused_id};
+pub use import::{Imported, import};
+pub use labels::{MAX_ID, MAX_NAME, check_name, rename, resume_command, set_archived};
+pub use list::{Listing, Page, list};
+pub use orient::{Standing, lacking_flags, standing};
+pub use place::{Whereabouts, adopt, follow_rename, gone_folders, move_idle, move_to, refresh_place, whereabouts};
+pub use preview::{Message, Speaker, last_turns};
+pub use prune::{Age, Kept, Prune, Pruned};
+pub use start::{is_worth_keeping, start, start_after};

@@ -1,0 +1,82 @@
+//! Asking the user. The question is part of the turn's draft, and the answer is a record that any process may append.
+
+use tine_config::split_tools;
+use tine_protocol::{AnswerParams, Approval, ApprovalId, ChoiceId};
+use tine_store::EntryId;
+use tine_store::record::{Answer, Record};
+use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
+
+use crate::turn_lock::LocalTurn;
+use crate::{Error, Pending, Result, Session};
+
+impl LocalTurn {
+    /// Gives an answer to the part of the turn that asked for it.
+    pub fn pass_on(&mut self, answer: &Answer) {
+        if let Some(asker) = self.askers.remove(&answer.approval) {
+            // The asker is gone if its turn was stopped.
+            _ = asker.send(answer.clone());
+            self.take_down(&answer.approval);
+        }
+    }
+
+    fn take_down(&mut self, id: &ApprovalId) {
+        self.askers.remove(id);
+        self.draft.change_now(|draft| draft.approvals.retain(|approval| approval.id != *id));
+    }
+}
+
+impl Session {
+    /// Asks every client that follows the session, and waits. The approval's id is filled in.
+    ///
+    /// It fails with [`Error::Cancelled`] when `cancel` is cancelled, and when this process gives up the turn lock.
+    pub async fn ask(&self, approval: Approval, cancel: &CancellationToken) -> Result<Answer> {
+        let id = ApprovalId(EntryId::random().to_string());
+        let approval = Approval { id: id.clone(), ..approval };
+        let (asker, answer) = oneshot::channel();
+        self.shared.mailbox.post(|owner| {
+            if let Some(turn) = &mut owner.local_turn {
+                turn.askers.insert(approval.id.clone(), asker);
+                turn.draft.change_now(|draft| draft.approvals.push(approval));
+            }
+        });
+        if let Some(Ok(answer)) = cancel.run_until_cancelled(answer).await {
+            return Ok(answer);
+        }
+        self.shared.mailbox.post(move |owner| {
+            if let Some(turn) = &mut owner.local_turn {
+                turn.take_down(&id);
+            }
+        });
+        Err(Error::Cancelled)
+    }
+
+    /// Answers a pending approval, whichever process asked.
+    pub fn answer(&self, params: AnswerParams) -> Pending<()> {
+        self.shared.mailbox.send(|owner| {
+            owner.refresh()?;
+            let mut approvals = owner.draft.iter().flat_map(|draft| &draft.approvals);
+            let Some(approval) = approvals.find(|approval| approval.id == params.approval_id) else {
+                return Err(Error::failed("That question has been answered, or its turn has ended."));
+            };
+            let answer = Answer { approval: params.approval_id, choice: params.choice, text: params.text };
+            check(approval, &answer)?;
+            owner.stored.write(|writer| writer.append(Record::Answer(answer)))?;
+            Ok(())
+        })
+    }
+}
+
+/// Refuses an answer that its turn could not use, while the user can still correct it.
+fn check(approval: &Approval, answer: &Answer) -> Result<()> {
+    if approval.choices.iter().all(|choice| choice.id != answer.choice) {
+        let ids: Vec<_> = approval.choices.iter().map(|choice| choice.id.to_string()).collect();
+        return Err(Error::usage(format!("`{}` is not a choice here. Use one of: {}.", answer.choice, ids.join(", "))));
+    }
+    if let (ChoiceId::Always, Some(rules)) = (&answer.choice, &answer.text) {
+        for rule in split_tools(rules) {
+            tine_tools::validate_rule(&rule).map_err(Error::usage)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! What happens to a session, as any number of listeners hear it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tine_protocol::{Aside, Mode, SessionId, Status};
+use tine_store::{Draft, Entry, History, Link, State};
+
+use crate::model::ModelFacts;
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// An entry was appended, by any process.
+    Appended(Arc<Entry>),
+    /// The conversation no longer continues what it was: it was rewound, or its log was rewritten.
+    Reset,
+    Deleted,
+    /// A turn began or ended, or its streaming text, activity or questions changed.
+    DraftChanged,
+    /// The mode, the model's limits or the settings changed.
+    SettingsChanged,
+    /// A side question's answer so far. It is never stored.
+    Aside(Aside),
+    /// An error that belongs in the conversation, but could not be stored.
+    UnstoredError(String),
+}
+
+/// Runs on the mailbox's thread, once for each job that changed something, with the session as that job left it.
+/// It must not wait for the session.
+pub type Listener = Box<dyn FnMut(&View, &[Event]) + Send>;
+
+/// A session at one moment. Reading it takes no lock.
+pub struct View {
+    pub id: SessionId,
+    pub state: Arc<State>,
+    /// Its last entry.
+    pub tip: Option<Link>,
+    /// False once it is deleted.
+    pub exists: bool,
+    /// `None` for a session that is not kept.
+    pub log_path: Option<PathBuf>,
+    /// Present while a turn runs, in any process.
+    pub draft: Option<Draft>,
+    /// This process has the turn lock.
+    pub runs_here: bool,
+    pub mode: Mode,
+    pub model: ModelFacts,
+    /// The state that the gauge measures. Before the first prompt, it includes what would be sent with that prompt.
+    pub measured: Arc<State>,
+    pub(crate) history: History,
+}
+
+impl View {
+    /// Its entries, newest first. Stepping through them reads the log, so do it on a thread that may block.
+    pub fn history(&self) -> History {
+        self.history.from(self.tip)
+    }
+
+    pub fn status(&self) -> Status {
+        self.draft.as_ref().map_or(Status::Idle, Draft::status)
+    }
+
+    /// What the running turn is doing. Empty if there is nothing to say.
+    pub fn activity(&self) -> &str {
+        self.draft.as_ref().map_or("", |draft| &draft.activity)
+    }
+}
