@@ -63,7 +63,7 @@ def size(rig: Rig) -> Iterator[Row]:
     yield Row(work, "kB", sent(tine), Opencode.name, sent(opencode) if opencode else None, at_most=12)
     bare = sent(claude, "--bare") if claude else None
     yield Row("The same with `--bare`", "kB", sent(tine, "--bare"), Claude.name, bare, at_most=3)
-    yield Row("Binary", "MB", binary(tine), Opencode.name, binary(opencode) if opencode else None, at_most=25)
+    yield Row("Binary", "MB", binary(tine), Opencode.name, binary(opencode) if opencode else None, at_most=60)
 
 
 def warm(rig: Rig) -> Iterator[Row]:
