@@ -1,0 +1,63 @@
+//! The signals that this process gets.
+
+use std::io;
+
+use tokio::signal::unix::{SignalKind, signal};
+
+/// A request to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    /// Ctrl-C.
+    Interrupt,
+    Terminate,
+    /// The terminal was closed.
+    Hangup,
+}
+
+impl Signal {
+    /// The exit code that a shell reports for a program which this signal ended.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Hangup => 129,
+            Self::Interrupt => 130,
+            Self::Terminate => 143,
+        }
+    }
+
+    fn kind(self) -> SignalKind {
+        match self {
+            Self::Interrupt => SignalKind::interrupt(),
+            Self::Terminate => SignalKind::terminate(),
+            Self::Hangup => SignalKind::hangup(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Signals(Vec<(Signal, tokio::signal::unix::Signal)>);
+
+impl Signals {
+    /// From now on these no longer end the process, even after the result is dropped. Needs the runtime.
+    pub fn listen(wanted: &[Signal]) -> io::Result<Self> {
+        let streams = wanted.iter().map(|wanted| Ok((*wanted, signal(wanted.kind())?)));
+        streams.collect::<io::Result<_>>().map(Self)
+    }
+
+    /// Waits for the next one. None is lost if the wait is given up, as in `select!`.
+    pub async fn next(&mut self) -> Signal {
+        std::future::poll_fn(|context| {
+            for (signal, stream) in &mut self.0 {
+                if stream.poll_recv(context).is_ready() {
+                    return std::task::Poll::Ready(*signal);
+                }
+            }
+            std::task::Poll::Pending
+        })
+        .await
+    }
+}
+
+/// Does what Ctrl-Z does in a terminal. Returns when the user brings the program back.
+pub fn suspend() -> io::Result<()> {
+    Ok(rustix::process::kill_current_process_group(rustix::process::Signal::TSTP)?)
+}
