@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use tine_platform::Stamp;
 use uuid::Uuid;
 
 use crate::mailbox::{Activity, Kind, Note};
-use crate::tree::Stamp;
 use crate::{Change, Version};
 
 /// Someone else's write.

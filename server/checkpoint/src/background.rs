@@ -1,7 +1,6 @@
 //! Decides whose change it is when only background commands ran. It is the user's, unless there is evidence.
 
-use std::fs;
-use std::path::Path;
+use tine_platform::process;
 
 use crate::{Change, Named, Version};
 
@@ -18,14 +17,7 @@ pub fn weigh(changes: &mut Vec<Change>, commands: &[(String, Named)]) {
         change.unclaimed = !is_named;
         // The command may have written it long ago or not yet, and the user may have edited it as well.
         let is_rewritten = change.before.is_file() && change.after.is_file();
-        change.contested |= is_named && is_rewritten && !receives_output(&path);
+        change.contested |= is_named && is_rewritten && !process::is_output_of_any(&path);
     }
     changes.retain(|change| !change.unclaimed || (change.is_file() && !change.is_uncovered()));
-}
-
-/// Whether a running process has this file as its standard output or error, as a server has its log.
-fn receives_output(path: &Path) -> bool {
-    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut streams = processes.flat_map(|process| ["fd/1", "fd/2"].map(|stream| process.path().join(stream)));
-    streams.any(|stream| fs::read_link(stream).is_ok_and(|target| target == path))
 }

@@ -46,9 +46,9 @@ impl Checkpoints {
         let mut known: HashMap<BlobId, Vec<Option<Author>>> = HashMap::new();
         for (edit, moved) in history(path, edits).into_iter().rev() {
             let Change { path, before, after, contested, .. } = edit.change;
-            let workspace = self.workspace(edit.change.store());
-            workspace.pack.refresh()?;
-            let load = |version: Version| match workspace.load(path, version) {
+            let store = self.root_store(edit.change.store());
+            store.pack.refresh()?;
+            let load = |version: Version| match store.load(path, version) {
                 Err(Error::Missing(_)) => Ok(None),
                 found => found.map(|found| version.is_known().then_some(found.bytes)),
             };

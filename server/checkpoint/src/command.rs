@@ -3,16 +3,16 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use tine_platform::{Stamp, Stat};
+
 use crate::error::Result;
 use crate::mailbox;
-use crate::tree::Stamp;
+use crate::root_store::{RootStore, Snapshot};
 use crate::turn::Shared;
 use crate::uncaptured::{Watch, mark_only_copies};
-use crate::workspace::{Snapshot, Workspace};
 use crate::{Change, Named, Reason, Version, disk};
 
 pub struct Before {
@@ -29,12 +29,12 @@ impl Before {
     pub fn new(turn: &Shared, snapshots: Vec<Snapshot>, background: bool) -> Result<Self> {
         let mut watch = Watch::default();
         let mut still_covered = Named { is_complete: true, ..Named::default() };
-        for (workspace, snapshot) in turn.workspaces.iter().zip(&snapshots) {
+        for (store, snapshot) in turn.root_stores.iter().zip(&snapshots) {
             if !background {
-                watch.add_ignored_folders(workspace, &snapshot.tree);
+                watch.add_ignored_folders(store, &snapshot.tree);
             }
-            let paths = workspace.newly_ignored(&turn.writer.keeper);
-            still_covered.paths.extend(paths.iter().map(|path| workspace.root.join(path)));
+            let paths = store.newly_ignored(&turn.writer.keeper);
+            still_covered.paths.extend(paths.iter().map(|path| store.root.join(path)));
         }
         let mut before =
             Self { snapshots, named: BTreeMap::new(), named_inodes: HashSet::new(), watch, is_open_ended: false };
@@ -45,17 +45,17 @@ impl Before {
     /// Captures the `named` paths that the snapshots leave out, and watches those that cannot be captured.
     pub fn add(&mut self, turn: &Shared, named: &Named) -> Result<()> {
         self.is_open_ended |= !named.is_complete;
-        for (workspace, snapshot) in turn.workspaces.iter().zip(&self.snapshots) {
-            for change in workspace.capture_named(named, &snapshot.tree, &turn.policy)? {
+        for (store, snapshot) in turn.root_stores.iter().zip(&self.snapshots) {
+            for change in store.capture_named(named, &snapshot.tree, &turn.policy)? {
                 let path = change.full_path();
                 if change.before.is_known() {
-                    self.named_inodes.extend(path.symlink_metadata().map(|found| found.ino()));
+                    self.named_inodes.extend(Stamp::at(&path).map(|stamp| stamp.id));
                     self.named.entry(path).or_insert(change);
                 } else if !path.is_dir() {
                     self.watch.add_inside(change);
                 }
             }
-            workspace.pack.sync()?;
+            store.pack.sync()?;
         }
         for path in named.paths.iter().filter(|path| !self.named.contains_key(*path)) {
             let Ok(found) = path.symlink_metadata() else { continue };
@@ -80,15 +80,15 @@ impl Before {
         let snapshots = turn.closing_scan()?;
         let mut found = BTreeMap::new();
         let mut captured_inodes = self.named_inodes.clone();
-        for ((workspace, before), after) in turn.workspaces.iter().zip(&self.snapshots).zip(&snapshots) {
-            for change in differences(turn, workspace, before, after)? {
+        for ((store, before), after) in turn.root_stores.iter().zip(&self.snapshots).zip(&snapshots) {
+            for change in differences(turn, store, before, after)? {
                 captured_inodes.extend(before.tree.inode(&change.path));
                 // Of two roots that nest, the inner one has the last word.
                 found.insert(change.full_path(), change);
             }
         }
         for (path, change) in &mut self.named {
-            change.after = turn.checkpoints.workspace(&change.root).capture(&change.path, None, &turn.policy)?;
+            change.after = turn.checkpoints.root_store(&change.root).capture(&change.path, None, &turn.policy)?;
             // What a new folder holds is known only if the snapshot has it.
             let is_new_folder = change.before == Version::Absent && matches!(change.after, Version::Folder(_));
             if change.before == change.after {
@@ -122,7 +122,8 @@ impl Before {
         for change in changes.iter_mut().filter(|change| change.before.is_known()) {
             let Version::File(blob, _) = change.after else { continue };
             let Ok(file) = change.full_path().symlink_metadata() else { continue };
-            if file.nlink() > 1 || captured_inodes.contains(&file.ino()) {
+            let Ok(stat) = Stat::at_unfollowed(&change.full_path()) else { continue };
+            if stat.has_hard_links || captured_inodes.contains(&stat.stamp.id) {
                 continue;
             }
             let is_copy = || file.len() > 0 && covered.contains(&blob);
@@ -132,13 +133,13 @@ impl Before {
 }
 
 /// Also keeps the files covered that became ignored between the two snapshots.
-pub fn differences(turn: &Shared, workspace: &Workspace, before: &Snapshot, after: &Snapshot) -> Result<Vec<Change>> {
-    let root = &workspace.root;
+pub fn differences(turn: &Shared, store: &RootStore, before: &Snapshot, after: &Snapshot) -> Result<Vec<Change>> {
+    let root = &store.root;
     let mut changes: Vec<_> = before.unseen.or(after.unseen).map(|why| Change::unseen(root, why)).into_iter().collect();
     let mut newly_ignored = Vec::new();
     for (path, before, mut after) in before.tree.differences(&after.tree) {
         if before.is_known() && before != Version::Absent && after == Version::Uncaptured(Reason::Ignored) {
-            after = workspace.capture(&path, None, &turn.policy)?;
+            after = store.capture(&path, None, &turn.policy)?;
             if after.is_file() {
                 newly_ignored.push(path.clone());
             }
@@ -148,6 +149,6 @@ pub fn differences(turn: &Shared, workspace: &Workspace, before: &Snapshot, afte
         }
         changes.push(Change::new(root, path, before, after));
     }
-    workspace.add_newly_ignored(&turn.writer.keeper, newly_ignored)?;
+    store.add_newly_ignored(&turn.writer.keeper, newly_ignored)?;
     Ok(changes)
 }

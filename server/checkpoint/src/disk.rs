@@ -1,16 +1,13 @@
 //! Reading and writing paths inside a root without ever following a link, and the store's own private files.
 
-use std::ffi::{OsStr, OsString};
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path};
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, RawMode, Stat};
-use rustix::io::Errno;
+use tine_platform::{FileKind, Lock, OpenFolder, Stat, access, is_absent, private, replace};
 
 use crate::error::{At, Result};
 use crate::policy::is_metadata;
@@ -36,38 +33,20 @@ pub fn now() -> i64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }
 
-/// Opens a file of the store for reading and writing, making it and its folders if need be.
-pub fn open_private(path: &Path) -> io::Result<File> {
-    let open = || OpenOptions::new().read(true).write(true).create(true).truncate(false).mode(0o600).open(path);
-    match (open(), path.parent()) {
-        (Err(error), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
-            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-            open()
-        }
-        (result, _) => result,
-    }
-}
-
-/// Waits for an exclusive lock, which lasts as long as the file is open.
-pub fn lock_file(path: &Path) -> Result<File> {
-    let file = open_private(path).at(path)?;
-    file.lock().at(path)?;
-    Ok(file)
-}
-
 /// Makes a file that gets its name only when it is whole and locked, so that an unlocked one is a dead process's.
-pub fn create_locked(path: &Path, bytes: &[u8]) -> Result<File> {
+pub fn create_locked(path: &Path, bytes: &[u8]) -> Result<(Arc<File>, Lock)> {
     let unnamed = path.with_extension("new");
-    let mut file = lock_file(&unnamed)?;
-    if let Err(error) = file.write_all(bytes).and_then(|()| fs::rename(&unnamed, path)) {
+    let mut file = Arc::new(private::open(&unnamed).at(&unnamed)?);
+    let lock = Lock::exclusive(&file, path).at(&unnamed)?;
+    if let Err(error) = file.write_all(bytes).and_then(|()| replace::rename(&unnamed, path)) {
         remove_if_present(&unnamed)?;
         return Err(error).at(path);
     }
-    Ok(file)
+    Ok((file, lock))
 }
 
 pub fn sync_folder(folder: &Path) -> Result<()> {
-    File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
+    tine_platform::sync_folder(folder).at(folder)
 }
 
 pub fn remove_if_present(path: &Path) -> Result<()> {
@@ -83,21 +62,12 @@ pub fn is_plain(path: &Path) -> bool {
     path.file_name().is_some() && path.components().all(plain)
 }
 
-pub fn open_folder(parent: impl AsFd, name: impl rustix::path::Arg) -> Result<OwnedFd, Errno> {
-    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-    rustix::fs::openat(parent, name, flags, Mode::empty())
-}
-
 /// The folder that holds `path`, and the name there.
-fn open_parent<'a>(root: &Path, path: &'a Path) -> Result<(OwnedFd, &'a OsStr), Errno> {
+fn open_parent<'a>(root: &Path, path: &'a Path) -> io::Result<(OpenFolder, &'a OsStr)> {
     let mut parts = path.iter();
-    let name = parts.next_back().ok_or(Errno::INVAL)?;
-    Ok((parts.try_fold(open_folder(CWD, root)?, open_folder)?, name))
-}
-
-#[allow(clippy::unnecessary_cast, reason = "the field's type differs between platforms")]
-pub fn permissions(stat: &Stat) -> u32 {
-    stat.st_mode as u32 & 0o7777
+    let name = parts.next_back().ok_or(io::ErrorKind::InvalidInput)?;
+    let folder = parts.try_fold(OpenFolder::open(root)?, |folder, part| folder.open_folder(part))?;
+    Ok((folder, name))
 }
 
 /// What is at a path, with the bytes of a file or a link.
@@ -129,25 +99,24 @@ impl From<Version> for Found {
 }
 
 /// Reads the entry that `stat` describes.
-pub fn read_entry(folder: BorrowedFd, name: &OsStr, stat: &Stat, limit: u64) -> Found {
+pub fn read_entry(folder: &OpenFolder, name: &OsStr, stat: &Stat, limit: u64) -> Found {
     let read = || -> io::Result<Found> {
-        Ok(match FileType::from_raw_mode(stat.st_mode) {
-            FileType::Directory => Version::Folder(permissions(stat)).into(),
-            FileType::Symlink => {
-                let bytes = rustix::fs::readlinkat(folder, name, Vec::new())?.into_bytes();
+        Ok(match stat.kind {
+            FileKind::Folder => Version::Folder(stat.mode).into(),
+            FileKind::Link => {
+                let bytes = folder.read_link(name)?;
                 Found { version: Version::Link(BlobId::of(&bytes)), bytes }
             }
-            FileType::RegularFile if stat.st_size as u64 > limit => Version::Uncaptured(Reason::TooLarge).into(),
-            FileType::RegularFile => {
-                let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-                let file = File::from(rustix::fs::openat(folder, name, flags, Mode::empty())?);
-                let mut bytes = Vec::with_capacity(stat.st_size as usize + 1);
+            FileKind::File if stat.stamp.size > limit => Version::Uncaptured(Reason::TooLarge).into(),
+            FileKind::File => {
+                let file = folder.open_file(name)?;
+                let mut bytes = Vec::with_capacity(stat.stamp.size as usize + 1);
                 if file.take(limit.saturating_add(1)).read_to_end(&mut bytes)? as u64 > limit {
                     return Ok(Version::Uncaptured(Reason::TooLarge).into());
                 }
-                Found::file(bytes, permissions(stat))
+                Found::file(bytes, stat.mode)
             }
-            _ => Version::Uncaptured(Reason::Special).into(),
+            FileKind::Special => Version::Uncaptured(Reason::Special).into(),
         })
     };
     read().unwrap_or_else(|error| match error.kind() {
@@ -158,19 +127,20 @@ pub fn read_entry(folder: BorrowedFd, name: &OsStr, stat: &Stat, limit: u64) -> 
 
 pub fn stat(root: &Path, path: &Path) -> Option<Stat> {
     let (folder, name) = open_parent(root, path).ok()?;
-    rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).ok()
+    folder.stat_of(name).ok()
 }
 
 /// A path below a file or a link is absent: what a link leads to is not part of the tree.
 pub fn read(root: &Path, path: &Path, limit: u64) -> Found {
     let found = open_parent(root, path).and_then(|(folder, name)| {
-        let stat = rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW)?;
-        Ok(read_entry(folder.as_fd(), name, &stat, limit))
+        let stat = folder.stat_of(name)?;
+        Ok(read_entry(&folder, name, &stat, limit))
     });
-    found.unwrap_or_else(|error| match error {
-        Errno::NOENT | Errno::NOTDIR | Errno::LOOP => Version::Absent.into(),
-        _ => Version::Uncaptured(Reason::Unreadable).into(),
-    })
+    match found {
+        Ok(found) => found,
+        Err(error) if is_absent(&error) => Version::Absent.into(),
+        Err(_) => Version::Uncaptured(Reason::Unreadable).into(),
+    }
 }
 
 /// Replaces `present` with `wanted`. A folder goes only if it is empty.
@@ -178,26 +148,27 @@ pub fn write(root: &Path, path: &Path, present: Version, wanted: &Found, lane: u
     let (folder, name) = open_parent(root, path)?;
     let remove = || match present {
         Version::Absent => Ok(()),
-        Version::Folder(_) => rustix::fs::unlinkat(&folder, name, AtFlags::REMOVEDIR),
-        _ => rustix::fs::unlinkat(&folder, name, AtFlags::empty()),
+        Version::Folder(_) => folder.remove_folder(name),
+        _ => folder.remove_file(name),
     };
     let was_folder = matches!(present, Version::Folder(_));
     match wanted.version {
-        Version::Absent => Ok(remove()?),
+        Version::Absent => remove(),
         Version::Folder(mode) => {
             if !was_folder {
                 remove()?;
-                rustix::fs::mkdirat(&folder, name, Mode::RWXU)?;
+                folder.create_folder(name)?;
             }
-            Ok(rustix::fs::fchmod(open_folder(&folder, name)?, Mode::from_raw_mode(mode as RawMode))?)
+            folder.open_folder(name)?.set_mode(mode)
         }
         _ => {
-            let staging = &staging_name(lane);
+            let staging = staging_name(lane);
+            let staging = OsStr::new(&staging);
             let result = stage(&folder, staging, name, wanted).and_then(|()| {
                 if was_folder {
                     remove()?;
                 }
-                Ok(rustix::fs::renameat(&folder, staging, &folder, name)?)
+                folder.rename(staging, name)
             });
             if result.is_err() {
                 unstage(&folder, staging)?;
@@ -207,59 +178,28 @@ pub fn write(root: &Path, path: &Path, present: Version, wanted: &Found, lane: u
     }
 }
 
-fn stage(folder: &OwnedFd, staging: &str, name: &OsStr, wanted: &Found) -> io::Result<()> {
+fn stage(folder: &OpenFolder, staging: &OsStr, name: &OsStr, wanted: &Found) -> io::Result<()> {
     unstage(folder, staging)?;
-    let Version::File(_, mode) = wanted.version else {
-        return Ok(rustix::fs::symlinkat(OsString::from_vec(wanted.bytes.clone()), folder, staging)?);
-    };
-    let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-    let mut file = File::from(rustix::fs::openat(folder, staging, flags, Mode::RUSR | Mode::WUSR)?);
+    let Version::File(_, mode) = wanted.version else { return folder.create_link(staging, &wanted.bytes) };
+    let mut file = folder.create_file(staging)?;
     file.write_all(&wanted.bytes)?;
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let replaced = rustix::fs::openat(folder, name, flags, Mode::empty()).map(File::from);
     // Only root may give a file away, and the content matters more.
-    if let Err(error) = copy_owner_and_attributes(&replaced.or_else(|_| folder.try_clone().map(File::from))?, &file) {
+    if let Err(error) = folder.pass_on_owner(name, &file) {
         tracing::debug!(%error, "a restored file keeps its new owner");
     }
-    file.set_permissions(fs::Permissions::from_mode(mode))?;
+    access::set_mode(&file, mode)?;
     file.sync_all()
 }
 
-/// For a file that is to take another's place. From a folder it takes only the owner.
-pub fn copy_owner_and_attributes(from: &File, to: &File) -> io::Result<()> {
-    /// The most that Linux allows for the names of a file's extended attributes, and for the value of one.
-    const MAX_BYTES: usize = 64 << 10;
-    let metadata = from.metadata()?;
-    std::os::unix::fs::fchown(to, Some(metadata.uid()), Some(metadata.gid()))?;
-    let (mut names, mut value) = (vec![0_u8; MAX_BYTES], vec![0_u8; MAX_BYTES]);
-    // It fails on a disk that has no attributes.
-    let length = if metadata.is_dir() { 0 } else { rustix::fs::flistxattr(from, &mut names[..]).unwrap_or(0) };
-    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
-        let length = rustix::fs::fgetxattr(from, name, &mut value[..])?;
-        rustix::fs::fsetxattr(to, name, &value[..length], rustix::fs::XattrFlags::empty())?;
-    }
-    Ok(())
-}
-
-fn unstage(folder: &OwnedFd, staging: &str) -> io::Result<()> {
-    match rustix::fs::unlinkat(folder, staging, AtFlags::empty()) {
-        Ok(()) | Err(Errno::NOENT) => Ok(()),
-        Err(error) => Err(error.into()),
+fn unstage(folder: &OpenFolder, staging: &OsStr) -> io::Result<()> {
+    match folder.remove_file(staging) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
     }
 }
 
 /// Removes what a crash left of writes to `path` and the files beside it.
 pub fn clean_up(root: &Path, path: &Path) -> io::Result<()> {
     open_parent(root, path)
-        .map_or(Ok(()), |(folder, _)| (0..LANES).try_for_each(|lane| unstage(&folder, &staging_name(lane))))
-}
-
-/// The sandbox holds a name such as `.git` with an empty, sticky folder while a command runs. That is nobody's change.
-pub fn is_placeholder(path: &Path) -> bool {
-    rustix::fs::lstat(path).is_ok_and(|stat| is_sticky(&stat))
-        && path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
-}
-
-pub fn is_sticky(stat: &Stat) -> bool {
-    Mode::from_raw_mode(stat.st_mode).contains(Mode::SVTX)
+        .map_or(Ok(()), |(folder, _)| (0..LANES).try_for_each(|lane| unstage(&folder, staging_name(lane).as_ref())))
 }

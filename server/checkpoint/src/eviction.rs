@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{At, Result};
 use crate::mailbox::{Activity, Kind};
 use crate::pack::{Batch, Entry, Hold, Index};
-use crate::workspace::{Workspace, keeper_marker};
+use crate::root_store::{RootStore, keeper_marker};
 use crate::{BlobId, Change, Checkpoints, Policy, disk};
 
 impl Checkpoints {
@@ -16,7 +16,7 @@ impl Checkpoints {
     /// a tool is running, they are erased before a later one. `folder` is where it worked.
     pub fn retain(&self, keeper: &str, kept: &[Change], folder: &Path) -> Result<()> {
         // Release 0.1.0 left no mark for a folder that was only scanned.
-        let own = self.workspace(folder);
+        let own = self.root_store(folder);
         if own.folder.exists() {
             own.mark(keeper)?;
         }
@@ -28,62 +28,62 @@ impl Checkpoints {
             let marker = keeper_marker(&store.at(&self.folder)?.path(), keeper);
             let Ok(root) = fs::read_to_string(&marker).map(PathBuf::from) else { continue };
             let blobs = kept.iter().filter(|change| change.root == root).flat_map(Change::blobs).collect();
-            self.release(&self.workspace(&root), keeper, blobs)?;
+            self.release(&self.root_store(&root), keeper, blobs)?;
         }
         Ok(())
     }
 
-    fn release(&self, workspace: &Workspace, keeper: &str, kept: Vec<BlobId>) -> Result<()> {
+    fn release(&self, store: &RootStore, keeper: &str, kept: Vec<BlobId>) -> Result<()> {
         let keeps_nothing = kept.is_empty();
-        workspace.pack.append(Batch::of(Entry::Retain(keeper.to_owned(), kept)))?;
-        workspace.pack.sync()?;
-        self.erase_released(&workspace.root)?;
+        store.pack.append(Batch::of(Entry::Retain(keeper.to_owned(), kept)))?;
+        store.pack.sync()?;
+        self.erase_released(&store.root)?;
         if keeps_nothing {
-            disk::remove_if_present(&workspace.newly_ignored_list(keeper))?;
-            disk::remove_if_present(&keeper_marker(&workspace.folder, keeper))?;
+            disk::remove_if_present(&store.newly_ignored_list(keeper))?;
+            disk::remove_if_present(&keeper_marker(&store.folder, keeper))?;
         }
         Ok(())
     }
 
     /// Erases all that nobody holds, by having a keeper that holds nothing give that up.
-    pub(crate) fn erase_unheld(&self, workspace: &Workspace) -> Result<()> {
-        self.release(workspace, "nobody", Vec::new())
+    pub(crate) fn erase_unheld(&self, store: &RootStore) -> Result<()> {
+        self.release(store, "nobody", Vec::new())
     }
 
     /// Erases what was given up in `root`, unless a tool is running there.
     pub fn erase_released(&self, root: &Path) -> Result<()> {
-        let workspace = self.workspace(root);
-        if !workspace.folder.exists() {
+        let store = self.root_store(root);
+        if !store.folder.exists() {
             return Ok(());
         }
-        workspace.pack.refresh()?;
-        if !workspace.pack.index().released {
+        store.pack.refresh()?;
+        if !store.pack.index().released {
             return Ok(());
         }
         // The last snapshot would keep a copy of the whole folder. The next scan captures it again.
-        workspace.forget_last()?;
-        self.collect(&workspace, u64::MAX, |_| true)
+        store.forget_last()?;
+        self.collect(&store, u64::MAX, |_| true)
     }
 
-    pub(crate) fn make_room(&self, workspace: &Workspace, policy: &Policy) -> Result<()> {
+    pub(crate) fn make_room(&self, store: &RootStore, policy: &Policy) -> Result<()> {
         let limit = policy.limits.store_bytes;
-        workspace.pack.refresh()?;
+        store.pack.refresh()?;
         let due = |index: &Index| index.released || index.end > limit - limit / 8;
-        if !due(&workspace.pack.index()) {
+        if !due(&store.pack.index()) {
             return Ok(());
         }
-        workspace.scan(policy)?;
-        self.collect(workspace, limit, |call| !call.is_background())
+        store.scan(policy)?;
+        self.collect(store, limit, |call| !call.is_background())
     }
 
     /// Rewrites the pack with what is needed, unless it `waits_for` a running call.
-    fn collect(&self, workspace: &Workspace, limit: u64, waits_for: impl Fn(&Activity) -> bool) -> Result<()> {
+    fn collect(&self, store: &RootStore, limit: u64, waits_for: impl Fn(&Activity) -> bool) -> Result<()> {
         let mut needed = HashSet::new();
-        workspace.trees_in_use().iter().for_each(|tree| tree.collect_blobs(&mut needed));
-        workspace.baseline().iter().for_each(|tree| tree.collect_blobs(&mut needed));
+        store.trees_in_use().iter().for_each(|tree| tree.collect_blobs(&mut needed));
+        store.baseline().iter().for_each(|tree| tree.collect_blobs(&mut needed));
 
-        let locked = workspace.pack.lock()?;
-        let listeners = self.listeners(&[PathBuf::from(&workspace.root)], &[])?;
+        let locked = store.pack.lock()?;
+        let listeners = self.listeners(&[PathBuf::from(&store.root)], &[])?;
         let (turns, calls): (Vec<_>, Vec<_>) = listeners
             .iter()
             .map(|listener| &listener.activity)

@@ -1,11 +1,12 @@
 //! The record of a restore in progress, from which a crash is rolled back.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use tine_platform::{Lock, private};
 
 use crate::error::{At, Result};
 use crate::plan::MAX_REPLACED_BYTES;
@@ -22,20 +23,21 @@ pub struct Entry {
 pub struct Journal {
     pub entry: Entry,
     path: PathBuf,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Journal {
     /// Restores take turns, so a journal that is there while this is held belongs to a dead process.
-    pub fn lock(checkpoints: &Checkpoints) -> Result<File> {
-        disk::lock_file(&checkpoints.folder.join("restore.lock"))
+    pub fn lock(checkpoints: &Checkpoints) -> Result<Lock> {
+        let path = checkpoints.folder.join("restore.lock");
+        Lock::at(&path).at(&path)
     }
 
-    pub fn open(checkpoints: &Checkpoints, lock: File, writer: &Writer, steps: Vec<Change>) -> Result<Self> {
+    pub fn open(checkpoints: &Checkpoints, lock: Lock, writer: &Writer, steps: Vec<Change>) -> Result<Self> {
         let entry = Entry { token: uuid::Uuid::now_v7().to_string(), session: writer.session.clone(), steps };
         let folder = checkpoints.folder.join("journals");
         let path = folder.join(&entry.token);
-        let mut file = disk::open_private(&path).at(&path)?;
+        let mut file = private::open(&path).at(&path)?;
         file.write_all(&serde_json::to_vec(&entry).at(&path)?).and_then(|()| file.sync_data()).at(&path)?;
         disk::sync_folder(&folder)?;
         Ok(Self { entry, path, _lock: lock })
@@ -58,7 +60,7 @@ impl Journal {
             result = result.and(disk::clean_up(&step.root, &step.path).at(&step.full_path()));
         }
         for step in steps.iter().filter(|step| step.root.is_dir()) {
-            checkpoints.workspace(&step.root).pack.refresh()?;
+            checkpoints.root_store(&step.root).pack.refresh()?;
             let present = disk::read(&step.root, &step.path, MAX_REPLACED_BYTES).version;
             // Between a file and a folder there is a moment with neither, and a new folder gets its mode last.
             let halfway = match (present, step.before, step.after) {

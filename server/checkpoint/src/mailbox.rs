@@ -1,12 +1,13 @@
 //! How writers in any process hear of each other. Each running turn and tool call keeps a locked file, which starts
 //! with who it is. Others append what they do meanwhile. A file that is not locked belongs to a dead process.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use tine_platform::{Lock, Positional};
 use uuid::Uuid;
 
 use crate::error::{At, Result};
@@ -63,13 +64,13 @@ pub enum Note {
 /// Someone else's open mailbox.
 pub struct Listener {
     pub activity: Activity,
-    file: File,
+    file: Arc<File>,
     path: PathBuf,
 }
 
 impl Listener {
     pub fn tell(&self, note: &Note) -> Result<()> {
-        (&self.file).write_all(&line(note).at(&self.path)?).at(&self.path)
+        (&*self.file).write_all(&line(note).at(&self.path)?).at(&self.path)
     }
 }
 
@@ -102,31 +103,30 @@ impl Checkpoints {
 fn listener(path: PathBuf) -> Result<Option<Listener>> {
     let file = match OpenOptions::new().read(true).append(true).open(&path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        file => file.at(&path)?,
+        file => Arc::new(file.at(&path)?),
     };
-    match file.try_lock_shared() {
-        Ok(()) => return disk::remove_if_present(&path).map(|()| None),
-        Err(TryLockError::WouldBlock) => {}
-        Err(TryLockError::Error(error)) => return Err(error).at(&path),
+    if Lock::try_shared(&file, &path).at(&path)?.is_some() {
+        return disk::remove_if_present(&path).map(|()| None);
     }
     let mut first = Vec::new();
-    BufReader::new(&file).read_until(b'\n', &mut first).at(&path)?;
+    BufReader::new(&*file).read_until(b'\n', &mut first).at(&path)?;
     Ok(serde_json::from_slice(&first).ok().map(|activity| Listener { activity, file, path }))
 }
 
 pub struct Mailbox {
     pub activity: Activity,
-    file: File,
+    file: Arc<File>,
     path: PathBuf,
     read: u64,
+    _lock: Lock,
 }
 
 impl Mailbox {
     pub fn open(checkpoints: &Checkpoints, activity: Activity) -> Result<Self> {
         let path = checkpoints.folder.join("active").join(activity.id.to_string());
         let first = line(&activity).at(&path)?;
-        let file = disk::create_locked(&path, &first)?;
-        Ok(Self { activity, file, path, read: first.len() as u64 })
+        let (file, lock) = disk::create_locked(&path, &first)?;
+        Ok(Self { activity, file, path, read: first.len() as u64, _lock: lock })
     }
 
     /// The notes that came since the last call.

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tine_platform::placeholder::is_placeholder;
+
 use crate::error::Result;
+use crate::root_store::RootStore;
 use crate::tree::Folder;
-use crate::workspace::Workspace;
 use crate::{Change, Policy, Reason, Version, disk};
 
 /// One command's named folders are captured up to this many entries and bytes.
@@ -26,7 +28,7 @@ pub struct Named {
     pub is_complete: bool,
 }
 
-impl Workspace {
+impl RootStore {
     /// Captures what `tree` leaves out of the `named` paths in this root. Each change has the present on both sides.
     pub fn capture_named(&self, named: &Named, tree: &Folder, policy: &Policy) -> Result<Vec<Change>> {
         let targets: BTreeSet<_> = named.written.iter().chain(&named.removed).collect();
@@ -44,7 +46,7 @@ impl Workspace {
         let mut room = Room { entries: MAX_ENTRIES, bytes: MAX_BYTES };
         let mut paths = BTreeSet::new();
         for path in left_out {
-            if !disk::is_plain(&path) || paths.contains(&path) || disk::is_placeholder(&self.root.join(&path)) {
+            if !disk::is_plain(&path) || paths.contains(&path) || is_placeholder(&self.root.join(&path)) {
                 continue;
             }
             if !matches!(disk::read(&self.root, &path, 0).version, Version::Folder(_)) {

@@ -1,16 +1,17 @@
 //! Files that were covered until a session made them ignored. They stay covered for that session's family.
 
 use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 
+use tine_platform::replace;
+
 use crate::error::{At, Result};
-use crate::workspace::{Workspace, keeper_marker};
+use crate::root_store::{RootStore, keeper_marker};
 
 /// Each costs a look before and after every command, and ignoring a folder of packages would add very many.
 const MAX_FILES: usize = 1_000;
 
-impl Workspace {
+impl RootStore {
     pub fn newly_ignored_list(&self, keeper: &str) -> PathBuf {
         keeper_marker(&self.folder, keeper).with_extension("ignored")
     }
@@ -31,8 +32,7 @@ impl Workspace {
         paths.dedup();
         paths.truncate(MAX_FILES);
         let list = self.newly_ignored_list(keeper);
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder).at(&self.folder)?;
-        file.write_all(&serde_json::to_vec(&paths).at(&list)?).at(&list)?;
-        file.persist(&list).map(drop).at(&list)
+        let json = serde_json::to_vec(&paths).at(&list)?;
+        replace::write_unsynced(&list, &[&json]).map(drop).at(&list)
     }
 }

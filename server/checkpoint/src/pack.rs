@@ -5,17 +5,17 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use serde::{Deserialize, Serialize};
+use tine_platform::{Lock, Positional, Stat, private, replace};
 use zstd::zstd_safe::{DCtx, ResetDirective};
 
 use crate::BlobId;
-use crate::disk::{lock_file, open_private, sync_folder};
+use crate::disk::sync_folder;
 use crate::error::{At, Result};
 
 const MAGIC: [u8; 4] = *b"\xF7TP1";
@@ -105,19 +105,20 @@ pub struct Index {
 
 impl Index {
     fn is_current(&self, path: &Path) -> bool {
-        let on_disk = fs::metadata(path).ok().map(|found| (found.ino(), found.len()));
+        let on_disk = Stat::at(path).ok().map(|found| (found.stamp.id, found.stamp.size));
         self.file.as_ref().is_some_and(|(_, inode)| on_disk == Some((*inode, self.end)))
     }
 
     /// Reads what others appended, or all of a file that replaced ours. The caller holds the lock.
     fn catch_up(&mut self, path: &Path) -> io::Result<Arc<File>> {
-        let on_disk = fs::metadata(path).ok();
-        let same = |inode: u64| on_disk.as_ref().is_some_and(|found| found.ino() == inode && found.len() >= self.end);
+        let on_disk = Stat::at(path).ok();
+        let same =
+            |inode: u64| on_disk.as_ref().is_some_and(|found| found.stamp.id == inode && found.stamp.size >= self.end);
         let file = match &self.file {
             Some((file, inode)) if same(*inode) => file.clone(),
             _ => {
-                let file = Arc::new(open_private(path)?);
-                let inode = file.metadata()?.ino();
+                let file = Arc::new(private::open(path)?);
+                let inode = Stat::of(&file)?.stamp.id;
                 *self = Self { file: Some((file.clone(), inode)), epoch: self.epoch + 1, ..Self::default() };
                 file
             }
@@ -213,7 +214,8 @@ impl Pack {
     /// Brings the index up to date, and keeps every other writer out until the result is dropped.
     pub fn lock(&self) -> Result<Locked<'_>> {
         let mut index = self.index.write().unwrap_or_else(PoisonError::into_inner);
-        let lock = lock_file(&self.folder.join("lock"))?;
+        let lock_path = self.folder.join("lock");
+        let lock = Lock::at(&lock_path).at(&lock_path)?;
         let file = index.catch_up(&self.path).at(&self.path)?;
         Ok(Locked { pack: self, index, file, _lock: lock })
     }
@@ -289,7 +291,7 @@ pub struct Locked<'a> {
     pack: &'a Pack,
     pub index: RwLockWriteGuard<'a, Index>,
     file: Arc<File>,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Locked<'_> {
@@ -297,7 +299,7 @@ impl Locked<'_> {
     pub fn rewrite(mut self, blobs: &HashSet<BlobId>, holds: Vec<Hold>) -> Result<()> {
         let Pack { folder, path, .. } = self.pack;
         let fresh = folder.join("pack.new");
-        if let Err(error) = self.copy_to(&fresh, blobs, holds).and_then(|()| fs::rename(&fresh, path)) {
+        if let Err(error) = self.copy_to(&fresh, blobs, holds).and_then(|()| replace::rename(&fresh, path)) {
             crate::disk::remove_if_present(&fresh)?;
             return Err(error).at(&fresh);
         }
@@ -306,7 +308,7 @@ impl Locked<'_> {
     }
 
     fn copy_to(&self, path: &Path, blobs: &HashSet<BlobId>, holds: Vec<Hold>) -> io::Result<()> {
-        let mut output = open_private(path)?;
+        let mut output = private::open(path)?;
         output.set_len(0)?;
         let mut places: Vec<_> = self.index.blobs.iter().filter(|(id, _)| blobs.contains(id)).collect();
         places.sort_by_key(|(_, place)| **place);

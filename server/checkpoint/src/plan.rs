@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::disk::{self, Found};
 use crate::error::{Error, Result};
-use crate::workspace::Workspace;
+use crate::root_store::RootStore;
 use crate::{Hunk, Reason, Version, text};
 
 /// A file is never replaced without a copy, and a larger one is not copied.
@@ -86,7 +86,7 @@ pub struct PlannedFile {
     pub(crate) target: Target,
     pub(crate) theirs: Version,
     pub(crate) marked: Option<Target>,
-    pub(crate) source: Arc<Workspace>,
+    pub(crate) source: Arc<RootStore>,
 }
 
 pub struct Plan {

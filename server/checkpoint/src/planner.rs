@@ -57,7 +57,7 @@ impl Checkpoints {
         if matches!(change.before, Version::File(_, old_mode) if old_mode != new_mode && old_mode == mode) {
             return Ok(true);
         }
-        let source = self.workspace(change.store());
+        let source = self.root_store(change.store());
         source.pack.refresh()?;
         let (before, after) = match [change.before, change.after].map(|version| source.load(&change.path, version)) {
             [Err(Error::Missing(_)), _] | [_, Err(Error::Missing(_))] => return Ok(true),
@@ -103,7 +103,7 @@ impl Checkpoints {
             target: last.after.into(),
             theirs: last.after,
             marked: None,
-            source: self.workspace(last.store()),
+            source: self.root_store(last.store()),
         };
         let allowed = scope.roots.iter().any(|allowed| allowed == root);
         let uncovered = match (last.after, steps[0].before) {
@@ -152,7 +152,7 @@ impl Checkpoints {
         let mut conflict = file.contested || file.only_copy;
         for step in steps {
             let Some(mine) = current.take() else { break };
-            let source = self.workspace(step.store());
+            let source = self.root_store(step.store());
             source.pack.refresh()?;
             let load = |version| source.load(&step.path, version);
             let only_folders = !step.is_file();

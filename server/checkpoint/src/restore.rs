@@ -88,9 +88,9 @@ impl Checkpoints {
         };
         let known: Vec<_> = steps.iter().map(as_known).collect();
         for root in &roots {
-            let workspace = self.workspace(root);
-            workspace.hold(&writer.keeper, true, steps.iter().chain(&known).filter(|step| step.root == *root))?;
-            workspace.pack.sync()?;
+            let store = self.root_store(root);
+            store.hold(&writer.keeper, true, steps.iter().chain(&known).filter(|step| step.root == *root))?;
+            store.pack.sync()?;
         }
         let journal = Journal::open(self, lock, writer, known.clone())?;
 
@@ -104,7 +104,7 @@ impl Checkpoints {
                 Err(error) => failures.extend([(step.full_path(), error.to_string())]),
             }
         }
-        let count = |change: &mut Change| self.workspace(&change.root).count_lines(change);
+        let count = |change: &mut Change| self.root_store(&change.root).count_lines(change);
         changes.par_iter_mut().with_min_len(FILES_IN_A_LANE).for_each(count);
         if let Err(error) = sync_folders(&changes).and_then(|()| presence.wrote(&changes)) {
             journal.roll_back(self)?;
@@ -119,7 +119,7 @@ impl Checkpoints {
         if found.version != file.on_disk {
             return Err(Error::Moved(file.full_path()));
         }
-        let pack = &self.workspace(&file.root).pack;
+        let pack = &self.root_store(&file.root).pack;
         pack.refresh()?;
         for side in [found.clone().with_unsaved(file.unsaved.as_deref()), found, file.load_target()?] {
             // Reading it back finds a damaged copy while the original still exists.
@@ -136,7 +136,7 @@ impl Checkpoints {
     fn offer(&self, step: &Change, editor: impl Fn(&Path, &[u8]) -> Result<bool, String>) -> io::Result<Change> {
         let mut step = step.clone();
         if let (Version::File(..) | Version::Absent, Version::File(..)) = (step.before, step.after) {
-            let wanted = self.workspace(&step.root).load(&step.path, step.after).map_err(io::Error::other)?;
+            let wanted = self.root_store(&step.root).load(&step.path, step.after).map_err(io::Error::other)?;
             if editor(&step.full_path(), &wanted.bytes).map_err(io::Error::other)? {
                 // An editor may tidy line ends as it saves.
                 step.before = disk::read(&step.root, &step.path, MAX_REPLACED_BYTES).version;
@@ -154,7 +154,7 @@ impl Checkpoints {
         if present != step.before && present != Version::Absent {
             return Err(io::Error::other("it changed while the restore was running"));
         }
-        let wanted = self.workspace(&step.root).load(&step.path, step.after).map_err(io::Error::other)?;
+        let wanted = self.root_store(&step.root).load(&step.path, step.after).map_err(io::Error::other)?;
         disk::write(&step.root, &step.path, present, &wanted, lane)
     }
 }

@@ -3,21 +3,21 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
-use rustix::fs::{AtFlags, CWD, Dir, FileType, Stat};
-use rustix::io::Errno;
+use tine_platform::placeholder::is_placeholder;
+use tine_platform::{FileKind, OpenFolder, Stat};
 
 use crate::disk;
 use crate::error::{At, Result};
 use crate::pack::{BATCH_BYTES, Batch, Pack, compress};
 use crate::rules::{Rules, is_repository};
-use crate::tree::{Folder, Node, Stamp};
+use crate::tree::{Folder, Node};
 use crate::{BlobId, Limits, Reason, Version};
 
 /// Folders nested deeper are not entered.
@@ -53,8 +53,8 @@ pub fn scan(
         cut_short: AtomicBool::new(false),
         pending: Mutex::default(),
     };
-    let tree = scan.folder(disk::open_folder(CWD, root).at(root)?, root, old, rules, 0)?;
-    let tree = tree.ok_or(Errno::ACCESS).at(root)?;
+    let tree = scan.folder(OpenFolder::open(root).at(root)?, root, old, rules, 0)?;
+    let tree = tree.ok_or(ErrorKind::PermissionDenied).at(root)?;
     pack.append(scan.pending.into_inner().unwrap_or_else(PoisonError::into_inner).0)?;
     Ok(Scanned { tree, effort: scan.effort.into_inner(), cut_short: scan.cut_short.into_inner() })
 }
@@ -75,7 +75,7 @@ struct Scan<'a> {
 
 /// The folder being read.
 struct Place<'a> {
-    fd: BorrowedFd<'a>,
+    folder: &'a OpenFolder,
     path: &'a Path,
     rules: &'a Rules<'a>,
     /// The last snapshot's verdicts still hold.
@@ -93,20 +93,20 @@ impl Scan<'_> {
     /// `None` if it cannot be listed.
     fn folder(
         &self,
-        fd: OwnedFd,
+        folder: OpenFolder,
         path: &Path,
         old: Option<&Arc<Folder>>,
         outer: &Rules,
         depth: usize,
     ) -> Result<Option<Arc<Folder>>> {
-        let stat = rustix::fs::fstat(&fd).at(path)?;
-        let stamp = Stamp::of(&stat);
+        let stat = folder.stat().at(path)?;
+        let stamp = stat.stamp;
         let unmoved = old.filter(|old| old.settled && old.stamp == stamp);
         let listing;
         let names: Vec<(&str, Option<&Node>)> = match unmoved {
             Some(old) => old.entries.iter().map(|(name, node)| (&**name, Some(node))).collect(),
             None => {
-                let Ok(names) = list(&fd) else { return Ok(None) };
+                let Ok(names) = list(&folder) else { return Ok(None) };
                 listing = names;
                 listing.iter().map(|name| (&**name, old.and_then(|old| old.get(name)))).collect()
             }
@@ -115,7 +115,7 @@ impl Scan<'_> {
         let own = (has(".gitignore") || has(".git")).then(|| outer.enter(path, has(".git") && is_repository(path)));
         let rules = own.as_ref().unwrap_or(outer);
         let same_rules = old.is_some_and(|old| old.rules == rules.key);
-        let place = Place { fd: fd.as_fd(), path, rules, same_rules, depth };
+        let place = Place { folder: &folder, path, rules, same_rules, depth };
         let visit = |&(name, old): &(&str, Option<&Node>)| self.entry(&place, name, old);
         let updates: Vec<Update> = if old.is_none_or(|old| old.count.max(names.len()) > PARALLEL_ENTRIES) {
             names.par_iter().map(visit).collect::<Result<_>>()?
@@ -132,24 +132,24 @@ impl Scan<'_> {
             Update::Gone => None,
         }));
         let count = entries.iter().map(|(_, node)| weight(node)).sum();
-        let (settled, mode) = (stamp.is_settled_at(self.started), disk::permissions(&stat));
+        let (settled, mode) = (stamp.is_settled_at(self.started), stat.mode);
         Ok(Some(Arc::new(Folder { stamp, settled, mode, rules: rules.key, count, entries })))
     }
 
     fn entry(&self, place: &Place, name: &str, old: Option<&Node>) -> Result<Update> {
         if let Some(Node::Folder(_)) = old.filter(|_| place.same_rules)
-            && let Ok(fd) = disk::open_folder(place.fd, name)
+            && let Ok(folder) = place.folder.open_folder(name.as_ref())
         {
-            return self.descend(place, name, fd, old);
+            return self.descend(place, name, folder, old);
         }
-        let stat = match rustix::fs::statat(place.fd, name, AtFlags::SYMLINK_NOFOLLOW) {
+        let stat = match place.folder.stat_of(name.as_ref()) {
             Ok(stat) => stat,
-            Err(Errno::NOENT) if name.contains(char::REPLACEMENT_CHARACTER) => return Ok(close(old, Reason::Name)),
-            Err(Errno::NOENT) => return Ok(Update::Gone),
-            Err(_) => return Ok(close(old, Reason::Unreadable)),
+            Err(error) if error.kind() != ErrorKind::NotFound => return Ok(close(old, Reason::Unreadable)),
+            Err(_) if name.contains(char::REPLACEMENT_CHARACTER) => return Ok(close(old, Reason::Name)),
+            Err(_) => return Ok(Update::Gone),
         };
-        let is_folder = FileType::from_raw_mode(stat.st_mode) == FileType::Directory;
-        if name.starts_with('.') && disk::is_sticky(&stat) && disk::is_placeholder(&place.path.join(name)) {
+        let is_folder = stat.kind == FileKind::Folder;
+        if is_folder && name.starts_with('.') && is_placeholder(&place.path.join(name)) {
             return Ok(Update::Gone);
         }
         let left_out = match old.filter(|_| place.same_rules) {
@@ -164,8 +164,8 @@ impl Scan<'_> {
         if !is_folder {
             return self.leaf(place, name, &stat, old, left_out);
         }
-        match left_out.map_or_else(|| disk::open_folder(place.fd, name).map_err(|_| Reason::Unreadable), Err) {
-            Ok(fd) => self.descend(place, name, fd, old),
+        match left_out.map_or_else(|| place.folder.open_folder(name.as_ref()).map_err(|_| Reason::Unreadable), Err) {
+            Ok(folder) => self.descend(place, name, folder, old),
             Err(reason) => Ok(close(old, reason)),
         }
     }
@@ -179,9 +179,9 @@ impl Scan<'_> {
         Some(Reason::TooMany)
     }
 
-    fn descend(&self, place: &Place, name: &str, fd: OwnedFd, old: Option<&Node>) -> Result<Update> {
+    fn descend(&self, place: &Place, name: &str, folder: OpenFolder, old: Option<&Node>) -> Result<Update> {
         let known = if let Some(Node::Folder(folder)) = old { Some(folder) } else { None };
-        Ok(match self.folder(fd, &place.path.join(name), known, place.rules, place.depth + 1)? {
+        Ok(match self.folder(folder, &place.path.join(name), known, place.rules, place.depth + 1)? {
             Some(folder) if known.is_some_and(|known| Arc::ptr_eq(known, &folder)) => Update::Same,
             Some(folder) => Update::New(Node::Folder(folder)),
             None => close(old, Reason::Unreadable),
@@ -189,7 +189,7 @@ impl Scan<'_> {
     }
 
     fn leaf(&self, place: &Place, name: &str, stat: &Stat, old: Option<&Node>, out: Option<Reason>) -> Result<Update> {
-        let stamp = Stamp::of(stat);
+        let stamp = stat.stamp;
         if let Some(&Node::Leaf { stamp: known, settled: true, version }) = old
             && known == stamp
             && match (out, version.blob()) {
@@ -211,11 +211,11 @@ impl Scan<'_> {
     }
 
     fn capture(&self, place: &Place, name: &str, stat: &Stat) -> Result<Version> {
-        let size = stat.st_size as u64;
+        let size = stat.stamp.size;
         if size <= self.limits.file_bytes && self.stored.load(Relaxed) + size > self.limits.store_bytes {
             return Ok(Version::Uncaptured(Reason::StoreFull));
         }
-        let found = disk::read_entry(place.fd, OsStr::new(name), stat, self.limits.file_bytes);
+        let found = disk::read_entry(place.folder, OsStr::new(name), stat, self.limits.file_bytes);
         let Some(blob) = found.version.blob() else { return Ok(found.version) };
         self.effort.fetch_add(1 + found.bytes.len() / 50_000, Relaxed);
         let pending = || self.pending.lock().unwrap_or_else(PoisonError::into_inner);
@@ -251,14 +251,9 @@ fn weight(node: &Node) -> usize {
     }
 }
 
-fn list(fd: &OwnedFd) -> Result<Vec<Box<str>>, Errno> {
-    let mut names = Vec::new();
-    for entry in Dir::read_from(fd)? {
-        let name: Box<str> = entry?.file_name().to_string_lossy().into();
-        if !matches!(&*name, "." | "..") && !disk::is_staging(&name) {
-            names.push(name);
-        }
-    }
+fn list(folder: &OpenFolder) -> io::Result<Vec<Box<str>>> {
+    let mut names: Vec<Box<str>> = folder.names()?.iter().map(|name| name.to_string_lossy().into()).collect();
+    names.retain(|name| !disk::is_staging(name));
     names.sort_unstable();
     names.dedup();
     Ok(names)

@@ -10,9 +10,9 @@ use crate::attribution::Others;
 use crate::command::{Before, differences};
 use crate::error::Result;
 use crate::mailbox::{self, Activity, Kind, Mailbox, Note};
+use crate::root_store::Snapshot;
 use crate::turn::{MANY_FILES, Shared};
 use crate::unfinished::{Start, Trace};
-use crate::workspace::Snapshot;
 use crate::{Change, Checkpoints, Named, Reason, Turn, Version, background, disk};
 
 /// In a command that runs this long, someone may well have edited a file by hand.
@@ -102,15 +102,15 @@ impl Turn {
         turn.make_room()?;
         let mut named = Vec::new();
         if let Some((root, inside)) = mailbox::split(&turn.roots, path) {
-            let workspace = turn.checkpoints.workspace(root);
+            let store = turn.checkpoints.root_store(root);
             let is_new =
                 |folder: &&Path| disk::is_plain(folder) && disk::read(root, folder, 0).version == Version::Absent;
             let folders = inside.ancestors().skip(1).take_while(is_new);
             named.extend(folders.map(|folder| Change::new(root, folder, Version::Absent, Version::Absent)));
-            let before = workspace.capture(inside, unsaved, &turn.policy)?;
+            let before = store.capture(inside, unsaved, &turn.policy)?;
             named.push(Change::new(root, inside, before, before));
-            workspace.hold(&turn.writer.keeper, false, &named)?;
-            workspace.pack.sync()?;
+            store.hold(&turn.writer.keeper, false, &named)?;
+            store.pack.sync()?;
         } else {
             named.push(Change::unseen(path, Reason::Outside));
         }
@@ -236,14 +236,10 @@ impl Span {
         };
         let claimed: Vec<_> = changes.iter().filter(|change| !change.unclaimed).cloned().collect();
         self.presence.wrote(&claimed)?;
-        let count = |change: &mut Change| turn.checkpoints.workspace(&change.root).count_lines(change);
+        let count = |change: &mut Change| turn.checkpoints.root_store(&change.root).count_lines(change);
         changes.par_iter_mut().with_min_len(8).filter(|change| !change.is_uncovered()).for_each(count);
-        for workspace in &turn.workspaces {
-            workspace.hold(
-                &turn.writer.keeper,
-                false,
-                changes.iter().filter(|change| change.root == workspace.root),
-            )?;
+        for store in &turn.root_stores {
+            store.hold(&turn.writer.keeper, false, changes.iter().filter(|change| change.root == store.root))?;
         }
         Ok(changes)
     }
@@ -252,13 +248,13 @@ impl Span {
 impl Edit {
     fn changes(&mut self, turn: &Shared) -> Result<Vec<Change>> {
         // The files that the new patterns ignore stay covered.
-        for (workspace, before) in turn.workspaces.iter().zip(&self.snapshots) {
-            differences(turn, workspace, before, &workspace.scan(&turn.policy)?)?;
+        for (store, before) in turn.root_stores.iter().zip(&self.snapshots) {
+            differences(turn, store, before, &store.scan(&turn.policy)?)?;
         }
         let mut changes = Vec::new();
         for change in &mut self.paths {
             if disk::is_plain(&change.path) {
-                change.after = turn.checkpoints.workspace(&change.root).capture(&change.path, None, &turn.policy)?;
+                change.after = turn.checkpoints.root_store(&change.root).capture(&change.path, None, &turn.policy)?;
             }
             if change.before != change.after || !change.after.is_known() {
                 changes.push(change.clone());
@@ -288,11 +284,11 @@ impl Command {
 /// A version that another writer reported is in the pack of that writer's root, which may not be ours.
 fn fetch_blobs(checkpoints: &Checkpoints, others: &Others, change: &Change) -> Result<()> {
     for root in others.roots_of(&change.full_path()).filter(|root| *root != change.root) {
-        let theirs = checkpoints.workspace(root);
+        let theirs = checkpoints.root_store(root);
         theirs.pack.refresh()?;
         for blob in change.blobs() {
             if let Some(bytes) = theirs.pack.get(blob)? {
-                checkpoints.workspace(&change.root).pack.put(&bytes)?;
+                checkpoints.root_store(&change.root).pack.put(&bytes)?;
             }
         }
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use similar::{DiffOp, DiffTag, TextDiff};
+use tine_text::bom;
 
 use crate::disk::Found;
 use crate::{BlobId, Version};
@@ -139,7 +140,7 @@ fn with_old_ranges(ops: Vec<DiffOp>) -> impl Iterator<Item = (Range<usize>, Diff
 
 /// Without a BOM or line ends.
 fn bare_lines(bytes: &[u8]) -> Vec<&[u8]> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let bytes = bom::strip_bytes(bytes);
     let lines = bytes.split_inclusive(|byte| *byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line));
     lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect()
 }

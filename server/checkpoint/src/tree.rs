@@ -2,50 +2,14 @@
 //! snapshots, so comparing two costs only what differs.
 
 use std::collections::{HashSet, VecDeque};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use tine_platform::{Stamp, replace};
 
 use crate::error::{At, Result};
 use crate::{BlobId, Reason, Version};
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
-    size: u64,
-    modified: i64,
-    changed: i64,
-    inode: u64,
-}
-
-impl Stamp {
-    const SECOND: i64 = 1_000_000_000;
-    /// File times come from a clock that ticks at least this often.
-    pub const TICK: i64 = 20_000_000;
-
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
-    pub fn of(stat: &rustix::fs::Stat) -> Self {
-        let time = |seconds: i64, nanoseconds: i64| seconds.wrapping_mul(Self::SECOND).wrapping_add(nanoseconds);
-        Self {
-            size: stat.st_size as u64,
-            modified: time(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
-            changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
-            inode: stat.st_ino as u64,
-        }
-    }
-
-    /// Of a link itself, and not of what it leads to.
-    pub fn at(path: &Path) -> Option<Self> {
-        rustix::fs::lstat(path).ok().map(|stat| Self::of(&stat))
-    }
-
-    /// Whether the last change was so long before `time` that a later one must get another stamp.
-    pub fn is_settled_at(self, time: i64) -> bool {
-        let whole_seconds = self.changed % Self::SECOND == 0;
-        self.changed < time - if whole_seconds { 2 * Self::SECOND } else { Self::TICK }
-    }
-}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Node {
@@ -101,7 +65,7 @@ impl Folder {
     /// Of a file that was captured.
     pub fn inode(&self, path: &Path) -> Option<u64> {
         match self.find(path)? {
-            Node::Leaf { stamp, version, .. } if version.is_known() => Some(stamp.inode),
+            Node::Leaf { stamp, version, .. } if version.is_known() => Some(stamp.id),
             _ => None,
         }
     }
@@ -168,9 +132,7 @@ impl Folder {
     pub fn save(&self, folder: &Path, name: &str) -> Result<std::fs::File> {
         let path = folder.join(name);
         let body = postcard::to_stdvec(self).map_err(std::io::Error::other).at(&path)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder).at(folder)?;
-        file.write_all(&BlobId::of(&body).0).and_then(|()| file.write_all(&body)).at(&path)?;
-        file.persist(&path).at(&path)
+        replace::write_unsynced(&path, &[&BlobId::of(&body).0, &body]).at(&path)
     }
 }
 

@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use crate::error::Result;
 use crate::mailbox::{self, Activity, Kind, Mailbox, Note};
-use crate::workspace::{Snapshot, Workspace, keeper_marker};
+use crate::root_store::{RootStore, Snapshot, keeper_marker};
 use crate::{Change, Checkpoints, Policy, Reason, Version, Writer};
 
 /// In a folder of many files, a command may start from the last command's closing scan if that is this recent.
@@ -26,7 +26,7 @@ pub(crate) struct Shared {
     pub checkpoints: Checkpoints,
     pub writer: Writer,
     pub roots: Vec<PathBuf>,
-    pub workspaces: Vec<Arc<Workspace>>,
+    pub root_stores: Vec<Arc<RootStore>>,
     pub policy: Policy,
     state: Mutex<State>,
 }
@@ -42,7 +42,7 @@ impl Checkpoints {
         let mut roots = roots.to_vec();
         roots.sort();
         roots.dedup();
-        let workspaces = roots.iter().map(|root| self.workspace(root)).collect();
+        let root_stores = roots.iter().map(|root| self.root_store(root)).collect();
         let state = Mutex::new(State { mailbox: None, recent: None });
         Turn(Arc::new(Shared {
             id: Uuid::new_v4(),
@@ -50,7 +50,7 @@ impl Checkpoints {
             checkpoints: self.clone(),
             writer,
             roots,
-            workspaces,
+            root_stores,
             policy,
             state,
         }))
@@ -62,7 +62,7 @@ impl Checkpoints {
         for listener in self.listeners(&[path.to_owned()], &[])? {
             let Some((root, inside)) = mailbox::split(&listener.activity.roots, path) else { continue };
             let policy = matches!(listener.activity.kind, Kind::Command { .. }).then(|| policy(root)).flatten();
-            let after = policy.map(|policy| self.workspace(root).capture(inside, None, &policy)).transpose()?;
+            let after = policy.map(|policy| self.root_store(root).capture(inside, None, &policy)).transpose()?;
             let after = after.unwrap_or(Version::Uncaptured(Reason::Excluded));
             listener.tell(&Note::Saved(Change::new(root, inside, after, after)))?;
         }
@@ -77,12 +77,12 @@ impl Turn {
         let turn = &self.0;
         turn.announce()?;
         turn.make_room()?;
-        for workspace in &turn.workspaces {
-            workspace.scan(&turn.policy)?;
-            workspace.pack.sync()?;
+        for store in &turn.root_stores {
+            store.scan(&turn.policy)?;
+            store.pack.sync()?;
             // A scan can outlast a short turn, and the session may have been deleted meanwhile.
-            if !keeper_marker(&workspace.folder, &turn.writer.keeper).exists() {
-                turn.checkpoints.erase_unheld(workspace)?;
+            if !keeper_marker(&store.folder, &turn.writer.keeper).exists() {
+                turn.checkpoints.erase_unheld(store)?;
             }
         }
         Ok(())
@@ -104,15 +104,15 @@ impl Shared {
     }
 
     pub fn make_room(&self) -> Result<()> {
-        for workspace in &self.workspaces {
-            workspace.mark(&self.writer.keeper)?;
-            self.checkpoints.make_room(workspace, &self.policy)?;
+        for store in &self.root_stores {
+            store.mark(&self.writer.keeper)?;
+            self.checkpoints.make_room(store, &self.policy)?;
         }
         Ok(())
     }
 
     pub fn scan(&self) -> Result<Vec<Snapshot>> {
-        self.workspaces.iter().map(|workspace| workspace.scan(&self.policy)).collect()
+        self.root_stores.iter().map(|store| store.scan(&self.policy)).collect()
     }
 
     /// The scan that closes a command, and may open the next.
@@ -131,10 +131,7 @@ impl Shared {
         let quiet = state.mailbox.as_mut().map(Mailbox::take).transpose()?.is_some_and(|notes| notes.is_empty());
         let recent = state.recent.take().filter(|(ended, _)| quiet && ended.elapsed() < RECENT);
         let intact = |snapshots: &Vec<Snapshot>| {
-            self.workspaces
-                .iter()
-                .zip(snapshots)
-                .all(|(workspace, snapshot)| workspace.pack.index().epoch == snapshot.epoch)
+            self.root_stores.iter().zip(snapshots).all(|(store, snapshot)| store.pack.index().epoch == snapshot.epoch)
         };
         Ok(recent.map(|(_, snapshots)| snapshots).filter(intact))
     }

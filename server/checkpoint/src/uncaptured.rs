@@ -7,8 +7,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::tree::{Folder, Stamp};
-use crate::workspace::Workspace;
+use tine_platform::Stamp;
+
+use crate::root_store::RootStore;
+use crate::tree::Folder;
 use crate::{Change, Reason, Version, disk};
 
 /// How many folders are listed below each ignored one, and in a whole root. The nearest come first.
@@ -51,7 +53,7 @@ impl Listings {
 }
 
 struct IgnoredFolder {
-    workspace: Arc<Workspace>,
+    store: Arc<RootStore>,
     /// Relative to the root.
     path: PathBuf,
     /// Of itself and the folders in it, by full path.
@@ -75,20 +77,20 @@ impl Watch {
         self.outside.push(path.to_owned());
     }
 
-    pub fn add_ignored_folders(&mut self, workspace: &Arc<Workspace>, tree: &Folder) {
+    pub fn add_ignored_folders(&mut self, store: &Arc<RootStore>, tree: &Folder) {
         let mut left = MAX_FOLDERS;
         for path in tree.ignored_folders() {
             let mut listings = Vec::new();
-            let mut unlisted = VecDeque::from([workspace.root.join(&path)]);
+            let mut unlisted = VecDeque::from([store.root.join(&path)]);
             while listings.len() < left.min(MAX_FOLDERS_EACH)
                 && let Some(folder) = unlisted.pop_front()
             {
-                let Some(listing) = workspace.listings.get(&folder) else { continue };
+                let Some(listing) = store.listings.get(&folder) else { continue };
                 unlisted.extend(listing.folders.iter().take(MAX_FOLDERS_EACH).cloned());
                 listings.push((folder, listing));
             }
             left -= listings.len();
-            self.ignored.push(IgnoredFolder { workspace: workspace.clone(), path, listings });
+            self.ignored.push(IgnoredFolder { store: store.clone(), path, listings });
         }
     }
 
@@ -120,7 +122,7 @@ impl IgnoredFolder {
         let mut changed = false;
         let mut vanished = false;
         for (folder, before) in &self.listings {
-            let Some(after) = self.workspace.listings.get(folder) else { continue };
+            let Some(after) = self.store.listings.get(folder) else { continue };
             if Arc::ptr_eq(before, &after) {
                 continue;
             }
@@ -132,7 +134,7 @@ impl IgnoredFolder {
         }
         if changed {
             let unseen = Version::Uncaptured(Reason::Ignored);
-            let change = Change::new(&self.workspace.root, self.path, unseen, unseen);
+            let change = Change::new(&self.store.root, self.path, unseen, unseen);
             found.entry(change.full_path()).or_insert(change);
         }
         vanished

@@ -1,14 +1,14 @@
 //! What a call started from, kept on disk while it runs. If its process dies, the next one works out what it changed.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+use tine_platform::{Lock, Stamp, Stat};
 
 use crate::error::{At, Result};
 use crate::tree::Folder;
@@ -30,15 +30,17 @@ pub struct Start {
 
 /// Locked for as long as its call runs. Its time says when that was last so.
 pub struct Trace {
-    file: File,
+    file: Arc<File>,
     path: PathBuf,
+    _lock: Lock,
 }
 
 impl Trace {
     pub fn write(checkpoints: &Checkpoints, start: &Start) -> Result<Self> {
         let path = checkpoints.folder.join("unfinished").join(uuid::Uuid::new_v4().to_string());
         let bytes = postcard::to_stdvec(start).map_err(std::io::Error::other).at(&path)?;
-        Ok(Self { file: disk::create_locked(&path, &bytes)?, path })
+        let (file, lock) = disk::create_locked(&path, &bytes)?;
+        Ok(Self { file, path, _lock: lock })
     }
 
     pub fn touch(&self) -> Result<()> {
@@ -60,7 +62,8 @@ impl Checkpoints {
     ) -> Result<()> {
         for path in self.traces()? {
             let Some(mut trace) = claim(path)? else { continue };
-            let (mut bytes, last_alive) = (Vec::new(), trace.file.metadata().at(&trace.path)?.mtime());
+            let last_alive = Stat::of(&trace.file).at(&trace.path)?.stamp.modified / Stamp::SECOND;
+            let mut bytes = Vec::new();
             trace.file.read_to_end(&mut bytes).at(&trace.path)?;
             match postcard::from_bytes::<Start>(&bytes) {
                 Ok(start) if !record(&start.session, self.changes_since(&start, last_alive, &policy)?) => {}
@@ -101,14 +104,14 @@ impl Checkpoints {
         let mut found = BTreeMap::new();
         for (root, tree) in &start.trees {
             let Some(policy) = policy(root) else { continue };
-            for (path, before, after) in tree.differences(&self.workspace(root).scan(&policy)?.tree) {
+            for (path, before, after) in tree.differences(&self.root_store(root).scan(&policy)?.tree) {
                 found.insert((root, path.clone()), Change::new(root, path, before, after));
             }
         }
         for run in start.named.chunk_by(|a, b| a.0 == b.0) {
             let Some(policy) = policy(&run[0].0) else { continue };
             for (root, path, before) in run.iter().filter(|(_, path, _)| disk::is_plain(path)) {
-                let after = self.workspace(root).capture(path, None, &policy)?;
+                let after = self.root_store(root).capture(path, None, &policy)?;
                 found.remove(&(root, path.clone()));
                 if *before != after {
                     found.insert((root, path.clone()), Change::new(root, path, *before, after));
@@ -120,14 +123,14 @@ impl Checkpoints {
             mark_only_copies(&mut changes);
         }
         for change in &mut changes {
-            let late = |found: fs::Metadata| found.ctime() > last_alive + GRACE_SECONDS;
+            let late = |stamp: Stamp| stamp.changed / Stamp::SECOND > last_alive + GRACE_SECONDS;
             change.long = true;
             change.contested =
-                change.is_file() && (start.background || change.full_path().symlink_metadata().is_ok_and(late));
-            self.workspace(&change.root).count_lines(change);
+                change.is_file() && (start.background || Stamp::at(&change.full_path()).is_some_and(late));
+            self.root_store(&change.root).count_lines(change);
         }
         for run in changes.chunk_by(|a, b| a.root == b.root) {
-            self.workspace(&run[0].root).hold(&start.keeper, false, run)?;
+            self.root_store(&run[0].root).hold(&start.keeper, false, run)?;
         }
         Ok(changes)
     }
@@ -138,11 +141,8 @@ fn claim(path: PathBuf) -> Result<Option<Trace>> {
     let file = match File::open(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         _ if path.extension().is_some() => return Ok(None),
-        file => file.at(&path)?,
+        file => Arc::new(file.at(&path)?),
     };
-    match file.try_lock() {
-        Ok(()) => Ok(path.exists().then_some(Trace { file, path })),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(error)) => Err(error).at(&path),
-    }
+    let Some(lock) = Lock::try_exclusive(&file, &path).at(&path)? else { return Ok(None) };
+    Ok(path.exists().then_some(Trace { file, path, _lock: lock }))
 }

@@ -4,6 +4,8 @@
 use std::io::Read;
 use std::path::Path;
 
+use tine_text::bom;
+
 use crate::git::Repo;
 use crate::trust::Entry;
 use crate::{Config, text};
@@ -124,7 +126,7 @@ fn parse(text: &str) -> Option<Vec<Setting>> {
         |name: &str| !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
     let mut settings = Vec::new();
     let mut heading = None;
-    for line in text.trim_start_matches('\u{feff}').lines().map(str::trim_ascii) {
+    for line in bom::strip(text).lines().map(str::trim_ascii) {
         if line.is_empty() || line.starts_with(['#', ';']) {
             continue;
         }

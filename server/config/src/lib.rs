@@ -16,7 +16,6 @@ mod mcp;
 pub mod memory;
 mod placeholder;
 mod plugins;
-pub mod private;
 mod profile;
 mod reader;
 mod rules;

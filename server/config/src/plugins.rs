@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use tine_platform::private;
 
-use crate::{Config, Error, Result, private, text};
+use crate::{Config, Error, Result, text};
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 

@@ -5,15 +5,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use globset::Glob;
+use tine_platform::access::Access;
 
 use crate::settings::edit;
 use crate::settings::layer::Layer;
 use crate::settings::piece::Piece;
 use crate::trust::{self, Entry};
-use crate::{Config, Error, Result, Scope, Source, private, split_tools, text};
+use crate::{Config, Error, Result, Scope, Source, split_tools, text};
 
 const LOCAL_FILE: &str = "settings.local.json";
-const SHARED_MODE: u32 = 0o644;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -112,12 +112,12 @@ impl Config {
 
     fn edit_rules(&self, scope: Scope, effect: Effect, text: &str, wanted: bool) -> Result<()> {
         let path = self.settings_file(scope)?;
-        let _lock = private::lock(&self.home)?;
+        let _lock = edit::lock(&self.home)?;
         if scope != Scope::User {
             self.check_inside(&path)?;
         }
-        let mode = if scope == Scope::Project { SHARED_MODE } else { 0o600 };
-        edit::change(&path, mode, |file| {
+        let access = if scope == Scope::Project { Access::Readable } else { Access::Private };
+        edit::change(&path, access, |file| {
             let rules = edit::list(edit::table(file, "permissions", &path)?, effect.name(), &path)?;
             let is_it = |rule: &serde_json::Value| rule.as_str().map(str::trim) == Some(text);
             match (wanted, rules.iter().any(is_it)) {
@@ -147,9 +147,9 @@ impl Config {
         self.check_inside(&path)?;
         match text::read(&path).map_err(Error::read(&path))? {
             // It ignores itself too, so that saving a rule leaves `git status` clean.
-            None => edit::save(&path, SHARED_MODE, &format!("{LOCAL_FILE}\n.gitignore\n")),
+            None => edit::save(&path, Access::Readable, &format!("{LOCAL_FILE}\n.gitignore\n")),
             Some(ignored) if ignored.lines().any(|line| line.trim() == LOCAL_FILE) => Ok(()),
-            Some(ignored) => edit::save(&path, SHARED_MODE, &format!("{}\n{LOCAL_FILE}\n", ignored.trim_end())),
+            Some(ignored) => edit::save(&path, Access::Readable, &format!("{}\n{LOCAL_FILE}\n", ignored.trim_end())),
         }
     }
 

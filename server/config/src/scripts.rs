@@ -1,10 +1,10 @@
 //! The project's own files that its hooks and MCP servers run. Whoever can change one can run anything.
 
 use std::fs::File;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use tine_platform::access::is_executable;
 
 use crate::settings::HookGroup;
 use crate::settings::layer::Layer;
@@ -64,7 +64,7 @@ fn named(config: &Config, start: &Path, command: &str, args: Option<&[String]>) 
         let paths = folders.iter().flat_map(|folder| names.iter().map(|name| config.home.resolve(folder, name)));
         for path in paths.map(|path| path.components().collect()).collect::<Vec<PathBuf>>() {
             let Some(found) = path.starts_with(&config.root).then(|| path.metadata().ok()).flatten() else { continue };
-            let is_run = RUNNERS.contains(&previous) || found.permissions().mode() & 0o111 != 0;
+            let is_run = RUNNERS.contains(&previous) || is_executable(&found);
             if found.is_dir() && !folders.contains(&path) && folders.len() < MAX_FOLDERS {
                 folders.push(path);
             } else if found.is_file() && is_run && !previous.ends_with('>') && !scripts.contains(&path) {

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tine_platform::private;
 
+use crate::settings::edit;
 use crate::settings::piece::Piece;
-use crate::{Config, Error, Result, private, text};
+use crate::{Config, Error, Result, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Trust {
@@ -228,7 +230,7 @@ impl Config {
     /// Approves the entries that this `Config` found, which are those that the user was shown, whatever the files
     /// say by now. [`Config::reload`] puts them into effect.
     pub fn trust_folder(&self) -> Result<()> {
-        let _lock = private::lock(&self.home)?;
+        let _lock = edit::lock(&self.home)?;
         Record::change(self, |record| {
             // A bare start has not looked at every entry, so it must not withdraw any.
             let mut trusted = record.trusted.take().filter(|_| self.launch.bare).unwrap_or_default();

@@ -7,6 +7,7 @@ use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
 use reqwest::{Proxy, RequestBuilder, Response, redirect};
 use secrecy::ExposeSecret;
+use tine_text::Secrets;
 use url::Url;
 
 use crate::failure::{Fault, causes};
@@ -166,8 +167,7 @@ impl Transport {
             secrets.extend(url.query_pairs().map(|(_, value)| value.into_owned()));
         }
         secrets.retain(|secret| secret.len() >= MIN_SECRET_LENGTH);
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"))
+        Secrets::from_iter(secrets).mask(text, "[hidden]").into_owned()
     }
 }
 

@@ -5,7 +5,8 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
+
+use tine_platform::{Positional, private};
 
 use crate::Store;
 
@@ -34,8 +35,7 @@ impl Store {
     }
 
     fn advance(&self) -> io::Result<(i64, Option<i64>)> {
-        let mut options = tine_config::private::options();
-        let file = options.read(true).write(true).create(true).truncate(false).open(self.root().join(FILE))?;
+        let file = private::open(&self.root().join(FILE))?;
         // The file is read before the clock, so that another process's entry cannot seem to lie in the future.
         let highest = highest(&file);
         let time = now();

@@ -92,10 +92,6 @@ impl History {
         Ok(entries)
     }
 
-    pub(crate) fn take_damage_of(&mut self, other: Self) {
-        self.damaged.extend(other.damaged);
-    }
-
     /// Names the damaged lines met so far.
     pub fn damage(&self) -> Result<Option<String>> {
         const NAMED: usize = 5;

@@ -2,7 +2,6 @@
 //!
 //! One append-only log for each family of sessions is the only truth. `docs/log-format.md` describes it.
 
-mod beside;
 pub mod catalog;
 mod clock;
 mod entry;

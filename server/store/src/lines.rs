@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::os::unix::fs::FileExt;
+
+use tine_platform::Positional;
 
 /// The longest record. A longer line is never written, and is read as damage.
 pub(crate) const MAX_LINE: usize = 64 << 20;

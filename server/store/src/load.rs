@@ -1,50 +1,23 @@
 //! Reading a session's state without reading the dead part of its log.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use crate::beside::beside;
 use crate::record::{Record, Stub, ToolResult};
 use crate::{Entry, EntryId, History, Node, Result, State};
-
-/// Entries that one thread parses at a stretch. A context with fewer is not worth a second thread.
-const BATCH: usize = 256;
 
 impl History {
     /// The state as it stood at the entry where this walk starts.
     ///
     /// It reads back to the last compaction, which restates the state, and then only what that compaction kept.
     pub fn state(&mut self) -> Result<State> {
-        let reader = self.from(None);
-        let walk = Mutex::new(Walk::new(self));
-        let next = || walk.lock().unwrap_or_else(PoisonError::into_inner).batch();
-        let read_on = |mut batch: Vec<Needed>| {
-            let (mut reader, mut entries) = (reader.clone(), Vec::new());
-            while !batch.is_empty() {
-                if batch.len() == BATCH {
-                    grow_heap();
-                }
-                for needed in batch {
-                    entries.extend(needed.read(&mut reader)?.map(Arc::new));
-                }
-                batch = next()?;
-            }
-            Ok((reader, entries))
-        };
-        let first = next()?;
-        let parts: Vec<Result<_>> = match first.len() {
-            BATCH => <[_; 2]>::from(beside(|| read_on(first), || read_on(next()?))).into(),
-            _ => vec![read_on(first)],
-        };
-        let compaction = walk.into_inner().unwrap_or_else(PoisonError::into_inner).compaction;
+        let mut walk = Walk::new(self);
         let mut entries = Vec::new();
-        for part in parts {
-            let (reader, part) = part?;
-            self.take_damage_of(reader);
-            entries.extend(part);
+        while let Some(entry) = walk.next_needed()? {
+            entries.push(Arc::new(entry));
         }
-        // A parent always lies before its child.
-        entries.sort_by_key(|entry| entry.at);
+        entries.reverse();
+        let compaction = walk.compaction;
         let recent = entries.split_off(entries.partition_point(|entry| Some(entry.at) < compaction));
         let mut state = State { live: entries, ..State::default() };
         recent.iter().for_each(|entry| state.apply(entry));
@@ -52,27 +25,7 @@ impl History {
     }
 }
 
-/// Makes room for a batch in a few steps. glibc grows a thread's heap by only what is asked for, with a system call each
-/// time, and keeps the room when it is freed. A larger block would be mapped apart from the heap.
-fn grow_heap() {
-    std::hint::black_box([(); 3].map(|()| Vec::<u8>::with_capacity(120 << 10)));
-}
-
-enum Needed {
-    Read(Box<Entry>),
-    Unread(Node),
-}
-
-impl Needed {
-    fn read(self, reader: &mut History) -> Result<Option<Entry>> {
-        match self {
-            Self::Read(entry) => Ok(Some(*entry)),
-            Self::Unread(node) => reader.read(node),
-        }
-    }
-}
-
-/// Finds the entries that a state needs, and parses only those that say which.
+/// Reads the entries that a state needs, newest first, and only the heads of the others.
 struct Walk<'a> {
     history: &'a mut History,
     stubs: HashMap<EntryId, ToolResult>,
@@ -85,34 +38,32 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn new(history: &'a mut History) -> Self {
-        let (stubs, undone, compaction, kept) = Default::default();
-        Self { history, stubs, undone, compaction, kept }
+        Self { history, stubs: HashMap::new(), undone: HashSet::new(), compaction: None, kept: HashSet::new() }
     }
 
-    /// Empty at the end.
-    fn batch(&mut self) -> Result<Vec<Needed>> {
-        let mut batch = Vec::new();
-        while batch.len() < BATCH
-            && (self.compaction.is_none() || !self.kept.is_empty())
+    fn next_needed(&mut self) -> Result<Option<Entry>> {
+        while (self.compaction.is_none() || !self.kept.is_empty())
             && let Some(node) = self.history.step()?
         {
-            batch.extend(self.needed(node)?);
+            if let Some(entry) = self.read_if_needed(node)? {
+                return Ok(Some(entry));
+            }
         }
-        Ok(batch)
+        Ok(None)
     }
 
-    fn needed(&mut self, node: Node) -> Result<Option<Needed>> {
+    fn read_if_needed(&mut self, node: Node) -> Result<Option<Entry>> {
         if self.compaction.is_some() && !self.kept.remove(&node.head.id) {
             return Ok(None);
         }
         if let Some(result) = self.stubs.remove(&node.head.id) {
             let entry = Entry { head: node.head, record: Record::Result(result), at: node.at };
-            return Ok(Some(Needed::Read(Box::new(entry))));
-        }
-        if self.compaction.is_some() || !matches!(&*node.head.kind, "stub" | "uncompact" | "compaction") {
-            return Ok(Some(Needed::Unread(node)));
+            return Ok(Some(entry));
         }
         let Some(entry) = self.history.read(node)? else { return Ok(None) };
+        if self.compaction.is_some() {
+            return Ok(Some(entry));
+        }
         let mut note = |new: &[Stub]| self.stubs.extend(new.iter().map(|stub| (stub.entry, stub.result.clone())));
         match &entry.record {
             Record::Stub(new) => note(new),
@@ -125,6 +76,6 @@ impl<'a> Walk<'a> {
             }
             _ => {}
         }
-        Ok(Some(Needed::Read(Box::new(entry))))
+        Ok(Some(entry))
     }
 }

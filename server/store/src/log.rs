@@ -1,13 +1,14 @@
 //! A log file: its header, the short lock around each append, and noticing that it was replaced.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
+use tine_platform::{Lock, Positional, Stamp, Stat, private, sync_folder};
+use tine_text::bom;
 
 use crate::entry::HEAD_BYTES;
 use crate::error::At;
@@ -31,8 +32,7 @@ impl Header {
     /// A log whose first line is damaged is read as the present format.
     pub fn read(file: &File) -> io::Result<Self> {
         let line = lines::line_at(file, 0, 8 * HEAD_BYTES)?;
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
-        Ok(serde_json::from_slice(line).unwrap_or(Self { tine: FORMAT, generation: None }))
+        Ok(serde_json::from_slice(bom::strip_bytes(&line)).unwrap_or(Self { tine: FORMAT, generation: None }))
     }
 }
 
@@ -49,19 +49,8 @@ pub(crate) struct Log {
     fresh: Arc<AtomicBool>,
 }
 
-/// Holds the append lock.
-pub(crate) struct Locked(Arc<File>);
-
-impl Drop for Locked {
-    fn drop(&mut self) {
-        if let Err(error) = self.0.unlock() {
-            tracing::warn!("cannot unlock a log: {error}");
-        }
-    }
-}
-
 pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path).at(path)
+    private::create_dir(path).at(path)
 }
 
 impl Log {
@@ -72,7 +61,7 @@ impl Log {
 
     pub fn create(path: PathBuf) -> Result<Self> {
         path.parent().map(create_private_dir).transpose()?;
-        let file = OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(&path).at(&path)?;
+        let file = private::options().read(true).append(true).create(true).open(&path).at(&path)?;
         Ok(Self { fresh: Arc::new(true.into()), ..Self::new(file, path)? })
     }
 
@@ -103,13 +92,17 @@ impl Log {
         Ok(self.file.metadata().at(&self.path)?.len())
     }
 
-    /// Whether its path now names another file, or none. An inode cannot be reused while it is held open.
+    pub fn stamp(&self) -> Result<Stamp> {
+        Ok(Stat::of(&self.file).at(&self.path)?.stamp)
+    }
+
+    /// Whether its path now names another file, or none. A file's id cannot be reused while it is held open.
     pub fn is_replaced(&self) -> Result<bool> {
         if !self.named {
             return Ok(false);
         }
-        match fs::metadata(&self.path) {
-            Ok(now) => Ok(now.ino() != self.file.metadata().at(&self.path)?.ino()),
+        match Stat::at(&self.path) {
+            Ok(now) => Ok(now.stamp.id != self.stamp()?.id),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(true),
             Err(error) => Err(error).at(&self.path),
         }
@@ -123,9 +116,8 @@ impl Log {
     }
 
     /// The caller checks `is_replaced` once it has the lock.
-    pub fn lock(&self) -> Result<Locked> {
-        self.file.lock().at(&self.path)?;
-        Ok(Locked(self.file.clone()))
+    pub fn lock(&self) -> Result<Lock> {
+        Lock::exclusive(&self.file, &self.path).at(&self.path)
     }
 
     /// Makes the log end where a line can start, and returns that offset. Needs the lock.
@@ -152,7 +144,7 @@ impl Log {
             self.file.sync_data().at(&self.path)?;
         }
         if let Some(folder) = self.path.parent().filter(|_| self.fresh.load(Ordering::Acquire)) {
-            File::open(folder).and_then(|folder| folder.sync_all()).at(folder)?;
+            sync_folder(folder).at(folder)?;
             self.fresh.store(false, Ordering::Release);
         }
         Ok(())

@@ -3,12 +3,13 @@
 //! The lock is a file that exists only during a turn. Its holder has it locked exclusively, and everyone else probes
 //! it with shared locks, so probes never get in each other's way. It is taken only under the log's lock.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use tine_platform::{Lock, Positional, private};
 use tine_protocol::{Approval, Item, SessionId, Status};
 
 use crate::error::At;
@@ -32,7 +33,14 @@ impl Draft {
 
 /// Freed when dropped, and when its process dies.
 #[derive(Debug)]
-pub struct TurnLock(Option<(File, PathBuf)>);
+pub struct TurnLock(Option<TurnFile>);
+
+#[derive(Debug)]
+struct TurnFile {
+    file: Arc<File>,
+    path: PathBuf,
+    _lock: Lock,
+}
 
 impl TurnLock {
     /// For a session that no other process can see.
@@ -42,7 +50,7 @@ impl TurnLock {
 
     /// Shows other processes the turn's draft.
     pub fn publish(&self, draft: &Draft) -> Result<()> {
-        let Some((file, path)) = &self.0 else { return Ok(()) };
+        let Some(TurnFile { file, path, .. }) = &self.0 else { return Ok(()) };
         let text = serde_json::to_vec(draft)?;
         file.write_all_at(&text, 0).and_then(|()| file.set_len(text.len() as u64)).at(path)
     }
@@ -50,7 +58,7 @@ impl TurnLock {
 
 impl Drop for TurnLock {
     fn drop(&mut self) {
-        if let Some((_, path)) = &self.0
+        if let Some(TurnFile { path, .. }) = &self.0
             && let Err(error) = fs::remove_file(path)
         {
             tracing::warn!("cannot remove {}: {error}", path.display());
@@ -60,7 +68,7 @@ impl Drop for TurnLock {
 
 /// A turn that another holder runs.
 #[derive(Debug)]
-pub struct ForeignTurn(File, PathBuf);
+pub struct ForeignTurn(Arc<File>, PathBuf);
 
 impl ForeignTurn {
     /// `None` when it is caught half written; a notification for the finished write follows.
@@ -72,7 +80,7 @@ impl ForeignTurn {
 
     /// Blocks until the turn ends or its process dies.
     pub fn wait(self) -> Result<()> {
-        self.0.lock_shared().at(&self.1)
+        Lock::shared(&self.0, &self.1).map(drop).at(&self.1)
     }
 }
 
@@ -82,13 +90,10 @@ impl Store {
         let path = self.turns().join(&id.0);
         let file = match File::open(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            opened => opened.at(&path)?,
+            opened => Arc::new(opened.at(&path)?),
         };
-        match file.try_lock_shared() {
-            Ok(()) => Ok(None),
-            Err(TryLockError::WouldBlock) => Ok(Some(ForeignTurn(file, path))),
-            Err(TryLockError::Error(error)) => Err(error).at(&path),
-        }
+        let is_running = Lock::try_shared(&file, &path).at(&path)?.is_none();
+        Ok(is_running.then_some(ForeignTurn(file, path)))
     }
 
     pub fn status(&self, id: &SessionId) -> Result<Status> {
@@ -103,8 +108,8 @@ impl Store {
         }
         create_private_dir(&self.turns())?;
         let path = self.turns().join(&id.0);
-        let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&path).at(&path)?;
-        file.lock().at(&path)?;
-        Ok(Some(TurnLock(Some((file, path)))))
+        let file = Arc::new(private::options().write(true).create(true).truncate(true).open(&path).at(&path)?);
+        let lock = Lock::exclusive(&file, &path).at(&path)?;
+        Ok(Some(TurnLock(Some(TurnFile { file, path, _lock: lock }))))
     }
 }

@@ -1,7 +1,6 @@
 //! Tine's own calls to git. They all go through [`run`], which starts no program that the repository names.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -75,7 +74,7 @@ fn command(folder: &Path, emptied: &[&OsStr]) -> std::io::Result<Command> {
 
 /// The names in the output of a command that was given `-z`.
 fn names(list: &[u8]) -> impl Iterator<Item = &OsStr> {
-    list.split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(OsStr::from_bytes)
+    list.split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(tine_platform::paths::from_bytes)
 }
 
 pub fn list_files(folder: &Path, flags: &[&str]) -> Result<Vec<PathBuf>, Error> {

@@ -50,7 +50,7 @@ pub(super) fn memory(call: Invocation) -> Result<Outcome> {
     let file = files.iter().find(|file| file.path == path);
     let file = file.ok_or_else(|| Error::usage(format!("{name} is not a memory file here. /memory lists them.")))?;
     if !file.exists && !call.agent.options.scripted {
-        let created = path.parent().map_or(Ok(()), tine_config::private::create_dir);
+        let created = path.parent().map_or(Ok(()), tine_platform::private::create_dir);
         created.and_then(|()| std::fs::File::create_new(&path)).map_err(|error| {
             Error::failed(format!("Cannot create {}: {error}. Check that you own its folder.", path.display()))
         })?;

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use tine_config::{Home, private};
+use tine_config::Home;
 use tine_model::catalog;
+use tine_platform::private;
 
 use crate::{Error, Result, text};
 

@@ -73,7 +73,7 @@ fn check_settings(config: Config) -> Result<(Config, String)> {
 fn check_store(dir: &Path) -> Result<String> {
     let shown = text::quote(dir.display());
     let chown = format!("If Tine once ran under sudo, run: sudo chown -R \"$USER\" {shown}");
-    let probe = tine_config::private::create_dir(dir).and_then(|()| {
+    let probe = tine_platform::private::create_dir(dir).and_then(|()| {
         let mut file = tempfile::tempfile_in(dir)?;
         std::io::Write::write_all(&mut file, b"probe")?;
         Ok((file.metadata()?.uid(), dir.metadata()?.mode()))

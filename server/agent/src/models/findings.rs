@@ -40,7 +40,7 @@ impl Findings {
     /// With no sync, since a first request may be waiting.
     fn save(&self, file: &Path) -> io::Result<()> {
         let folder = file.parent().unwrap_or(file);
-        tine_config::private::create_dir(folder)?;
+        tine_platform::private::create_dir(folder)?;
         let mut new = tempfile::NamedTempFile::new_in(folder)?;
         new.write_all(&serde_json::to_vec(self)?)?;
         Ok(new.persist(file).map(drop)?)

@@ -125,14 +125,10 @@ impl Finder<'_> {
         };
         let (store, scripted) = (&self.agent.store, self.agent.options.scripted);
         let latest = store.latest(|row| here(row) && (scripted || row.origin != Origin::Script))?;
-        if latest.is_behind {
-            let store = store.clone();
-            self.agent.tasks.spawn_blocking(move || store.catalog().map(drop));
-        }
-        match latest.row {
+        match latest {
             Some(row) => self.agent.open(&row.id),
             None => {
-                let scripted = store.latest(here)?.row.map(|row| super::resume_command(&row.id));
+                let scripted = store.latest(here)?.map(|row| super::resume_command(&row.id));
                 let next = scripted.map_or_else(
                     || "`tine sessions list --all` shows those of every project.".to_owned(),
                     |command| format!("Sessions made by -p are left out; `{command}` resumes the last of them."),

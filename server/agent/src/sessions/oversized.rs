@@ -108,7 +108,7 @@ fn readable_lines(text: &str) -> Vec<&str> {
 }
 
 fn write(folder: &Path, lines: &[&str]) -> io::Result<PathBuf> {
-    tine_config::private::create_dir(folder)?;
+    tine_platform::private::create_dir(folder)?;
     let file = tempfile::Builder::new().prefix("input-").suffix(".txt").tempfile_in(folder)?;
     let mut out = io::BufWriter::new(file.as_file());
     for line in lines {

@@ -93,7 +93,7 @@ impl Prune {
         if let Some(backup) = self.backup.as_ref().map(|backup| agent.home.resolve(folder, backup)) {
             let cannot =
                 |error| Error::failed(format!("Cannot make {}: {error}. Nothing was deleted.", backup.display()));
-            tine_config::private::create_dir(&backup).map_err(cannot)?;
+            tine_platform::private::create_dir(&backup).map_err(cannot)?;
             for row in doomed.iter().filter(|row| row.used) {
                 back_up(&agent.open(&row.id)?, &subagents, &backup)?;
             }

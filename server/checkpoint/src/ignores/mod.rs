@@ -12,8 +12,8 @@ use std::sync::{Arc, OnceLock};
 use ignore::gitignore::gitconfig_excludes_path;
 pub use patterns::Compiled;
 pub(crate) use patterns::Patterns;
-
-use crate::disk;
+use tine_platform::placeholder::is_placeholder;
+use tine_text::bom;
 
 /// Git passes over a larger ignore file too.
 const MAX_FILE_BYTES: u64 = 100 << 20;
@@ -26,7 +26,7 @@ pub(crate) fn key_of(value: impl Hash) -> u64 {
 
 pub fn is_repository(folder: &Path) -> bool {
     let git = folder.join(".git");
-    git.exists() && !disk::is_placeholder(&git)
+    git.exists() && !is_placeholder(&git)
 }
 
 /// What a repository's index and settings add to its `.gitignore` files.
@@ -145,5 +145,5 @@ impl Ignores {
 
 fn read(file: &Path) -> Option<String> {
     file.metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_FILE_BYTES)?;
-    Some(String::from_utf8_lossy(&fs::read(file).ok()?).trim_start_matches('\u{feff}').to_owned())
+    Some(String::from_utf8_lossy(bom::strip_bytes(&fs::read(file).ok()?)).into_owned())
 }

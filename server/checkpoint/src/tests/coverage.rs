@@ -92,7 +92,7 @@ fn excluded_hidden_and_large_files_are_never_stored() {
         states(&project.plan(&changes)),
         [("data/x", excluded.clone()), ("large", State::Uncovered(Reason::TooLarge)), ("secret", excluded)]
     );
-    assert!(project.checkpoints.workspace(&project.root).pack.index().blobs.is_empty());
+    assert!(project.checkpoints.root_store(&project.root).pack.index().blobs.is_empty());
 }
 
 #[test]

@@ -111,7 +111,7 @@ impl Project {
     }
 
     fn pack(&self) -> PathBuf {
-        self.checkpoints.workspace(&self.root).folder.join("pack")
+        self.checkpoints.root_store(&self.root).folder.join("pack")
     }
 
     fn listing(&self) -> Listing {

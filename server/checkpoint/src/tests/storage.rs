@@ -31,11 +31,11 @@ fn a_pack_cut_or_garbled_anywhere_never_restores_wrong_bytes() {
             project.restart();
             let plan = project.plan(&changes);
             assert!(plan.files[0].state == State::Missing || plan.files[0].texts().unwrap().unwrap().1 == "first");
-            let blob = project.checkpoints.workspace(&project.root).pack.put(b"later").unwrap();
+            let blob = project.checkpoints.root_store(&project.root).pack.put(b"later").unwrap();
             project.restart();
-            let workspace = project.checkpoints.workspace(&project.root);
-            workspace.pack.refresh().unwrap();
-            assert_eq!(workspace.pack.get(blob).unwrap().as_deref(), Some(&b"later"[..]), "at {position}");
+            let store = project.checkpoints.root_store(&project.root);
+            store.pack.refresh().unwrap();
+            assert_eq!(store.pack.get(blob).unwrap().as_deref(), Some(&b"later"[..]), "at {position}");
         }
     }
 }

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use tine_model::{Endpoint, Key, presets};
+use tine_platform::access::Access;
+use tine_platform::private;
 
 use super::variables::{CUSTOM_HEADERS, FAMILIES, Variables};
 use crate::settings::edit;
-use crate::{Config, Error, Home, ProfileSettings, Result, private, text};
+use crate::{Config, Error, Home, ProfileSettings, Result, text};
 
 #[derive(Serialize, Deserialize)]
 struct Login {
@@ -43,8 +45,8 @@ pub fn saved(home: &Home, profile: &str, endpoint: &Endpoint, bearer: bool) -> R
 pub fn save_login(home: &Home, name: &str, settings: &ProfileSettings, key: Option<&SecretString>) -> Result<()> {
     let url = settings.endpoint(name)?.0.display_url();
     let path = home.settings_file();
-    let _lock = private::lock(home)?;
-    edit::change(&path, 0o600, |file| {
+    let _lock = edit::lock(home)?;
+    edit::change(&path, Access::Private, |file| {
         let profile = edit::table(edit::table(file, "profiles", &path)?, name, &path)?;
         let before = serde_json::from_value::<ProfileSettings>(profile.clone().into()).ok();
         if before.and_then(|before| before.endpoint(name).ok()).is_none_or(|(before, _)| before.display_url() != url) {

@@ -1,28 +1,30 @@
 //! Rewriting one of Tine's own settings files, keeping all else that is in it.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde_json::{Map, Value};
+use tine_platform::access::Access;
+use tine_platform::{Lock, replace};
 
-use crate::{Error, Result, private, text};
+use crate::{Error, Home, Result, text};
 
 pub type Table = Map<String, Value>;
 
-pub fn change(path: &Path, new_mode: u32, edit: impl FnOnce(&mut Table) -> Result<()>) -> Result<()> {
+/// Keeps two processes from rewriting settings, keys or trust at once.
+pub fn lock(home: &Home) -> Result<Lock> {
+    let path = home.data_dir.join("settings.lock");
+    Lock::at(&path).map_err(Error::write(&path))
+}
+
+pub fn change(path: &Path, if_new: Access, edit: impl FnOnce(&mut Table) -> Result<()>) -> Result<()> {
     let mut file: Table = text::read_json(path)?;
     edit(&mut file)?;
-    save(path, new_mode, &format!("{:#}\n", Value::Object(file)))
+    save(path, if_new, &format!("{:#}\n", Value::Object(file)))
 }
 
 /// Follows a link and keeps the mode, since users keep such files in their dotfile repositories.
-pub fn save(path: &Path, new_mode: u32, text: &str) -> Result<()> {
-    let saved = text::present(path.canonicalize()).and_then(|real| match real {
-        Some(real) => private::replace(&real, text.as_bytes(), fs::metadata(&real)?.permissions()),
-        None => private::replace(path, text.as_bytes(), Permissions::from_mode(new_mode)),
-    });
-    saved.map_err(Error::write(path))
+pub fn save(path: &Path, if_new: Access, text: &str) -> Result<()> {
+    replace::write_through_links(path, text.as_bytes(), if_new).map_err(Error::write(path))
 }
 
 /// The object under `key`, added if missing.

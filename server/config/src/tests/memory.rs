@@ -85,7 +85,7 @@ fn auto_memory_loads_its_head() {
     let world = World::new();
     let config = world.load();
     let index = auto_dir(&config).join("MEMORY.md");
-    crate::private::write(&index, "note\n".repeat(300).as_bytes()).unwrap();
+    tine_platform::private::write(&index, "note\n".repeat(300).as_bytes()).unwrap();
     assert_eq!(memory_texts(&config)[0].matches("note\n").count(), 200);
     let menu: Vec<_> = candidates(&config).iter().map(|file| (file.label, file.exists)).collect();
     assert_eq!(

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use tine_text::bom;
 
 use crate::retry;
 
@@ -24,7 +25,7 @@ pub struct Report {
 
 impl Report {
     pub fn parse(body: &str) -> Self {
-        let body = body.trim_start_matches('\u{feff}').trim();
+        let body = bom::strip(body).trim();
         let Ok(json) = serde_json::from_str::<Value>(body) else {
             if body.starts_with('<') {
                 return Self { is_page: true, ..Self::default() };

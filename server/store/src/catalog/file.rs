@@ -1,19 +1,19 @@
 //! The catalog on disk: an index of the logs, then each log's rows, so that a reader can take only some.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 
 use serde::{Deserialize, Serialize};
+use tine_platform::{Positional, replace};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::row::Indexed;
-use super::{CATALOG, Known, Stamp};
+use super::{CATALOG, Known};
 use crate::{Family, Store};
 
 /// Part of each checksum, so that a catalog in another layout is rebuilt.
-const LAYOUT: u64 = 7;
+const LAYOUT: u64 = 8;
 /// The index's length and checksum.
 const PREFIX_BYTES: usize = 16;
 
@@ -23,11 +23,8 @@ fn checksum(bytes: &[u8]) -> u64 {
 
 /// One log in the index.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Listed {
-    pub family: Family,
-    pub stamp: Stamp,
-    /// The highest `order` of its rows.
-    pub newest: i64,
+struct Listed {
+    family: Family,
     /// Counted from the end of the index.
     rows: Range<usize>,
     checksum: u64,
@@ -47,7 +44,7 @@ pub(super) struct Saved {
 }
 
 impl Saved {
-    pub fn find(&self, family: &Family) -> Option<&Listed> {
+    fn find(&self, family: &Family) -> Option<&Listed> {
         self.index.binary_search_by(|listed| listed.family.cmp(family)).ok().map(|found| &self.index[found])
     }
 
@@ -99,15 +96,12 @@ impl Store {
         for (family, indexed) in families {
             let start = bytes.len();
             bytes = postcard::to_extend(indexed, bytes).map_err(io::Error::other)?;
-            let newest = indexed.rows.iter().map(|row| row.order).max().unwrap_or(i64::MIN);
             let (rows, checksum) = (start..bytes.len(), checksum(&bytes[start..]));
-            index.push(Listed { family: family.clone(), stamp: indexed.stamp, newest, rows, checksum });
+            index.push(Listed { family: family.clone(), rows, checksum });
         }
         index.sort_unstable_by(|a, b| a.family.cmp(&b.family));
         let index = postcard::to_stdvec(&index).map_err(io::Error::other)?;
-        let mut file = tempfile::NamedTempFile::with_prefix_in(CATALOG, self.root())?;
         let prefix = [index.len() as u64, checksum(&index)].map(u64::to_le_bytes);
-        [prefix.as_flattened(), &index, &bytes].iter().try_for_each(|part| file.write_all(part))?;
-        Ok(file.persist(self.root().join(CATALOG)).map(drop)?)
+        replace::write_unsynced(&self.root().join(CATALOG), &[prefix.as_flattened(), &index, &bytes]).map(drop)
     }
 }

@@ -3,26 +3,21 @@
 //! It knows how far it has read each log and reads only newer bytes. When it is missing or garbled it is rebuilt.
 
 mod file;
-mod latest;
 mod row;
 mod search;
 
 use std::collections::HashMap;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
-pub use latest::Latest;
 use rayon::prelude::*;
 use row::Indexed;
 pub use row::{Row, label};
 pub use search::Query;
-use serde::{Deserialize, Serialize};
+use tine_platform::{Stamp, Stat};
 use tine_protocol::SessionId;
 
-use crate::beside::beside;
 use crate::error::At;
 use crate::log::Log;
 use crate::{Error, Family, History, Result, Store};
@@ -45,21 +40,6 @@ pub struct Catalog {
 
 pub(crate) type Known = HashMap<Family, Indexed>;
 
-/// Tells whether a log has changed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Stamp {
-    inode: u64,
-    size: u64,
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    fn changed_millis(&self) -> i64 {
-        let (seconds, nanoseconds) = self.changed;
-        seconds.saturating_mul(1000).saturating_add(nanoseconds / 1_000_000)
-    }
-}
-
 /// What the folder of logs holds.
 #[derive(Default)]
 struct Listing {
@@ -69,21 +49,20 @@ struct Listing {
     warnings: Vec<String>,
 }
 
-impl From<&Metadata> for Stamp {
-    fn from(metadata: &Metadata) -> Self {
-        Self { inode: metadata.ino(), size: metadata.size(), changed: (metadata.ctime(), metadata.ctime_nsec()) }
-    }
-}
-
 impl Store {
     /// Every session of every project.
     pub fn catalog(&self) -> Result<Catalog> {
-        self.catalog_from(|| self.read_catalog(), false)
+        self.catalog_from(self.read_catalog(), false)
+    }
+
+    /// The newest session that is `wanted`.
+    pub fn latest(&self, wanted: impl Fn(&Row) -> bool) -> Result<Option<Row>> {
+        Ok(self.catalog()?.rows.into_iter().find(wanted))
     }
 
     /// Brings what is `known` up to date, and saves it if that is worth while or it is `unsaved`.
-    pub(crate) fn catalog_from(&self, known: impl FnOnce() -> Known, unsaved: bool) -> Result<Catalog> {
-        let (mut known, Listing { stamps, mut warnings, .. }) = self.list_logs(known)?;
+    pub(crate) fn catalog_from(&self, mut known: Known, unsaved: bool) -> Result<Catalog> {
+        let Listing { stamps, mut warnings, .. } = self.list_logs()?;
         let (mut current, mut stale, mut effort) = (Vec::with_capacity(known.len()), Vec::new(), 0);
         let worth_saving = if known.is_empty() { 1 } else { BYTES_WORTH_SAVING };
         for (family, stamp) in stamps {
@@ -161,7 +140,7 @@ impl Store {
 
     fn index(&self, family: &Family, log: &Log) -> Result<Indexed> {
         let old = self.saved_catalog().and_then(|saved| saved.rows(family)).unwrap_or_default();
-        let effort = old.effort_to_reach(&Stamp::from(&log.file.metadata().at(&log.path)?));
+        let effort = old.effort_to_reach(&log.stamp()?);
         let indexed = old.update(family, log)?;
         if effort >= BYTES_WORTH_SAVING {
             let mut known = self.read_catalog();
@@ -171,42 +150,32 @@ impl Store {
         Ok(indexed)
     }
 
-    /// Lists the logs while `work` runs. Any new copy that a file sync has left is merged first.
-    fn list_logs<T>(&self, work: impl FnOnce() -> T) -> Result<(T, Listing)> {
-        let (done, mut listing) = self.beside_stamps(work)?;
-        listing.copies.sort();
-        let Some(warnings) = self.merge_copies(&listing.copies) else { return Ok((done, listing)) };
-        let ((), merged) = self.beside_stamps(|| ())?;
-        Ok((done, Listing { warnings, ..merged }))
+    /// Any new copy that a file sync has left is merged first.
+    fn list_logs(&self) -> Result<Listing> {
+        let listing = self.read_folder()?;
+        let Some(warnings) = self.merge_copies(&listing.copies) else { return Ok(listing) };
+        Ok(Listing { warnings, ..self.read_folder()? })
     }
 
-    /// Runs `work` while the logs are listed, then shares their stats with that thread.
-    fn beside_stamps<T>(&self, work: impl FnOnce() -> T) -> Result<(T, Listing)> {
+    fn read_folder(&self) -> Result<Listing> {
         let folder = self.logs();
+        let mut listing = Listing::default();
         let entries = match fs::read_dir(&folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok((work(), Listing::default())),
-            entries => Mutex::new(entries.at(&folder)?),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(listing),
+            entries => entries.at(&folder)?,
         };
-        let next = || entries.lock().unwrap_or_else(PoisonError::into_inner).by_ref().take(64).collect::<Vec<_>>();
-        let stat_the_rest = || {
-            let mut listing = Listing::default();
-            for entry in std::iter::repeat_with(next).take_while(|batch| !batch.is_empty()).flatten() {
-                let entry = entry.at(&folder)?;
-                let name = entry.file_name();
-                if let Some(family) = name.to_str().and_then(Family::of_log) {
-                    // A log that cannot be examined gets a stamp that matches nothing, and is reported when it is opened.
-                    listing.stamps.push((family, entry.metadata().as_ref().map(Stamp::from).unwrap_or_default()));
-                } else if let Some(family) = name.to_str().and_then(Family::of_copy) {
-                    listing.copies.push((family, entry.path()));
-                }
+        for entry in entries {
+            let entry = entry.at(&folder)?;
+            let name = entry.file_name();
+            if let Some(family) = name.to_str().and_then(Family::of_log) {
+                // A log that cannot be examined gets a stamp that matches nothing, and is reported when it is opened.
+                let stamp = Stat::of_entry(&entry).map(|stat| stat.stamp).unwrap_or_default();
+                listing.stamps.push((family, stamp));
+            } else if let Some(family) = name.to_str().and_then(Family::of_copy) {
+                listing.copies.push((family, entry.path()));
             }
-            Ok(listing)
-        };
-        let ((done, ours), theirs): ((_, Result<_>), Result<_>) = beside(|| (work(), stat_the_rest()), stat_the_rest);
-        let mut listing = ours?;
-        let theirs = theirs?;
-        listing.stamps.extend(theirs.stamps);
-        listing.copies.extend(theirs.copies);
-        Ok((done, listing))
+        }
+        listing.copies.sort();
+        Ok(listing)
     }
 }

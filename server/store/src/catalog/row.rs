@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use tine_platform::Stamp;
 use tine_protocol::SessionId;
 
-use super::Stamp;
 use crate::error::At;
 use crate::lines::{self, Forward};
 use crate::log::Log;
@@ -109,16 +109,16 @@ impl Indexed {
     /// The bytes that an update would read, with something for opening the log.
     pub fn effort_to_reach(&self, stamp: &Stamp) -> u64 {
         const OPENING: u64 = 4 << 10;
-        OPENING + stamp.size.checked_sub(self.read).filter(|_| stamp.inode == self.stamp.inode).unwrap_or(stamp.size)
+        OPENING + stamp.size.checked_sub(self.read).filter(|_| stamp.id == self.stamp.id).unwrap_or(stamp.size)
     }
 
     pub fn update(mut self, family: &Family, log: &Log) -> Result<Self> {
-        let stamp = Stamp::from(&log.file.metadata().at(&log.path)?);
+        let stamp = log.stamp()?;
         if stamp == self.stamp {
             return Ok(self);
         }
         let generation = log.header.generation.map(|generation| generation.0);
-        let grew = stamp.inode == self.stamp.inode && stamp.size > self.stamp.size && generation == self.generation;
+        let grew = stamp.id == self.stamp.id && stamp.size > self.stamp.size && generation == self.generation;
         if !grew || lines::line_at(&log.file, self.read.saturating_sub(1), 1).at(&log.path)? != b"\n" {
             self = Self::default();
         }
@@ -141,7 +141,7 @@ impl Indexed {
     /// Its sessions. One that is dated after `latest_own_time` came from a machine whose clock is ahead, and is sorted
     /// by when its log arrived.
     pub fn into_rows(self, latest_own_time: i64) -> impl Iterator<Item = Row> {
-        let arrived = self.stamp.changed_millis();
+        let arrived = self.stamp.changed / (Stamp::SECOND / 1000);
         self.rows.into_iter().filter(Row::is_real).map(move |mut row| {
             if row.updated > latest_own_time {
                 row.order = row.order.min(arrived);

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 
 use rayon::prelude::*;
 use regex::{Regex, bytes};
 use serde_json::Value;
 use tine_model::Block;
+use tine_platform::Positional;
 use tine_protocol::{Hit, ItemId, SessionId};
 
 use super::Row;

@@ -1,13 +1,13 @@
 //! What is true of a session as a whole. A rewind leaves it as it is.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 use tine_config::git::Repo;
 use tine_model::{Api, Effort, Usage};
+use tine_platform::Stat;
 use tine_protocol::{Mode, SessionId};
 
 use super::files::Worktree;
@@ -166,7 +166,7 @@ impl Place {
     pub fn of(folder: &Path) -> Self {
         let identity = folder.metadata().ok().and_then(|metadata| {
             let born = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok()?;
-            Some(format!("{:x}-{:x}", metadata.ino(), born.as_nanos()))
+            Some(format!("{:x}-{:x}", Stat::at(folder).ok()?.stamp.id, born.as_nanos()))
         });
         Self { folder: folder.to_owned(), identity, repository: Repo::find(folder).map(|repo| repo.common_dir) }
     }

@@ -4,13 +4,30 @@
 //! that log, saves reading it again.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use tine_platform::{Stat, private};
 
 use super::import::{Fault, Merged, tine_log};
 use super::replace::remove_if_there;
 use crate::error::At;
 use crate::{Family, Result, Store};
+
+/// What a copy was like at one moment.
+struct Version {
+    id: u64,
+    size: u64,
+    modified: Option<SystemTime>,
+}
+
+impl Version {
+    fn of(copy: &Path) -> io::Result<Self> {
+        let metadata = fs::metadata(copy)?;
+        Ok(Self { id: Stat::at(copy)?.stamp.id, size: metadata.len(), modified: metadata.modified().ok() })
+    }
+}
 
 impl Store {
     /// Merges all of `copies` if any is new. Returns what to tell the user, or `None` if nothing was done.
@@ -31,7 +48,7 @@ impl Store {
         }
         // Each import replaces its log, so the markers can be named only after the last.
         for marker in merged.iter().filter_map(|(family, version)| self.marker(family, version)) {
-            if let Err(error) = tine_config::private::write(&marker, &[]) {
+            if let Err(error) = private::write(&marker, &[]) {
                 warnings.push(format!("Cannot write {}: {error}. Run `tine doctor`.", marker.display()));
             }
         }
@@ -39,9 +56,9 @@ impl Store {
     }
 
     /// Returns the version of the copy that was read.
-    fn import_copy(&self, copy: &Path, warnings: &mut Vec<String>) -> Result<fs::Metadata, Fault> {
-        let version = fs::metadata(copy)?;
-        if !version.is_file() {
+    fn import_copy(&self, copy: &Path, warnings: &mut Vec<String>) -> Result<Version, Fault> {
+        let version = Version::of(copy)?;
+        if !copy.is_file() {
             return Err(Fault::NotAFile);
         }
         for mut found in tine_log::read(copy)? {
@@ -80,7 +97,7 @@ impl Store {
     }
 
     fn is_merged(&self, family: &Family, copy: &Path) -> bool {
-        let marker = fs::metadata(copy).ok().and_then(|version| self.marker(family, &version));
+        let marker = Version::of(copy).ok().and_then(|version| self.marker(family, &version));
         marker.is_some_and(|marker| marker.exists())
     }
 
@@ -88,10 +105,12 @@ impl Store {
         self.root().join("merged.cache")
     }
 
-    /// `None` while there is no log. A log that the sync replaces may lack the copy's turns again, so its inode counts.
-    fn marker(&self, family: &Family, copy: &fs::Metadata) -> Option<PathBuf> {
-        let log = fs::metadata(self.log_path(family)).ok()?;
-        let version = (family, log.ino(), log.created().ok(), copy.ino(), copy.size(), copy.modified().ok());
+    /// `None` while there is no log. A log that the sync replaces may lack the copy's turns again, so its id counts.
+    fn marker(&self, family: &Family, copy: &Version) -> Option<PathBuf> {
+        let log = self.log_path(family);
+        let log_id = Stat::at(&log).ok()?.stamp.id;
+        let log_created = fs::metadata(&log).ok()?.created().ok();
+        let version = (family, log_id, log_created, copy.id, copy.size, copy.modified);
         Some(self.markers().join(blake3::hash(format!("{version:?}").as_bytes()).to_hex().as_str()))
     }
 }

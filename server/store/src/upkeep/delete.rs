@@ -78,7 +78,7 @@ impl Store {
                 replace::remove_if_there(&entry.path())?;
             }
         }
-        self.catalog_from(|| known, true).map(drop)
+        self.catalog_from(known, true).map(drop)
     }
 }
 

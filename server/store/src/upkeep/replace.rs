@@ -1,15 +1,17 @@
 //! Writing a log anew beside the old one, and putting it in its place in one step.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use tine_platform::{Lock, replace};
+
 use crate::Result;
 use crate::error::At;
-use crate::log::{Locked, Log};
+use crate::log::Log;
 
 /// The log that a path names now, with its lock. `None` if `open` finds none.
-pub(super) fn lock(open: impl Fn() -> Result<Option<Log>>) -> Result<Option<(Log, Locked)>> {
+pub(super) fn lock(open: impl Fn() -> Result<Option<Log>>) -> Result<Option<(Log, Lock)>> {
     while let Some(log) = open()? {
         let lock = log.lock()?;
         if !log.is_replaced()? {
@@ -33,7 +35,7 @@ fn successor_path(log: &Log) -> PathBuf {
 }
 
 fn sync_folder(path: &Path) -> Result<()> {
-    path.parent().map_or(Ok(()), |folder| File::open(folder).and_then(|folder| folder.sync_all()).at(folder))
+    path.parent().map_or(Ok(()), |folder| tine_platform::sync_folder(folder).at(folder))
 }
 
 /// Needs the log's lock.
@@ -61,7 +63,7 @@ impl Successor {
         self.log.file.sync_all().at(&self.log.path)?;
         // Nothing may be appended under the new name until the rename is on disk.
         let _lock = self.log.lock()?;
-        fs::rename(&self.log.path, &target).at(&target)?;
+        replace::rename(&self.log.path, &target).at(&target)?;
         self.target = None;
         sync_folder(&target)
     }

@@ -1,14 +1,16 @@
 //! Opens and writes the user's files without harming them.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use tempfile::NamedTempFile;
+use tine_platform::access::{self, Access};
+use tine_platform::replace::Staged;
+use tine_platform::{Positional, Stat};
 
 /// A larger file is read as a stream, and is not edited.
 pub(super) const MAX_FILE_BYTES: u64 = 32 << 20;
+const STAGED_PREFIX: &str = ".tine-edit-";
 
 /// Refuses what would block or never end. The look comes first because opening a device can itself do something.
 pub(super) fn open(path: &Path) -> io::Result<(File, u64)> {
@@ -52,7 +54,7 @@ pub(super) fn save(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()
     if load(path)?.as_deref() != Some(old) {
         return Err(io::Error::other("something else changed it just now. Read it again"));
     }
-    match twin.map(|twin| twin.persist(path).map_err(|failed| failed.error)) {
+    match twin.map(|twin| twin.replace(path)) {
         // A file that is mounted on its own, as in a container, cannot be replaced.
         Some(Err(error)) if error.kind() == ErrorKind::ResourceBusy => overwrite(&file, old, new),
         Some(renamed) => renamed.map(drop),
@@ -64,29 +66,24 @@ fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }
-    filled(beside(path, 0o666)?, bytes)?.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+    filled(Staged::beside(path, STAGED_PREFIX, Access::Ordinary)?, bytes)?.create(path).map(drop)
 }
 
-fn beside(path: &Path, mode: u32) -> io::Result<NamedTempFile> {
-    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
-    tempfile::Builder::new().prefix(".tine-edit-").permissions(Permissions::from_mode(mode)).tempfile_in(folder)
-}
-
-fn filled(file: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    file.as_file().write_all(bytes)?;
-    file.as_file().sync_data()?;
+fn filled(file: Staged, bytes: &[u8]) -> io::Result<Staged> {
+    file.file().write_all(bytes)?;
+    file.file().sync_data()?;
     Ok(file)
 }
 
 /// An empty file that can take the place of `file` unnoticed: it has the same owner, mode and attributes.
-fn twin(path: &Path, file: &File) -> io::Result<NamedTempFile> {
-    let metadata = file.metadata()?;
-    if metadata.nlink() > 1 {
+fn twin(path: &Path, file: &File) -> io::Result<Staged> {
+    let stat = Stat::of(file)?;
+    if stat.has_hard_links {
         return Err(io::Error::other("it has hard links"));
     }
-    let twin = beside(path, 0o600)?;
-    tine_checkpoint::copy_owner_and_attributes(file, twin.as_file())?;
-    twin.as_file().set_permissions(metadata.permissions())?;
+    let twin = Staged::beside(path, STAGED_PREFIX, Access::Private)?;
+    access::copy_owner_and_attributes(file, twin.file())?;
+    access::set_mode(twin.file(), stat.mode)?;
     Ok(twin)
 }
 

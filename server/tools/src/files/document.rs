@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use similar::DiffTag;
+use tine_text::bom;
 
 pub(super) struct Document {
     pub bytes: Vec<u8>,
@@ -68,7 +69,7 @@ impl Document {
     /// The parts of a splice that really differ. Text that it only repeats keeps its bytes.
     fn narrowed(&self, splice: &Splice) -> Vec<Splice> {
         let text = if self.has_crlf { splice.text.replace("\r\n", "\n") } else { splice.text.clone() };
-        let text = text.strip_prefix('\u{feff}').filter(|_| splice.range.start == 0 && self.bom() > 0).unwrap_or(&text);
+        let text = if splice.range.start == 0 && self.bom() > 0 { bom::strip(&text) } else { &text };
         let whole = Splice { range: splice.range.clone(), text: text.to_owned() };
         if !self.has_crlf && !self.is_lossy {
             return vec![whole];

@@ -6,6 +6,7 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use tine_config::{Hook, HookEvent, Shell};
+use tine_text::bom;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
@@ -89,9 +90,7 @@ pub async fn run(hook: &Hook, input: &[u8], folder: &Path, environment: &Environ
     }
     let status = status?;
     process.release();
-    let text = |bytes: &[u8]| {
-        environment.mask(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').trim()).into_owned()
-    };
+    let text = |bytes: &[u8]| environment.mask(String::from_utf8_lossy(bom::strip_bytes(bytes)).trim()).into_owned();
     Ok(Exit { status, stdout: text(&stdout), stderr: text(&stderr) })
 }
 

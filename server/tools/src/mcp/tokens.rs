@@ -1,18 +1,17 @@
 //! OAuth tokens on disk: one private file for each server URL, so a token is only ever sent where it was issued for.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, CredentialRefreshGuard, CredentialStore, StoredCredentials,
 };
-use tine_config::private;
+use tine_platform::{Lock, private};
 use url::Url;
 
 #[derive(Clone)]
 pub struct TokenFile {
-    folder: PathBuf,
     path: PathBuf,
     url: Url,
 }
@@ -20,7 +19,7 @@ pub struct TokenFile {
 impl TokenFile {
     pub fn new(folder: &Path, url: &Url) -> Self {
         let path = folder.join(format!("{}.json", blake3::hash(url.as_str().as_bytes())));
-        Self { folder: folder.to_owned(), path, url: url.clone() }
+        Self { path, url: url.clone() }
     }
 
     pub fn exists(&self) -> bool {
@@ -38,11 +37,8 @@ impl TokenFile {
         private::write(&self.path, &serde_json::to_vec(credentials)?)
     }
 
-    fn lock(&self) -> io::Result<File> {
-        private::create_dir(&self.folder)?;
-        let file = private::options().append(true).create(true).open(self.path.with_extension("lock"))?;
-        file.lock()?;
-        Ok(file)
+    fn lock(&self) -> io::Result<Lock> {
+        Lock::at(&self.path.with_extension("lock"))
     }
 
     fn fault(&self, error: impl std::fmt::Display) -> AuthError {

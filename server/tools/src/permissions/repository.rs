@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use tine_config::git::Repo;
 use tine_config::git_settings;
+use tine_platform::paths::from_bytes;
+use tine_platform::{Stamp, Stat};
 
 use super::options::is_listed;
 use super::usage::Git;
@@ -63,11 +63,9 @@ fn settings_of(repo: &Repo, policy: &Policy, depth: usize) -> Settings {
 
 /// Git is asked again only when its index has changed.
 fn submodules(repo: &Repo) -> Option<Vec<PathBuf>> {
-    type Stamp = (u64, u64, i64, i64);
     type Known = HashMap<PathBuf, (Stamp, Vec<PathBuf>)>;
     static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
-    let Ok(index) = repo.git_dir.join("index").metadata() else { return Some(Vec::new()) };
-    let stamp = (index.ino(), index.size(), index.ctime(), index.ctime_nsec());
+    let Ok(Stat { stamp, .. }) = Stat::at(&repo.git_dir.join("index")) else { return Some(Vec::new()) };
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, folders)) = known.get(&repo.worktree).filter(|(known, _)| *known == stamp) {
         return Some(folders.clone());
@@ -80,7 +78,7 @@ fn submodules(repo: &Repo) -> Option<Vec<PathBuf>> {
     // Each entry is the mode in octal, the object and the stage, then a tab and the path. Submodules are 160000.
     let entries = list.split(|byte| *byte == 0).filter(|entry| entry.starts_with(b"16"));
     let names = entries.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1));
-    let folders: Vec<PathBuf> = names.map(|name| repo.worktree.join(OsStr::from_bytes(name))).collect();
+    let folders: Vec<PathBuf> = names.map(|name| repo.worktree.join(from_bytes(name))).collect();
     known.insert(repo.worktree.clone(), (stamp, folders.clone()));
     Some(folders)
 }
@@ -140,7 +138,7 @@ impl Git {
         let list = git::run(directory, &arguments).ok()?;
         // Counts of lines come before a tab. The letters of a status are taken for names, which does no harm.
         let names = list.split(|byte| *byte == 0).filter_map(|entry| entry.splitn(3, |byte| *byte == b'\t').last());
-        Some(names.map(|name| top.join(OsStr::from_bytes(name.trim_ascii_start()))).collect())
+        Some(names.map(|name| top.join(from_bytes(name.trim_ascii_start()))).collect())
     }
 }
 

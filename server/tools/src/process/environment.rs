@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use secrecy::ExposeSecret;
 use tine_config::Config;
+use tine_text::Secrets;
 use tokio::process::Command;
 
 use super::startup::{self, Definition, Reading, Startup};
@@ -16,7 +17,7 @@ pub const MASK: &str = "[key hidden by Tine]";
 pub struct Environment {
     add: Vec<(String, String)>,
     remove: Vec<String>,
-    secrets: Vec<String>,
+    secrets: Secrets,
     /// The user's start-up files, until [`Self::with_startup_files`] has taken them in.
     reading: Option<Reading>,
     startup: Arc<Startup>,
@@ -36,13 +37,11 @@ impl Environment {
 
     /// `remove` names the variables that hold provider keys, and `secrets` are the keys themselves. Any other variable
     /// that contains one of them is removed too.
-    pub fn new(mut add: Vec<(String, String)>, mut remove: Vec<String>, mut secrets: Vec<String>) -> Self {
-        secrets.retain(|secret| tine_config::is_secret(secret));
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        let leaks = |value: &str| secrets.iter().any(|secret| value.contains(secret));
-        let leaking = std::env::vars_os().filter(|(_, value)| leaks(&value.to_string_lossy()));
+    pub fn new(mut add: Vec<(String, String)>, mut remove: Vec<String>, secrets: Vec<String>) -> Self {
+        let secrets: Secrets = secrets.into_iter().filter(|secret| tine_config::is_secret(secret)).collect();
+        let leaking = std::env::vars_os().filter(|(_, value)| secrets.occur_in(&value.to_string_lossy()));
         remove.extend(leaking.filter_map(|(name, _)| name.into_string().ok()));
-        add.retain(|(name, value)| !leaks(value) && !remove.contains(name));
+        add.retain(|(name, value)| !secrets.occur_in(value) && !remove.contains(name));
         Self { add, remove, secrets, ..Self::default() }
     }
 
@@ -52,10 +51,10 @@ impl Environment {
         let Some(reading) = self.reading.clone() else { return Cow::Borrowed(self) };
         let startup = reading.await;
         let keys = self.remove.iter().filter_map(|name| startup.variables.get(name));
-        let secrets = self.secrets.iter().chain(keys).cloned().collect();
+        let secrets = self.secrets.values().iter().chain(keys).cloned().collect();
         let mut complete = Self::new(self.add.clone(), self.remove.clone(), secrets);
         for (name, value) in &startup.variables {
-            if complete.remove.contains(name) || complete.mask(value) != *value {
+            if complete.remove.contains(name) || complete.secrets.occur_in(value) {
                 continue;
             }
             match self.variable(name) {
@@ -108,9 +107,7 @@ impl Environment {
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.secrets.iter().fold(Cow::Borrowed(text), |text, secret| {
-            if text.contains(secret) { Cow::Owned(text.replace(secret, MASK)) } else { text }
-        })
+        self.secrets.mask(text, MASK)
     }
 }
 
@@ -131,8 +128,7 @@ impl StreamMask {
     pub(crate) fn push(&mut self, environment: &Environment, piece: &str, last: bool) -> String {
         self.held.push_str(piece);
         let mut text = environment.mask(&self.held).into_owned();
-        let starts = environment.secrets.iter().flat_map(|secret| secret.char_indices().map(|(at, _)| &secret[..at]));
-        let hold = starts.filter(|start| !last && text.ends_with(start)).map(str::len).max().unwrap_or(0);
+        let hold = if last { 0 } else { environment.secrets.unfinished_length(&text) };
         self.held = text.split_off(text.len() - hold);
         text
     }

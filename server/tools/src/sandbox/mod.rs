@@ -1,21 +1,22 @@
 //! The bubblewrap sandbox of mode `auto`: no network, and no writes outside the roots or to protected paths.
 
-mod placeholder;
 mod read_only;
 
-use std::fs::DirBuilder;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::LazyLock;
 
-pub(crate) use placeholder::Placeholder;
-pub use placeholder::tidy;
 pub(crate) use read_only::ReadOnly;
+pub(crate) use tine_platform::placeholder::Placeholder;
+use tine_platform::private;
 use tokio::process::Command;
 
 use crate::{Workspace, paths};
+
+/// What git, an editor or an agent acts on as soon as it appears, so a placeholder holds each name that a root lacks.
+/// Git passes over an empty folder.
+const HELD_NAMES: [&str; 5] = [".claude", ".git", ".mcp.json", ".tine", ".vscode"];
 
 /// A read-only mount does not stop a connection to a socket in it, so `/run`, where daemons listen, is emptied.
 const ISOLATION: [&str; 12] = [
@@ -46,6 +47,13 @@ pub fn available() -> bool {
     BUBBLEWRAP.is_some()
 }
 
+/// Removes the placeholders that a killed process left in `root`.
+pub fn tidy(root: &Path) {
+    for name in HELD_NAMES {
+        Placeholder::tidy(root.join(name));
+    }
+}
+
 /// A command that runs `program` in the sandbox, and what must be kept until it has ended. Later mounts cover earlier
 /// ones.
 pub(crate) fn command(workspace: &Workspace, cwd: &Path, program: &Path) -> io::Result<(Command, Vec<Placeholder>)> {
@@ -53,7 +61,7 @@ pub(crate) fn command(workspace: &Workspace, cwd: &Path, program: &Path) -> io::
         Command::new(BUBBLEWRAP.as_ref().ok_or_else(|| io::Error::other("bubblewrap does not run here"))?);
     // On disk, so that what one command leaves in /tmp is there for the next.
     let temporary = workspace.spill.join("tmp");
-    DirBuilder::new().recursive(true).mode(0o700).create(&temporary)?;
+    private::create_dir(&temporary)?;
     command.args(ISOLATION).arg("--bind").args([&temporary, Path::new("/tmp")]).args(["--setenv", "TMPDIR", "/tmp"]);
     let mut mount = |how: &str, from: &Path, to: &Path| {
         command.arg(how).args([from, to]);
@@ -64,7 +72,9 @@ pub(crate) fn command(workspace: &Workspace, cwd: &Path, program: &Path) -> io::
     let policy = &workspace.policy;
     let mut placeholders = Vec::new();
     for root in policy.roots() {
-        placeholders.extend(placeholder::hold(root)?);
+        for name in HELD_NAMES {
+            placeholders.extend(Placeholder::hold(root.join(name))?);
+        }
         mount("--bind-try", root, root);
     }
     let guarded = policy.guarded_paths();

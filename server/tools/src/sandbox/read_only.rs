@@ -1,11 +1,10 @@
 //! The kernel's guarantee that a command which was taken for read-only writes nothing: Landlock, on Linux.
 
-use std::fs::DirBuilder;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use tine_config::git::Repo;
+use tine_platform::private;
 use tokio::process::Command;
 
 use crate::Workspace;
@@ -20,7 +19,7 @@ impl ReadOnly {
     pub fn prepare(command: &mut Command, workspace: &Workspace) -> Self {
         let mut writable = vec![PathBuf::from("/dev/null")];
         let temporary = workspace.spill.join("tmp");
-        match DirBuilder::new().recursive(true).mode(0o700).create(&temporary) {
+        match private::create_dir(&temporary) {
             Ok(()) => {
                 command.env("TMPDIR", &temporary);
                 writable.push(temporary);

@@ -1,17 +1,17 @@
 //! Asking git what it tracks, and how it is set to ignore files.
 
 use std::collections::HashMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use tine_checkpoint::ignores::Repository;
 use tine_config::git::Repo;
+use tine_platform::{Stamp, Stat};
 
 use crate::git;
 
-/// The inode, size and time of git's index and of its settings.
-type Stamps = [Option<(u64, u64, i64, i64)>; 2];
+/// Of git's index and of its settings.
+type Stamps = [Option<Stamp>; 2];
 type Known = HashMap<PathBuf, (Stamps, Arc<Repository>)>;
 
 /// Takes the top of a repository. Git is asked again only when its index or its settings have changed.
@@ -19,10 +19,8 @@ pub fn describe_repository(top: &Path) -> Arc<Repository> {
     static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
     let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     let Some(repo) = Repo::find(top).filter(|repo| repo.worktree == top) else { return Arc::default() };
-    let stamps = [repo.git_dir.join("index"), repo.common_dir.join("config")].map(|file| {
-        let found = file.metadata().ok()?;
-        Some((found.ino(), found.len(), found.mtime(), found.mtime_nsec()))
-    });
+    let stamps = [repo.git_dir.join("index"), repo.common_dir.join("config")]
+        .map(|file| Stat::at(&file).ok().map(|stat| stat.stamp));
     if let Some((_, repository)) = known().get(top).filter(|(old, _)| *old == stamps) {
         return repository.clone();
     }

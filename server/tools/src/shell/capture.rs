@@ -1,9 +1,10 @@
 //! A command's output: its start and end in memory, and all of it, within a limit, in a private file.
 
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+
+use tine_platform::private;
 
 const HEAD_BYTES: usize = 10_000;
 const TAIL_BYTES: usize = 20_000;
@@ -47,7 +48,7 @@ impl Capture {
     }
 
     fn start_spill(&self) -> io::Result<(File, PathBuf)> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        private::create_dir(&self.folder)?;
         let mut file = tempfile::Builder::new().prefix("output-").suffix(".txt").tempfile_in(&self.folder)?;
         file.write_all(self.head.as_bytes())?;
         Ok(file.keep()?)

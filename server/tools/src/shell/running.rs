@@ -1,13 +1,11 @@
 //! One shell process, from its start to the end of its output.
 
-use std::ffi::OsStr;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tokio::net::unix::pipe::Receiver;
+use tine_platform::paths;
+use tine_platform::process::{Pipe, exit_code};
 use tokio_util::sync::CancellationToken;
 
 use super::jobs::Leftovers;
@@ -31,8 +29,8 @@ pub(super) struct Running {
     process: Process,
     /// For a sandboxed one. They come after `process`, so that it is killed before they are dropped.
     placeholders: Option<Vec<sandbox::Placeholder>>,
-    output: Receiver,
-    directory: Option<Receiver>,
+    output: Pipe,
+    directory: Option<Pipe>,
     environment: Environment,
     leftovers: Leftovers,
 }
@@ -40,16 +38,15 @@ pub(super) struct Running {
 impl Running {
     pub fn start(launch: Launch, environment: Environment, leftovers: Leftovers) -> io::Result<Self> {
         let Launch { mut command, placeholders, reports_directory } = launch;
-        let (output, writer) = io::pipe()?;
+        let (output, writer) = Pipe::open()?;
         let directory = if reports_directory {
-            let (directory, report) = io::pipe()?;
+            let (directory, report) = Pipe::open()?;
             command.stdout(writer).stderr(report);
-            Some(Receiver::from_owned_fd(directory.into())?)
+            Some(directory)
         } else {
             command.stdout(writer.try_clone()?).stderr(writer);
             None
         };
-        let output = Receiver::from_owned_fd(output.into())?;
         let process = process::spawn(&mut command)?;
         Ok(Self { process, placeholders, output, directory, environment, leftovers })
     }
@@ -77,12 +74,9 @@ impl Running {
             tokio::select! {
                 biased;
                 () = cancel.cancelled() => break End::Cancelled,
-                status = self.process.wait() => {
-                    let status = status?;
-                    break End::Exited(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)));
-                }
+                status = self.process.wait() => break End::Exited(exit_code(status?)),
                 () = &mut deadline => break End::TimedOut,
-                read = tokio::io::AsyncReadExt::read(&mut self.output, &mut chunk), if is_open => match read? {
+                read = self.output.read(&mut chunk), if is_open => match read? {
                     0 => is_open = false,
                     count => forward(&chunk[..count], false),
                 },
@@ -95,26 +89,21 @@ impl Running {
         }
         // Straight from the pipe, since the runtime may not yet have noticed the last bytes.
         for _ in 0..LAST_CHUNKS {
-            match rustix::io::read(&self.output, &mut chunk[..]) {
-                Ok(0) => is_open = false,
-                Ok(count) => {
-                    forward(&chunk[..count], false);
-                    continue;
-                }
-                Err(rustix::io::Errno::AGAIN) => {}
-                Err(error) => return Err(error.into()),
+            let Some(count) = self.output.read_now(&mut chunk)? else { break };
+            if count == 0 {
+                is_open = false;
+                break;
             }
-            break;
+            forward(&chunk[..count], false);
         }
         forward(&[], true);
         if is_open {
             // A child left running would die of SIGPIPE if nobody read its output.
-            let drain = async move { drop(tokio::io::copy(&mut self.output, &mut tokio::io::sink()).await) };
-            self.leftovers.add(Some(tokio::spawn(drain)));
+            self.leftovers.add(Some(tokio::spawn(self.output.drain())));
         }
-        let count = self.directory.and_then(|pipe| rustix::io::read(&pipe, &mut chunk[..]).ok()).unwrap_or(0);
+        let count = self.directory.and_then(|pipe| pipe.read_now(&mut chunk).ok().flatten()).unwrap_or(0);
         let report = chunk[..count].trim_ascii_end();
-        let last_line = report.rsplit(|byte| *byte == b'\n').next().map(|line| Path::new(OsStr::from_bytes(line)));
+        let last_line = report.rsplit(|byte| *byte == b'\n').next().map(|line| Path::new(paths::from_bytes(line)));
         let directory = last_line.filter(|path| path.is_absolute()).map(Path::to_owned);
         if directory.is_none() {
             // Whatever failed before the script began, such as the sandbox, said so here.

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex};
 use serde::de::DeserializeOwned;
+use tine_text::bom;
 
 use crate::lines::{self, Forward, MAX_LINE};
 
@@ -155,8 +156,7 @@ impl Source {
 }
 
 fn parse<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    serde_json::from_slice(&whole_characters(line)).ok()
+    serde_json::from_slice(&whole_characters(bom::strip_bytes(line))).ok()
 }
 
 /// Claude Code shortens text by UTF-16 units, which can leave half an emoji in an otherwise sound line.

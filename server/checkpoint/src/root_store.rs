@@ -5,12 +5,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use tine_platform::{Stamp, private};
+
 use crate::disk::{self, Found};
 use crate::error::{At, Error, Result};
 use crate::pack::{Batch, Entry, Hold, Pack};
 use crate::rules::{Compiled, Rules};
 use crate::scan::scan;
-use crate::tree::{Folder, Stamp};
+use crate::tree::Folder;
 use crate::uncaptured::Listings;
 use crate::{BlobId, Change, Policy, Reason, Version, squash, text};
 
@@ -23,20 +25,20 @@ const MIN_EFFORT_TO_SAVE: usize = 64;
 pub struct Checkpoints {
     data: PathBuf,
     pub(crate) folder: PathBuf,
-    workspaces: Arc<Mutex<HashMap<PathBuf, Arc<Workspace>>>>,
+    root_stores: Arc<Mutex<HashMap<PathBuf, Arc<RootStore>>>>,
 }
 
 impl Checkpoints {
     /// `data` is Tine's data folder, which is never captured.
     pub fn new(data: &Path) -> Self {
-        Self { data: data.to_owned(), folder: data.join("checkpoints"), workspaces: Arc::default() }
+        Self { data: data.to_owned(), folder: data.join("checkpoints"), root_stores: Arc::default() }
     }
 
-    pub(crate) fn workspace(&self, root: &Path) -> Arc<Workspace> {
-        let mut all = self.workspaces.lock().unwrap_or_else(PoisonError::into_inner);
+    pub(crate) fn root_store(&self, root: &Path) -> Arc<RootStore> {
+        let mut all = self.root_stores.lock().unwrap_or_else(PoisonError::into_inner);
         let open = || {
             let folder = self.folder.join(format!("{:?}", BlobId::of(root.as_os_str().as_encoded_bytes())));
-            Arc::new(Workspace {
+            Arc::new(RootStore {
                 root: root.to_owned(),
                 data: self.data.canonicalize().unwrap_or_else(|_| self.data.clone()),
                 pack: Pack::new(&folder),
@@ -55,18 +57,18 @@ impl Checkpoints {
         let single: HashSet<_> = changes.iter().map(|change| (change.before.blob(), change.after.blob())).collect();
         let mut net = squash(changes);
         for change in net.iter_mut().filter(|change| !single.contains(&(change.before.blob(), change.after.blob()))) {
-            let workspace = self.workspace(change.store());
-            workspace.pack.refresh()?;
-            workspace.count_lines(change);
+            let store = self.root_store(change.store());
+            store.pack.refresh()?;
+            store.count_lines(change);
         }
         Ok(net)
     }
 
     /// The unified diff of one stored change.
     pub fn diff(&self, change: &Change) -> Result<String> {
-        let workspace = self.workspace(change.store());
-        workspace.pack.refresh()?;
-        let [before, after] = [change.before, change.after].map(|version| workspace.load(&change.path, version));
+        let store = self.root_store(change.store());
+        store.pack.refresh()?;
+        let [before, after] = [change.before, change.after].map(|version| store.load(&change.path, version));
         Ok(text::unified(&change.path, &before?, &after?))
     }
 }
@@ -92,7 +94,8 @@ struct Cache {
     handed_out: Vec<Weak<Folder>>,
 }
 
-pub(crate) struct Workspace {
+/// The part of the checkpoints that belongs to one root: its pack, and its caches.
+pub(crate) struct RootStore {
     pub root: PathBuf,
     pub folder: PathBuf,
     pub pack: Pack,
@@ -104,7 +107,7 @@ pub(crate) struct Workspace {
     pub listings: Listings,
 }
 
-impl Workspace {
+impl RootStore {
     pub fn scan(&self, policy: &Policy) -> Result<Snapshot> {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         self.pack.refresh()?;
@@ -163,7 +166,7 @@ impl Workspace {
         }
         self.pack.refresh()?;
         let captured = || self.captured.lock().unwrap_or_else(PoisonError::into_inner);
-        let stamp = if unsaved.is_some() { None } else { disk::stat(&self.root, path).map(|stat| Stamp::of(&stat)) };
+        let stamp = if unsaved.is_some() { None } else { disk::stat(&self.root, path).map(|stat| stat.stamp) };
         let settled = stamp.filter(|stamp| stamp.is_settled_at(disk::now()));
         let known = captured().get(path).copied();
         if let Some((known, version)) = known
@@ -206,7 +209,7 @@ impl Workspace {
         if marker.metadata().is_ok_and(|found| found.len() == root.len() as u64) {
             return Ok(());
         }
-        disk::open_private(&marker).and_then(|mut file| file.write_all(root)).at(&marker)
+        private::open(&marker).and_then(|mut file| file.write_all(root)).at(&marker)
     }
 
     /// Fills in the line counts, which stay as they are if either side is not at hand.
