@@ -50,7 +50,8 @@ async fn long_output_is_capped_and_the_rest_can_be_read() {
     let project = Project::new(&[]);
     let text = project.bash("seq 100000").await.text;
     assert!(text.len() < 31_000 && text.starts_with("1\n2\n") && text.ends_with("\n100000"));
-    let spill = std::fs::read_dir(&project.workspace.spill).unwrap().next().unwrap().unwrap();
+    let spill =
+        std::fs::read_dir(&project.workspace.spill).unwrap().flatten().find(|entry| entry.path().is_file()).unwrap();
     assert!(text.contains(spill.path().to_str().unwrap()));
     assert_eq!(spill.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     let page = project.call("Read", json!({"file_path": spill.path(), "offset": 50_000, "limit": 1})).await;
