@@ -4,6 +4,8 @@ import * as vscode from "vscode";
 import { detach } from "./errors";
 import type { Snapshot, Update } from "./protocol";
 import type { Server } from "./server";
+import { updateItems } from "./updates";
+import type { ItemList } from "./updates";
 
 export type Change = { id: string } & (
   | { kind: "snapshot"; snapshot: Snapshot }
@@ -16,15 +18,12 @@ export class Sessions {
   /** Sessions that no pane shows. Each is followed until its turn ends, so that the user hears of it. */
   private readonly released = new Set<string>();
   private readonly refreshing = new Set<string>();
-  /** For each request that may bring a snapshot, the updates that arrived first. */
-  private readonly overtaking = new Set<Update[]>();
   private readonly changed = new vscode.EventEmitter<Change>();
 
   readonly onChange = this.changed.event;
 
   constructor(private readonly server: Server) {
     server.onUpdate((update) => {
-      for (const updates of this.overtaking) updates.push(update);
       this.receive(update);
     });
     server.onStart(() => {
@@ -41,18 +40,15 @@ export class Sessions {
     return [...this.followed.values()];
   }
 
-  /** Awaits a request, and follows the snapshot in its result without missing an update. */
+  /** Awaits a request, and follows the snapshot in its result. The server sends later updates after it. */
   async follow<T>(request: Promise<T>, snapshotOf: (result: T) => Snapshot | undefined): Promise<T> {
-    const early: Update[] = [];
-    this.overtaking.add(early);
-    const result = await request.finally(() => this.overtaking.delete(early));
+    const result = await request;
     const snapshot = snapshotOf(result);
     if (!snapshot) return result;
     const { id } = snapshot.session;
     this.refreshing.delete(id);
     this.followed.set(id, snapshot);
     this.changed.fire({ id, kind: "snapshot", snapshot });
-    for (const update of early) if (update.sessionId === id) this.receive(update);
     return result;
   }
 
@@ -112,20 +108,22 @@ export class Sessions {
   }
 }
 
+function listOf(snapshot: Snapshot): ItemList {
+  const indexOf = (id: string) => snapshot.items.findLastIndex((item) => item.id === id);
+  return {
+    get: (id) => snapshot.items[indexOf(id)],
+    put: (item) => {
+      const index = indexOf(item.id);
+      snapshot.items[index < 0 ? snapshot.items.length : index] = item;
+    },
+    remove: (id) => {
+      snapshot.items = snapshot.items.filter((item) => item.id !== id);
+    },
+  };
+}
+
 function apply(snapshot: Snapshot, update: Update): void {
-  const { removed } = update;
-  if (removed) snapshot.items = snapshot.items.filter(({ id }) => !removed.includes(id));
-  const { items } = snapshot;
-  const indexOf = (id: string) => items.findLastIndex((item) => item.id === id);
-  for (const item of update.items ?? []) {
-    const index = indexOf(item.id);
-    items[index < 0 ? items.length : index] = { ...item };
-  }
-  for (const { id, text } of update.deltas ?? []) {
-    const item = items[indexOf(id)];
-    if (item) item.text += text;
-  }
-  for (const marked of update.marked ?? []) Object.assign(items[indexOf(marked.id)] ?? {}, marked);
+  updateItems(listOf(snapshot), update);
   for (const key of ["seq", "status", "activity", "session", "gauge", "todos", "queue", "approvals"] as const) {
     if (update[key] !== undefined) Object.assign(snapshot, { [key]: update[key] });
   }

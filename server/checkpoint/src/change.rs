@@ -188,6 +188,12 @@ impl Change {
         matches!(self.before, Version::Uncaptured(reason) if reason != Reason::Special) && self.after == Version::Absent
     }
 
+    /// Whether content that had no copy may have been lost, in this path or inside it.
+    pub fn is_loss(&self) -> bool {
+        let is_emptied = self.before == Version::Uncaptured(Reason::TooLarge) && self.after.is_known();
+        self.loses_uncaptured() || is_emptied || (self.is_uncovered() && self.only_copy)
+    }
+
     pub fn full_path(&self) -> PathBuf {
         self.root.join(&self.path)
     }

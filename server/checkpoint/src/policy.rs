@@ -50,4 +50,6 @@ pub struct Policy {
     pub exclude: Vec<String>,
     pub hidden: Option<Hidden>,
     pub describe: Option<Describe>,
+    /// Accepts the files whose version at the first scan of each turn stays in the store, though no call changes it.
+    pub keeps_versions: Option<fn(&Path) -> bool>,
 }

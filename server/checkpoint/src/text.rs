@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use similar::{DiffOp, DiffTag, TextDiff};
+use tine_text::bom;
 
 use crate::disk::Found;
 use crate::{BlobId, Version};
@@ -112,9 +113,22 @@ pub fn without_hunk(before: &[u8], after: &[u8], id: &str) -> Option<Vec<u8>> {
 }
 
 /// Whether `present` lacks some part of the edit from `before` to `after`: it has a line that the edit removed, or
-/// nothing new where the edit only added.
+/// does not have, at its place, one that the edit added. In doubt it lacks it.
 pub fn lacks_edit(before: &[u8], after: &[u8], present: &[u8]) -> bool {
+    if before != after && has_same_lines(before, after) {
+        // Only the line ends or the BOM were changed, which the comparison below does not see.
+        return true;
+    }
     let (before, after, present) = (bare_lines(before), bare_lines(after), bare_lines(present));
+    let edit = diff_pieces(&before, &after);
+    let mut is_found = vec![false; after.len()];
+    for op in diff_pieces(&after, &present).iter().filter(|op| op.tag() == DiffTag::Equal) {
+        is_found[op.old_range()].fill(true);
+    }
+    let mut added = edit.iter().filter(|op| op.tag() != DiffTag::Equal).flat_map(DiffOp::new_range);
+    if added.any(|line| !is_found[line]) {
+        return true;
+    }
     let mut survives = vec![false; before.len()];
     let mut has_grown = vec![false; before.len() + 1];
     for (old, op) in with_old_ranges(diff_pieces(&before, &present)) {
@@ -124,7 +138,7 @@ pub fn lacks_edit(before: &[u8], after: &[u8], present: &[u8]) -> bool {
             has_grown[old.start..=old.end].fill(true);
         }
     }
-    let mut edits = with_old_ranges(diff_pieces(&before, &after)).filter(|(_, op)| op.tag() != DiffTag::Equal);
+    let mut edits = with_old_ranges(edit).filter(|(_, op)| op.tag() != DiffTag::Equal);
     edits.any(|(old, _)| if old.is_empty() { !has_grown[old.start] } else { survives[old].contains(&true) })
 }
 
@@ -139,7 +153,7 @@ fn with_old_ranges(ops: Vec<DiffOp>) -> impl Iterator<Item = (Range<usize>, Diff
 
 /// Without a BOM or line ends.
 fn bare_lines(bytes: &[u8]) -> Vec<&[u8]> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let bytes = bom::strip_bytes(bytes);
     let lines = bytes.split_inclusive(|byte| *byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line));
     lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect()
 }

@@ -7,8 +7,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::tree::{Folder, Stamp};
-use crate::workspace::Workspace;
+use tine_platform::Stamp;
+
+use crate::root_store::RootStore;
+use crate::tree::Folder;
 use crate::{Change, Reason, Version, disk};
 
 /// How many folders are listed below each ignored one, and in a whole root. The nearest come first.
@@ -51,7 +53,7 @@ impl Listings {
 }
 
 struct IgnoredFolder {
-    workspace: Arc<Workspace>,
+    store: Arc<RootStore>,
     /// Relative to the root.
     path: PathBuf,
     /// Of itself and the folders in it, by full path.
@@ -62,7 +64,7 @@ struct IgnoredFolder {
 pub struct Watch {
     /// Paths in a root, each with why it has no copy as its `before`.
     inside: Vec<(Change, Stamp)>,
-    outside: Vec<PathBuf>,
+    outside: Vec<(PathBuf, Stamp)>,
     ignored: Vec<IgnoredFolder>,
 }
 
@@ -72,23 +74,23 @@ impl Watch {
     }
 
     pub fn add_outside(&mut self, path: &Path) {
-        self.outside.push(path.to_owned());
+        self.outside.extend(Stamp::at(path).map(|stamp| (path.to_owned(), stamp)));
     }
 
-    pub fn add_ignored_folders(&mut self, workspace: &Arc<Workspace>, tree: &Folder) {
+    pub fn add_ignored_folders(&mut self, store: &Arc<RootStore>, tree: &Folder) {
         let mut left = MAX_FOLDERS;
         for path in tree.ignored_folders() {
             let mut listings = Vec::new();
-            let mut unlisted = VecDeque::from([workspace.root.join(&path)]);
+            let mut unlisted = VecDeque::from([store.root.join(&path)]);
             while listings.len() < left.min(MAX_FOLDERS_EACH)
                 && let Some(folder) = unlisted.pop_front()
             {
-                let Some(listing) = workspace.listings.get(&folder) else { continue };
+                let Some(listing) = store.listings.get(&folder) else { continue };
                 unlisted.extend(listing.folders.iter().take(MAX_FOLDERS_EACH).cloned());
                 listings.push((folder, listing));
             }
             left -= listings.len();
-            self.ignored.push(IgnoredFolder { workspace: workspace.clone(), path, listings });
+            self.ignored.push(IgnoredFolder { store: store.clone(), path, listings });
         }
     }
 
@@ -103,36 +105,50 @@ impl Watch {
             *stamp = now.unwrap_or_default();
             now.is_some()
         });
-        let watched = self.outside.len();
-        self.outside.retain(|path| path.symlink_metadata().is_ok());
-        let mut vanished = self.outside.len() < watched || found.values().any(Change::loses_uncaptured);
+        let mut vanished = self.add_lost_outside(found) || found.values().any(Change::loses_uncaptured);
         for folder in std::mem::take(&mut self.ignored) {
             vanished |= folder.compare(found);
         }
         vanished
     }
+
+    /// True if a path outside the roots has gone. It is added to `found`, unless it was only moved into a root.
+    fn add_lost_outside(&mut self, found: &mut BTreeMap<PathBuf, Change>) -> bool {
+        let gone: Vec<_> = self.outside.extract_if(.., |(path, _)| path.symlink_metadata().is_err()).collect();
+        if gone.is_empty() {
+            return false;
+        }
+        // A move keeps the time of writing, to another disk too.
+        let arrived: HashSet<_> = found.keys().filter_map(|path| Stamp::at(path)).map(|stamp| stamp.modified).collect();
+        for (path, _) in gone.into_iter().filter(|(_, stamp)| !arrived.contains(&stamp.modified)) {
+            let change = Change::new(&path, "", Version::Uncaptured(Reason::Outside), Version::Absent);
+            found.insert(path, change);
+        }
+        true
+    }
 }
 
 impl IgnoredFolder {
-    /// Adds itself to `found` if names came or went that `found` does not explain. True if a folder only lost names: one
-    /// that also gained some is taken for a build that replaced its output.
+    /// Adds itself to `found` if names went or folders came that `found` does not explain. A rewind finds new files by
+    /// their times. True if a folder only lost names: one that also gained some is taken for a build that replaced its
+    /// output.
     fn compare(self, found: &mut BTreeMap<PathBuf, Change>) -> bool {
         let mut changed = false;
         let mut vanished = false;
         for (folder, before) in &self.listings {
-            let Some(after) = self.workspace.listings.get(folder) else { continue };
+            let Some(after) = self.store.listings.get(folder) else { continue };
             if Arc::ptr_eq(before, &after) {
                 continue;
             }
             let is_unexplained = |name: &OsString| !found.contains_key(&folder.join(name));
             let lost = before.names.difference(&after.names).any(is_unexplained);
-            let gained = after.names.difference(&before.names).any(is_unexplained);
-            changed |= lost || gained;
-            vanished |= lost && !gained;
+            let gained: Vec<_> = after.names.difference(&before.names).filter(|name| is_unexplained(name)).collect();
+            changed |= lost || gained.iter().any(|name| folder.join(name).is_dir());
+            vanished |= lost && gained.is_empty();
         }
         if changed {
             let unseen = Version::Uncaptured(Reason::Ignored);
-            let change = Change::new(&self.workspace.root, self.path, unseen, unseen);
+            let change = Change { only_copy: vanished, ..Change::new(&self.store.root, self.path, unseen, unseen) };
             found.entry(change.full_path()).or_insert(change);
         }
         vanished

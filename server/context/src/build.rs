@@ -76,7 +76,7 @@ pub enum Source<'a> {
 impl<'a> Context<'a> {
     pub fn build(state: &'a State) -> Self {
         let mut builder = Builder::new(state);
-        let setup = &state.standing.setup;
+        let setup = &state.carried.setup;
         builder.count(Source::System, None, estimate::tokens(&setup.system));
         setup.tools.iter().for_each(|tool| builder.count(Source::Tool(tool), None, estimate::json(tool)));
         for (index, entry) in state.live.iter().enumerate() {
@@ -93,7 +93,7 @@ impl<'a> Context<'a> {
             role: *role,
             blocks: sent
                 .iter()
-                .map(|sent| deferred::encode_input(sent.block(), &self.state.standing.setup.tools))
+                .map(|sent| deferred::encode_input(sent.block(), &self.state.carried.setup.tools))
                 .collect(),
         };
         self.messages.iter().map(message).collect()
@@ -156,7 +156,7 @@ impl<'a> Builder<'a> {
     }
 
     fn is_dropped(&self, item: &ItemId) -> bool {
-        self.state.standing.dropped.contains(item)
+        self.state.carried.dropped.contains(item)
     }
 
     fn entry(&mut self, entry: &'a Entry) {
@@ -204,8 +204,8 @@ impl<'a> Builder<'a> {
     }
 
     fn compaction(&mut self, id: EntryId, compaction: &'a Compaction) {
-        let standing = &self.state.standing;
-        let summary = standing.summaries.get(&id).unwrap_or(&compaction.summary);
+        let carried = &self.state.carried;
+        let summary = carried.summaries.get(&id).unwrap_or(&compaction.summary);
         let summary = if self.is_dropped(&id.item()) { DROPPED } else { summary };
         let mut sent = format!(
             "Part of this conversation was summarized to save room. The Recall tool finds its details.\n\

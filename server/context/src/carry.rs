@@ -123,10 +123,10 @@ fn size_after(state: &State, id: EntryId, record: &Compaction) -> u64 {
 fn keep_dropped(context: &Context<'_>, id: EntryId, record: &mut Compaction) {
     for piece in &context.pieces {
         if let (Source::Note(old), Some(item)) = (piece.source, &piece.item)
-            && context.state.standing.dropped.contains(item)
+            && context.state.carried.dropped.contains(item)
             && let Some(index) = record.notes.iter().position(|new| (new.topic, &new.label) == (old.topic, &old.label))
         {
-            record.standing.dropped.insert(id.part(index));
+            record.carried.dropped.insert(id.part(index));
         }
     }
 }
@@ -138,7 +138,7 @@ fn carry_typed(state: &State, gone: &[Arc<Entry>], budget: u64, record: &mut Com
         _ => Vec::new(),
     });
     // A pinned prompt is carried whole, as a pin.
-    let wanted = |typed: &Typed| !typed.text.trim().is_empty() && !state.standing.pins.contains(&typed.item);
+    let wanted = |typed: &Typed| !typed.text.trim().is_empty() && !state.carried.pins.contains(&typed.item);
     let mut typed: Vec<_> = typed.filter(wanted).collect();
     const FRAME: u64 = 8;
     let size = |typed: &Typed| estimate::tokens(&typed.text) + FRAME;
@@ -177,7 +177,7 @@ pub fn pin_note(item: &ItemId, text: &str) -> Note {
 fn pins(context: &Context<'_>, range: &Range<usize>) -> impl Iterator<Item = Note> {
     let state = context.state;
     let gone = || context.pieces.iter().filter(|piece| piece.entries > range.start && piece.entries <= range.end);
-    let wanted = state.standing.pins.difference(&state.standing.dropped);
+    let wanted = state.carried.pins.difference(&state.carried.dropped);
     let notes = wanted.filter_map(|item| {
         let own = |piece: &&crate::Piece<'_>| piece.item.as_ref() == Some(item);
         let copy = gone().find_map(|piece| match piece.source {
@@ -198,17 +198,17 @@ fn pins(context: &Context<'_>, range: &Range<usize>) -> impl Iterator<Item = Not
 
 /// The plan, the todo list and the changed files, from their records.
 fn records(state: &State) -> impl Iterator<Item = Note> {
-    let standing = &state.standing;
-    let todos = standing.todos.iter().map(|todo| match todo.status {
+    let carried = &state.carried;
+    let todos = carried.todos.iter().map(|todo| match todo.status {
         TodoStatus::Pending => format!("\n- [pending] {}", todo.content),
         TodoStatus::InProgress => format!("\n- [in_progress] {}", todo.content),
         TodoStatus::Completed => format!("\n- [completed] {}", todo.content),
     });
     let folder = &state.facts.place.folder;
     let changed =
-        standing.changed.iter().map(|path| format!("\n- {}", path.strip_prefix(folder).unwrap_or(path).display()));
+        carried.changed.iter().map(|path| format!("\n- {}", path.strip_prefix(folder).unwrap_or(path).display()));
     let sections = [
-        ("Plan", "The accepted plan:\n", standing.plan.clone().unwrap_or_default()),
+        ("Plan", "The accepted plan:\n", carried.plan.clone().unwrap_or_default()),
         ("Todo list", "The todo list:", todos.collect()),
         ("Changed files", "Files changed in this session:", changed.collect()),
     ];

@@ -72,7 +72,7 @@ impl Context<'_> {
 
     /// The provider's tokens for each estimated one. Bounded, since some gateways report nonsense.
     pub fn scale(&self) -> f64 {
-        self.state.standing.scale.unwrap_or(1.0).clamp(0.5, 3.0)
+        self.state.carried.scale.unwrap_or(1.0).clamp(0.5, 3.0)
     }
 
     pub fn scaled(&self, estimate: u64) -> u64 {

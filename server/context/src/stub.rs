@@ -11,7 +11,7 @@ const SMALLEST: u64 = 120;
 
 fn results<'a>(context: &'a Context<'a>) -> impl Iterator<Item = (&'a Piece<'a>, &'a ToolResult)> {
     context.pieces.iter().filter_map(|piece| match piece.source {
-        Source::Result(_, result) if !context.state.standing.pins.contains(&result.item) => Some((piece, result)),
+        Source::Result(_, result) if !context.state.carried.pins.contains(&result.item) => Some((piece, result)),
         _ => None,
     })
 }

@@ -45,7 +45,7 @@ pub fn passages(entry: &Entry, state: &State) -> Vec<Passage> {
         }
         Record::Result(result) => add(result.item.clone(), "Output", &result.output.text),
         Record::Compaction(compaction) => {
-            add(id.item(), "Earlier summary", state.standing.summaries.get(&id).unwrap_or(&compaction.summary));
+            add(id.item(), "Earlier summary", state.carried.summaries.get(&id).unwrap_or(&compaction.summary));
         }
         _ => {}
     }
@@ -54,7 +54,7 @@ pub fn passages(entry: &Entry, state: &State) -> Vec<Passage> {
 
 /// Whether the user has dropped an item, or the prompt that it is attached to.
 pub fn is_dropped(passage: &Passage, entry: &Entry, state: &State) -> bool {
-    let dropped = &state.standing.dropped;
+    let dropped = &state.carried.dropped;
     dropped.contains(&passage.item) || passage.speaker == "Attached" && dropped.contains(&entry.id().item())
 }
 

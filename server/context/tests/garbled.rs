@@ -99,9 +99,9 @@ fn survives(sample: &Sample, bytes: &[u8]) -> Vec<u32> {
             appended => appended.unwrap(),
         };
         let state = sample.store.open(id).unwrap().state().clone();
-        assert_eq!(state.standing.last_prompt, "after");
+        assert_eq!(state.carried.last_prompt, "after");
         assert_sound(&Context::build(&state));
-        Some(state.standing.prompts)
+        Some(state.carried.prompts)
     });
     prompts.collect()
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tine_model::{Call, Stop};
-use tine_protocol::{GrowthPoint, ItemId};
+use tine_protocol::{GrowthPoint, ItemId, SessionId};
 
-use crate::record::{Compaction, Fact, Facts, Note, Record, Refused, Reply, Standing, Stub, Topic};
-use crate::{Entry, EntryId};
+use crate::record::{Carried, Compaction, Fact, Facts, Note, Record, Refused, Reply, Stub, Topic};
+use crate::{Entry, EntryId, Head};
 
 const REMEMBERED_FILES: usize = 100;
 const GROWTH_POINTS: usize = 120;
@@ -17,7 +17,7 @@ const PROMPT_START: usize = 200;
 #[derive(Clone, Debug, Default)]
 pub struct State {
     pub facts: Facts,
-    pub standing: Standing,
+    pub carried: Carried,
     /// The prompts, notes, replies, results and compactions that make up the context, in order.
     pub live: Vec<Arc<Entry>>,
     /// The index in `live` from which thinking is still bound to the history before it.
@@ -48,56 +48,56 @@ impl State {
                     self.set(Fact::Model(model.clone()));
                 }
                 self.facts = (**facts).clone();
-                self.standing.queue.clear();
-                self.standing.held.clear();
+                self.carried.queue.clear();
+                self.carried.held.clear();
                 self.deleted = false;
             }
             Record::Deleted => self.deleted = true,
             Record::Set(fact) => self.set(fact.clone()),
             Record::Setup(setup) => {
-                self.standing.setup = setup.clone();
+                self.carried.setup = setup.clone();
                 self.rewrite_prefix();
             }
             Record::Prompt(prompt) => {
-                let standing = &mut self.standing;
-                standing.queue.retain(|(id, _)| Some(*id) != prompt.queued);
-                standing.prompts = standing.prompts.saturating_add(1).max(prompt.number);
-                standing.last_prompt = prompt.text.trim().chars().take(PROMPT_START).collect();
-                if standing.first_prompt.is_empty() {
-                    standing.first_prompt.clone_from(&standing.last_prompt);
+                let carried = &mut self.carried;
+                carried.queue.retain(|(id, _)| Some(*id) != prompt.queued);
+                carried.prompts = carried.prompts.saturating_add(1).max(prompt.number);
+                carried.last_prompt = prompt.text.trim().chars().take(PROMPT_START).collect();
+                if carried.first_prompt.is_empty() {
+                    carried.first_prompt.clone_from(&carried.last_prompt);
                 }
-                standing.unfinished = true;
+                carried.unfinished = true;
                 self.live.push(entry.clone());
             }
             Record::Note(_) => self.live.push(entry.clone()),
             Record::Reply(reply) => self.reply(entry, reply),
             Record::Result(result) => {
                 self.facts.tool_calls = self.facts.tool_calls.saturating_add(1);
-                remember(&mut self.standing.touched, result.file.iter().cloned());
+                remember(&mut self.carried.touched, result.file.iter().cloned());
                 self.live.push(entry.clone());
             }
-            Record::Files(files) => remember(&mut self.standing.changed, files.paths()),
-            Record::Todos(todos) => self.standing.todos.clone_from(todos),
-            Record::Plan(plan) => self.standing.plan = Some(plan.clone()),
+            Record::Files(files) => remember(&mut self.carried.changed, files.paths()),
+            Record::Todos(todos) => self.carried.todos.clone_from(todos),
+            Record::Plan(plan) => self.carried.plan = Some(plan.clone()),
             Record::Spend(spend) => self.facts.spent.entry(spend.model.clone()).or_default().add(&spend.spent),
-            Record::Queue(prompt) => self.standing.queue.push((entry.id(), prompt.clone())),
-            Record::Held { entry, reason: Some(reason) } => _ = self.standing.held.insert(*entry, *reason),
-            Record::Held { entry, reason: None } => _ = self.standing.held.remove(entry),
+            Record::Queue(prompt) => self.carried.queue.push((entry.id(), prompt.clone())),
+            Record::Held { entry, reason: Some(reason) } => _ = self.carried.held.insert(*entry, *reason),
+            Record::Held { entry, reason: None } => _ = self.carried.held.remove(entry),
             Record::Requeue { entry, text: None, .. } => {
-                self.standing.queue.retain(|(id, _)| id != entry);
-                self.standing.held.remove(entry);
+                self.carried.queue.retain(|(id, _)| id != entry);
+                self.carried.held.remove(entry);
             }
             Record::Requeue { entry, text: Some(text), with } => {
-                if let Some((_, prompt)) = self.standing.queue.iter_mut().find(|(id, _)| id == entry) {
+                if let Some((_, prompt)) = self.carried.queue.iter_mut().find(|(id, _)| id == entry) {
                     if let Some(with) = with {
                         prompt.clone_from(with);
                     }
                     prompt.text.clone_from(text);
                 }
             }
-            Record::Pin { item, on } => toggle(&mut self.standing.pins, item, *on),
+            Record::Pin { item, on } => toggle(&mut self.carried.pins, item, *on),
             Record::Drop { item, on } => {
-                toggle(&mut self.standing.dropped, item, *on);
+                toggle(&mut self.carried.dropped, item, *on);
                 self.rewrite_prefix();
             }
             Record::Stub(stubs) => {
@@ -106,11 +106,11 @@ impl State {
             }
             Record::Compaction(compaction) => self.compact(entry, compaction),
             Record::Summary { entry, text } => {
-                self.standing.summaries.insert(*entry, text.clone());
+                self.carried.summaries.insert(*entry, text.clone());
                 self.rewrite_prefix();
             }
             Record::Uncompact { entry } => {
-                self.standing.undone.insert(*entry);
+                self.carried.undone.insert(*entry);
                 self.rewrite_prefix();
             }
             Record::Shed { entry } => {
@@ -127,6 +127,21 @@ impl State {
             }
             Record::Notice(_) | Record::Answer(_) | Record::Cancel | Record::Unknown => {}
         }
+    }
+
+    /// Applies a record that is not stored, to see what the state would be with it. Its entry's id is zero.
+    pub fn suppose(&mut self, session: &SessionId, record: Record) {
+        let head = Head {
+            id: EntryId(0),
+            session: session.clone(),
+            parent: None,
+            parent_at: None,
+            n: 0,
+            time: 0,
+            order: None,
+            kind: record.kind(),
+        };
+        self.apply(&Arc::new(Entry { head, record, at: 0 }));
     }
 
     /// The calls of the last reply that have no result yet.
@@ -162,7 +177,7 @@ impl State {
 
     /// Its name, else its title, else its first prompt.
     pub fn label(&self) -> String {
-        crate::catalog::label(&self.facts, &self.standing.first_prompt)
+        crate::catalog::label(&self.facts, &self.carried.first_prompt)
     }
 
     /// Those of `entries` that are stubbed.
@@ -186,7 +201,7 @@ impl State {
             && !self.facts.model.as_ref().is_some_and(|old| old.is_same(model))
         {
             self.rewrite_prefix();
-            (self.model_from, self.images_from, self.standing.scale) = (self.live.len(), 0, None);
+            (self.model_from, self.images_from, self.carried.scale) = (self.live.len(), 0, None);
         }
         self.facts.set(fact);
     }
@@ -196,9 +211,9 @@ impl State {
         let index = self.live.len() - notes.count();
         self.live.insert(index, entry.clone());
         let message = &reply.message;
-        self.standing.unfinished =
+        self.carried.unfinished =
             message.calls().next().is_some() || !matches!(message.stop, Stop::End | Stop::Refusal);
-        self.standing.last_reply = entry.head.time;
+        self.carried.last_reply = entry.head.time;
         if !message.blocks.is_empty() || message.usage.is_some() {
             self.facts.spent.entry(reply.model.clone()).or_default().add(&reply.spent());
         }
@@ -206,7 +221,7 @@ impl State {
             let tokens = usage.prompt().saturating_add(usage.output);
             self.anchor = Some(Anchor { entries: index + 1, tokens });
             // Three decimals survive a trip through the log unchanged.
-            self.standing.scale = Some((usage.prompt() as f64 / reply.estimate as f64 * 1e3).round() / 1e3);
+            self.carried.scale = Some((usage.prompt() as f64 / reply.estimate as f64 * 1e3).round() / 1e3);
             self.grow(GrowthPoint { tokens, compaction: false });
         }
         if reply.stale {
@@ -215,7 +230,7 @@ impl State {
     }
 
     fn grow(&mut self, point: GrowthPoint) {
-        let growth = &mut self.standing.growth;
+        let growth = &mut self.carried.growth;
         if growth.len() >= GROWTH_POINTS {
             let thinned = growth.chunks(2).filter_map(|pair| pair.iter().max_by_key(|point| point.compaction));
             *growth = thinned.cloned().collect();
@@ -240,7 +255,7 @@ impl State {
         let index = |foreign: Option<EntryId>| live.iter().position(|entry| Some(entry.id()) == foreign);
         *self = Self {
             facts: compaction.facts.clone(),
-            standing: compaction.standing.clone(),
+            carried: compaction.carried.clone(),
             model_from: index(compaction.last_foreign).map_or(0, |index| index + 1),
             images_from: index(compaction.last_imageless).map_or(0, |index| index + 1),
             live,
@@ -259,7 +274,7 @@ impl State {
         compaction.last_imageless = last_kept(self.images_from);
         compaction.stubs = self.stubs(|id| kept.contains(&id));
         compaction.facts = self.facts.clone();
-        compaction.standing = self.standing.clone();
+        compaction.carried = self.carried.clone();
     }
 }
 

@@ -167,3 +167,29 @@ fn instructions_that_alone_overflow_the_window_are_named() {
     let error = project.tine(["-p", "hi"]).fails(1);
     assert!(error.contains("The largest is CLAUDE.md") && project.model.requests().is_empty(), "{error}");
 }
+
+#[test]
+fn compacting_that_does_not_get_past_a_filter_is_undone() {
+    // Long answers are summarized, and long outputs are stubbed.
+    for has_outputs in [false, true] {
+        let project = with_window(Api::Chat, 200_000);
+        let id = project.turn(&["FIRST PROMPT"], []);
+        let markers: Vec<_> = (0..6).map(|n| format!("PART-{n}")).collect();
+        for marker in &markers {
+            let step = if has_outputs { output(&project, marker, 5_000) } else { say(text(marker, 5_000)) };
+            project.turn(&["more", "-r", &id], [step]);
+        }
+        let before = project.model.last_turn().text();
+        project.model.respond(|request: &Request| request.contains("FILTERED").then(|| http_error(400, "Bad request")));
+
+        let error = project.tine(["-p", "FILTERED", "-r", &id]).fails(1);
+
+        assert!(error.contains("Bad request") && error.contains("/rewind"), "{error}");
+        project.model.script([say("Through.").when("next")]);
+        project.turn(&["next", "-r", &id], []);
+        let after = project.model.last_turn();
+        assert!(markers.iter().all(|marker| after.contains(marker)), "{has_outputs}");
+        assert!(after.text().matches("some words").count() >= before.matches("some words").count());
+        assert_eq!(window(&project, &id), 200_000);
+    }
+}

@@ -122,3 +122,23 @@ fn completion_offers_commands_skills_and_files() {
         assert_eq!(completions(&editor, nothing), [""; 0], "{nothing}");
     }
 }
+
+#[test]
+fn a_mention_finds_a_name_in_another_unicode_form() {
+    let files = [("Shot 1.02\u{202f}PM.txt", "SHOT"), ("cafe\u{301}/menu.txt", "MENU"), ("Other-Case", "UNMEANT")];
+    let project = Project::with_files(files);
+
+    project.turn(&["See @\"Shot 1.02 PM.txt\" and @caf\u{e9}/menu.txt:1, says @other-case"], []);
+
+    let sent = project.model.last_turn();
+    assert!(sent.contains("1\tSHOT") && sent.contains("1\tMENU") && !sent.contains("UNMEANT"));
+}
+
+#[test]
+fn completion_puts_the_closest_fuzzy_match_first() {
+    let project = Project::with_files([("parse_all_errors.txt", ""), ("src/my_parser.rs", ""), ("src/解析器.rs", "")]);
+    let editor = project.open([]);
+
+    assert_eq!(completions(&editor, "@parser"), ["@src/my_parser.rs", "@parse_all_errors.txt"]);
+    assert_eq!(completions(&editor, "@解器"), ["@src/解析器.rs"]);
+}

@@ -3,7 +3,7 @@
 use tine_tests::protocol::{FileAction, ItemKind, Restore};
 use tine_tests::*;
 
-use super::{LINES, Pause, actions};
+use super::{LINES, Pause, actions, said};
 
 fn job(command: &str) -> Step {
     call("Bash", json!({ "command": command, "run_in_background": true }))
@@ -46,9 +46,9 @@ fn what_a_command_left_running_writes_is_restored_or_named() {
     );
     let plan = editor.rewind_to(1, Restore::Code);
 
-    let expected = [("edited", FileAction::Conflict), ("named", FileAction::Delete), ("unnamed", FileAction::Keep)];
+    let expected = [("edited", FileAction::Conflict), ("named", FileAction::Conflict), ("unnamed", FileAction::Keep)];
     assert_eq!(actions(&plan), expected);
-    editor.command("/rewind 1 --restore code --yes --theirs edited --theirs unnamed");
+    editor.command("/rewind 1 --restore code --yes --theirs edited --theirs named --theirs unnamed");
     assert!(!project.has("named") && !project.has("unnamed") && project.read("edited") == "0");
 }
 
@@ -70,4 +70,34 @@ fn a_failure_to_record_a_background_change_is_told() {
         editor.catch_up();
         editor.texts(ItemKind::Notice).iter().any(is_told)
     });
+}
+
+#[test]
+fn the_users_new_file_is_a_conflict_though_a_waiting_job_names_it() {
+    let project = Project::with_files([("a", "1"), ("old", "1")]).allow_all();
+    let mut editor = project.open([job("sleep 600; cp a report.md; rm old")]);
+    editor.prompt("go");
+    project.write("report.md", "mine");
+    std::fs::remove_file(project.path("old")).unwrap();
+
+    let plan = editor.rewind_to(1, Restore::Code);
+
+    assert_eq!(actions(&plan), [("old", FileAction::Conflict), ("report.md", FileAction::Conflict)]);
+    assert_eq!(project.read("report.md"), "mine");
+}
+
+#[test]
+fn a_command_that_runs_on_after_a_rewind_is_named() {
+    let command = "sleep 600; echo late >> a";
+    for (step, name) in [(job(command), command), (bash(format!("({command}) &")), "in the background")] {
+        let project = Project::new().allow_all();
+        let mut editor = project.open([step]);
+        editor.prompt("go");
+        assert!(project.tine(["rewind", &editor.id().0, "--to", "1", "--dry-run"]).ok().contains("still running"));
+
+        for line in ["/rewind 1 --restore both", "/rewind 1 --restore both --yes"] {
+            let outcome = editor.command(line);
+            assert!(said(&outcome).contains(name) && said(&outcome).contains("still running"), "{outcome:?}");
+        }
+    }
 }

@@ -30,7 +30,10 @@ fn an_unwritable_file_is_reported_and_the_others_are_restored() {
 
     let output = project.tine(["rewind", &id, "--to", "1"]);
 
-    assert_eq!(output.stdout, "a: written\nb: NOT restored (it has been made read-only)\nc: written\nd: deleted\n");
+    assert_eq!(
+        output.stdout,
+        "a: written\nb: NOT restored (it has been made read-only)\nc: written\nd: deleted\nIf you can fix what kept a file from being written, undo this and try again.\n"
+    );
     assert!(output.fails(1).contains("1 path could not be restored"));
     assert_eq!([project.read("a"), project.read("b"), project.read("c")], ["1", "2", "1"]);
     project.turn(&["again", "-r", &id], []);

@@ -62,8 +62,58 @@ fn what_the_parent_has_lost_of_an_apply_is_applied_again() {
     editor.command("/apply --yes");
     assert_eq!(project.read("a"), applied.replace("6", "mine"), "one hunk had been discarded");
 
-    project.write("a", applied.replace("three", "reworded"));
+    project.write("a", applied.replace("6", "mine again"));
     assert!(said(&editor.command("/apply --yes")).contains("nothing to apply"));
+}
+
+#[test]
+fn other_text_in_the_place_of_an_applied_change_is_a_conflict_and_keeps_the_worktree() {
+    for (work, mine) in [
+        ("echo AGENT >> a", format!("{LINES}mine\n")),
+        ("sed 's/^5/AGENT/' a > b; mv b a", LINES.replace("5", "mine")),
+        ("printf 'first\\nAGENT\\n' >> a", format!("{LINES}first\n")),
+    ] {
+        let project = Project::with_files([("a", LINES)]).with_git().allow_all();
+        let mut editor = project.open([]);
+        editor.prompt("first");
+        editor.command("/branch --worktree trial");
+        run(&project, &mut editor, "work", work);
+        editor.command("/apply --yes");
+        project.write("a", &mine);
+
+        assert!(said(&editor.command("/apply --yes")).contains("`a`: conflict"), "{work}");
+
+        assert_eq!(project.read("a"), mine);
+        assert!(project.tine(["sessions", "delete", "trial", "--yes"]).fails(1).contains("not applied: 1 path"));
+        editor.command("/apply --yes --theirs a");
+        assert!(project.read("a").contains("AGENT"));
+        project.tine(["sessions", "delete", "trial", "--yes"]).ok();
+    }
+}
+
+#[test]
+fn changes_that_stay_staged_in_git_are_named() {
+    for (command, names) in [
+        ("echo BAD >> a; echo BAD > new; git add -A", "`a`, `new`"),
+        ("git mv a b", "`a`, `b`"),
+        ("git rm -q a", "`a`"),
+    ] {
+        let project = Project::with_files([("a", LINES)]).with_git().allow_all();
+        let id = session(&project, command);
+        for flags in [&["--dry-run"][..], &[]] {
+            let said = project.tine(["rewind", id.as_str(), "--to", "1"].iter().chain(flags).copied()).ok();
+            assert!(said.contains(&format!("staged changes to {names}, and the next commit")), "{said}");
+        }
+    }
+}
+
+#[test]
+fn what_the_user_had_staged_before_is_no_cause_for_a_warning() {
+    let project = Project::with_files([("a", LINES)]).with_git().allow_all();
+    project.write("a", "mine\n");
+    project.git(["add", "a"]);
+    let id = session(&project, "echo agent >> a");
+    assert!(!project.tine(["rewind", &id, "--to", "1"]).ok().contains("staged"));
 }
 
 #[test]
@@ -98,7 +148,7 @@ fn a_cards_undo_takes_back_its_own_restore_once() {
     let undone = press(&mut editor, &first);
 
     assert!(project.read("a").ends_with("end\n") && !project.has("b"));
-    assert!(said(&undone).contains("the revert in a"), "{undone:?}");
+    assert!(said(&undone).contains("Undone: the revert in `a`"), "{undone:?}");
     let button = &first.actions.as_ref().unwrap()[0];
     assert!(editor.try_command(&button.command, None).unwrap_err().message.contains("taken back already"));
     editor.command("/rewind undo");

@@ -57,11 +57,20 @@ fn what_is_left_of_an_uncaptured_file_is_not_deleted_unasked() {
         (&["gzip large", "base64 < large.gz > text; rm large.gz"], "text"),
         (&["mv ../outside . && sed -i.bak s/o/O/ outside && rm outside.bak"], "outside"),
         (&["sh script"], "n.txt"),
+        (&["gzip -k large", "rm large"], "large.gz"),
+        (&["gzip -k large", "chmod +x script", ": > large"], "large.gz"),
+        (&["cp ../outside .", "rm ../outside"], "outside"),
+        (&["sh copy", "sh remove"], "n.txt"),
     ] {
         let project = with_ignored_data().with_settings(json!({ "checkpoints": { "maxFileBytes": 1000 } }));
         project.write("large", "x".repeat(2000));
         project.write("../outside", "o");
         project.write("script", "sed s/n/m/ data/deep/n.txt > n.txt; rm data/deep/n.txt");
+        project.write("copy", "cp data/deep/n.txt .");
+        project.write("remove", "rm data/deep/n.txt");
+        // A file counts as older than the turn only after a tick of the disk's clock.
+        let born = std::fs::metadata(project.path("remove")).unwrap().modified().unwrap();
+        eventually("a tick has passed", || born.elapsed().is_ok_and(|age| age.as_millis() > 50));
         let id = project.turn(&["go"], commands.iter().map(|command| bash(*command)));
 
         let output = project.tine(["rewind", &id, "--to", "1"]);
@@ -113,4 +122,31 @@ fn a_file_that_the_session_made_ignored_stays_covered() {
 
         assert_eq!(project.read("local/notes"), "mine");
     }
+}
+
+#[test]
+fn what_a_command_wrote_unnamed_in_an_ignored_folder_is_listed() {
+    for (command, listed) in
+        [("sh overwrite", "data/deep/n.txt"), ("gzip data/a.csv", "data/a.csv.gz"), ("sh many", "data")]
+    {
+        let project = with_ignored_data();
+        project.write("overwrite", "echo clobber > data/deep/n.txt");
+        project.write("many", "cd data; seq 20 | xargs touch");
+        let id = session(&project, command);
+
+        let preview = project.tine(["rewind", &id, "--to", "1", "--dry-run"]).ok();
+        let result = project.tine(["rewind", &id, "--to", "1"]).ok();
+
+        assert!(preview.contains(&format!("{listed}: cannot be restored")), "{preview}");
+        assert!(result.contains(&format!("{listed}: NOT restored")) && result.contains("but for 1 path"), "{result}");
+    }
+}
+
+#[test]
+fn a_loss_is_not_met_with_advice_to_try_again() {
+    let project = with_ignored_data();
+    project.write("clean", "rm -r data");
+    let id = session(&project, "sh clean");
+    let output = project.tine(["rewind", &id, "--to", "1"]);
+    assert!(output.code == Some(1) && !output.to_string().contains("try again"), "{output}");
 }

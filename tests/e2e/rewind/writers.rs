@@ -58,7 +58,8 @@ fn what_a_background_command_writes_later_is_marked_and_can_be_left_out() {
         listed["checkpoints"][1]["files"].as_array().unwrap().len() == 3
     });
 
-    let params = editor.params(json!({ "to": 1, "restore": "code", "resolutions": { "b": "mine" } }));
+    let params =
+        editor.params(json!({ "to": 1, "restore": "code", "resolutions": { "a": "checkpoint", "b": "mine" } }));
     let mut result = None;
     // The end of the command may start a turn, which a rewind does not interrupt.
     eventually("the session is idle", || result.insert(editor.try_request("tine/rewind", params.clone())).is_ok());

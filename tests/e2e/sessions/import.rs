@@ -194,3 +194,15 @@ fn whatever_a_mutated_source_imports_as_the_model_accepts_it() {
     assert!(project.tine(["sessions", "import", "mutated"]).stdout.starts_with("Imported 0 sessions"));
     assert_eq!(rows_in(&project, ".", &["list", "--all"]).len(), rows.len());
 }
+
+#[test]
+fn an_import_shows_how_far_it_has_come_until_it_ends() {
+    let project = Project::new();
+    Claude::new(&project, "short").user("u1", "Look").say("a1", "Seen.").save(&project);
+    let mut editor = project.open([]);
+
+    editor.command("/import");
+
+    editor.wait_for_update(|update| update.activity.as_deref() == Some("Importing… 1 of 1"));
+    editor.wait_until(|state| state.activity.is_empty());
+}

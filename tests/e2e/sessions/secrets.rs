@@ -98,3 +98,40 @@ fn a_password_that_is_a_plain_word_does_not_break_a_bundle() {
 
     assert_eq!(said(&away, &id), ["prompt: hello", "answer: It is [masked]."]);
 }
+
+#[test]
+fn values_stay_masked_once_their_file_is_changed_or_gone() {
+    let project = Project::with_files([(".env", "DB_PASS=firstword\n"), (".gitignore", ".env")]).allow_all();
+    let id = project.turn(&["go"], [bash("touch a"), say("It is firstword.")]);
+    project.write(".env", "DB_PASS=secondword\n");
+    project.turn(&["again", "-r", &id], [bash("rm .env"), say("It was secondword.")]);
+
+    assert!(!project.has(".env"));
+    for export in exports(&project, &id) {
+        assert!(export.contains("It is [masked].") && export.contains("It was [masked]."), "{export}");
+    }
+}
+
+#[test]
+fn shell_commands_are_exported_imported_or_not_but_not_what_they_read_from_such_a_file() {
+    let project = Project::new();
+    let source = super::fixtures::Claude::new(&project, "shell")
+        .user("u1", "one")
+        .say("a1", "1")
+        .user("b1", "<bash-input>cat .env</bash-input>")
+        .user("b2", "<bash-stdout>PLAIN=unseen</bash-stdout><bash-stderr></bash-stderr>")
+        .user("b3", "<bash-input>ls docs</bash-input>")
+        .user("b4", "<bash-stdout>listed.txt</bash-stdout><bash-stderr>a warning</bash-stderr>");
+    project.write("source/shell.jsonl", source.text());
+    project.tine(["sessions", "import", "source"]).ok();
+    let mut editor = project.editor();
+    editor.resume("shell");
+    editor.prompt("!echo own-$((6 * 7))");
+
+    for export in exports(&project, "shell") {
+        for part in ["cat .env", "ls docs", "listed.txt", "a warning", "own-42"] {
+            assert!(export.contains(part), "{part} in {export}");
+        }
+        assert!(!export.contains("unseen"), "{export}");
+    }
+}

@@ -7,8 +7,6 @@ pub struct Copy {
     /// `None` before the first snapshot, after a reset, and once the session is closed.
     pub state: Option<Snapshot>,
     pub updates: Vec<Update>,
-    /// The updates before this index came before the session was last closed.
-    since: usize,
 }
 
 pub enum Applied {
@@ -17,15 +15,12 @@ pub enum Applied {
 }
 
 impl Copy {
-    /// Updates can overtake the response that carries a snapshot, so those that it lacks are applied again.
+    /// The server must send a snapshot before any update that follows it.
     pub fn install(&mut self, snapshot: Snapshot) -> Result<Applied, String> {
-        let state = self.state.insert(snapshot);
-        for update in &self.updates[self.since..] {
-            if let Applied::NeedsSnapshot = apply(state, update)? {
-                self.state = None;
-                return Ok(Applied::NeedsSnapshot);
-            }
+        if let Some(update) = self.updates.last().filter(|update| update.seq > snapshot.seq) {
+            return Err(format!("update {} overtook the snapshot at {}", update.seq, snapshot.seq));
         }
+        self.state = Some(snapshot);
         Ok(Applied::Done)
     }
 
@@ -39,7 +34,7 @@ impl Copy {
     }
 
     pub fn close(&mut self) {
-        (self.state, self.since) = (None, self.updates.len());
+        self.state = None;
     }
 }
 
@@ -53,35 +48,9 @@ fn apply(state: &mut Snapshot, update: &Update) -> Result<Applied, String> {
     if update.reset == Some(true) {
         return Ok(Applied::NeedsSnapshot);
     }
-    state.seq = update.seq;
-    state.items.retain(|item| !update.removed.iter().flatten().any(|id| *id == item.id));
-    for item in update.items.iter().flatten() {
-        match state.items.iter_mut().rfind(|old| old.id == item.id) {
-            Some(old) => *old = item.clone(),
-            None => state.items.push(item.clone()),
-        }
-    }
-    for delta in update.deltas.iter().flatten() {
-        let item = state.items.iter_mut().rfind(|item| item.id == delta.id);
-        item.ok_or(format!("update {} has a delta for the unknown item {}", update.seq, delta.id))?.text += &delta.text;
-    }
-    for marked in update.marked.iter().flatten() {
-        if let Some(item) = state.items.iter_mut().rfind(|item| item.id == marked.id) {
-            (item.marks, item.actions) = (marked.marks.clone(), marked.actions.clone());
-        }
-    }
-    replace(&mut state.status, &update.status);
-    replace(&mut state.activity, &update.activity);
-    replace(&mut state.session, &update.session);
-    replace(&mut state.gauge, &update.gauge);
-    replace(&mut state.todos, &update.todos);
-    replace(&mut state.queue, &update.queue);
-    replace(&mut state.approvals, &update.approvals);
-    Ok(Applied::Done)
-}
-
-fn replace<T: Clone>(field: &mut T, new: &Option<T>) {
-    if let Some(new) = new {
-        field.clone_from(new);
+    state.apply(update.clone());
+    match update.deltas.iter().flatten().find(|delta| !state.items.iter().any(|item| item.id == delta.id)) {
+        Some(delta) => Err(format!("update {} has a delta for the unknown item {}", update.seq, delta.id)),
+        None => Ok(Applied::Done),
     }
 }

@@ -6,9 +6,12 @@ import type { Child } from "./dom";
 import { post } from "./host";
 import { foreign } from "./keys";
 
+/** What follows a path in `a.rs:12`, `a.rs:12:5` and `a.rs#L12-L20`. Its group is the first line. */
+const LINE = String.raw`(?::|#L?)(\d+)(?:[-:]L?\d+)*`;
 const NAME = String.raw`[\p{L}\p{N}_.@~/\[\]-]{1,300}\.\p{L}[\p{L}\p{N}]{0,9}`;
-const WHOLE = new RegExp(String.raw`^(${NAME})(?:(?::|#L)(\d+)[-:L\d]*)?$`, "u");
-const IN_PROSE = /(?<![\w.@~/:-])([\w.~/-]{1,300}\.[a-z]\w{0,9}):(\d+)(?:[-:]\d+)?/gi;
+const WHOLE = new RegExp(`^(${NAME})(?:${LINE})?:?$`, "u");
+const IN_PROSE = new RegExp(String.raw`(?<![\w.@~/:-])([\w.~/-]{1,300}\.[a-z]\w{0,9})${LINE}`, "gi");
+const LINK_TARGET = new RegExp(`^([^:#?]+)(?:${LINE}|#.*)?$`);
 /** With no folder and no line, `res.send` and `main.rs` differ only in this. */
 const FILE_ENDING =
   /\.(?:[cm]?[jt]sx?|rs|py|go|java|kt|rb|php|lua|[ch]|cc|[ch]pp|cs|swift|sh|md|txt|toml|ya?ml|json|html|s?css|sql)$/;
@@ -31,7 +34,7 @@ function fileLink(path: string, line: string | undefined, ...children: Child[]):
 /** Any scheme but the web's and mail's, `command:` above all, gives plain text. */
 export function linkTo(target: string): HTMLElement {
   if (/^(?:https?|mailto):/i.test(target)) return link({ type: "link", url: target }, target);
-  const [, path, line] = /^([^:#?]+)(?:(?::|#L?)(\d+)[-:L\d]*|#.*)?$/.exec(target) ?? [];
+  const [, path, line] = LINK_TARGET.exec(target) ?? [];
   return path && !path.startsWith("//") ? fileLink(path, line) : h("span");
 }
 

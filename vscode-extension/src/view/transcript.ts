@@ -1,6 +1,8 @@
 // The scrolling conversation. It follows the end until the user scrolls away, and pages older items in.
 
 import type { Action, Approval, Item, ItemPage, Snapshot, Update, Welcome } from "../protocol";
+import { updateItems } from "../updates";
+import type { ItemList } from "../updates";
 import { actionButtons, button, consume, errorText, fill, h, icon, iconButton } from "./dom";
 import { post } from "./host";
 import { ItemView } from "./item";
@@ -86,29 +88,28 @@ export class Transcript {
     }
   }
 
-  update({ removed = [], items = [], deltas = [], marked = [] }: Update): void {
-    for (const id of removed) {
-      this.views.get(id)?.element.remove();
-      this.views.delete(id);
-    }
-    for (const item of items) {
-      const known = this.views.get(item.id);
-      const { element } = this.viewOf(item, known);
-      if (!known) this.list.append(element);
-      this.welcome.hidden = true;
-    }
-    for (const { id, text } of deltas) {
-      const view = this.views.get(id);
-      if (!view) continue;
-      view.item.text += text;
-      if (this.streamed.size === 0) requestAnimationFrame(() => this.drawStreamed());
-      this.streamed.add(view);
-    }
-    for (const change of marked) {
-      const view = this.views.get(change.id);
-      if (view) this.viewOf({ ...view.item, ...change }, view);
-    }
-    if (items.length + deltas.length > 0) this.flag("New messages");
+  update(update: Update): void {
+    const drawn: ItemList = {
+      get: (id) => this.views.get(id)?.item,
+      put: (item) => {
+        const known = this.views.get(item.id);
+        const { element } = this.viewOf(item, known);
+        if (!known) this.list.append(element);
+        this.welcome.hidden = true;
+      },
+      remove: (id) => {
+        this.views.get(id)?.element.remove();
+        this.views.delete(id);
+      },
+      grew: (id) => {
+        const view = this.views.get(id);
+        if (!view) return;
+        if (this.streamed.size === 0) requestAnimationFrame(() => this.drawStreamed());
+        this.streamed.add(view);
+      },
+    };
+    updateItems(drawn, update);
+    if (update.items?.length || update.deltas?.length) this.flag("New messages");
   }
 
   prepend({ items, older }: ItemPage): void {

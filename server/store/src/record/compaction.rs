@@ -40,7 +40,8 @@ pub struct Compaction {
     pub last_foreign: Option<EntryId>,
     pub last_imageless: Option<EntryId>,
     pub facts: Facts,
-    pub standing: Standing,
+    #[serde(rename = "standing")]
+    pub carried: Carried,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +54,7 @@ pub struct Typed {
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Standing {
+pub struct Carried {
     pub setup: Arc<Setup>,
     pub prompts: u32,
     /// The starts of the first and the last prompt.

@@ -35,35 +35,14 @@ impl Transcript {
     }
 
     pub fn apply(&mut self, update: Update) {
-        let state = &mut self.state;
-        for id in update.removed.unwrap_or_default() {
-            if let Some(index) = state.items.iter().rposition(|item| item.id == id) {
-                state.items.remove(index);
-                self.printed_text *= usize::from(index != self.printed);
-                self.printed -= usize::from(index < self.printed);
+        if let Some(removed) = &update.removed {
+            let (printed, rest) = self.state.items.split_at(self.printed);
+            if rest.first().is_some_and(|item| removed.contains(&item.id)) {
+                self.printed_text = 0;
             }
+            self.printed -= printed.iter().filter(|item| removed.contains(&item.id)).count();
         }
-        for item in update.items.unwrap_or_default() {
-            match state.items.iter_mut().rfind(|old| old.id == item.id) {
-                Some(old) => *old = item,
-                None => state.items.push(item),
-            }
-        }
-        for delta in update.deltas.unwrap_or_default() {
-            state.items.iter_mut().filter(|item| item.id == delta.id).for_each(|item| item.text.push_str(&delta.text));
-        }
-        for marked in update.marked.unwrap_or_default() {
-            state
-                .items
-                .iter_mut()
-                .filter(|item| item.id == marked.id)
-                .for_each(|item| item.marks.clone_from(&marked.marks));
-        }
-        macro_rules! replace {
-            ($($field:ident),*) => {$(if let Some(new) = update.$field { state.$field = new })*};
-        }
-        replace!(status, activity, session, gauge, todos, queue, approvals);
-        state.seq = update.seq;
+        self.state.apply(update);
     }
 
     /// Prints what can no longer change, and returns the lines of the rest.

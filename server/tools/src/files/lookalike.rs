@@ -106,16 +106,27 @@ pub(super) fn note(text: &str, splice: &Splice, old: &str) -> Option<String> {
     ))
 }
 
-/// For a path that does not exist: a sentence that names the one which looks like it, if there is one.
-pub(crate) fn real_name(path: &Path, workspace: &Workspace) -> Option<String> {
+/// The existing path that looks like `path`, in the same letter case.
+pub fn find_lookalike(path: &Path) -> Option<PathBuf> {
+    similar_path(path, plain)
+}
+
+/// Names are compared by what `form` makes of them.
+fn similar_path(path: &Path, form: fn(&str) -> String) -> Option<PathBuf> {
     let mut real = PathBuf::new();
     for component in path.components() {
         let next = real.join(component);
         real = match component {
-            Component::Normal(name) if !next.exists() => similar_entry(&real, name.to_str()?)?,
+            Component::Normal(name) if !next.exists() => similar_entry(&real, name.to_str()?, form)?,
             _ => next,
         };
     }
+    Some(real)
+}
+
+/// For a path that does not exist: a sentence that names the one which looks like it, if there is one.
+pub(crate) fn real_name(path: &Path, workspace: &Workspace) -> Option<String> {
+    let real = similar_path(path, |name| plain(name).to_lowercase())?;
     if real == path || workspace.policy.denies_read(&real) {
         return None;
     }
@@ -131,8 +142,7 @@ pub(crate) fn real_name(path: &Path, workspace: &Workspace) -> Option<String> {
     Some(format!("There is {label}, which in JSON is \"{escaped}\""))
 }
 
-fn similar_entry(folder: &Path, name: &str) -> Option<PathBuf> {
-    let form = |name: &str| plain(name).to_lowercase();
+fn similar_entry(folder: &Path, name: &str, form: fn(&str) -> String) -> Option<PathBuf> {
     let wanted = form(name);
     let entries = folder.read_dir().ok()?.flatten().take(MAX_NAMES);
     let similar = entries.filter(|entry| entry.file_name().to_str().is_some_and(|name| form(name) == wanted));

@@ -73,8 +73,8 @@ pub(super) fn portable(record: Record) -> Option<Record> {
             Record::Stub(stubs.into_iter().map(|stub| Stub { result: unseen(stub.result), ..stub }).collect())
         }
         Record::Compaction(compaction) => {
-            let (facts, standing, stubs) = Default::default();
-            Record::Compaction(Box::new(Compaction { facts, standing, stubs, ..*compaction }))
+            let (facts, carried, stubs) = Default::default();
+            Record::Compaction(Box::new(Compaction { facts, carried, stubs, ..*compaction }))
         }
         Record::Note(_)
         | Record::Reply(_)

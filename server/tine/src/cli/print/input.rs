@@ -1,15 +1,16 @@
 //! The prompt of `tine -p`: its argument, and what is piped in.
 
 use std::io::{self, IsTerminal, Read};
+use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::FileType;
-use tine_agent::{Error, MAX_PROMPT_BYTES, Result};
+use tine_engine::prompt::MAX_PROMPT_BYTES;
+use tine_platform::stdin;
 use tine_protocol::Attachment;
+use tine_session::{Error, Result};
 
 use crate::cli::{Arguments, output};
 
-const PATIENCE: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
+const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Nothing in piped text is taken for a command or a mention, since it may come from anywhere.
 pub enum Input {
@@ -41,18 +42,18 @@ pub fn read(arguments: &mut Arguments) -> Result<Input> {
 }
 
 fn piped(optional: bool) -> io::Result<Vec<u8>> {
-    let (stdin, mut bytes) = (io::stdin(), Vec::new());
-    if stdin.is_terminal() {
+    let mut bytes = Vec::new();
+    if io::stdin().is_terminal() {
         return Ok(bytes);
     }
-    if optional && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&PATIENCE))? == 0 {
+    if optional && !stdin::is_ready_within(PATIENCE)? {
         // A shell's pipe may have a slow writer. A socket is a parent program that has left its end open.
-        if FileType::from_raw_mode(rustix::fs::fstat(&stdin)?.st_mode) == FileType::Socket {
+        if stdin::is_socket()? {
             output::warn("Nothing came on standard input in 3 s, so Tine goes on without it.");
             return Ok(bytes);
         }
         output::warn("Waiting for piped input. If there is none, add `< /dev/null`.");
     }
-    stdin.lock().take(MAX_PROMPT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    io::stdin().lock().take(MAX_PROMPT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
