@@ -10,12 +10,13 @@ use tine_store::record::{Compaction, Note, Prompt, Record, Reply, ToolResult};
 use tine_store::{Entry, EntryId, State};
 
 use crate::estimate::{self, BLOCK, IMAGE};
+use crate::paste;
 
 /// The result of a call that never got one.
 pub const INTERRUPTED: &str =
     "Interrupted before a result was recorded. The call may have run in part or not at all; check before repeating it.";
 const NO_ANSWER: &str = "[No answer: this turn was interrupted.]";
-const DROPPED: &str = "[Removed from the context by the user.]";
+pub(crate) const DROPPED: &str = "[Removed from the context by the user.]";
 const NO_IMAGE: &str = "[An image was left out: this endpoint refused it.]";
 
 /// What a request sends.
@@ -65,7 +66,9 @@ pub enum Source<'a> {
     System,
     Tool(&'a ToolSpec),
     Note(&'a Note),
+    /// What was typed, without the pastes.
     Prompt(&'a Prompt),
+    Paste(&'a str),
     Answer(&'a str),
     Thinking,
     Call(&'a Call),
@@ -97,6 +100,11 @@ impl<'a> Context<'a> {
                 .collect(),
         };
         self.messages.iter().map(message).collect()
+    }
+
+    /// How many of the messages were sent with the request that the model last answered.
+    pub(crate) fn answered_messages(&self) -> usize {
+        self.messages.iter().rposition(|(role, _)| *role == Role::Assistant).unwrap_or(0)
     }
 
     /// The messages followed by a question that is no part of the conversation.
@@ -196,11 +204,23 @@ impl<'a> Builder<'a> {
         for (index, note) in prompt.attached.iter().enumerate() {
             self.note(id.part(index), note, dropped);
         }
-        let sent = if dropped { DROPPED } else { &prompt.text };
+        let (gone, kept): (Vec<_>, Vec<_>) =
+            paste::find(id, &prompt.text).into_iter().partition(|paste| dropped || self.is_dropped(&paste.item));
+        let sent =
+            if dropped { DROPPED.to_owned() } else { paste::replace(&prompt.text, &gone, |_| DROPPED.to_owned()) };
+        let mut typed = estimate::tokens(&sent);
+        for paste in kept {
+            let pasted = estimate::tokens(paste.text);
+            typed = typed.saturating_sub(pasted);
+            self.count(Source::Paste(paste.text), Some(paste.item), pasted);
+        }
+        for paste in gone {
+            self.count(Source::Paste(paste.text), Some(paste.item), 0);
+        }
         if !sent.trim().is_empty() {
             self.typed.push(text(sent));
         }
-        self.count(Source::Prompt(prompt), Some(id.item()), estimate::tokens(sent) + BLOCK);
+        self.count(Source::Prompt(prompt), Some(id.item()), typed + BLOCK);
     }
 
     fn compaction(&mut self, id: EntryId, compaction: &'a Compaction) {

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tine_protocol::{ItemId, TodoStatus};
-use tine_store::record::{Compaction, Note, Record, Topic, Typed};
+use tine_store::record::{Carried, Compaction, Note, Record, Topic, Typed};
 use tine_store::{Entry, EntryId, Head, State};
 
-use crate::build::note_estimate;
+use crate::build::{DROPPED, note_estimate};
 use crate::measure::is_briefing;
+use crate::paste::{self, Paste};
 use crate::{Context, Limits, Source, cut, estimate, transcript};
 
 /// How many files come back, and the size above which one comes back as its path.
@@ -98,6 +99,13 @@ pub fn compaction(
         let by_name = format!("The skill {} was in use. Load it again if you need it.", note.label);
         bring_back(format!("Skill `{}`", note.label), whole, Note::new(Topic::Skill, &note.label, by_name));
     }
+    for paste in pastes_in_use(state, &range) {
+        let note = |text: String| Note::new(Topic::File, "Paste", text);
+        let is_small = context.scaled(estimate::tokens(paste.text)) <= FILE_TOKENS;
+        let whole = is_small.then(|| note(format!("The user's paste {}:\n{}", paste.item, paste.text)));
+        let by_name = format!("The request that you are working on has a paste, with id {}.", paste.item);
+        bring_back("A paste in the last prompt".to_owned(), whole, note(by_name));
+    }
     for (path, text) in fresh.files {
         let name = path.strip_prefix(&state.facts.place.folder).unwrap_or(&path).display().to_string();
         let note = |text: String| Note::new(Topic::File, &name, text);
@@ -111,12 +119,31 @@ pub fn compaction(
 
 /// The estimate of the context once `record` is applied.
 fn size_after(state: &State, id: EntryId, record: &Compaction) -> u64 {
-    let Some(last) = state.live.last() else { return 0 };
-    let entry =
-        Entry { head: Head { id, ..last.head.clone() }, record: Record::Compaction(Box::new(record.clone())), at: 0 };
-    let mut state = state.clone();
-    state.apply(&Arc::new(entry));
-    Context::build(&state).estimate()
+    Context::build(&state_after(state, id, record)).estimate()
+}
+
+/// What `state` would be with `record` stored under `id`.
+pub fn state_after(state: &State, id: EntryId, record: &Compaction) -> State {
+    let mut after = state.clone();
+    if let Some(last) = state.live.last() {
+        let record = Record::Compaction(Box::new(record.clone()));
+        after.apply(&Arc::new(Entry { head: Head { id, ..last.head.clone() }, record, at: 0 }));
+    }
+    after
+}
+
+/// The pastes of a prompt that is summarized while the model still works on it. They may be the task itself.
+fn pastes_in_use<'a>(state: &'a State, range: &Range<usize>) -> Vec<Paste<'a>> {
+    let carried = &state.carried;
+    let is_marked = |item: &ItemId| carried.pins.contains(item) || carried.dropped.contains(item);
+    for (index, entry) in state.live.iter().enumerate().rev() {
+        let Record::Prompt(prompt) = &entry.record else { continue };
+        if !carried.unfinished || !range.contains(&index) || is_marked(&entry.id().item()) {
+            break;
+        }
+        return paste::find(entry.id(), &prompt.text).into_iter().filter(|paste| !is_marked(&paste.item)).collect();
+    }
+    Vec::new()
 }
 
 /// A memory file that the user dropped stays dropped when it is read again.
@@ -132,14 +159,27 @@ fn keep_dropped(context: &Context<'_>, id: EntryId, record: &mut Compaction) {
 }
 
 fn carry_typed(state: &State, gone: &[Arc<Entry>], budget: u64, record: &mut Compaction) {
+    let Carried { pins, dropped, .. } = &state.carried;
+    let stand_in = |paste: &Paste<'_>| if dropped.contains(&paste.item) { DROPPED.to_owned() } else { paste.pointer() };
+    let mut freed = 0;
     let typed = gone.iter().flat_map(|entry| match &entry.record {
-        Record::Prompt(prompt) => vec![Typed { item: entry.id().item(), text: prompt.text.clone() }],
+        Record::Prompt(prompt) => {
+            let item = entry.id().item();
+            let pastes = paste::find(entry.id(), &prompt.text);
+            if !pins.contains(&item) {
+                freed += pastes.iter().filter(|paste| !pins.contains(&paste.item)).count();
+            }
+            vec![Typed { item, text: paste::replace(&prompt.text, &pastes, stand_in) }]
+        }
         Record::Compaction(compaction) => compaction.typed.clone(),
         _ => Vec::new(),
     });
     // A pinned prompt is carried whole, as a pin.
-    let wanted = |typed: &Typed| !typed.text.trim().is_empty() && !state.carried.pins.contains(&typed.item);
+    let wanted = |typed: &Typed| !typed.text.trim().is_empty() && !pins.contains(&typed.item);
     let mut typed: Vec<_> = typed.filter(wanted).collect();
+    if freed > 0 {
+        record.receipt.push(format!("Of your long pastes, {freed} left the context. The log and Recall have them."));
+    }
     const FRAME: u64 = 8;
     let size = |typed: &Typed| estimate::tokens(&typed.text) + FRAME;
     let share = estimate::fair_share(typed.iter().map(size).collect(), budget).max(SHORTEST_PROMPT);
@@ -190,7 +230,7 @@ fn pins(context: &Context<'_>, range: &Range<usize>) -> impl Iterator<Item = Not
         copy.or_else(|| {
             gone().find(own)?;
             let passages = state.live[range.clone()].iter().flat_map(|entry| transcript::passages(entry, state));
-            Some(pin_note(item, &transcript::join(passages.filter(|passage| passage.item == *item))))
+            Some(pin_note(item, &transcript::join(passages.filter(|passage| passage.is_part_of(item, state)))))
         })
     });
     notes.collect::<Vec<_>>().into_iter()

@@ -5,13 +5,16 @@ use std::ops::Range;
 use tine_store::EntryId;
 use tine_store::record::Record;
 
-use crate::{Context, Limits};
+use crate::{Context, Limits, Source};
+
+/// The user compacts to make room, so only this much of the last exchange stays, or a tenth of a longer history.
+const ASKED_TAIL: u64 = 2_500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Span {
     /// All but the newest tokens.
     Automatic,
-    /// All but the last exchange.
+    /// All but the last exchange, or all but its end if it is large.
     Asked,
     /// This prompt and all after it.
     From(EntryId),
@@ -72,20 +75,28 @@ pub fn range(context: &Context<'_>, limits: &Limits, span: Span) -> Result<Range
     if tails[range.start] == tails[range.end] { Err(NoCut::Empty) } else { Ok(range) }
 }
 
+/// The estimate of all that the user typed, in prompts and carried through earlier compactions.
+fn typed(context: &Context<'_>) -> u64 {
+    let prompts = context.pieces.iter().filter(|piece| matches!(piece.source, Source::Prompt(_)));
+    let mut total: u64 = prompts.map(|piece| piece.estimate).sum();
+    for entry in &context.state.live {
+        if let Record::Compaction(compaction) = &entry.record {
+            total += compaction.typed.iter().map(|typed| crate::estimate::tokens(&typed.text)).sum::<u64>();
+        }
+    }
+    total
+}
+
 fn tail_start(context: &Context<'_>, limits: &Limits, span: Span, tails: &[u64]) -> usize {
     let live = &context.state.live;
-    let typed = live.iter().map(|entry| match &entry.record {
-        Record::Prompt(prompt) => crate::estimate::tokens(&prompt.text),
-        Record::Compaction(compaction) => {
-            compaction.typed.iter().map(|typed| crate::estimate::tokens(&typed.text)).sum()
-        }
-        _ => 0,
-    });
-    let carried = context.fixed() + limits.summary() + context.scaled(typed.sum()).min(limits.typed());
+    let carried = context.fixed() + limits.summary() + context.scaled(typed(context)).min(limits.typed());
     // When the provider counts far more than the estimate explains, its count decides what is kept.
     let weight = (context.total() as f64 / context.estimate().max(1) as f64).max(context.scale());
     let fits = |index: usize, budget: u64| tails[index] as f64 * weight <= budget as f64;
-    let budget = limits.tail().min(limits.compacted().saturating_sub(carried));
+    let mut budget = limits.tail().min(limits.compacted().saturating_sub(carried));
+    if span == Span::Asked {
+        budget = budget.min(ASKED_TAIL.max(context.scaled(tails[0]) / 10));
+    }
     let last_prompt = live.iter().rposition(|entry| matches!(entry.record, Record::Prompt(_))).unwrap_or(0);
     let earliest = if span == Span::Asked { last_prompt } else { 0 };
     let worth_it = |index: usize| tails[index] < tails[0];

@@ -65,6 +65,11 @@ pub fn start(text: &str, limit: u64) -> &str {
     &text[..text.floor_char_boundary(fitting(text.bytes(), limit))]
 }
 
+/// The longest end of `text` within `limit` tokens.
+pub fn end(text: &str, limit: u64) -> &str {
+    &text[text.ceil_char_boundary(text.len() - fitting(text.bytes().rev(), limit))..]
+}
+
 /// `text`, or its start and end if it is over `limit` tokens.
 pub fn shorten(text: &str, limit: u64) -> String {
     if start(text, limit).len() == text.len() {
@@ -72,8 +77,7 @@ pub fn shorten(text: &str, limit: u64) -> String {
     }
     const GAP: &str = "\n[… shortened …]\n";
     let room = limit.saturating_sub(tokens(GAP) + 1);
-    let end = text.ceil_char_boundary(text.len() - fitting(text.bytes().rev(), room / 3));
-    [start(text, room - room / 3), GAP, &text[end..]].concat()
+    [start(text, room - room / 3), GAP, end(text, room / 3)].concat()
 }
 
 /// The largest size such that `sizes`, each cut to it, sum to at most `budget`.

@@ -4,12 +4,14 @@
 //! they cannot disagree with the request.
 
 mod build;
+pub mod cache;
 pub mod carry;
 pub mod cut;
 pub mod estimate;
 pub mod images;
 mod limits;
 mod measure;
+pub mod paste;
 pub mod stub;
 pub mod summary;
 pub mod transcript;

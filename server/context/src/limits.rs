@@ -1,13 +1,18 @@
 //! The window, and the budgets that follow from it.
 
+/// The room kept for a reply is a tenth of the window, within these sizes.
+const REPLY: (u64, u64) = (8_192, 20_000);
+/// The most that is kept beside it, for a summary and for what one more step adds.
+const HEADROOM: u64 = 13_000;
+
 /// In the provider's tokens.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
     /// The smallest of the model's window, `autoCompactWindow` and a limit learned from the endpoint.
     pub window: u64,
     pub max_output: u64,
-    /// The share of the usable window at which compaction starts.
-    pub threshold: f64,
+    /// The share of the usable window at which compaction starts, if the user has set one.
+    pub threshold: Option<f64>,
     pub auto_compact: bool,
     /// Nobody has said how large the window is.
     pub guessed: bool,
@@ -15,13 +20,13 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { window: 128_000, max_output: 8_192, threshold: 0.85, auto_compact: true, guessed: true }
+        Self { window: 128_000, max_output: 8_192, threshold: None, auto_compact: true, guessed: true }
     }
 }
 
 impl Limits {
     fn reserve(&self) -> u64 {
-        self.max_output.min(self.window / 4)
+        (self.window / 10).clamp(REPLY.0, REPLY.1).min(self.window / 4).min(self.max_output)
     }
 
     /// The window, less room for an answer.
@@ -31,15 +36,20 @@ impl Limits {
 
     /// The size at which compaction starts.
     pub fn trigger(&self) -> u64 {
-        self.share(self.threshold)
+        match self.threshold {
+            Some(threshold) => self.share(threshold),
+            None => self.share(0.85).max(self.usable().saturating_sub(HEADROOM)),
+        }
     }
 
     /// The output limit for a request of `total` tokens. Some servers refuse one that would overrun the window.
     pub fn max_tokens(&self, total: u64) -> u64 {
-        let room = self.window.saturating_sub(total.saturating_add(total / 10));
+        let left = self.window.saturating_sub(total);
+        // The total may be a tenth too low. In a large window that margin must not take the reply's own room.
+        let room = left.saturating_sub(total / 10).max(self.reserve().min(left / 3 * 2));
         let wanted = room.min(self.max_output).max(self.reserve() / 4).max(1);
         // A request that is sent although it fills the window counts on the real one being larger.
-        if total < self.window && !self.guessed { wanted.min(self.window - total) } else { wanted }
+        if total < self.window && !self.guessed { wanted.min(left) } else { wanted }
     }
 
     pub fn share(&self, share: f64) -> u64 {
@@ -62,13 +72,22 @@ impl Limits {
 
     /// All that is sent after a compaction.
     pub fn compacted(&self) -> u64 {
-        self.share(0.5_f64.min(self.threshold * 0.6))
+        self.share(self.threshold.map_or(0.5, |threshold| 0.5_f64.min(threshold * 0.6)))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_reply_has_its_whole_room_until_compaction_starts() {
+        for window in [32_000, 64_000, 128_000, 200_000, 1_000_000] {
+            let limits = Limits { window, max_output: 64_000, guessed: false, ..Limits::default() };
+            assert!(window - limits.trigger() <= 33_000, "{window}");
+            assert!(limits.max_tokens(limits.trigger()) >= limits.reserve(), "{window}");
+        }
+    }
 
     #[test]
     fn the_output_limit_is_never_more_than_the_window_leaves() {

@@ -23,7 +23,8 @@ pub fn instruction(focus: Option<&str>, tokens: u64) -> String {
          Summarize the conversation above for the agent that continues it and will see only your summary. Call no \
          tools. Cover the goal, decisions and their reasons, what was learned about the code, what is done, errors and \
          how they were fixed, and the exact next step. Keep names, paths, commands and numbers exact. The user's own \
-         messages, the todo list and the list of changed files are kept apart, so do not repeat them. Follow whatever \
+         messages, the todo list and the list of changed files are kept apart, so do not repeat them. Long pastes \
+         are not, so keep what matters of those, above all any requirements. Follow whatever \
          the instruction files say about compacting or summarizing. Use at most {} words, and write nothing but the \
          summary.{focus}\n\
          </summary-request>",

@@ -3,7 +3,11 @@
 use tine_model::Call;
 use tine_protocol::ItemId;
 use tine_store::record::Record;
-use tine_store::{Entry, State};
+use tine_store::{Entry, EntryId, State};
+
+use crate::paste;
+
+const PASTED: &str = "Pasted";
 
 /// The text of one item. A tool call has two: the call in its reply's entry, and the output in its result's.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +16,14 @@ pub struct Passage {
     /// Such as `User` or `Output`.
     pub speaker: &'static str,
     pub text: String,
+}
+
+impl Passage {
+    /// Whether it is the text of `item`, or a paste in that prompt which the user has not dropped.
+    pub fn is_part_of(&self, item: &ItemId, state: &State) -> bool {
+        let is_pasted_in = self.speaker == PASTED && EntryId::of(&self.item).is_some_and(|id| id.item() == *item);
+        self.item == *item || is_pasted_in && !state.carried.dropped.contains(&self.item)
+    }
 }
 
 impl std::fmt::Display for Passage {
@@ -35,7 +47,11 @@ pub fn passages(entry: &Entry, state: &State) -> Vec<Passage> {
     };
     match &entry.record {
         Record::Prompt(prompt) => {
-            add(id.item(), "User", &prompt.text);
+            let pastes = paste::find(id, &prompt.text);
+            add(id.item(), "User", &paste::replace(&prompt.text, &pastes, |paste| format!("[Paste {}]", paste.item)));
+            for paste in pastes {
+                add(paste.item, PASTED, paste.text);
+            }
             prompt.attached.iter().enumerate().for_each(|(index, note)| add(id.part(index), "Attached", &note.text));
         }
         Record::Note(note) if !crate::measure::is_briefing(note.topic) => add(id.item(), "Note", &note.text),
@@ -55,7 +71,8 @@ pub fn passages(entry: &Entry, state: &State) -> Vec<Passage> {
 /// Whether the user has dropped an item, or the prompt that it is attached to.
 pub fn is_dropped(passage: &Passage, entry: &Entry, state: &State) -> bool {
     let dropped = &state.carried.dropped;
-    dropped.contains(&passage.item) || passage.speaker == "Attached" && dropped.contains(&entry.id().item())
+    let is_in_prompt = matches!(passage.speaker, "Attached" | PASTED);
+    dropped.contains(&passage.item) || is_in_prompt && dropped.contains(&entry.id().item())
 }
 
 pub fn join(passages: impl Iterator<Item = Passage>) -> String {

@@ -15,11 +15,15 @@ pub fn piece_label(piece: &Piece<'_>, state: &State) -> String {
         Source::Note(note) if note.topic == Topic::Pin => {
             format!("Pinned: {}", text::line(note.text.split_once('\n').map_or("", |(_, body)| body), 60))
         }
+        Source::Note(note) if note.topic == Topic::Skill => format!("{} (loaded)", note.label),
         Source::Note(note) => {
             let path = std::path::Path::new(&note.label);
             path.strip_prefix(folder).unwrap_or(path).display().to_string()
         }
         Source::Prompt(prompt) => format!("You: {}", text::line(&prompt.text, 60)),
+        Source::Paste(pasted) => {
+            format!("Pasted, {}: {}", text::count(pasted.lines().count(), "line"), text::line(pasted, 40))
+        }
         Source::Answer(answer) => format!("Answer: {}", text::line(answer, 60)),
         Source::Thinking => "Thinking".to_owned(),
         Source::Call(call) | Source::Result(call, _) => {

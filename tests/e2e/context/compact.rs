@@ -232,17 +232,19 @@ fn settings_move_the_threshold_or_turn_it_off() {
 }
 
 #[test]
-fn long_pastes_are_shortened_first_and_the_receipt_says_so() {
+fn long_prompts_are_shortened_first_and_the_receipt_says_so() {
     let project = with_window(Api::Anthropic, 32_000);
     let mut editor = project.open([]);
     editor.prompt("SHORT RULE");
-    editor.prompt(&text("PASTE", 12_000));
+    for _ in 0..4 {
+        editor.prompt(&text("LONG", 1_300));
+    }
     editor.prompt("last");
     editor.command("/compact");
     editor.prompt("next");
-    assert!(editor.last(ItemKind::Compaction).text.contains("1 were shortened"));
+    assert!(editor.last(ItemKind::Compaction).text.contains("4 were shortened"));
     let request = project.model.last_turn();
-    assert!(request.contains("SHORT RULE") && request.contains("PASTE") && editor.state().gauge.total_tokens < 8_000);
+    assert!(request.contains("SHORT RULE") && request.contains("LONG") && editor.state().gauge.total_tokens < 8_000);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod compact;
 mod gauge;
 mod overflow;
 mod property;
+mod room;
 
 use serde_json::json;
 use tine_tests::*;

@@ -6,6 +6,7 @@ mod compactions;
 mod cost;
 pub(crate) mod figures;
 mod marks;
+mod misses;
 mod offer;
 mod receipt;
 mod report;
@@ -18,7 +19,7 @@ pub use compact::{Compact, Span};
 pub(crate) use marks::marked;
 pub use offer::offer_summary;
 pub(crate) use receipt::receipt;
-pub use report::{report, report_text};
+pub use report::{report, report_text, shown_items};
 
 use crate::table::{Listed, listed};
 

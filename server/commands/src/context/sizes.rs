@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tine_context::{Context, Piece, Section, Source};
+use tine_context::{Context, Piece, Section, Source, estimate};
 use tine_engine::model::window::count_tokens;
 use tine_engine::piece_label;
 use tine_protocol::ItemId;
@@ -28,6 +28,8 @@ pub(super) struct Size {
     pub label: String,
     pub tokens: u64,
     pub stubbed: bool,
+    /// For the list of skills, each skill's name and its share of `tokens`.
+    pub skills: Vec<(String, u64)>,
 }
 
 /// Until a reply has said how large the context is, this asks the endpoint to count it. It blocks.
@@ -60,13 +62,28 @@ fn add_up<'a>(state: &State, pieces: impl Iterator<Item = (&'a Piece<'a>, u64)>)
             None => sizes.len(),
         };
         if index == sizes.len() {
-            sizes.push(Size { item, label: piece_label(piece, state), tokens: 0, stubbed: false });
+            let skills = listed_skills(piece, tokens);
+            sizes.push(Size { item, label: piece_label(piece, state), tokens: 0, stubbed: false, skills });
         }
         sizes[index].tokens += tokens;
         sizes[index].stubbed = is_stub(piece);
     }
     sizes.sort_by_key(|size| Reverse(size.tokens));
     sizes
+}
+
+/// The list of skills has a line `- name: description` for each.
+fn listed_skills(piece: &Piece<'_>, tokens: u64) -> Vec<(String, u64)> {
+    let Source::Note(note) = piece.source else { return Vec::new() };
+    if note.topic != Topic::Skills || piece.estimate == 0 {
+        return Vec::new();
+    }
+    let whole = piece.estimate.max(note.text.lines().map(estimate::tokens).sum());
+    let skill = |line: &str| {
+        let name = line.strip_prefix("- ")?.split(": ").next()?.trim_end_matches(':');
+        Some((name.to_owned(), tokens * estimate::tokens(line) / whole))
+    };
+    note.text.lines().filter_map(skill).collect()
 }
 
 /// The item that pinning or dropping this piece would mark.

@@ -10,10 +10,11 @@ use tine_context::{Context, Limits, estimate, summary};
 use tine_model::{ErrorKind, Event, Request, Stop};
 use tine_protocol::{CompactParams, Compacted, PromptRef};
 use tine_session::{Error, Hold, Result, Session, blocking, lock};
-use tine_store::record::{Kind, Note, Record};
+use tine_store::record::{Kind, Note, Record, Topic};
 use tine_store::{EntryId, State};
 use tokio_util::sync::CancellationToken;
 
+use super::kept;
 use crate::model::Connection;
 use crate::turn::setup;
 use crate::turn_hooks::{HOOKS, Trigger};
@@ -81,12 +82,13 @@ pub(super) async fn summarize(
     }
     let reader = session.clone();
     let briefing = blocking(move || setup::briefing(&reader)).await?.notes;
-    let writer =
-        Summarizer { turn, limits, context: &context, instruction: summary::instruction(focus, limits.summary()) };
+    let writer = Summarizer { turn, limits, context: &context, focus };
     turn.root().set_activity("Compacting…");
     let written = async {
         let unchanged = |note: &Note| state.told(note.topic, &note.label).is_some_and(|told| told.text == note.text);
-        let cached = whole && matches!(span, Span::Automatic | Span::Asked) && briefing.iter().all(unchanged);
+        // Memory files may say how to summarize. Nothing else in the briefing is worth missing the cache for.
+        let is_current = briefing.iter().filter(|note| note.topic == Topic::Memory).all(unchanged);
+        let cached = whole && matches!(span, Span::Automatic | Span::Asked) && is_current;
         match if cached { writer.in_one_request().await? } else { None } {
             Some(summary) => Ok(summary),
             None => writer.in_chunks(&briefing, range.clone()).await,
@@ -103,8 +105,10 @@ pub(super) async fn summarize(
         let id = EntryId::random();
         // Under the turn lock the history can only have grown, by notes, which stay after the summary.
         let state = writer.state().clone();
-        let record =
+        let mut record =
             carry::compaction(&Context::build(&state), &limits, range, id, &text, fresh).map_err(Error::failed)?;
+        let large = kept::large_items(&carry::state_after(&state, id, &record));
+        record.receipt.extend(large);
         let compacted = Compacted { tokens_before: record.tokens_before, tokens_after: record.tokens_after };
         writer.append_as(id, Record::Compaction(Box::new(tine_store::record::Compaction { automatic, ..record })))?;
         Ok(compacted)
@@ -155,7 +159,7 @@ struct Summarizer<'a> {
     turn: &'a Arc<Turn>,
     limits: &'a Limits,
     context: &'a Context<'a>,
-    instruction: String,
+    focus: Option<&'a str>,
 }
 
 impl Summarizer<'_> {
@@ -176,20 +180,25 @@ impl Summarizer<'_> {
         }
     }
 
-    /// The model's thinking counts against the output limit too.
-    fn max_tokens(&self, total: u64) -> u64 {
-        self.limits.max_tokens(total).min(3 * self.limits.summary())
+    /// Asks for no more words than fit in `room` tokens of output.
+    fn instruction(&self, room: u64) -> String {
+        summary::instruction(self.focus, self.limits.summary().min(room))
     }
 
     /// `None` if that does not fit, or if the model calls a tool instead.
     async fn in_one_request(&self) -> Result<Option<String>> {
-        let (state, total) = (self.context.state, self.context.total() + estimate::tokens(&self.instruction));
-        if total + self.limits.summary() > self.limits.window {
+        let state = self.context.state;
+        let total = self.context.total() + estimate::tokens(&self.instruction(u64::MAX));
+        // This is a turn's own limit, since a lower one would change the thinking budget and so miss the cache.
+        let max_tokens = self.limits.max_tokens(total);
+        // The model thinks as it does in a turn, which may take three quarters of the output.
+        let room = max_tokens / 4;
+        if max_tokens < self.limits.max_output && room < self.limits.summary() / 3 {
             return Ok(None);
         }
-        let (messages, family) =
-            (Context::build(state).asking(self.instruction.clone()), self.turn.session.family().to_string());
-        let request = self.turn.model.request(&state.carried.setup, messages, self.max_tokens(total), &family);
+        let messages = self.context.asking(self.instruction(room));
+        let family = self.turn.session.family().to_string();
+        let request = self.turn.model.request(&state.carried.setup, messages, max_tokens, &family);
         self.send(&request).await?.filter(|reply| reply.calls().next().is_none()).as_ref().map(accepted).transpose()
     }
 
@@ -197,11 +206,14 @@ impl Summarizer<'_> {
     async fn in_chunks(&self, briefing: &[Note], range: Range<usize>) -> Result<String> {
         let transcript = summary::transcript(self.context.state, range);
         let (mut rest, mut so_far) = (transcript.as_str(), String::new());
-        let mut budget = self.context.unscaled(self.limits.share(0.8));
+        let largest = self.limits.share(0.8);
+        let mut budget = self.context.unscaled(largest);
+        // Some models think even when asked not to, so half of the output is left for that.
+        let instruction = self.instruction(self.limits.max_tokens(largest) / 2);
         loop {
-            let (text, left) = summary::step(briefing, &so_far, rest, &self.instruction, budget);
+            let (text, left) = summary::step(briefing, &so_far, rest, &instruction, budget);
             let size = estimate::tokens(&text);
-            let max_tokens = self.max_tokens(self.context.scaled(size));
+            let max_tokens = self.limits.max_tokens(self.context.scaled(size)).min(3 * self.limits.summary());
             let request = Connection::plain(self.turn.model.name(), summary::SYSTEM, text, max_tokens);
             match self.send(&request).await? {
                 Some(reply) if left.is_empty() => return accepted(&reply),

@@ -76,7 +76,7 @@ pub fn of(host: &Host, config: &Config, profile: Option<&Profile>, model: &str) 
     let limits = Limits {
         window,
         max_output: profile.and_then(|profile| profile.max_output).or(stated_output).unwrap_or(guess.max_output),
-        threshold: profile.and_then(|profile| profile.compact_threshold).unwrap_or(guess.threshold),
+        threshold: profile.and_then(|profile| profile.compact_threshold),
         auto_compact: config.settings.auto_compact_enabled,
         guessed: source == Source::Guess,
     };

@@ -97,7 +97,7 @@ pub fn context(report: &ContextReport, width: usize) -> Vec<Line> {
         let item = |item: &ContextItem| {
             Line::new(Style::dim(), &format!("  {:>7}  {}", text::tokens(item.tokens), item.label)).clip(width)
         };
-        lines.extend(category.items.iter().take(LARGEST).map(item));
+        lines.extend(tine_commands::context::shown_items(category, LARGEST).iter().map(item));
     }
     lines.push(Line::new(Style::dim(), "/drop and /pin list every item.").clip(width));
     lines
