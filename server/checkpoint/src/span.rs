@@ -91,6 +91,8 @@ struct Command {
     others: Others,
     /// For a background span, the commands that it follows, each with its id.
     followed: Vec<(String, Named)>,
+    /// The ids of those that began in the foreground, and whose changes are still judged as they were there.
+    claiming: Vec<String>,
 }
 
 impl Turn {
@@ -146,7 +148,8 @@ impl Turn {
         let snapshots = turn.take_recent()?.map_or_else(|| turn.scan(), Ok)?;
         let before = Before::new(turn, snapshots, activity.is_background())?;
         let others = Others::new(activity, running);
-        Ok((presence, Box::new(Command { started: Instant::now(), before, others, followed: Vec::new() })))
+        let command = Command { started: Instant::now(), before, others, followed: Vec::new(), claiming: Vec::new() };
+        Ok((presence, Box::new(command)))
     }
 }
 
@@ -173,6 +176,13 @@ impl Span {
         self.go_on()
     }
 
+    /// While it follows this command, a background span takes each change that nobody else reports, as a call does.
+    pub fn claim_all_for(&mut self, id: &str) {
+        if let Call::Command(command) = &mut self.call {
+            command.claiming.push(id.to_owned());
+        }
+    }
+
     /// The ids of the commands that a background span follows.
     pub fn followed(&self) -> Vec<&str> {
         let Call::Command(command) = &self.call else { return Vec::new() };
@@ -182,6 +192,7 @@ impl Span {
     pub fn unfollow(&mut self, id: &str) {
         if let Call::Command(command) = &mut self.call {
             command.followed.retain(|(followed, _)| followed != id);
+            command.claiming.retain(|claiming| claiming != id);
         }
     }
 
@@ -272,7 +283,7 @@ impl Command {
         let long = in_background || self.started.elapsed() >= LONG;
         let parts = found.into_iter().flat_map(|change| self.others.own_parts(Change { long, ..change }));
         let mut changes: Vec<_> = parts.collect();
-        if in_background {
+        if in_background && self.claiming.is_empty() {
             background::weigh(&mut changes, &self.followed);
         }
         changes.iter().try_for_each(|change| fetch_blobs(&turn.checkpoints, &self.others, change))?;

@@ -35,6 +35,8 @@ pub struct Workspace {
     pub editor: Option<Arc<dyn Editor>>,
     /// Also decides whether commands run in the sandbox, so check and run a call with the same one.
     pub policy: Arc<Policy>,
+    /// A command that reaches the default timeout becomes a job, which the caller must keep. Otherwise it is stopped.
+    pub keeps_slow_commands: bool,
     pub(crate) leftovers: Leftovers,
     /// The edit that the user allowed for one call. It is not made if it would by now change other lines.
     pub allowed_edit: Option<Arc<FileDiff>>,
@@ -57,6 +59,7 @@ impl Workspace {
             environment: Arc::default(),
             editor: None,
             policy: Arc::new(policy),
+            keeps_slow_commands: false,
             leftovers: Leftovers::default(),
             allowed_edit: None,
             is_approved: false,
@@ -96,6 +99,10 @@ impl Workspace {
 
     pub fn remember(&self, seen: Seen) {
         self.memory().seen.insert(seen.path, seen.stamp);
+    }
+
+    pub fn forget(&self, path: &Path) {
+        self.memory().seen.remove(path);
     }
 
     /// Forgets every other read.

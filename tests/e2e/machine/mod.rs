@@ -2,6 +2,7 @@
 
 mod files;
 mod ignores;
+mod output;
 mod settings;
 mod shell;
 

@@ -8,6 +8,7 @@ mod plans;
 mod questions;
 mod schedules;
 mod scripts;
+mod slow_commands;
 mod subagents;
 
 use tine_tests::protocol::{ItemKind, Snapshot, Status};
@@ -43,14 +44,13 @@ fn priced() -> Project {
 }
 
 #[test]
-fn only_agent_joins_the_fixed_request() {
+fn rarely_used_tools_are_only_named() {
     let project = Project::new();
     project.open([]).prompt("hello");
 
     let request = project.model.last_turn();
     assert!(request.json().to_string().len() < 12_000);
-    assert!(request.tool_names().contains(&"Agent"));
-    for tool in ["AskUserQuestion", "EnterPlanMode", "CronCreate"] {
+    for tool in ["Agent", "AskUserQuestion", "EnterPlanMode", "CronCreate", "Recall", "Skill", "WebFetch"] {
         assert!(!request.tool_names().contains(&tool) && request.user_text().contains(tool), "{tool}");
     }
 }

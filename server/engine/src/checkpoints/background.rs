@@ -19,7 +19,7 @@ use crate::tasks::{self, Work};
 /// One span for all of a session's background commands.
 struct Background {
     span: Span,
-    /// The call that started the first.
+    /// The call that started the first, or the last one whose command outlasted its timeout.
     item: ItemId,
     /// Found, and kept for the next try because the log could not be written.
     unrecorded: Vec<Change>,
@@ -40,8 +40,12 @@ pub(super) fn follow(
     let session = turn.root();
     let tools = turn.workspace()?;
     let mut running: Vec<(String, Option<String>, BoxFuture<'static, ()>)> = Vec::new();
+    let mut overdue = Vec::new();
     for task in tasks::list(&turn.session).into_iter().filter(|task| task.is_running()) {
         if let Work::Command { job, .. } = &task.work {
+            if job.is_overdue() && task.title == command {
+                overdue.push(task.id.clone());
+            }
             running.push((task.id.clone(), Some(task.title.clone()), job.ended().map(drop).boxed()));
         }
     }
@@ -65,6 +69,10 @@ pub(super) fn follow(
                 Some(job_command) if job_command != command => &tools.named_by(&job_command),
                 _ => named,
             };
+            if overdue.contains(&id) {
+                background.item = item.clone();
+                background.span.claim_all_for(&id);
+            }
             background.span.follow(&id, named)?;
         }
     }

@@ -15,7 +15,8 @@ pub async fn run_shell(session: &Session, command: &str) -> Result<()> {
     }
     let bash = builtin::BASH.parse(&ToolCall::bash(ItemId::default(), String::new(), command)).map_err(|_| usage())?;
     session.configure().await?;
-    let workspace = workspace::of_session(session)?.approved();
+    let mut workspace = workspace::of_session(session)?.approved();
+    workspace.keeps_slow_commands = false;
     let command = command.to_owned();
     let work = move |Hold { session, cancel }| async move {
         session.set_activity(format!("Running {command}"));

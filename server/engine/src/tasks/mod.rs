@@ -109,6 +109,12 @@ impl Task {
         !self.is_running() && !self.told.load(Ordering::Relaxed)
     }
 
+    /// Whoever stopped a task does not want the model to start up again, and nobody asked for an overdue job.
+    fn starts_turn(&self) -> bool {
+        let is_overdue = matches!(&self.work, Work::Command { job, .. } if job.is_overdue());
+        self.is_news() && !self.stop.is_cancelled() && !is_overdue
+    }
+
     fn describe(&self) -> String {
         let text = self.end.get().map(|end| &*end.text).unwrap_or_default();
         format!("{} ({}): {}\n{text}", self.id, text::line(&self.title, 200), self.state()).trim_end().to_owned()
@@ -231,9 +237,10 @@ async fn deliver(session: &Session, task: &Task) -> Result<()> {
     if !task.is_news() {
         return Ok(());
     }
-    // Whoever stopped the task or the last turn does not want the model to start up again.
-    let stopped = task.stop.is_cancelled() || Report::last(session).ending == Ending::Cancelled;
-    match tell_when_idle(session, !stopped && session.is_followed()).await {
+    // All that have ended are told at once, so any of them may be the reason for a turn.
+    let is_wanted = list(session).iter().any(|task| task.starts_turn());
+    let was_stopped = Report::last(session).ending == Ending::Cancelled;
+    match tell_when_idle(session, is_wanted && !was_stopped && session.is_followed()).await {
         Ok(_) | Err(Error::Busy) => Ok(()),
         Err(error) => Err(error),
     }

@@ -76,6 +76,7 @@ pub(crate) fn allowing(session: &Session, rules: &[String]) -> Result<Workspace>
         }
     };
     workspace.editor = session.client.editor.clone();
+    workspace.keeps_slow_commands = !session.host().launch.bare;
     *known = Some((inputs, workspace.clone()));
     Ok(workspace)
 }
@@ -96,12 +97,14 @@ pub fn forget_abandoned_reads(session: &Session) {
     }
 }
 
-/// The versions of files that the model has in its context.
+/// The versions of files that the model has whole in its context.
 fn seen(state: &State) -> impl Iterator<Item = Seen> {
-    state.live.iter().filter_map(|entry| match &entry.record {
-        Record::Result(result) => Some(Seen { path: result.file.clone()?, stamp: result.stamp.clone()? }),
+    let results = state.live.iter().filter_map(|entry| match &entry.record {
+        Record::Result(result) if result.page.is_none_or(|page| page.is_whole_file()) => Some(result),
         _ => None,
-    })
+    });
+    let files = results.flat_map(|result| result.files());
+    files.filter_map(|(path, stamp)| Some(Seen { path: path.clone(), stamp: stamp?.clone() }))
 }
 
 impl Turn {

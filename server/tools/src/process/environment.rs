@@ -134,7 +134,7 @@ impl std::fmt::Debug for Environment {
 }
 
 /// Masks text that arrives in pieces, where a key may straddle two of them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct StreamMask {
     held: String,
 }

@@ -12,7 +12,7 @@ use super::timeout;
 use crate::arguments::Arguments;
 use crate::builtin::CANCELLED;
 use crate::sandbox::ReadOnly;
-use crate::{Environment, Output, Workspace, permissions};
+use crate::{Environment, Job, Output, Workspace, permissions};
 
 const COMMAND_NOT_FOUND: i32 = 127;
 
@@ -75,10 +75,10 @@ impl Bash {
     ) -> Result<Output, String> {
         let environment = cancel.run_until_cancelled(workspace.environment.with_startup_files()).await;
         let environment = environment.ok_or(CANCELLED)?;
-        let running = self.start(workspace, &environment)?;
-        let mut capture = Capture::new(&workspace.spill);
+        let mut running = self.start(workspace, &environment)?;
+        let mut capture = Capture::new(&self.command, &environment, &workspace.spill);
         if self.in_background {
-            let job = super::Job::start(running, capture);
+            let job = Job::start(running, capture, None);
             let id = job.id();
             let text =
                 format!("Started background job {id}. Call TaskOutput or TaskStop with {{\"task_id\": \"{id}\"}}.");
@@ -86,13 +86,18 @@ impl Bash {
         }
         let longest = timeout::longest(&environment);
         let limit = self.timeout.unwrap_or_else(|| timeout::default(&environment)).min(longest);
-        let finished = running.finish(limit, cancel, |text| {
+        let lost = |error: io::Error| format!("Lost track of the command: {error}.");
+        let mut sink = |text: &str| {
             capture.push(text);
             live(text);
-        });
-        let (end, directory) = finished.await.map_err(|error| format!("Lost track of the command: {error}."))?;
+        };
+        let end = running.wait(limit, cancel, &mut sink).await.map_err(lost)?;
+        if end == End::TimedOut && self.timeout.is_none() && workspace.keeps_slow_commands && limit < longest {
+            return Ok(run_on(running, capture, limit, longest - limit, workspace));
+        }
+        let directory = running.finish(end, &mut sink).await.map_err(lost)?;
 
-        let mut notes = vec![capture.text().trim_end().to_owned()];
+        let mut notes = vec![capture.take().trim_end().to_owned()];
         match end {
             End::Exited(0) => {}
             End::Exited(code) if self.is_sandboxed(workspace) => {
@@ -111,7 +116,7 @@ impl Bash {
         }
         if let Some(directory) = directory.filter(|directory| *directory != workspace.cwd()) {
             workspace.set_cwd(directory);
-            notes.push(format!("[The next command starts in {}]", workspace.cwd().display()));
+            notes.push(directory_note(workspace));
         }
         let unsaved = workspace.unsaved().into_iter().filter(|path| workspace.policy.is_inside(path));
         let unsaved: Vec<String> = unsaved.map(|path| workspace.label(&path)).collect();
@@ -122,4 +127,25 @@ impl Bash {
         let text = if notes.is_empty() { "(no output)".to_owned() } else { notes.join("\n") };
         Ok(Output { is_error: end != End::Exited(0), ..Output::ok(text) })
     }
+}
+
+/// Makes a job of a command that has outlasted the default timeout, and gives its output so far.
+fn run_on(running: Running, mut capture: Capture, waited: Duration, left: Duration, workspace: &Workspace) -> Output {
+    let mut notes = vec![capture.take().trim_end().to_owned()];
+    if running.may_move() {
+        notes.push(directory_note(workspace));
+    }
+    let job = Job::start(running, capture, Some(left));
+    notes.push(format!(
+        "Still running after {} ms, as {}. It is stopped in {} ms. Wait with TaskOutput: its end will not wake you.",
+        waited.as_millis(),
+        job.id(),
+        left.as_millis()
+    ));
+    notes.retain(|note| !note.is_empty());
+    Output { job: Some(job), ..Output::ok(notes.join("\n")) }
+}
+
+fn directory_note(workspace: &Workspace) -> String {
+    format!("[The next command starts in {}]", workspace.cwd().display())
 }

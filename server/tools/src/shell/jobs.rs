@@ -16,6 +16,7 @@ use super::running::{End, Running};
 #[derive(Clone)]
 pub struct Job {
     id: String,
+    is_overdue: bool,
     unread: Arc<Mutex<Capture>>,
     state: watch::Receiver<JobState>,
     stop: CancellationToken,
@@ -27,6 +28,7 @@ pub enum JobState {
     Running,
     Exited(i32),
     Stopped,
+    TimedOut,
     Failed(String),
 }
 
@@ -45,22 +47,30 @@ impl Leftovers {
 }
 
 impl Job {
-    pub(super) fn start(running: Running, capture: Capture) -> Self {
+    /// `time_left` is for a command that began in the foreground.
+    pub(super) fn start(mut running: Running, capture: Capture, time_left: Option<Duration>) -> Self {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
         let (report, state) = watch::channel(JobState::Running);
         let unread = Arc::new(Mutex::new(capture));
         let stop = CancellationToken::new();
         let job = Self {
             id: format!("job-{}", STARTED.fetch_add(1, Ordering::Relaxed) + 1),
+            is_overdue: time_left.is_some(),
             unread: unread.clone(),
             state,
             stop: stop.clone(),
             _stop_when_dropped: Arc::new(stop.clone().drop_guard()),
         };
         tokio::spawn(async move {
-            report.send_replace(match running.finish(Duration::MAX, &stop, |text| lock(&unread).push(text)).await {
-                Ok((End::Exited(code), _)) => JobState::Exited(code),
-                Ok((End::Cancelled | End::TimedOut, _)) => JobState::Stopped,
+            let sink = |text: &str| lock(&unread).push(text);
+            let ended = async {
+                let end = running.wait(time_left.unwrap_or(Duration::MAX), &stop, &sink).await?;
+                running.finish(end, &sink).await.map(|_| end)
+            };
+            report.send_replace(match ended.await {
+                Ok(End::Exited(code)) => JobState::Exited(code),
+                Ok(End::Cancelled) => JobState::Stopped,
+                Ok(End::TimedOut) => JobState::TimedOut,
                 Err(error) => JobState::Failed(error.to_string()),
             });
         });
@@ -71,9 +81,14 @@ impl Job {
         &self.id
     }
 
+    /// Nobody asked for it to run in the background: it outlasted the default timeout.
+    pub fn is_overdue(&self) -> bool {
+        self.is_overdue
+    }
+
     /// The output that the model has not had yet. It stays unread.
     pub fn peek(&self) -> String {
-        lock(&self.unread).text()
+        lock(&self.unread).peek()
     }
 
     /// The output since the last `read`.
@@ -112,6 +127,7 @@ impl fmt::Display for JobState {
             Self::Running => write!(formatter, "running"),
             Self::Exited(code) => write!(formatter, "exited with code {code}"),
             Self::Stopped => write!(formatter, "stopped"),
+            Self::TimedOut => write!(formatter, "stopped at its time limit"),
             Self::Failed(cause) => write!(formatter, "failed: {cause}"),
         }
     }

@@ -3,9 +3,11 @@
 mod bash;
 mod capture;
 mod definitions;
+mod fold;
 mod jobs;
 mod launch;
 mod running;
+mod screen;
 mod timeout;
 
 pub(crate) use bash::Bash;

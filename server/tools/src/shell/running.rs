@@ -30,8 +30,9 @@ pub(super) struct Running {
     /// For a sandboxed one. They come after `process`, so that it is killed before they are dropped.
     placeholders: Option<Vec<sandbox::Placeholder>>,
     output: Pipe,
+    is_open: bool,
+    text: Decoding,
     directory: Option<Pipe>,
-    environment: Environment,
     leftovers: Leftovers,
 }
 
@@ -48,40 +49,42 @@ impl Running {
             None
         };
         let process = process::spawn(&mut command)?;
-        Ok(Self { process, placeholders, output, directory, environment, leftovers })
+        let decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
+        let text = Decoding { decoder, mask: StreamMask::default(), environment };
+        Ok(Self { process, placeholders, output, is_open: true, text, directory, leftovers })
     }
 
-    /// Gives masked output to `sink` until the shell exits or is stopped. Also gives its last directory, if known.
-    pub(super) async fn finish(
-        mut self,
+    /// Whether the command may change directory.
+    pub fn may_move(&self) -> bool {
+        self.directory.is_some()
+    }
+
+    /// Gives masked output to `sink` until the shell exits, the time is up or it is cancelled. It stops nothing.
+    pub async fn wait(
+        &mut self,
         timeout: Duration,
         cancel: &CancellationToken,
         mut sink: impl FnMut(&str),
-    ) -> io::Result<(End, Option<PathBuf>)> {
-        let (mut decoder, mut mask) = (encoding_rs::UTF_8.new_decoder_without_bom_handling(), StreamMask::default());
-        let mut forward = |bytes: &[u8], last: bool| {
-            let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
-            // With that capacity all the input is taken, and bad bytes become U+FFFD.
-            let _ = decoder.decode_to_string(bytes, &mut text, last);
-            let text = mask.push(&self.environment, &text, last);
-            if !text.is_empty() {
-                sink(&text);
-            }
-        };
-        let (mut chunk, mut is_open) = (vec![0; CHUNK_BYTES], true);
+    ) -> io::Result<End> {
+        let mut chunk = vec![0; CHUNK_BYTES];
         let mut deadline = std::pin::pin!(tokio::time::sleep(timeout));
-        let end = loop {
+        loop {
             tokio::select! {
                 biased;
-                () = cancel.cancelled() => break End::Cancelled,
-                status = self.process.wait() => break End::Exited(exit_code(status?)),
-                () = &mut deadline => break End::TimedOut,
-                read = self.output.read(&mut chunk), if is_open => match read? {
-                    0 => is_open = false,
-                    count => forward(&chunk[..count], false),
+                () = cancel.cancelled() => return Ok(End::Cancelled),
+                status = self.process.wait() => return Ok(End::Exited(exit_code(status?))),
+                () = &mut deadline => return Ok(End::TimedOut),
+                read = self.output.read(&mut chunk), if self.is_open => match read? {
+                    0 => self.is_open = false,
+                    count => self.text.forward(&chunk[..count], false, &mut sink),
                 },
             }
-        };
+        }
+    }
+
+    /// Stops the shell unless it has exited, and gives `sink` the last output. Returns its last directory, if known.
+    pub async fn finish(mut self, end: End, mut sink: impl FnMut(&str)) -> io::Result<Option<PathBuf>> {
+        let mut chunk = vec![0; CHUNK_BYTES];
         match end {
             // What a sandboxed command leaves running would outlive its placeholders.
             End::Exited(_) if self.placeholders.is_none() => self.leftovers.add(self.process.release()),
@@ -91,13 +94,13 @@ impl Running {
         for _ in 0..LAST_CHUNKS {
             let Some(count) = self.output.read_now(&mut chunk)? else { break };
             if count == 0 {
-                is_open = false;
+                self.is_open = false;
                 break;
             }
-            forward(&chunk[..count], false);
+            self.text.forward(&chunk[..count], false, &mut sink);
         }
-        forward(&[], true);
-        if is_open {
+        self.text.forward(&[], true, &mut sink);
+        if self.is_open {
             // A child left running would die of SIGPIPE if nobody read its output.
             self.leftovers.add(Some(tokio::spawn(self.output.drain())));
         }
@@ -107,8 +110,27 @@ impl Running {
         let directory = last_line.filter(|path| path.is_absolute()).map(Path::to_owned);
         if directory.is_none() {
             // Whatever failed before the script began, such as the sandbox, said so here.
-            sink(&self.environment.mask(&String::from_utf8_lossy(report)));
+            sink(&self.text.environment.mask(&String::from_utf8_lossy(report)));
         }
-        Ok((end, directory))
+        Ok(directory)
+    }
+}
+
+/// Turns the output's bytes into masked text.
+struct Decoding {
+    decoder: encoding_rs::Decoder,
+    mask: StreamMask,
+    environment: Environment,
+}
+
+impl Decoding {
+    fn forward(&mut self, bytes: &[u8], last: bool, sink: &mut impl FnMut(&str)) {
+        let mut text = String::with_capacity(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
+        // With that capacity all the input is taken, and bad bytes become U+FFFD.
+        let _ = self.decoder.decode_to_string(bytes, &mut text, last);
+        let text = self.mask.push(&self.environment, &text, last);
+        if !text.is_empty() {
+            sink(&text);
+        }
     }
 }
