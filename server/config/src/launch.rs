@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use tine_model::Effort;
 use tine_protocol::Mode;
 
 /// Relative paths are taken from the session's folder.
@@ -11,6 +12,7 @@ pub struct Launch {
     pub settings: Option<String>,
     pub model: Option<String>,
     pub profile: Option<String>,
+    pub effort: Option<Effort>,
     pub mode: Option<Mode>,
     /// Each item is a rule, or a list of them as [`split_tools`] takes it.
     pub allowed_tools: Vec<String>,

@@ -1,8 +1,8 @@
 //! A side question, answered from the present context and leaving no trace in it.
 
-use tine_context::Context;
+use tine_context::{Context, cache};
 use tine_model::Event;
-use tine_session::{Result, Session, blocking};
+use tine_session::{Result, Session, blocking, text};
 use tine_store::record::Record;
 
 use crate::{measured, model};
@@ -24,12 +24,13 @@ pub async fn ask_aside(session: &Session, question: &str, mut so_far: impl FnMut
     let context = Context::build(&state);
     let max_tokens = session.model().limits.max_tokens(context.total());
     let cache_key = session.family().to_string();
-    let request = model.request(
+    let mut request = model.request(
         &state.carried.setup,
         context.asking(format!("{INSTRUCTION}\n{question}")),
         max_tokens,
         &cache_key,
     );
+    request.caching = cache::for_conversation(&state, text::now());
     let mut answer = String::new();
     let mut on_event = |event: Event<'_>| {
         match event {

@@ -19,6 +19,7 @@ pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::checkpoints::Hook,
     &crate::model::Hook,
     &crate::bookkeeping::Hook,
+    &crate::compaction::thrift::Hook,
     &crate::saved_output::Hook,
     &crate::memory::Hook,
     &crate::prompt::attach::Hook,
@@ -27,10 +28,13 @@ pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::modes::Hook,
     &crate::pull_requests::Hook,
     &crate::diagnostics::Hook,
+    &crate::outside::Hook,
     &crate::tasks::Hook,
     &crate::mcp::Hook,
     // These may replace a call's output, so they come after the features that read it.
     &crate::user_hooks::Hook,
+    // The user's hooks see all of a page that is read again.
+    &crate::rereads::Hook,
     // A goal is judged, and the answer's form checked, only once the user's own hooks would let the turn end.
     &crate::goals::Hook,
     &crate::schedules::Hook,

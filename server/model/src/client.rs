@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::cache::Caching;
 use crate::concessions::{Concession, Terms};
 use crate::deferred::{self, Loaded};
 use crate::draft::Draft;
@@ -172,7 +173,13 @@ impl Client {
         let mut draft = Draft::new(on);
         events::read(self.endpoint().api, response.bytes_stream(), &mut draft).await?;
         let refusal = draft.refusal();
-        let reply = draft.finish(terms.max_tokens)?;
+        let hour_writes = draft.hour_writes;
+        let mut reply = draft.finish(terms.max_tokens)?;
+        if let Some(usage) = &mut reply.usage {
+            // A gateway may pass the lifetime on and yet report only the sum of the writes.
+            let asked = if asks_for_an_hour(request, terms) { usage.cache_write } else { 0 };
+            usage.cache_write_hour = hour_writes.unwrap_or(asked).min(usage.cache_write);
+        }
         let is_empty = reply.stop == Stop::End && reply.calls().next().is_none() && reply.text().trim().is_empty();
         // A model may have nothing to add once its calls have done the work.
         if is_empty && !request.ends_with_results() {
@@ -189,11 +196,21 @@ impl Client {
     }
 }
 
+fn asks_for_an_hour(request: &Request<'_>, terms: Terms) -> bool {
+    request.caching == Caching::OneHour && !terms.left_out.has(Optional::CacheLifetime)
+}
+
 pub(crate) fn body(endpoint: &Endpoint, request: &Request<'_>, terms: Terms) -> Result<Vec<u8>, Error> {
     let loaded = (terms.deferred_tools && deferred::are_native(endpoint, request)).then(|| Loaded::of(request));
     let left_out = terms.left_out;
-    let uncached = left_out.has(Optional::Caching).then(|| Request { cache_key: None, ..request.clone() });
-    let request = uncached.as_ref().unwrap_or(request);
+    let reduced = if left_out.has(Optional::Caching) {
+        Some(Request { cache_key: None, ..request.clone() })
+    } else if request.caching == Caching::OneHour && !asks_for_an_hour(request, terms) {
+        Some(Request { caching: Caching::FiveMinutes, ..request.clone() })
+    } else {
+        None
+    };
+    let request = reduced.as_ref().unwrap_or(request);
     match endpoint.api {
         Api::Anthropic => left_out.write(&anthropic::Body::new(request, terms, loaded.as_ref())),
         Api::Responses => left_out.write(&responses::Body::new(request, terms, loaded.as_ref())),

@@ -1,11 +1,22 @@
 //! Choosing a level of effort that a model has.
 
 use crate::Effort::{self, High, Low, Max, Medium, Off, Xhigh};
-use crate::models;
+use crate::chat::Vendor;
+use crate::{Api, Endpoint, models};
 
 impl Effort {
     /// From the least to the most.
     pub const ALL: [Self; 6] = [Off, Low, Medium, High, Xhigh, Max];
+
+    /// The level to ask of `model` when the user has chosen none. `None` leaves the choice to the provider.
+    pub fn default_for(endpoint: &Endpoint, model: &str) -> Option<Self> {
+        // On Chat Completions, OpenAI's newer models refuse a level together with tools.
+        if endpoint.api == Api::Chat && Vendor::of(endpoint, model) == Vendor::OpenAi {
+            return None;
+        }
+        let levels = models::efforts(model)?;
+        [Medium, High].into_iter().find(|level| levels.contains(level))
+    }
 
     /// This level, then those that can stand in for it, the nearest first.
     fn nearest(self) -> &'static [Self] {

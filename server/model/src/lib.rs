@@ -1,6 +1,7 @@
 //! Provider-neutral messages, and an adapter for each wire API.
 
 mod anthropic;
+pub mod cache;
 pub mod catalog;
 mod chat;
 mod client;
@@ -27,6 +28,7 @@ mod transport;
 mod whole;
 mod wire;
 
+pub use cache::Caching;
 pub use client::Client;
 pub use discover::Discovered;
 pub use draft::arguments as parse_arguments;

@@ -8,6 +8,8 @@ pub enum Optional {
     Field(&'static str),
     /// A field at the top of the body that tells the model how to think.
     ThinkingField(&'static str),
+    /// The wish that the prompt stay cached for an hour.
+    CacheLifetime,
     /// Whatever asks for the prompt to be cached.
     Caching,
     /// The usual name of the output limit on Chat Completions, which has two. Without it, the other one is sent.
@@ -17,7 +19,7 @@ pub enum Optional {
 impl Optional {
     /// The least missed first. `store` and `plugins` are not here: without them a provider would keep the
     /// conversation, or cut parts out of it.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Field("tool_stream"),
         Self::Field("stream_options"),
         Self::Field("include"),
@@ -25,6 +27,7 @@ impl Optional {
         Self::ThinkingField("reasoning_effort"),
         Self::ThinkingField("reasoning"),
         Self::ThinkingField("thinking"),
+        Self::CacheLifetime,
         Self::Caching,
         Self::LimitName,
     ];
@@ -36,6 +39,7 @@ impl Optional {
             Self::Field(name) => has(name),
             // A path such as `messages.1.content.0` points at thinking in the history, and not at the field.
             Self::ThinkingField(name) => has(name) && !error.contains("messages."),
+            Self::CacheLifetime => has("cache_control") || has("ttl"),
             Self::Caching => has("cache_control") || has("prompt_cache_key"),
             Self::LimitName => has("max_tokens") || has("max_completion_tokens"),
         }
@@ -48,7 +52,7 @@ impl Optional {
     fn field(self) -> Option<&'static str> {
         match self {
             Self::Field(name) | Self::ThinkingField(name) => Some(name),
-            Self::Caching | Self::LimitName => None,
+            Self::CacheLifetime | Self::Caching | Self::LimitName => None,
         }
     }
 }

@@ -18,6 +18,13 @@ pub struct Rates {
     pub cache_write: f64,
 }
 
+impl Rates {
+    /// The rate for what is cached for an hour. No catalog has it, and Anthropic's is twice that of input.
+    pub fn cache_write_hour(&self) -> f64 {
+        self.cache_write.max(2.0 * self.input)
+    }
+}
+
 /// Rates, and the requests that they hold for. Dates and times are in UTC.
 #[skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,7 +58,8 @@ impl Price {
         let rates = self.rates(usage.prompt(), time);
         let millionths = usage.input as f64 * rates.input
             + usage.cache_read as f64 * rates.cache_read
-            + usage.cache_write as f64 * rates.cache_write
+            + usage.cache_write.saturating_sub(usage.cache_write_hour) as f64 * rates.cache_write
+            + usage.cache_write_hour as f64 * rates.cache_write_hour()
             + usage.output as f64 * rates.output;
         millionths / 1e6
     }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Block;
+use crate::{Block, Caching};
 
 /// The wire API that an endpoint speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -65,6 +65,8 @@ pub struct Request<'a> {
     pub effort: Option<Effort>,
     /// The same for requests that share a prefix. `None` for a request that is not worth caching.
     pub cache_key: Option<&'a str>,
+    /// It counts only with a `cache_key`.
+    pub caching: Caching,
 }
 
 impl Request<'_> {

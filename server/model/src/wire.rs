@@ -3,16 +3,20 @@
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::{CallResult, Effort, Image, Opaque, Request, Role, Usage};
+use crate::{Caching, CallResult, Effort, Image, Opaque, Request, Role, Usage};
 
 /// Asks for the prompt up to here to be cached.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(tag = "type", rename = "ephemeral")]
-pub struct CacheMark {}
+pub struct CacheMark {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ttl: Option<&'static str>,
+}
 
 impl Request<'_> {
     pub(crate) fn cache_mark(&self) -> Option<CacheMark> {
-        self.cache_key.map(|_| CacheMark {})
+        let ttl = (self.caching == Caching::OneHour).then_some("1h");
+        self.cache_key.map(|_| CacheMark { ttl })
     }
 
     /// The messages whose ends are marked: the last, and the one that ended the previous request, since a mark
@@ -20,6 +24,9 @@ impl Request<'_> {
     pub(crate) fn marked_messages(&self) -> [Option<usize>; 2] {
         if self.cache_key.is_none() {
             return [None; 2];
+        }
+        if let Caching::ReadOnly { messages } = self.caching {
+            return [messages.checked_sub(1), None];
         }
         let reply = self.messages.iter().rposition(|message| message.role == Role::Assistant);
         [reply.and_then(|reply| reply.checked_sub(1)), self.messages.len().checked_sub(1)]
@@ -124,6 +131,7 @@ impl From<InclusiveUsage> for Usage {
             input: prompt.saturating_sub(cache_read).saturating_sub(cache_write),
             cache_read,
             cache_write,
+            cache_write_hour: 0,
             output: output + thinking,
         }
     }

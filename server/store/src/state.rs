@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tine_model::{Call, Stop};
+use tine_model::{Call, Stop, cache};
 use tine_protocol::{GrowthPoint, ItemId, SessionId};
 
-use crate::record::{Carried, Compaction, Fact, Facts, Note, Record, Refused, Reply, Stub, Topic};
+use crate::record::{Carried, Compaction, Fact, Facts, Note, Pause, Record, Refused, Reply, Stub, Topic};
 use crate::{Entry, EntryId, Head};
 
 const REMEMBERED_FILES: usize = 100;
+const REMEMBERED_PAUSES: usize = 12;
 const GROWTH_POINTS: usize = 120;
 const PROMPT_START: usize = 200;
 
@@ -73,7 +74,8 @@ impl State {
             Record::Reply(reply) => self.reply(entry, reply),
             Record::Result(result) => {
                 self.facts.tool_calls = self.facts.tool_calls.saturating_add(1);
-                remember(&mut self.carried.touched, result.file.iter().cloned());
+                remember(&mut self.carried.touched, result.files().map(|(file, _)| file.clone()));
+                self.carried.unfinished &= !result.ends_turn;
                 self.live.push(entry.clone());
             }
             Record::Files(files) => remember(&mut self.carried.changed, files.paths()),
@@ -213,6 +215,7 @@ impl State {
         let message = &reply.message;
         self.carried.unfinished =
             message.calls().next().is_some() || !matches!(message.stop, Stop::End | Stop::Refusal);
+        self.note_cache_use(entry.head.time, reply);
         self.carried.last_reply = entry.head.time;
         if !message.blocks.is_empty() || message.usage.is_some() {
             self.facts.spent.entry(reply.model.clone()).or_default().add(&reply.spent());
@@ -226,6 +229,20 @@ impl State {
         }
         if reply.stale {
             self.rewrite_prefix();
+        }
+    }
+
+    fn note_cache_use(&mut self, time: i64, reply: &Reply) {
+        let carried = &mut self.carried;
+        let millis = reply.asked_at(time).saturating_sub(carried.last_reply);
+        if carried.last_reply > 0 && millis > cache::FIVE_MINUTES {
+            carried.pauses.push(Pause { prompt: carried.prompts, millis });
+            if carried.pauses.len() > REMEMBERED_PAUSES {
+                carried.pauses.remove(0);
+            }
+        }
+        if let Some(usage) = reply.message.usage.filter(|usage| usage.cache_write > 0) {
+            carried.cached_for_an_hour = usage.cache_write_hour > 0;
         }
     }
 

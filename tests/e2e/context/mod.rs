@@ -1,11 +1,13 @@
 //! The gauge and compaction.
 
 mod aside;
+mod cache;
 mod combined;
 mod compact;
 mod gauge;
 mod overflow;
 mod property;
+mod reading;
 mod room;
 
 use serde_json::json;

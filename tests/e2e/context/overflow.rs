@@ -175,9 +175,14 @@ fn compacting_that_does_not_get_past_a_filter_is_undone() {
         let project = with_window(Api::Chat, 200_000);
         let id = project.turn(&["FIRST PROMPT"], []);
         let markers: Vec<_> = (0..6).map(|n| format!("PART-{n}")).collect();
-        for marker in &markers {
-            let step = if has_outputs { output(&project, marker, 5_000) } else { say(text(marker, 5_000)) };
-            project.turn(&["more", "-r", &id], [step]);
+        if has_outputs {
+            // In one turn, so that none is cleared to save money.
+            let steps: Vec<_> = markers.iter().map(|marker| output(&project, marker, 5_000)).collect();
+            project.turn(&["more", "-r", &id], steps);
+        } else {
+            for marker in &markers {
+                project.turn(&["more", "-r", &id], [say(text(marker, 5_000))]);
+            }
         }
         let before = project.model.last_turn().text();
         project.model.respond(|request: &Request| request.contains("FILTERED").then(|| http_error(400, "Bad request")));

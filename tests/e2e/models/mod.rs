@@ -3,6 +3,7 @@
 mod bad_input;
 mod catalog;
 mod doctor;
+mod effort;
 mod endpoints;
 mod login;
 mod presets;

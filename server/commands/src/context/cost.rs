@@ -1,9 +1,10 @@
-//! `/cost`: tokens and money spent, for each model.
+//! `/cost`: tokens and money spent, for each model, and the cache misses.
 
 use tine_protocol::Outcome;
 use tine_session::{Result, text};
 use tine_store::record::Spent;
 
+use super::misses;
 use crate::{Command, Invocation};
 
 const ESTIMATE: &str =
@@ -24,7 +25,8 @@ impl Command for Cost {
     }
 
     fn run(self, call: &Invocation) -> Result<Outcome> {
-        let state = call.session()?.state();
+        let session = call.session()?;
+        let state = session.state();
         let mut lines: Vec<_> =
             state.facts.spent.iter().map(|(model, spent)| line(&text::code(model), spent)).collect();
         let total = state.facts.total_spent();
@@ -33,7 +35,10 @@ impl Command for Cost {
         }
         let hint =
             if total.unpriced > 0 { " For a model whose price is unknown, set `price` in its profile." } else { "" };
-        Ok(Outcome::say(format!("{}\n\n{ESTIMATE}{hint}", lines.join("\n"))))
+        let mut parts = vec![lines.join("\n")];
+        parts.extend(misses::report(session)?);
+        parts.push(format!("{ESTIMATE}{hint}"));
+        Ok(Outcome::say(parts.join("\n\n")))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The gauge: how full the context is, read off the request that would be sent.
 
-use tine_context::{Context, Section};
+use tine_context::{Context, Section, cache};
 use tine_protocol::{Gauge, Level};
 use tine_session::model::ModelFacts;
 use tine_session::text;
@@ -9,8 +9,6 @@ use tine_store::State;
 use crate::context::figures::{headline, input_cost, percent};
 
 const WARNING_PERCENT: f64 = 60.0;
-/// How long a provider keeps a prompt cached.
-const CACHE_MILLIS: i64 = 5 * 60_000;
 /// From this price on, the gauge's label says what the next request costs.
 const NOTICEABLE_USD: f64 = 0.05;
 
@@ -54,9 +52,8 @@ pub(super) fn gauge(state: &State, model: &ModelFacts) -> Gauge {
 
 /// How much of the context the provider probably still has in its cache.
 fn cached_tokens(state: &State) -> u64 {
-    let idle_millis = text::now().saturating_sub(state.carried.last_reply);
     match state.anchor {
-        Some(anchor) if idle_millis < CACHE_MILLIS => anchor.tokens,
+        Some(anchor) if !cache::has_expired(state, text::now()) => anchor.tokens,
         _ => 0,
     }
 }

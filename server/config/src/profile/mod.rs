@@ -93,7 +93,7 @@ impl Profile {
         }
         self.model = chosen;
         self.small_model = resolve_model(&self, &self.small_model);
-        self.effort = self.effort.or(config.settings.effort_level);
+        self.effort = config.launch.effort.or(self.effort).or(config.settings.effort_level);
         self
     }
 

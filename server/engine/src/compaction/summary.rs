@@ -129,7 +129,7 @@ fn recent_files(turn: &Turn, state: &State, range: &Range<usize>) -> Result<Vec<
     for (index, entry) in state.live.iter().enumerate() {
         if let Record::Result(result) = &entry.record
             && (carried.dropped.contains(&result.item)
-                || !range.contains(&index) && !result.stubbed && result.diff.is_none())
+                || !range.contains(&index) && !result.stubbed && result.diff.is_none() && result.basis.is_none())
         {
             seen.extend(&result.file);
         }
@@ -198,7 +198,8 @@ impl Summarizer<'_> {
         }
         let messages = self.context.asking(self.instruction(room));
         let family = self.turn.session.family().to_string();
-        let request = self.turn.model.request(&state.carried.setup, messages, max_tokens, &family);
+        let mut request = self.turn.model.request(&state.carried.setup, messages, max_tokens, &family);
+        request.caching = tine_context::cache::for_last_use(self.context, tine_session::text::now());
         self.send(&request).await?.filter(|reply| reply.calls().next().is_none()).as_ref().map(accepted).transpose()
     }
 

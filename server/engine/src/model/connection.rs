@@ -5,7 +5,7 @@ use std::time::Instant;
 use dashmap::DashMap;
 use secrecy::ExposeSecret;
 use tine_config::Profile;
-use tine_model::{Block, Client, Effort, Message, Request, Role, models, presets};
+use tine_model::{Block, Caching, Client, Effort, Message, Request, Role, models, presets};
 use tine_session::model::{Findings, choice, facts};
 use tine_session::{Error, Host, Result, Session, text};
 use tine_store::record::{Fact, Setup, Spend, Spent};
@@ -162,7 +162,8 @@ impl Connection {
         max_tokens: u64,
         cache_key: &'a str,
     ) -> Request<'a> {
-        let (model, effort) = (self.name(), self.profile.effort);
+        let model = self.name();
+        let effort = self.profile.effort.or_else(|| Effort::default_for(&self.profile.endpoint, model));
         Request {
             model,
             system: &setup.system,
@@ -171,13 +172,23 @@ impl Connection {
             max_tokens,
             effort,
             cache_key: Some(cache_key),
+            caching: Caching::FiveMinutes,
         }
     }
 
     /// A request that stands alone, with no tools and as little thinking as the model allows.
     pub fn plain<'a>(model: &'a str, system: &'a str, text: String, max_tokens: u64) -> Request<'a> {
         let messages = vec![Message { role: Role::User, blocks: vec![std::borrow::Cow::Owned(Block::text(text))] }];
-        Request { model, system, tools: &[], messages, max_tokens, effort: Some(Effort::Off), cache_key: None }
+        Request {
+            model,
+            system,
+            tools: &[],
+            messages,
+            max_tokens,
+            effort: Some(Effort::Off),
+            cache_key: None,
+            caching: Caching::FiveMinutes,
+        }
     }
 
     /// Sends a request that is no part of the conversation. The caller records what it cost.

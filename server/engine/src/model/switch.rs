@@ -7,14 +7,21 @@ use tine_store::record::Fact;
 
 use crate::supervisor::with_lock_blocking;
 
-/// Applies `--model` and `--profile` to a resumed session.
+/// Applies `--model`, `--profile` and `--effort` to a resumed session.
 pub fn apply_launch(session: &Session) -> Result<()> {
     let launch = &session.host().launch;
     let facts = &session.state().facts;
-    if facts.model.is_none() || (launch.model.is_none() && launch.profile.is_none()) {
+    let names_a_model = launch.model.is_some() || launch.profile.is_some();
+    if facts.model.is_none() || (!names_a_model && launch.effort.is_none()) {
         return Ok(());
     }
-    adopt(session, &choice::change(&*session.config()?, facts, launch.profile.as_deref(), launch.model.as_deref())?)
+    let config = session.config()?;
+    let profile = if names_a_model {
+        choice::change(&config, facts, launch.profile.as_deref(), launch.model.as_deref())?
+    } else {
+        choice::choose(&config, facts)?
+    };
+    adopt(session, &Profile { effort: launch.effort.or(profile.effort), ..profile })
 }
 
 /// The model never changes during a turn, whose replies would be taken for the new model's.

@@ -129,8 +129,8 @@ pub(crate) struct Hook;
 #[async_trait]
 impl TurnHook for Hook {
     fn adapt_setup(&self, session: &Session, setup: &mut Setup) -> Result<()> {
-        if let Some(role) = role(session) {
-            setup.system = format!("{}\n\n{CONDUCT}", role.kind.prompt.as_ref().unwrap_or(&setup.system));
+        if let Some(prompt) = role(session).and_then(|role| role.kind.prompt.clone()) {
+            setup.system = prompt;
         }
         Ok(())
     }
@@ -141,6 +141,10 @@ impl TurnHook for Hook {
 
     /// The built-in kinds are in the tool's description. The user's can change, so they are a note.
     fn brief(&self, session: &Session, briefing: &mut Briefing) -> Result<()> {
+        if role(session).is_some() {
+            // As a note, it leaves the system prompt the same as the parent's, which is cached.
+            briefing.notes.push(Note::new(Topic::Environment, "Subagent's role", CONDUCT));
+        }
         let config = session.config()?;
         let hidden = workspace::of_session(session)?.policy.hides("Agent") || !registry::is_offered(session, "Agent");
         if config.launch.bare || hidden {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use tine_context::Context;
+use tine_context::{Context, cache};
 use tine_model::{Block, ErrorKind, Event, Stop};
 use tine_protocol::{Item, ItemKind};
-use tine_session::{Error, Result, lock};
+use tine_session::{Error, Result, lock, text};
 use tine_store::record::{Record, Refused, Reply, Spend};
 use tine_store::{EntryId, State};
 
@@ -93,7 +93,8 @@ async fn attempt(turn: &Arc<Turn>) -> Result<(EntryId, tine_model::Reply)> {
     let estimate = context.estimate();
     let max_tokens = model.limits.max_tokens(context.total());
     let cache_key = session.family().to_string();
-    let request = turn.model.request(&state.carried.setup, context.messages(), max_tokens, &cache_key);
+    let mut request = turn.model.request(&state.carried.setup, context.messages(), max_tokens, &cache_key);
+    request.caching = cache::for_conversation(&state, text::now());
 
     let id = EntryId::random();
     let mut streaming = Streaming { turn, id, text: String::new(), refusal: None };

@@ -85,7 +85,13 @@ struct Usage {
     input_tokens: Option<u64>,
     cache_read_input_tokens: Option<u64>,
     cache_creation_input_tokens: Option<u64>,
+    cache_creation: Option<CacheCreation>,
     output_tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct CacheCreation {
+    ephemeral_1h_input_tokens: Option<u64>,
 }
 
 #[derive(Default)]
@@ -201,6 +207,8 @@ impl Open {
 /// Each count is a running total, so a later one replaces an earlier one.
 fn note(usage: Option<Usage>, draft: &mut Draft<'_>) {
     let Some(usage) = usage else { return };
+    let hour_writes = usage.cache_creation.and_then(|writes| writes.ephemeral_1h_input_tokens);
+    draft.hour_writes = draft.hour_writes.max(hour_writes);
     let total = draft.usage.get_or_insert_default();
     let before = *total;
     total.input = usage.input_tokens.unwrap_or(total.input);

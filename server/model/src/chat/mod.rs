@@ -7,6 +7,7 @@ mod vendor;
 
 pub use body::Body;
 pub use events::Events;
+pub use vendor::{Vendor, is_claude};
 
 /// The opaque field that names the field in which reasoning came, and so goes back.
 pub const FIELD: &str = "field";

@@ -49,6 +49,8 @@ pub struct Draft<'a> {
     on: &'a mut (dyn FnMut(Event<'_>) + Send),
     pub parts: Vec<Part>,
     pub usage: Option<Usage>,
+    /// How many tokens were cached for an hour, if the provider said.
+    pub hour_writes: Option<u64>,
     /// The provider's word for why the reply ended.
     pub reason: Option<String>,
     /// The provider's explanation of a refusal.
@@ -64,6 +66,7 @@ impl<'a> Draft<'a> {
             on,
             parts: Vec::new(),
             usage: None,
+            hour_writes: None,
             reason: None,
             explanation: None,
             bytes: 0,

@@ -31,6 +31,7 @@ fn request(model: &str) -> Request<'_> {
         max_tokens: 32_000,
         effort: None,
         cache_key: Some("session"),
+        caching: crate::Caching::FiveMinutes,
     }
 }
 

@@ -49,7 +49,7 @@ fn each_api_gives_the_same_reply() {
         assert_eq!((reply.thinking().as_str(), reply.text().as_str()), ("Hmm.", "看一下 🙂"));
         let [_, _, Block::Call(call)] = &reply.blocks[..] else { panic!("{reply:?}") };
         assert_eq!(json!(call), json!({ "id": "call_1", "name": "Read", "input": { "path": "é.txt" } }));
-        assert_eq!(reply.usage, Some(Usage { input: 10, cache_read: 90, cache_write: 0, output: 7 }));
+        assert_eq!(reply.usage, Some(Usage { input: 10, cache_read: 90, output: 7, ..Usage::default() }));
         assert_eq!(reply.stop, Stop::End);
     }
 }
@@ -188,7 +188,7 @@ fn cache_hits_are_read_wherever_a_vendor_puts_them() {
         json!({ "choices": [{ "delta": {}, "usage": usage("cached_tokens") }] }),
     ] {
         let reply = read(Api::Chat, &sse(json!([chunk(json!({ "content": "Hi" })), finish("stop"), last]))).unwrap();
-        assert_eq!(reply.usage, Some(Usage { input: 10, cache_read: 90, cache_write: 0, output: 7 }));
+        assert_eq!(reply.usage, Some(Usage { input: 10, cache_read: 90, output: 7, ..Usage::default() }));
     }
 }
 

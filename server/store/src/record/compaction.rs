@@ -50,6 +50,14 @@ pub struct Typed {
     pub text: String,
 }
 
+/// The time from a reply to the next request.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pause {
+    /// The number of the prompt that the request was for.
+    pub prompt: u32,
+    pub millis: i64,
+}
+
 /// The state of a conversation apart from its messages. A rewind takes it back.
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,6 +70,10 @@ pub struct Carried {
     pub last_prompt: String,
     /// When the model last answered, in milliseconds since 1970.
     pub last_reply: i64,
+    /// The latest pauses between requests that outlasted five minutes, oldest first.
+    pub pauses: Vec<Pause>,
+    /// The provider was last asked to keep the context cached for an hour.
+    pub cached_for_an_hour: bool,
     /// The last turn has not reached its final answer.
     pub unfinished: bool,
     pub queue: Vec<(EntryId, Prompt)>,

@@ -132,6 +132,11 @@ impl Reply {
         Self { model, message, millis: 0, usd: Some(0.0), estimate: 0, late: 0, stale: false }
     }
 
+    /// When its request was sent, given the time of its entry.
+    pub fn asked_at(&self, time: i64) -> i64 {
+        time.saturating_sub_unsigned(self.millis)
+    }
+
     pub fn spent(&self) -> super::Spent {
         let usage = self.message.usage.unwrap_or_default();
         let unpriced = self.usd.is_none() && !self.message.blocks.is_empty();
@@ -141,6 +146,7 @@ impl Reply {
 
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ToolResult {
     /// The call: its reply's entry id, a dot, and its index among that reply's calls.
     pub item: ItemId,
@@ -152,10 +158,33 @@ pub struct ToolResult {
     pub file: Option<PathBuf>,
     /// A fingerprint of that file afterwards.
     pub stamp: Option<String>,
+    /// Which of that file's lines it shows.
+    pub page: Option<tine_text::page::Page>,
+    /// The earlier page whose lines it leaves out. Without that one it is not sent.
+    pub basis: Option<ItemId>,
+    /// The rest, if it wrote several.
+    pub other_files: Vec<OtherFile>,
+    /// The reply that made the call was the model's answer, so nothing more is asked of it.
+    pub ends_turn: bool,
     /// The subagent that did the work.
     pub session: Option<SessionId>,
     /// The output is one line that stands in for the real one.
     pub stubbed: bool,
+}
+
+impl ToolResult {
+    /// Each file that the call read or wrote, with its fingerprint afterwards.
+    pub fn files(&self) -> impl Iterator<Item = (&PathBuf, Option<&String>)> {
+        let first = self.file.iter().map(|file| (file, self.stamp.as_ref()));
+        first.chain(self.other_files.iter().map(|other| (&other.file, other.stamp.as_ref())))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OtherFile {
+    pub file: PathBuf,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<String>,
 }
 
 /// Shown to the user, never sent.

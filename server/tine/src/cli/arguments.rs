@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use clap::{ArgGroup, Parser, Subcommand, ValueEnum};
 use tine_config::{Launch, split_tools};
+use tine_model::Effort;
 use tine_protocol::Mode;
 use tine_session::{Error, Host, Result, TurnOptions, real_folder};
 
@@ -49,6 +50,9 @@ pub struct Arguments {
     /// A profile from the settings, or a preset
     #[arg(long)]
     pub profile: Option<String>,
+    /// How hard the model thinks: off, low, medium, high, xhigh or max
+    #[arg(long, value_name = "LEVEL", value_parser = effort)]
+    pub effort: Option<Effort>,
     /// default, acceptEdits, plan, auto, dontAsk or bypassPermissions
     #[arg(long, value_name = "MODE")]
     pub permission_mode: Option<Mode>,
@@ -124,6 +128,10 @@ pub enum Command {
     Manual(manual::Command),
 }
 
+fn effort(text: &str) -> Result<Effort, &'static str> {
+    serde_json::from_value(text.into()).map_err(|_| "give off, low, medium, high, xhigh or max")
+}
+
 fn dollars(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|usd: &f64| usd.is_finite() && *usd > 0.0).ok_or("give an amount above zero, such as 0.50")
 }
@@ -166,6 +174,7 @@ impl Arguments {
             settings: self.settings.as_ref().map(file_or_json),
             model: self.model.clone(),
             profile: self.profile.clone(),
+            effort: self.effort,
             mode: self.mode(),
             allowed_tools: rules(&self.allowed_tools)?,
             disallowed_tools: rules(&self.disallowed_tools)?,
