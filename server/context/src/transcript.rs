@@ -8,6 +8,8 @@ use tine_store::{Entry, EntryId, State};
 use crate::paste;
 
 const PASTED: &str = "Pasted";
+/// What [`join`] puts between two passages.
+pub const BETWEEN: &str = "\n\n";
 
 /// The text of one item. A tool call has two: the call in its reply's entry, and the output in its result's.
 #[derive(Clone, Debug, PartialEq)]
@@ -76,5 +78,5 @@ pub fn is_dropped(passage: &Passage, entry: &Entry, state: &State) -> bool {
 }
 
 pub fn join(passages: impl Iterator<Item = Passage>) -> String {
-    passages.map(|passage| passage.to_string()).collect::<Vec<_>>().join("\n\n")
+    passages.map(|passage| passage.to_string()).collect::<Vec<_>>().join(BETWEEN)
 }

@@ -1,7 +1,9 @@
 //! Handling of text that crates at every level need. Nothing here does I/O.
 
 pub mod bom;
+pub mod page;
 pub mod place;
 mod secrets;
+pub mod symbols;
 
 pub use secrets::Secrets;

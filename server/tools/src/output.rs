@@ -20,6 +20,10 @@ pub struct Output {
     pub touched: Option<PathBuf>,
     /// Store it, and give it to [`Workspace::remember`](crate::Workspace::remember) when the session is resumed.
     pub seen: Option<Seen>,
+    /// The lines that a Read shows. Unless they are the whole file, `seen` only names its version.
+    pub page: Option<tine_text::page::Page>,
+    /// The earlier Read whose lines this one leaves out.
+    pub basis: Option<tine_protocol::ItemId>,
     /// A Read left out lines, or the end of one.
     pub is_cut: bool,
     /// The user's typing overtook an edit, which changed nothing and may be run again.

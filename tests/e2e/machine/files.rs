@@ -109,7 +109,8 @@ fn brackets_and_braces_may_be_part_of_a_name() {
     for file in files {
         assert_eq!(result_of(&project, call("Glob", json!({ "pattern": file }))), file);
         let glob = file.replace("p.js", "*.js");
-        assert_eq!(result_of(&project, call("Grep", json!({ "pattern": "needle", "glob": glob }))), file);
+        let found = result_of(&project, call("Grep", json!({ "pattern": "needle", "glob": glob })));
+        assert_eq!(found, format!("{file}:1:needle"));
     }
 }
 
@@ -127,6 +128,6 @@ fn grep_names_the_ignored_files_that_its_glob_matches() {
     let files = [(".gitignore", "old.log"), ("old.log", "needle"), ("new.log", "needle")];
     let project = Project::with_files(files).with_git();
     let result = result_of(&project, call("Grep", json!({ "pattern": "needle", "glob": "*.log" })));
-    assert_says(&result, "new.log\n[Left out, as git ignores them: old.log.");
-    assert_eq!(result_of(&project, call("Grep", json!({ "pattern": "needle" }))), "new.log");
+    assert_says(&result, "new.log:1:needle\n[Left out, as git ignores them: old.log.");
+    assert_eq!(result_of(&project, call("Grep", json!({ "pattern": "needle" }))), "new.log:1:needle");
 }

@@ -70,7 +70,7 @@ fn glob(pattern: &str) -> Step {
 }
 
 fn grep(pattern: &str) -> Step {
-    call("Grep", json!({ "pattern": pattern }))
+    call("Grep", json!({ "pattern": pattern, "output_mode": "files_with_matches" }))
 }
 
 proptest! {
@@ -124,7 +124,8 @@ fn a_gitignore_above_the_project_hides_nothing_from_search_completion_or_rewind(
             project.git(["init", "--quiet", folder]);
         }
         let project = project.allow_all();
-        assert_eq!(result_of(&project, call("Grep", json!({ "pattern": "needle", "path": "src" }))), "src/a.txt");
+        let found = result_of(&project, call("Grep", json!({ "pattern": "needle", "path": "src" })));
+        assert_eq!(found, "src/a.txt:1:needle");
         assert_eq!(result_of(&project, glob("*.txt")), "src/a.txt");
 
         let mut editor = project.open([bash("find . -name '*.txt' -delete")]);
@@ -157,5 +158,6 @@ fn a_search_says_what_it_left_out() {
     assert_says(&result_of(&project, glob("**/app.js")), "git ignores them: dist/.");
     assert_says(&result_of(&project, grep("needle")), "dist/");
     assert_eq!(result_of(&project, glob("dist/app.js")), "dist/app.js");
-    assert_eq!(result_of(&project, call("Grep", json!({ "pattern": "x", "path": "logs/run.log" }))), "logs/run.log");
+    let named = result_of(&project, call("Grep", json!({ "pattern": "x", "path": "logs/run.log" })));
+    assert_eq!(named, "logs/run.log:1:x");
 }

@@ -1,8 +1,10 @@
 //! The `Recall` tool: searching and reading the history, whatever has left the context.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 use serde_json::json;
 use tine_context::estimate;
@@ -14,10 +16,13 @@ use tine_store::record::Kind;
 use tine_store::{EntryId, History, State};
 use tine_tools::Workspace;
 
-use super::{Done, Listing, Tool, ToolCall, spec};
+use super::{Done, Tool, ToolCall, spec};
 use crate::Turn;
 
 const HITS: usize = 20;
+const MAX_WORDS: usize = 16;
+/// How many matches of each word are weighed in one text.
+const MAX_PLACES: usize = 100;
 const SNIPPET_BYTES: usize = 160;
 const READ_TOKENS: u64 = 8_000;
 
@@ -35,10 +40,6 @@ impl Tool for Recall {
         let properties =
             json!({ "query": { "type": "string" }, "id": { "type": "string" }, "offset": { "type": "integer" } });
         spec(self.name(), about, properties, &[])
-    }
-
-    fn listing(&self, _: &Session) -> Listing {
-        Listing::Always
     }
 
     fn is_harmless(&self) -> bool {
@@ -99,7 +100,7 @@ pub fn item_text(mut history: History, state: &State, id: &ItemId) -> Result<Str
             _ => {}
         }
     }
-    let text = transcript::join(passages.into_iter().filter(|passage| passage.item == *id));
+    let text = transcript::join(passages.into_iter().filter(|passage| passage.is_part_of(id, state)));
     if text.is_empty() { Err(Error::usage(format!("This conversation has no item {id}."))) } else { Ok(text) }
 }
 
@@ -112,40 +113,92 @@ fn window(text: &str, offset: usize, tokens: u64) -> String {
     }
 }
 
+struct Hit {
+    item: ItemId,
+    speaker: &'static str,
+    /// Where the snippet starts in the item's text.
+    offset: usize,
+    snippet: String,
+}
+
 /// Newest first, each distinct snippet once.
 fn search(mut history: History, state: &State, query: &str, skip: usize) -> Result<String> {
-    let word = |word: &str| regex::RegexBuilder::new(&regex::escape(word)).case_insensitive(true).build();
-    let words = query.split_whitespace().take(16).map(word).collect::<Result<Vec<_>, _>>().map_err(Error::usage)?;
-    let (mut hits, mut own) = (Vec::<(Passage, String)>::new(), Vec::new());
-    while hits.len() <= skip.saturating_add(HITS)
+    let query = Query::new(query).map_err(Error::usage)?;
+    let mut hits: Vec<Hit> = Vec::new();
+    let mut own = Vec::new();
+    // The offset of a hit in some output is not known until its call has been met.
+    let mut awaits_call = false;
+    while (awaits_call || hits.len() <= skip.saturating_add(HITS))
         && let Some(entry) = history.find(is_said)?
     {
+        awaits_call &= entry.head.kind != Kind::Reply;
         for passage in transcript::passages(&entry, state) {
-            if passage.speaker == "Call" && passage.text.starts_with("Recall ") {
-                own.push(passage.item.clone());
-                hits.retain(|(hit, _)| hit.item != passage.item);
-            }
-            let wanted = !own.contains(&passage.item) && !transcript::is_dropped(&passage, &entry, state);
-            let all = wanted && words.iter().all(|word| word.is_match(&passage.text));
-            if let Some(found) = words.first().filter(|_| all).and_then(|word| word.find(&passage.text)) {
-                let text = &passage.text;
-                let around = text.floor_char_boundary(found.start().saturating_sub(SNIPPET_BYTES))
-                    ..text.ceil_char_boundary(found.end() + SNIPPET_BYTES);
-                let snippet = text::line(&text[around], 400);
-                if hits.iter().all(|(_, known)| *known != snippet) {
-                    hits.push((Passage { text: String::new(), ..passage }, snippet));
+            if passage.speaker == "Call" {
+                for hit in hits.iter_mut().filter(|hit| hit.item == passage.item) {
+                    hit.offset += passage.to_string().len() + transcript::BETWEEN.len();
                 }
+                if passage.text.starts_with("Recall ") {
+                    own.push(passage.item.clone());
+                    hits.retain(|hit| hit.item != passage.item);
+                }
+            }
+            if own.contains(&passage.item) || transcript::is_dropped(&passage, &entry, state) {
+                continue;
+            }
+            let Some(place) = query.best_place(&passage.text) else { continue };
+            let snippet = text::line(&passage.text[place.clone()], 4 * SNIPPET_BYTES);
+            if hits.iter().all(|hit| hit.snippet != snippet) {
+                awaits_call |= entry.head.kind == Kind::Result;
+                let heading = passage.to_string().len() - passage.text.len();
+                let Passage { item, speaker, .. } = passage;
+                hits.push(Hit { item, speaker, offset: heading + place.start, snippet });
             }
         }
     }
-    let line = |(hit, snippet): &(Passage, String)| format!("{} ({}): {snippet}", hit.item, hit.speaker);
+    let line = |hit: &Hit| format!("{} ({}, offset {}): {}", hit.item, hit.speaker, hit.offset, hit.snippet);
     let mut lines: Vec<_> = hits.iter().skip(skip).take(HITS).map(line).collect();
     if hits.len() > skip.saturating_add(HITS) {
-        lines.push(format!("[Older matches at offset {}.]", skip + HITS));
+        lines.push(format!("[For older matches, repeat the query with offset {}.]", skip + HITS));
     }
     Ok(if lines.is_empty() {
         "Nothing in this conversation has all of those words.".to_owned()
     } else {
         lines.join("\n")
     })
+}
+
+struct Query {
+    words: Vec<Regex>,
+    /// The words one after the other.
+    phrase: Regex,
+}
+
+impl Query {
+    fn new(query: &str) -> Result<Self, regex::Error> {
+        let any_case = |pattern: &String| RegexBuilder::new(pattern).case_insensitive(true).build();
+        let words: Vec<_> = query.split_whitespace().take(MAX_WORDS).map(regex::escape).collect();
+        let phrase = any_case(&words.join(r"\s+"))?;
+        Ok(Self { words: words.iter().map(any_case).collect::<Result<_, _>>()?, phrase })
+    }
+
+    /// If `text` has all the words: the part around the phrase, or else where most of them stand together.
+    fn best_place(&self, text: &str) -> Option<Range<usize>> {
+        if !self.words.iter().all(|word| word.is_match(text)) {
+            return None;
+        }
+        let around = |found: regex::Match<'_>| {
+            let start = text.floor_char_boundary(found.start().saturating_sub(SNIPPET_BYTES));
+            start..text.ceil_char_boundary(text.len().min(found.end() + SNIPPET_BYTES))
+        };
+        if let Some(found) = self.phrase.find(text) {
+            return Some(around(found));
+        }
+        // Of places that are as good, the first is taken, so the rarest word goes first.
+        let mut places: Vec<Vec<_>> =
+            self.words.iter().map(|word| word.find_iter(text).take(MAX_PLACES).map(around).collect()).collect();
+        places.sort_by_key(Vec::len);
+        let lacking =
+            |place: &Range<usize>| self.words.iter().filter(|word| !word.is_match(&text[place.clone()])).count();
+        places.into_iter().flatten().min_by_key(lacking)
+    }
 }

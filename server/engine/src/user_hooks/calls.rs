@@ -125,6 +125,10 @@ pub async fn after_call(turn: &Arc<Turn>, call: &ToolCall, done: &mut Done) -> R
         };
     if let Some(output) = verdict.output {
         (done.output.text, done.output.images) = (output, Vec::new());
+        // The text is no longer the file's lines, and a stamp without a page would stand for all of them.
+        if done.output.page.take().is_some_and(|page| !page.is_whole_file()) {
+            done.output.seen = None;
+        }
     }
     if let Some(objection) = verdict.block {
         let said = format!("The user's {kind:?} hook objects to {}:", call.name);

@@ -1,9 +1,13 @@
-//! Read: numbered lines of a file or its unsaved buffer, or an image.
+//! Read: a page of a file or its unsaved buffer, or an image.
 
 use std::io::{self, BufRead, BufReader, Read as _};
 use std::path::Path;
 
+use tine_text::page::{Page, numbered};
+use tine_text::symbols;
+
 use super::document::Document;
+use super::symbol::{self, MAX_OUTLINE_BYTES};
 use super::{disk, image, lookalike};
 use crate::arguments::Arguments;
 use crate::output::{MAX_OUTPUT_BYTES, shorten};
@@ -11,12 +15,15 @@ use crate::{Output, Seen, Workspace, paths};
 
 const DEFAULT_LINES: usize = 2000;
 const MAX_LINE_BYTES: usize = 2000;
+/// A larger file is searched for symbols only when one is asked for.
+const MAX_SOURCE_BYTES: usize = 2 << 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Read {
     file: String,
     offset: Option<usize>,
     limit: Option<usize>,
+    symbol: Option<String>,
 }
 
 /// A file that the user mentioned, or its lines from `start_line` to `end_line`, as Read would give it.
@@ -27,13 +34,24 @@ pub fn read_file(workspace: &Workspace, path: &Path, start_line: Option<u32>, en
     }
     let first = start_line.unwrap_or(1).max(1) as usize;
     let limit = end_line.map(|last| (last as usize).saturating_sub(first) + 1);
-    Read { file, offset: Some(first), limit }.run(workspace).unwrap_or_else(Output::error)
+    Read { file, offset: Some(first), limit, symbol: None }.run(workspace).unwrap_or_else(Output::error)
+}
+
+/// The text of a file or its unsaved buffer, if it is small enough to look for symbols in.
+pub(crate) fn source_text(workspace: &Workspace, path: &Path) -> Option<String> {
+    let bytes = match workspace.unsaved_text(path) {
+        Some(text) => text.into_bytes(),
+        None if path.metadata().ok()?.len() > MAX_SOURCE_BYTES as u64 => return None,
+        None => disk::load(path).ok()??,
+    };
+    Some(Document::new(bytes).text)
 }
 
 impl Read {
     pub fn parse(arguments: Arguments) -> Result<Self, String> {
         let limit = arguments.number("limit")?.filter(|limit| *limit > 0);
-        Ok(Self { file: arguments.file()?.into(), offset: arguments.number("offset")?, limit })
+        let symbol = arguments.optional("symbol")?;
+        Ok(Self { file: arguments.file()?.into(), offset: arguments.number("offset")?, limit, symbol })
     }
 
     pub fn run(&self, workspace: &Workspace) -> Result<Output, String> {
@@ -46,7 +64,9 @@ impl Read {
             }
             _ => format!("Cannot read {}: {error}.", self.file),
         })?;
-        if let Some(seen) = &output.seen {
+        if let Some(seen) = &output.seen
+            && !output.is_cut
+        {
             workspace.remember(seen.clone());
         }
         Ok(Output { touched: Some(path), ..output })
@@ -64,7 +84,10 @@ impl Read {
                         return Err(io::Error::other(format!("the image is over {limit} MiB. Make a smaller copy")));
                     }
                     refuse_binary(stream.fill_buf()?.contains(&0))?;
-                    return self.lines(workspace, stream, &format!("a file of {size} bytes"));
+                    if self.symbol.is_some() {
+                        return Err(io::Error::other("it is too large to look for a symbol in. Use Grep"));
+                    }
+                    return self.lines(workspace, stream, None);
                 }
                 disk::load(path)?.ok_or(io::ErrorKind::NotFound)?
             }
@@ -74,26 +97,47 @@ impl Read {
         }
         let document = Document::new(bytes);
         refuse_binary(document.is_binary() || document.bytes.starts_with(b"%PDF-"))?;
-        let mut output = self.lines(workspace, document.text.as_bytes(), &document.text.lines().count().to_string())?;
+        let mut output = self.text(workspace, path, &document.text)?;
         if document.is_lossy {
             output.text.push_str("\n[Not valid UTF-8: \u{fffd} stands for other bytes, which edits keep.]");
         }
         Ok(Output { seen: Some(Seen { path: path.to_owned(), stamp: document.stamp() }), ..output })
     }
 
-    fn lines(&self, workspace: &Workspace, mut source: impl BufRead, total: &str) -> io::Result<Output> {
-        let first = self.offset.unwrap_or(1).max(1);
-        let mut number = 1;
-        while number < first && source.skip_until(b'\n')? > 0 {
-            number += 1;
+    /// The symbol or the lines that were asked for, and an outline of the rest if they are more than one page.
+    fn text(&self, workspace: &Workspace, path: &Path, text: &str) -> io::Result<Output> {
+        let lines: Vec<&str> = text.lines().collect();
+        let mut wanted = self.clone();
+        let mut note = String::new();
+        if let Some(name) = &self.symbol {
+            let (range, namesakes) = symbol::locate(&symbols::find(path, &lines), name).map_err(io::Error::other)?;
+            wanted.offset = Some(*range.start());
+            wanted.limit = Some(range.count());
+            note = namesakes;
         }
-        let (mut rows, mut size, mut is_cut) = (Vec::new(), 0, first > 1);
-        while !source.fill_buf()?.is_empty() {
-            if rows.len() == self.limit.unwrap_or(DEFAULT_LINES) || size >= MAX_OUTPUT_BYTES {
-                rows.push(format!("[Lines {first}-{} of {total}. Go on with offset {number}.]", number - 1));
-                is_cut = true;
-                break;
-            }
+        let mut output = wanted.lines(workspace, text.as_bytes(), Some(lines.len()))?;
+        if let Some(page) = output.page
+            && page.last < lines.len()
+            && wanted.limit != Some(page.last + 1 - page.first)
+            && text.len() <= MAX_SOURCE_BYTES
+        {
+            output.text += &symbols::further_on(symbols::find(path, &lines), page.last, MAX_OUTLINE_BYTES);
+        }
+        output.text += &note;
+        Ok(output)
+    }
+
+    fn lines(&self, workspace: &Workspace, mut source: impl BufRead, total: Option<usize>) -> io::Result<Output> {
+        let first = self.offset.unwrap_or(1).max(1);
+        let mut skipped = 0;
+        while skipped + 1 < first && source.skip_until(b'\n')? > 0 {
+            skipped += 1;
+        }
+        let limit = self.limit.unwrap_or(DEFAULT_LINES);
+        let mut lines = Vec::new();
+        let mut size = 0;
+        let mut has_cut_line = false;
+        while lines.len() < limit && size < MAX_OUTPUT_BYTES && !source.fill_buf()?.is_empty() {
             // Twice the limit, so that a key is masked whole before the line is cut.
             let mut bytes = Vec::new();
             source.by_ref().take(2 * MAX_LINE_BYTES as u64).read_until(b'\n', &mut bytes)?;
@@ -103,18 +147,22 @@ impl Read {
             let line = String::from_utf8_lossy(&bytes);
             let line = workspace.environment.mask(line.trim_end_matches(['\n', '\r']));
             let cut = if line.len() > MAX_LINE_BYTES { " [line cut]" } else { "" };
-            is_cut |= !cut.is_empty();
-            let row = format!("{number}\t{}{cut}", shorten(&line, MAX_LINE_BYTES));
-            size += row.len() + 1;
-            rows.push(row);
-            number += 1;
+            has_cut_line |= !cut.is_empty();
+            let shown = shorten(&line, MAX_LINE_BYTES) + cut;
+            size += shown.len() + 1;
+            lines.push(shown);
         }
-        let text = match (rows.is_empty(), number - 1) {
+        let page = Page { first: skipped + 1, last: skipped + lines.len(), total, has_cut_line };
+        let mut text = match (lines.is_empty(), skipped) {
             (true, 0) => "[The file is empty.]".to_owned(),
             (true, last) => format!("[The file ends at line {last}.]"),
-            (false, _) => rows.join("\n"),
+            (false, _) => numbered(first, &lines),
         };
-        Ok(Output { is_cut, ..Output::ok(text) })
+        let has_all_of_symbol = self.symbol.is_some() && lines.len() == limit;
+        if !source.fill_buf()?.is_empty() && !has_all_of_symbol {
+            text = format!("{text}\n{}", page.go_on());
+        }
+        Ok(Output { is_cut: !page.is_whole_file(), page: Some(page), ..Output::ok(text) })
     }
 }
 

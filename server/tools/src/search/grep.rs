@@ -12,14 +12,16 @@ use ignore::overrides::{Override, OverrideBuilder};
 use ignore::types::TypesBuilder;
 use tokio_util::sync::CancellationToken;
 
+use super::listing::{Listing, Row, centred};
 use super::secrets::Secrets;
 use crate::arguments::Arguments;
-use crate::output::{MAX_OUTPUT_BYTES, shorten};
+use crate::output::MAX_OUTPUT_BYTES;
 use crate::{Output, Workspace};
 
 const DEFAULT_ROWS: usize = 250;
 const MAX_ROWS: usize = 10_000;
-const MAX_LINE_BYTES: usize = 500;
+/// About what a line number and the separators add to a row.
+const ROW_BYTES: usize = 6;
 /// For one line, or one file in a multiline search.
 const MAX_HEAP_BYTES: usize = 64 << 20;
 
@@ -56,8 +58,8 @@ impl Grep {
             glob: arguments.optional("glob")?,
             file_type: arguments.optional("type")?,
             show: match arguments.optional("output_mode")?.as_deref() {
-                None | Some("files_with_matches") => Show::Files,
-                Some("content") => Show::Content,
+                Some("files_with_matches") => Show::Files,
+                None | Some("content") => Show::Content,
                 Some("count") => Show::Count,
                 Some(_) => return Err("output_mode must be files_with_matches, content or count.".to_owned()),
             },
@@ -110,7 +112,7 @@ impl Grep {
             }
         });
         let found = found.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut text = self.page(&found);
+        let mut text = self.page(workspace, &found);
         if found.files.is_empty() || self.glob.is_some() || self.file_type.is_some() {
             text += &left_out.note(workspace, found.files.is_empty(), |path| is_chosen(globs, path));
         }
@@ -153,17 +155,32 @@ impl Grep {
         builder.build().map_err(invalid)
     }
 
-    fn page(&self, found: &Found) -> String {
-        let (mut page, mut size) = (Vec::new(), 0);
-        for row in found.files.values().flatten().skip(self.offset) {
+    fn page(&self, workspace: &Workspace, found: &Found) -> String {
+        let all = found.files.iter().flat_map(|(path, rows)| rows.iter().map(move |row| (path.as_path(), row)));
+        let mut page: Vec<(&Path, &Row)> = Vec::new();
+        let mut size = 0;
+        let mut more = String::new();
+        for (path, row) in all.skip(self.offset) {
             if page.len() == self.limit || size >= MAX_OUTPUT_BYTES {
-                page.push(format!("[There is more. Narrow the search, or use offset {}.]", self.offset + page.len()));
+                more = format!("\n[There is more. Narrow the search, or use offset {}.]", self.offset + page.len());
                 break;
             }
-            size += row.len() + 1;
-            page.push(row.clone());
+            let is_new_file = page.last().is_none_or(|(previous, _)| *previous != path);
+            if self.show == Show::Content && (is_new_file || !self.numbers) {
+                size += workspace.label(path).len();
+            }
+            size += row.text().len() + ROW_BYTES;
+            page.push((path, row));
         }
-        if page.is_empty() { "No matches found.".to_owned() } else { page.join("\n") }
+        if page.is_empty() {
+            return "No matches found.".to_owned();
+        }
+        if self.show != Show::Content {
+            return page.iter().map(|(_, row)| row.text()).collect::<Vec<_>>().join("\n") + &more;
+        }
+        let is_plain = self.before == 0 && self.after == 0 && !self.only_matches;
+        let may_add_functions = is_plain && self.offset == 0 && more.is_empty();
+        Listing { workspace, has_numbers: self.numbers, may_add_functions }.text(&page) + &more
     }
 }
 
@@ -176,12 +193,12 @@ fn is_chosen(globs: &[Override; 2], path: &Path) -> bool {
 /// The first rows in path order, whichever thread finds them, so that pages are stable and memory is bounded.
 #[derive(Default)]
 struct Found {
-    files: BTreeMap<PathBuf, Vec<String>>,
+    files: BTreeMap<PathBuf, Vec<Row>>,
     rows: usize,
 }
 
 impl Found {
-    fn add(&mut self, path: &Path, rows: Vec<String>, wanted: usize) {
+    fn add(&mut self, path: &Path, rows: Vec<Row>, wanted: usize) {
         self.rows += rows.len();
         self.files.insert(path.to_owned(), rows);
         while let Some(last) = self.files.last_entry().filter(|last| self.rows - last.get().len() >= wanted) {
@@ -196,24 +213,25 @@ struct Rows<'a> {
     matcher: &'a RegexMatcher,
     workspace: &'a Workspace,
     path: &'a Path,
-    rows: Vec<String>,
+    rows: Vec<Row>,
     count: usize,
 }
 
 impl Rows<'_> {
     fn push(&mut self, separator: char, first: Option<u64>, text: &[u8]) {
-        let (label, text) = (self.workspace.label(self.path), String::from_utf8_lossy(text));
+        let text = String::from_utf8_lossy(text);
+        let first = first.unwrap_or(1) as usize;
         let room = self.grep.wanted().saturating_sub(self.rows.len());
-        for (number, line) in (first.unwrap_or(1)..).zip(self.workspace.environment.mask(&text).lines()).take(room) {
-            let number = if self.grep.numbers { format!("{number}{separator}") } else { String::new() };
-            self.rows.push(format!("{label}{separator}{number}{}", shorten(line, MAX_LINE_BYTES)));
+        for (number, line) in (first..).zip(self.workspace.environment.mask(&text).lines()).take(room) {
+            let at = self.matcher.find(line.as_bytes()).ok().flatten().map_or(0, |found| found.start());
+            self.rows.push(Row::Line { number, separator, text: centred(line, at) });
         }
     }
 
-    fn finish(self) -> Vec<String> {
+    fn finish(self) -> Vec<Row> {
         match self.grep.show {
-            Show::Files => vec![self.workspace.label(self.path)],
-            Show::Count => vec![format!("{}:{}", self.workspace.label(self.path), self.count)],
+            Show::Files => vec![Row::Plain(self.workspace.label(self.path))],
+            Show::Count => vec![Row::Plain(format!("{}:{}", self.workspace.label(self.path), self.count))],
             Show::Content => self.rows,
         }
     }
@@ -248,7 +266,7 @@ impl Sink for Rows<'_> {
     }
 
     fn context_break(&mut self, _: &Searcher) -> io::Result<bool> {
-        self.rows.push("--".to_owned());
+        self.rows.push(Row::Plain("--".to_owned()));
         Ok(true)
     }
 }

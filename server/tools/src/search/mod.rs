@@ -3,6 +3,7 @@
 mod glob;
 mod grep;
 mod left_out;
+mod listing;
 mod repository;
 mod secrets;
 mod walk;

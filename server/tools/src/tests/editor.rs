@@ -47,7 +47,7 @@ fn open(disk: &str, buffer: &str, is_unsaved: bool, save: fn(&str) -> Option<Str
 async fn unsaved_typing_is_seen_and_kept() {
     let (project, file) = open("\u{feff}a\r\n", "a\r\ntyped\r\n", true, |_| None);
     assert_eq!(project.read("f").await.text, "1\ta\n2\ttyped");
-    assert_eq!(project.call("Grep", json!({"pattern": "typed"})).await.text, "f");
+    assert_eq!(project.call("Grep", json!({"pattern": "typed"})).await.text, "f:2:typed");
     assert!(project.bash("true").await.text.contains("older text: f"));
     project.edit("f", "a", "b").await;
     assert_eq!(*file.versions.lock().unwrap(), ["a\r\ntyped\r\n", "b\r\ntyped\r\n"]);

@@ -56,26 +56,26 @@ async fn searches_leave_out_what_is_ignored_or_denied() {
     project.link("out", "../outside");
     project.set(Mode::Default, &["deny Read(.env)"]);
     for (input, expected) in [
-        (json!({"pattern": "hit|outside", "-i": true}), "src/a.rs\nsrc/deep/b.ts"),
+        (json!({"pattern": "hit|outside", "-i": true}), "src/a.rs:2:Hit\nsrc/deep/b.ts:1:hit hit"),
         (
             json!({"pattern": "hit", "glob": "*.{log,ts,env}", "output_mode": "count"}),
             "src/deep/b.ts:1\n[Left out, as git ignores them: a.log. Name one by its path to look in it.]",
         ),
-        (json!({"pattern": "(?i)hit", "path": "src", "glob": "src/*.rs"}), "src/a.rs"),
         (
-            json!({"pattern": "^Hit$", "output_mode": "content", "-B": 1, "type": "rust"}),
-            "src/a.rs-1-one\nsrc/a.rs:2:Hit",
+            json!({"pattern": "(?i)hit", "path": "src", "glob": "src/*.rs", "output_mode": "files_with_matches"}),
+            "src/a.rs",
         ),
-        (json!({"pattern": "one.*Hit", "multiline": true}), "src/a.rs"),
+        (json!({"pattern": "^Hit$", "output_mode": "content", "-B": 1, "type": "rust"}), "src/a.rs\n1-one\n2:Hit"),
+        (json!({"pattern": "one.*Hit", "multiline": true}), "src/a.rs\n1:one\n2:Hit"),
         (
             json!({"pattern": "h.t", "-o": true, "-n": false, "output_mode": "content"}),
             "src/deep/b.ts:hit\nsrc/deep/b.ts:hit",
         ),
         (
             json!({"pattern": "(?i)hit", "head_limit": 1}),
-            "src/a.rs\n[There is more. Narrow the search, or use offset 1.]",
+            "src/a.rs:2:Hit\n[There is more. Narrow the search, or use offset 1.]",
         ),
-        (json!({"pattern": "(?i)hit", "offset": 1}), "src/deep/b.ts"),
+        (json!({"pattern": "(?i)hit", "offset": 1}), "src/deep/b.ts:1:hit hit"),
     ] {
         assert_eq!(project.call("Grep", input.clone()).await.text, expected, "{input}");
     }
