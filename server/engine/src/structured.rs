@@ -64,6 +64,10 @@ impl Tool for StructuredOutput {
     }
 
     /// The user's schema is its input.
+    fn checks_own_arguments(&self) -> bool {
+        true
+    }
+
     fn spec(&self, session: &Session) -> ToolSpec {
         let Some(schema) = schema(session) else { return tools::spec(NAME, ABOUT, json!({}), &[]) };
         let mut spec = tools::spec(NAME, ABOUT, json!({ "value": schema }), &["value"]);

@@ -130,12 +130,26 @@ impl Screen {
         for (key, value) in input {
             if COMMAND_KEYS.contains(&key.as_str()) {
                 each_text(value, &mut |command| opens_secret |= self.command(command));
-            } else if let Some(text) = value.as_str() {
+            } else if let ("edits", Value::Array(edits)) = (key.as_str(), &mut *value) {
+                for edit in edits.iter_mut().filter_map(Value::as_object_mut) {
+                    opens_secret |= self.call(edit);
+                }
+            } else if let Value::String(text) = value {
+                if self.patches_secret(text) {
+                    self.take_file_text(text);
+                    opens_secret = true;
+                }
                 // Recall repeats the result of the call with this id.
                 opens_secret |= self.calls.contains(&ItemId(text.to_owned()));
             }
         }
         opens_secret
+    }
+
+    /// Whether the text is a patch, even a broken one, that names such a file.
+    fn patches_secret(&mut self, text: &str) -> bool {
+        let mut named = text.lines().filter_map(|line| line.trim().strip_prefix("*** ")?.split_once(": "));
+        named.any(|(_, path)| self.is_secret(path.trim()))
     }
 
     /// Whether a command names such a file. If so, it may be writing secrets into it.
@@ -153,7 +167,7 @@ impl Screen {
     }
 
     fn result(&mut self, result: &mut ToolResult) {
-        let is_file = result.file.as_ref().is_some_and(|file| self.is_secret(file));
+        let is_file = result.files().any(|(file, _)| self.is_secret(file));
         if is_file {
             self.take_file_text(&mut result.output.text);
         } else if self.calls.contains(&result.item) {

@@ -2,6 +2,17 @@
 
 use serde_json::{Map, Value};
 
+const FILE_NAMES: [&str; 3] = ["file_path", "path", "filePath"];
+
+/// Fails for an argument that is in neither list. The error names those that the model is `told` of. A `description`
+/// only labels a call, so any tool takes one.
+pub fn refuse_unknown(input: &Map<String, Value>, told: &[&str], untold: &[&str]) -> Result<(), String> {
+    let is_known = |name: &str| name == "description" || told.contains(&name) || untold.contains(&name);
+    let Some((name, _)) = input.iter().find(|(name, value)| !value.is_null() && !is_known(name)) else { return Ok(()) };
+    let known = if told.is_empty() { "none".to_owned() } else { told.join(", ") };
+    Err(format!("There is no argument `{name}`, so nothing was done. It takes: {known}."))
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Arguments<'a>(pub &'a Map<String, Value>);
 
@@ -31,9 +42,12 @@ impl<'a> Arguments<'a> {
 
     /// The file that Read, Write or Edit is about.
     pub fn file(self) -> Result<&'a str, String> {
-        self.filled(
-            ["file_path", "path", "filePath"].into_iter().find(|name| self.get(name).is_some()).unwrap_or("file_path"),
-        )
+        self.filled(FILE_NAMES.into_iter().find(|name| self.get(name).is_some()).unwrap_or("file_path"))
+    }
+
+    /// A model that has to fill in every field leaves the file blank.
+    pub fn names_file(self) -> bool {
+        FILE_NAMES.into_iter().any(|name| self.get(name).is_some_and(|value| *value != ""))
     }
 
     pub fn number(self, name: &str) -> Result<Option<usize>, String> {

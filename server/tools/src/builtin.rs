@@ -77,6 +77,10 @@ impl Builtin {
 }
 
 impl BuiltinCall {
+    pub(crate) fn of_change(change: Change) -> Self {
+        Self(Tool::Change(change))
+    }
+
     pub fn effect(&self, workspace: &Workspace) -> Effect {
         match &self.0 {
             Tool::Change(change) => Effect::Edit(workspace.resolve(&change.file)),

@@ -14,59 +14,52 @@ impl Builtin {
         match self {
             Self::Read => spec(
                 self.name(),
-                "Read a text file, with line numbers, or view an image. Returns up to 2000 lines or 50 kB.",
-                json!({"file_path": text, "offset": about("integer", "First line, from 1"), "limit": number}),
+                "Read a text file or image. Prefer symbol (a function or class name) or lines to a whole file.",
+                json!({"file_path": text, "symbol": text, "offset": number, "limit": number}),
                 &["file_path"],
             ),
             Self::Write => spec(
                 self.name(),
-                "Create a file and its folders, or replace a file that you have read. Use Edit to change a part.",
+                "Create a file, or replace one you have read.",
                 json!({"file_path": text, "content": text}),
                 &["file_path", "content"],
             ),
-            Self::Edit => spec(
-                self.name(),
-                "Replace exact text in a file. old_string must occur once, unless replace_all. Leave out line numbers.",
-                json!({"file_path": text, "old_string": text, "new_string": text, "replace_all": flag}),
-                &["file_path", "old_string", "new_string"],
-            ),
-            Self::Bash => {
-                let mut bash = json!({
-                    "command": text,
-                    "description": about("string", "What it does, in a few words"),
-                    "timeout": about("integer", "Milliseconds; default 120000, at most 600000"),
-                });
-                if !bare {
-                    bash["run_in_background"] =
-                        about("boolean", "Return at once with a job id; for servers and long builds");
-                }
+            Self::Edit => {
+                let mut edit = json!({"file_path": text, "old_string": text, "new_string": text, "replace_all": flag});
+                edit["edits"] = json!({"type": "array", "items": {"type": "object", "properties": edit}});
                 spec(
                     self.name(),
-                    "Run a bash command, with no stdin or terminal. The directory carries over to the next call; variables \
-             do not. Long output is saved to a file.",
-                    bash,
-                    &["command"],
+                    "Replace exact text (no line numbers), unique unless replace_all. Or give edits, in any files: all \
+                     apply in order, or none.",
+                    edit,
+                    &[],
                 )
+            }
+            Self::Bash => {
+                let mut bash = json!({"command": text, "timeout": about("integer", "ms, then killed")});
+                if !bare {
+                    bash["run_in_background"] = flag;
+                }
+                let mut description = "Run bash, with no stdin. Only the directory carries over.".to_owned();
+                if !bare {
+                    description.push_str(" Without timeout, a slow command becomes a job.");
+                }
+                spec(self.name(), &description, bash, &["command"])
             }
             Self::Grep => spec(
                 self.name(),
-                "Search file contents with a ripgrep regex. Skips ignored and binary files.",
+                "Show lines matching a ripgrep regex. Skips ignored files.",
                 json!({
-                    "pattern": text,
-                    "path": about("string", "File or folder; default the project"),
-                    "glob": about("string", "Such as *.{ts,tsx}"),
-                    "type": about("string", "Such as rust or py"),
-                    "output_mode": {"type": "string", "enum": ["files_with_matches", "content", "count"],
-                        "description": "Default files_with_matches"},
-                    "-i": flag, "-A": number, "-B": number, "-C": number, "multiline": flag,
-                    "head_limit": about("integer", "Default 250"), "offset": number,
+                    "pattern": text, "path": text, "glob": text, "-i": flag, "-C": number, "multiline": flag,
+                    "output_mode": {"type": "string", "enum": ["content", "files_with_matches", "count"]},
+                    "offset": number,
                 }),
                 &["pattern"],
             ),
             Self::Glob => spec(
                 self.name(),
-                "List files that match a pattern such as src/**/*.rs, newest first. Skips ignored files.",
-                json!({"pattern": text, "path": about("string", "Folder; default the project")}),
+                "List files matching a glob, newest first.",
+                json!({"pattern": text, "path": text}),
                 &["pattern"],
             ),
         }

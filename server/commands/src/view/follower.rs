@@ -181,7 +181,7 @@ impl Changes {
                     self.items.extend(calls.into_iter().filter(|item| item.id == result.item));
                 }
                 if result.diff.is_some() {
-                    self.files.extend(result.file.clone());
+                    self.files.extend(result.files().map(|(file, _)| file.clone()));
                 }
             }
             Record::Files(changes) => self.files.extend(changes.paths()),

@@ -35,6 +35,10 @@ impl Tool for ServerTool {
         name.starts_with(self.name())
     }
 
+    fn checks_own_arguments(&self) -> bool {
+        true
+    }
+
     fn spec(&self, _: &Session) -> ToolSpec {
         spec(self.name(), "A tool of an MCP server.", json!({}), &[])
     }

@@ -12,7 +12,7 @@ use tine_tools::Workspace;
 
 use super::{CONDITIONS, add, cancel, times};
 use crate::Turn;
-use crate::tools::{Done, Tool, ToolCall, spec};
+use crate::tools::{Done, Listing, Tool, ToolCall, spec};
 
 pub(crate) enum Cron {
     Create,
@@ -39,11 +39,16 @@ impl Tool for Cron {
                     "prompt": { "type": "string" },
                     "recurring": { "type": "boolean", "description": "Default true; false fires once" },
                 });
-                spec(name, &format!("Schedule a prompt for yourself. {CONDITIONS}"), properties, &["cron", "prompt"])
+                spec(name, &format!("Schedule a prompt (also CronList, CronDelete). {CONDITIONS}"), properties, &["cron", "prompt"])
             }
             Self::List => spec(name, "List the scheduled prompts.", json!({}), &[]),
             Self::Delete => spec(name, "Cancel a scheduled prompt.", json!({ "id": { "type": "string" } }), &["id"]),
         }
+    }
+
+    /// The line for `CronCreate` names the other two.
+    fn listing(&self, _: &Session) -> Listing {
+        Listing::on_demand_if(matches!(self, Self::Create))
     }
 
     fn is_harmless(&self) -> bool {

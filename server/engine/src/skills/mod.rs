@@ -17,7 +17,7 @@ use tine_tools::{Decision, Policy, Workspace};
 use crate::Turn;
 use crate::prompt::split_command;
 use crate::subagents::{Assignment, delegate};
-use crate::tools::{Done, Listing, Tool, ToolCall, spec, workspace};
+use crate::tools::{Done, Tool, ToolCall, spec, workspace};
 use crate::turn_hooks::{Briefing, TurnHook};
 
 const LISTING: &str = "Skills";
@@ -38,10 +38,6 @@ impl Tool for SkillTool {
     fn spec(&self, _: &Session) -> ToolSpec {
         let properties = json!({ "skill": { "type": "string" }, "args": { "type": "string" } });
         spec(self.name(), "Load a listed skill's instructions, before a task that it fits.", properties, &["skill"])
-    }
-
-    fn listing(&self, _: &Session) -> Listing {
-        Listing::Always
     }
 
     fn is_harmless(&self) -> bool {

@@ -11,7 +11,7 @@ use tine_tools::Workspace;
 
 use super::delegate::{Assignment, delegate, no_worktree};
 use crate::Turn;
-use crate::tools::{Done, Listing, Tool, ToolCall, spec};
+use crate::tools::{Done, Tool, ToolCall, spec};
 
 pub(crate) struct AgentTool;
 
@@ -36,9 +36,8 @@ impl Tool for AgentTool {
     }
 
     fn spec(&self, _: &Session) -> ToolSpec {
-        let about = "Hand a task to a subagent, which has a context of its own and returns a report. Use it for wide \
-                     searches and independent work; calls in one reply run in parallel. It sees nothing of this \
-                     conversation, so tell it everything.";
+        let about = "Hand a wide search or independent work to a subagent, which sees only the prompt. It returns a \
+                     report; calls in one reply run in parallel.";
         let field = |kind, about| json!({ "type": kind, "description": about });
         let properties = json!({
             "description": field("string", "The task in a few words"),
@@ -48,10 +47,6 @@ impl Tool for AgentTool {
             "run_in_background": field("boolean", "Return at once; you get the report when it ends"),
         });
         spec(self.name(), about, properties, &["description", "prompt"])
-    }
-
-    fn listing(&self, _: &Session) -> Listing {
-        Listing::Always
     }
 
     fn is_harmless(&self) -> bool {

@@ -8,7 +8,7 @@ use tine_protocol::{FileDiff, Item};
 use tine_session::{Error, Result, Session};
 use tine_tools::{Builtin, BuiltinCall, Effect, Workspace};
 
-use super::{Done, Listing, Tool, ToolCall};
+use super::{Done, Listing, Tool, ToolCall, patch};
 use crate::{Turn, tasks};
 
 pub(crate) const READ: BuiltinTool = BuiltinTool(Builtin::Read, Listing::Essential);
@@ -36,8 +36,8 @@ impl Tool for BuiltinTool {
         self.0.spec(session.host().launch.bare)
     }
 
-    fn listing(&self, _: &Session) -> Listing {
-        self.1
+    fn listing(&self, session: &Session) -> Listing {
+        if self.0 == Builtin::Edit && patch::is_preferred(session) { Listing::OnDemand } else { self.1 }
     }
 
     fn is_parallel(&self, call: &ToolCall, workspace: &Workspace) -> bool {

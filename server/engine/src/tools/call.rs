@@ -6,7 +6,7 @@ use tine_model::Call;
 use tine_model::deferred::USE_TOOL;
 use tine_protocol::{FileDiff, Item, ItemId, ItemKind, ItemState, SessionId, ToolUse};
 use tine_session::{Error, Result, text};
-use tine_store::record::Note;
+use tine_store::record::{Note, OtherFile};
 use tine_tools::Output;
 
 use crate::Ending;
@@ -23,6 +23,8 @@ pub struct ToolCall {
     pub broken: Option<String>,
     /// The edit that the user was shown and allowed, if they were asked.
     pub allowed_edit: Option<FileDiff>,
+    /// The edits to other files that the user allows together with this one.
+    pub other_edits: Vec<FileDiff>,
 }
 
 impl ToolCall {
@@ -34,7 +36,7 @@ impl ToolCall {
             name: name.to_owned(),
             input: input.clone(),
             broken: call.broken.clone(),
-            allowed_edit: None,
+            ..Self::default()
         }
     }
 
@@ -81,6 +83,8 @@ pub fn unwrapped(call: &Call) -> (&str, &Map<String, Value>) {
 pub struct Done {
     pub output: Output,
     pub state: ItemState,
+    /// The files that it wrote beside the one in `output`.
+    pub other_files: Vec<OtherFile>,
     /// The subagent that did the work.
     pub session: Option<SessionId>,
     /// To give the model after the result.

@@ -4,10 +4,12 @@
 
 pub(crate) mod builtin;
 mod call;
+pub(crate) mod known_arguments;
+mod patch;
 mod question;
 mod recall;
 pub mod registry;
-mod todo;
+pub(crate) mod todo;
 mod use_tool;
 mod web;
 pub mod workspace;
@@ -16,6 +18,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 pub use call::{Done, ToolCall, unwrapped};
+pub(crate) use patch::FileChange;
 pub use recall::item_text;
 use serde_json::{Value, json};
 use tine_model::ToolSpec;
@@ -32,7 +35,7 @@ pub enum Listing {
     Essential,
     /// With every request.
     Always,
-    /// Only its name and first sentence are sent. `UseTool` describes it when asked.
+    /// Only its name, main arguments and first sentence are sent. `UseTool` describes it when asked.
     OnDemand,
     /// Not at all, unless a skill or a note names it.
     Unlisted,
@@ -65,6 +68,16 @@ pub trait Tool: Sync {
 
     fn listing(&self, session: &Session) -> Listing {
         Listing::OnDemand
+    }
+
+    /// The tool whose rules decide whether the model is told of this one.
+    fn name_in_rules(&self) -> &'static str {
+        self.name()
+    }
+
+    /// Its `spec` does not list its arguments, so one that is not there is no reason to refuse a call.
+    fn checks_own_arguments(&self) -> bool {
+        false
     }
 
     /// It needs no approval unless a rule asks for one.

@@ -4,7 +4,7 @@ use tine_model::ToolSpec;
 use tine_session::{Result, Session};
 use tine_store::record::{Note, Topic};
 
-use super::{Listing, Tool, builtin, question, recall, todo, use_tool, web, workspace};
+use super::{Listing, Tool, builtin, patch, question, recall, todo, use_tool, web, workspace};
 use crate::turn_hooks::HOOKS;
 use crate::{mcp, modes, schedules, skills, structured, subagents, tasks};
 
@@ -13,6 +13,7 @@ const TOOLS: &[&dyn Tool] = &[
     &builtin::READ,
     &builtin::WRITE,
     &builtin::EDIT,
+    &patch::ApplyPatch,
     &builtin::BASH,
     &builtin::GREP,
     &builtin::GLOB,
@@ -57,7 +58,8 @@ pub(crate) fn is_offered(session: &Session, name: &str) -> bool {
 fn listed(session: &Session, wanted: &[Listing]) -> Result<Vec<ToolSpec>> {
     let policy = workspace::of_session(session)?.policy;
     let is_listed = |tool: &dyn Tool| {
-        wanted.contains(&tool.listing(session)) && !policy.hides(tool.name()) && is_offered(session, tool.name())
+        let name = tool.name_in_rules();
+        wanted.contains(&tool.listing(session)) && !policy.hides(name) && is_offered(session, name)
     };
     Ok(TOOLS.iter().filter(|tool| is_listed(**tool)).map(|tool| tool.spec(session)).collect())
 }
@@ -75,7 +77,15 @@ pub(crate) fn on_demand_note(session: &Session) -> Result<Note> {
     let mut text = "More tools, through UseTool:".to_owned();
     for spec in listed(session, &[Listing::OnDemand])? {
         let first_sentence = spec.description.split_inclusive(". ").next().unwrap_or_default().trim();
-        text.push_str(&format!("\n- {}: {first_sentence}", spec.name));
+        text.push_str(&format!("\n{}({}): {first_sentence}", spec.name, main_arguments(&spec).join(", ")));
     }
     Ok(Note::new(Topic::Tools, "Tools on demand", text))
+}
+
+/// Enough for a plain call, which then needs no request for the definition: those required, or else all.
+fn main_arguments(spec: &ToolSpec) -> Vec<&str> {
+    match spec.schema["required"].as_array() {
+        Some(required) if !required.is_empty() => required.iter().filter_map(|name| name.as_str()).collect(),
+        _ => spec.schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect(),
+    }
 }

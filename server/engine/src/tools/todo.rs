@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tine_model::ToolSpec;
+use tine_model::{Reply, Stop, ToolSpec};
 use tine_protocol::{Todo, TodoStatus};
 use tine_session::{Error, Result, Session};
 use tine_store::record::Record;
@@ -15,6 +15,15 @@ use super::{Done, Listing, Tool, ToolCall, spec};
 use crate::Turn;
 
 pub(super) struct TodoWrite;
+
+/// Whether a reply is the model's answer, with a last update of the list beside it. The model has to say so: text
+/// before a call is often only a word on what comes next.
+pub(crate) fn closes_answer(reply: &Reply) -> bool {
+    let calls: Vec<_> = reply.calls().map(super::unwrapped).collect();
+    let [(name, input)] = calls[..] else { return false };
+    let is_final = name == TodoWrite.name() && input.get("final") == Some(&Value::Bool(true));
+    is_final && reply.stop == Stop::End && !reply.text().trim().is_empty()
+}
 
 #[async_trait]
 impl Tool for TodoWrite {
@@ -26,9 +35,10 @@ impl Tool for TodoWrite {
         let status = json!({ "enum": ["pending", "in_progress", "completed"], "type": "string" });
         let properties = json!({ "content": { "type": "string" }, "status": status });
         let todo = json!({ "type": "object", "properties": properties, "required": ["content", "status"] });
-        let about =
-            "Replace the todo list that the user sees. Use it for work of three or more steps, and keep it current.";
-        spec(self.name(), about, json!({ "todos": { "type": "array", "items": todo } }), &["todos"])
+        let about = "Replace the todo list, for long work. Never send it alone: add it to other calls, or to your \
+                     answer with final=true.";
+        let properties = json!({ "todos": { "type": "array", "items": todo }, "final": { "type": "boolean" } });
+        spec(self.name(), about, properties, &["todos"])
     }
 
     fn listing(&self, _: &Session) -> Listing {
@@ -45,7 +55,7 @@ impl Tool for TodoWrite {
             todos: Vec<Todo>,
         }
         turn.session.append(Record::Todos(call.arguments::<Arguments>()?.todos)).await?;
-        Ok(Done::ok("The todo list is updated."))
+        Ok(Done::ok("Updated."))
     }
 }
 

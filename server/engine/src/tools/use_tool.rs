@@ -29,9 +29,9 @@ impl Tool for UseTool {
     }
 
     fn spec(&self, _: &Session) -> ToolSpec {
-        let about = "Call a tool that is only listed in a message. Without input, gives you that tool's definition.";
+        let about = "Call a tool listed in a message. Omit input to get its definition.";
         // A decoder that obeys the schema could fill an object without properties only with `{}`.
-        let input = json!({ "type": "string", "description": "Its arguments, as a JSON object" });
+        let input = json!({ "type": "string", "description": "JSON object" });
         spec(USE_TOOL, about, json!({ "name": { "type": "string" }, "input": input }), &["name"])
     }
 

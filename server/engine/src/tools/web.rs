@@ -8,7 +8,7 @@ use tine_session::{Error, Result, Session};
 use tine_tools::Workspace;
 use tine_tools::web::{self, Fetch, Fetched};
 
-use super::{Done, Listing, Tool, ToolCall};
+use super::{Done, Tool, ToolCall};
 use crate::Turn;
 
 pub(super) struct WebFetch;
@@ -21,10 +21,6 @@ impl Tool for WebFetch {
 
     fn spec(&self, _: &Session) -> ToolSpec {
         web::spec()
-    }
-
-    fn listing(&self, _: &Session) -> Listing {
-        Listing::Always
     }
 
     fn is_parallel(&self, _: &ToolCall, _: &Workspace) -> bool {

@@ -12,9 +12,9 @@ use tine_tools::{Output, Workspace};
 use tokio::sync::OnceCell;
 
 use super::permission::{self, Permit};
-use super::{Ending, Turn};
+use super::{Ending, Turn, changes};
 use crate::checkpoints;
-use crate::tools::{Done, Tool, ToolCall, registry};
+use crate::tools::{Done, Tool, ToolCall, known_arguments, registry, todo};
 use crate::turn_hooks::HOOKS;
 
 /// How many calls run at once.
@@ -29,6 +29,7 @@ pub(super) async fn run_all(turn: &Arc<Turn>, id: EntryId, reply: &tine_model::R
     // The reply goes to disk once, just before the first of its calls runs.
     let on_disk = OnceCell::new();
     let mut ending = None;
+    let is_answer = todo::closes_answer(reply);
     while let Some(first) = calls.next() {
         let workspace = turn.workspace()?;
         let mut batch = vec![first];
@@ -36,14 +37,21 @@ pub(super) async fn run_all(turn: &Arc<Turn>, id: EntryId, reply: &tine_model::R
             batch.extend(std::iter::from_fn(|| calls.next_if(|call| is_parallel(call, &workspace))));
         }
         let skip = ending.is_some();
-        let running: Vec<_> = batch.into_iter().map(|call| run_and_store(turn, call, &on_disk, skip)).collect();
+        let running: Vec<_> =
+            batch.into_iter().map(|call| run_and_store(turn, call, &on_disk, skip, is_answer)).collect();
         // Every call is let finish, even after one has failed, so that none is cut off halfway.
         let results: Vec<_> = futures::stream::iter(running).buffer_unordered(PARALLEL).collect().await;
         for result in results {
             ending = ending.or(result?);
         }
     }
-    Ok(if turn.cancel.is_cancelled() { Some(Ending::Cancelled) } else { ending })
+    if turn.cancel.is_cancelled() {
+        return Ok(Some(Ending::Cancelled));
+    }
+    if ending.is_none() && is_answer && !turn.session.state().carried.unfinished {
+        return turn.finish(reply).await;
+    }
+    Ok(ending)
 }
 
 /// A call of an unknown tool only gets an error, so it need not wait.
@@ -56,13 +64,14 @@ async fn run_and_store(
     mut call: ToolCall,
     on_disk: &OnceCell<()>,
     skip: bool,
+    is_answer: bool,
 ) -> Result<Option<Ending>> {
     let done = if skip || turn.cancel.is_cancelled() {
         Done::interrupted("Not run: the turn was stopped first.")
     } else {
         as_result(check_and_run(turn, &mut call, on_disk).await)?
     };
-    let Output { text, images, is_error, diff, touched, seen, .. } = done.output;
+    let Output { text, images, is_error, diff, touched, seen, page, basis, .. } = done.output;
     let stopped = done.state == ItemState::Failed && turn.cancel.is_cancelled();
     let result = ToolResult {
         item: call.item,
@@ -71,6 +80,10 @@ async fn run_and_store(
         diff,
         file: touched,
         stamp: seen.map(|seen| seen.stamp),
+        page,
+        basis,
+        other_files: done.other_files,
+        ends_turn: is_answer && !is_error && done.notes.is_empty(),
         session: done.session,
         ..ToolResult::default()
     };
@@ -85,7 +98,7 @@ async fn run_and_store(
 }
 
 /// A failure becomes the call's result, unless it is the store's, which ends the turn.
-fn as_result(done: Result<Done>) -> Result<Done> {
+pub(super) fn as_result(done: Result<Done>) -> Result<Done> {
     match done {
         Err(Error::Cancelled) => Ok(Done::interrupted("Interrupted by the user.")),
         Err(error @ Error::Store(_)) => Err(error),
@@ -98,14 +111,16 @@ async fn check_and_run(turn: &Arc<Turn>, call: &mut ToolCall, on_disk: &OnceCell
     if let Some(why) = &call.broken {
         return Ok(Done::error(why));
     }
-    for hook in HOOKS {
-        if let Some(refusal) = hook.refuses(turn, call)? {
-            return Ok(Done::error(refusal));
-        }
-    }
     let Some(tool) = registry::find(&call.name) else {
         return Ok(Done::error(format!("There is no tool named {}.", call.name)));
     };
+    known_arguments::check(&turn.session, tool, call)?;
+    if let Some(parts) = tine_tools::split(&call.name, &call.input).map_err(Error::Usage)? {
+        return changes::run(turn, call, parts, on_disk).await;
+    }
+    if let Some(refusal) = refusal(turn, call)? {
+        return Ok(Done::error(refusal));
+    }
     tool.check(turn, call).await?;
     let workspace = match permission::permit(turn, tool, call).await? {
         Permit::Granted(workspace) => workspace,
@@ -115,8 +130,27 @@ async fn check_and_run(turn: &Arc<Turn>, call: &mut ToolCall, on_disk: &OnceCell
     run_permitted(turn, tool, call, &workspace).await
 }
 
+/// Why this turn may not make the call at all.
+pub(super) fn refusal(turn: &Turn, call: &ToolCall) -> Result<Option<String>> {
+    HOOKS.iter().find_map(|hook| hook.refuses(turn, call).transpose()).transpose()
+}
+
 /// Runs a call that may run, inside a checkpoint, and lets the hooks see its result.
 pub(crate) async fn run_permitted(
+    turn: &Arc<Turn>,
+    tool: &dyn Tool,
+    call: &mut ToolCall,
+    workspace: &Workspace,
+) -> Result<Done> {
+    let mut done = run_until_settled(turn, tool, call, workspace).await?;
+    for hook in HOOKS {
+        hook.after_call(turn, call, &mut done).await?;
+    }
+    Ok(done)
+}
+
+/// Runs a call, and runs it again if it is an edit that the user's typing overtook.
+pub(super) async fn run_until_settled(
     turn: &Arc<Turn>,
     tool: &dyn Tool,
     call: &mut ToolCall,
@@ -133,13 +167,12 @@ pub(crate) async fn run_permitted(
             None => run_once(turn, tool, call, workspace).await?,
         };
     }
-    for hook in HOOKS {
-        hook.after_call(turn, call, &mut done).await?;
-    }
     Ok(done)
 }
 
 async fn run_once(turn: &Arc<Turn>, tool: &dyn Tool, call: &ToolCall, workspace: &Workspace) -> Result<Done> {
-    let effect = tool.effect(call, workspace);
-    as_result(checkpoints::around(turn, call, effect, tool.run(turn, call, workspace)).await?)
+    let mut workspace = workspace.clone();
+    workspace.allowed_edit = call.allowed_edit.clone().map(Arc::new);
+    let effect = tool.effect(call, &workspace);
+    as_result(checkpoints::around(turn, call, effect, tool.run(turn, call, &workspace)).await?)
 }

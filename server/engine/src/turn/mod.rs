@@ -1,6 +1,7 @@
 //! One turn: requests and tool calls, until the model has answered or the user stops it.
 
 pub(crate) mod calls;
+mod changes;
 pub(crate) mod permission;
 mod question;
 mod report;

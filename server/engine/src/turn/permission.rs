@@ -41,32 +41,39 @@ pub(crate) fn decide(call: &ToolCall, workspace: &Workspace, by_hooks: Option<De
 }
 
 pub(super) async fn permit(turn: &Arc<Turn>, tool: &dyn Tool, call: &mut ToolCall) -> Result<Permit> {
-    let by_hooks = ask_hooks(turn, call).await?;
-    let workspace = turn.workspace()?;
-    let (reason, rules) = match decide(call, &workspace, by_hooks) {
-        Decision::Allow => return Ok(Permit::Granted(workspace)),
-        Decision::Deny(reason) => return Ok(Permit::Refused(deny(turn, call, reason).into())),
-        Decision::Ask { reason, rules } => (reason, rules),
-    };
-    for hook in HOOKS {
-        let Some(answer) = hook.before_asking(turn, call, &rules).await? else { continue };
-        // The hook may have changed the input, so the deny rules look again.
-        match (workspace.check(&call.name, &call.input), answer) {
-            (_, Decision::Deny(reason)) | (Decision::Deny(reason), _) => {
-                return Ok(Permit::Refused(deny(turn, call, reason).into()));
-            }
-            (_, Decision::Allow) => return Ok(Permit::Granted(workspace)),
-            (_, Decision::Ask { .. }) => {}
-        }
-    }
-    Ok(match ask_user(turn, tool, call, &workspace, &reason, rules).await? {
-        Some(refusal) => Permit::Refused(refusal.into()),
-        None => Permit::Granted(workspace.approved()),
+    let (workspace, decision) = screen(turn, call).await?;
+    Ok(match decision {
+        Decision::Allow => Permit::Granted(workspace),
+        Decision::Deny(reason) => Permit::Refused(deny(turn, call, reason).into()),
+        Decision::Ask { reason, rules } => match ask_user(turn, tool, call, &workspace, &reason, rules).await? {
+            Some(refusal) => Permit::Refused(refusal.into()),
+            None => Permit::Granted(workspace.approved()),
+        },
     })
 }
 
+/// All that is decided without the user, and the workspace whose rules decided it.
+pub(super) async fn screen(turn: &Arc<Turn>, call: &mut ToolCall) -> Result<(Workspace, Decision)> {
+    let by_hooks = ask_hooks(turn, call).await?;
+    let workspace = turn.workspace()?;
+    let decision = decide(call, &workspace, by_hooks);
+    let Decision::Ask { rules, .. } = &decision else { return Ok((workspace, decision)) };
+    for hook in HOOKS {
+        let Some(answer) = hook.before_asking(turn, call, rules).await? else { continue };
+        // The hook may have changed the input, so the deny rules look again.
+        match (workspace.check(&call.name, &call.input), answer) {
+            (_, Decision::Deny(reason)) | (Decision::Deny(reason), _) => {
+                return Ok((workspace, Decision::Deny(reason)));
+            }
+            (_, Decision::Allow) => return Ok((workspace, Decision::Allow)),
+            (_, Decision::Ask { .. }) => {}
+        }
+    }
+    Ok((workspace, decision))
+}
+
 /// `None` if the user allows the call. Otherwise its result.
-async fn ask_user(
+pub(super) async fn ask_user(
     turn: &Turn,
     tool: &dyn Tool,
     call: &mut ToolCall,
@@ -88,6 +95,7 @@ async fn ask_user(
     match answer.choice {
         ChoiceId::Once => {}
         ChoiceId::Edits => root.set_mode(Mode::AcceptEdits).await?,
+        ChoiceId::Auto => root.set_mode(Mode::Auto).await?,
         ChoiceId::Session => {
             for rule in rules {
                 root.set(Fact::Grant(rule)).await?;
@@ -151,7 +159,7 @@ fn refused_by_user(turn: &Turn, call: &ToolCall, answer: &Answer) -> Done {
 }
 
 /// Adds the denial to the report of this turn, and of those that it works for.
-fn deny(turn: &Turn, call: &ToolCall, reason: String) -> Done {
+pub(super) fn deny(turn: &Turn, call: &ToolCall, reason: String) -> Done {
     let denial = Denial {
         tool_name: call.name.clone(),
         tool_use_id: call.id.clone(),

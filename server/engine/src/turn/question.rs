@@ -1,15 +1,23 @@
 //! The question that the user is asked about a call.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use tine_protocol::{Approval, Choice, ChoiceId, Field, FileDiff};
+use tine_protocol::{Approval, Choice, ChoiceId, Field, FileDiff, Mode};
 use tine_session::text;
+use tine_tools::sandbox;
 
 use super::Turn;
 use crate::tools::ToolCall;
 
 /// Longer rules are shown in the question's text, not in a choice's label.
 const LABEL_CHARACTERS: usize = 48;
+
+const AUTO: &str = "Allow, and switch to auto: edits and sandboxed commands go ahead";
+
+/// Whether the user has been offered mode `auto` since the session was opened.
+#[derive(Default)]
+struct AutoOffered(AtomicBool);
 
 pub(super) struct Question<'a> {
     pub call: &'a ToolCall,
@@ -27,6 +35,9 @@ impl Question<'_> {
             Some(_) => "Run this command?".to_owned(),
             None => format!("{}?", tine_tools::title(&self.call.name, &self.call.input, &folder)),
         };
+        if !self.call.other_edits.is_empty() {
+            title = format!("Change {} files?", self.call.other_edits.len() + 1);
+        }
         if turn.parent.is_some() {
             title.insert_str(0, "Subagent: ");
         }
@@ -41,18 +52,33 @@ impl Question<'_> {
         if !self.rules.is_empty() {
             self.offer_rules(&mut approval, self.edit.is_some_and(|edit| edit.path.starts_with(&folder)));
         }
+        if self.may_offer_auto(turn) && !turn.session.part::<AutoOffered>().0.swap(true, Ordering::Relaxed) {
+            approval.choices.push(Choice::new(ChoiceId::Auto, "u", AUTO));
+        }
         let why = Field::line("What should Tine do instead?", "");
         approval.choices.push(Choice::new(ChoiceId::Deny, "n", "Refuse"));
         approval.choices.push(Choice::new(ChoiceId::Reason, "r", "Refuse and say why…").asking(why));
         revealed(approval)
     }
 
-    /// What would run. An edit is shown as its diff instead.
+    /// A command that no rule can allow would ask in `auto` too.
+    fn may_offer_auto(&self, turn: &Turn) -> bool {
+        self.call.command().is_some()
+            && !self.rules.is_empty()
+            && turn.parent.is_none()
+            && turn.session.client.can_ask()
+            && matches!(turn.session.mode(), Mode::Default | Mode::AcceptEdits)
+            && sandbox::available()
+    }
+
+    /// What would run. An edit is shown as its diff instead, so only those that go with it are here.
     fn subject(&self) -> String {
         if let Some(command) = self.call.command() {
             text::block("sh", command)
         } else if self.edit.is_some() {
-            String::new()
+            let shown =
+                |edit: &FileDiff| format!("{}\n\n{}\n\n", text::code(&edit.label), text::block("diff", &edit.diff));
+            self.call.other_edits.iter().map(shown).collect()
         } else {
             text::block("json", &serde_json::to_string_pretty(&self.call.input).unwrap_or_default())
         }

@@ -1,22 +1,43 @@
 //! Write and Edit. Preview and run make the same plan, each from the file as it is at that moment.
 
+use std::fs::{self, Permissions};
 use std::path::PathBuf;
 
 use tine_protocol::FileDiff;
 
 use super::document::{Document, Splice};
+use super::patch::Place;
 use super::{disk, lookalike, matching};
 use crate::arguments::Arguments;
 use crate::process::MASK;
 use crate::{Output, Seen, TYPING, Workspace};
 
+/// What one call does to one file.
 #[derive(Clone, Debug)]
 pub(crate) struct Change {
     pub file: String,
-    /// `None` for Write.
-    old: Option<String>,
-    new: String,
-    all: bool,
+    /// Each works on what the one before it leaves.
+    steps: Vec<Step>,
+    /// The version that has been copied to another place, and so the only one that may be deleted.
+    moved_stamp: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Step {
+    Write(String),
+    Replace { old: String, new: String, all: bool },
+    Hunk { old: String, new: String, place: Place },
+    Delete,
+    MoveIn(Moved),
+}
+
+/// A file on its way to another place.
+#[derive(Clone, Debug)]
+pub(super) struct Moved {
+    /// Its text, with keys masked.
+    pub shown: String,
+    bytes: Vec<u8>,
+    permissions: Option<Permissions>,
 }
 
 struct Plan {
@@ -24,22 +45,80 @@ struct Plan {
     disk: Option<Document>,
     /// The buffer, if it has unsaved typing.
     unsaved: Option<Document>,
-    /// What the buffer, or else the file, becomes.
+    /// What the buffer, or else the file, becomes. If it is deleted, what it held last.
     after: Document,
-    summary: String,
+    deletes: bool,
+    places: Places,
+    /// Where the last hunk ended.
+    next_line: usize,
+    /// For the model, about matches that were not exact.
+    notes: String,
 }
 
-impl Change {
-    pub fn parse_write(arguments: Arguments) -> Result<Self, String> {
-        Ok(Self { file: arguments.file()?.into(), old: None, new: arguments.text("content")?.into(), all: false })
-    }
+/// The replacements that have been made.
+#[derive(Default)]
+struct Places {
+    count: usize,
+    /// Where the last one starts.
+    line: usize,
+}
 
+impl Places {
+    fn add(&mut self, text: &str, splices: &[Splice]) {
+        self.count += splices.len();
+        self.line = splices.last().map_or(self.line, |splice| matching::line_number(text, splice.range.start));
+    }
+}
+
+impl Step {
     pub fn parse_edit(arguments: Arguments) -> Result<Self, String> {
-        let (file, old, new) = (arguments.file()?, arguments.text("old_string")?, arguments.text("new_string")?);
+        let (old, new) = (arguments.text("old_string")?, arguments.text("new_string")?);
         if old == new {
             return Err("old_string and new_string are the same, so there is nothing to change.".to_owned());
         }
-        Ok(Self { file: file.into(), old: Some(old.into()), new: new.into(), all: arguments.is_set("replace_all")? })
+        Ok(Self::Replace { old: old.into(), new: new.into(), all: arguments.is_set("replace_all")? })
+    }
+
+    /// Whether its outcome could tell the model what the file holds.
+    fn reveals(&self) -> bool {
+        match self {
+            Self::Write(_) | Self::MoveIn(_) => false,
+            Self::Replace { old, .. } => !old.is_empty(),
+            Self::Hunk { .. } | Self::Delete => true,
+        }
+    }
+}
+
+impl Change {
+    pub(super) fn new(file: &str, step: Step) -> Self {
+        Self { file: file.to_owned(), steps: vec![step], moved_stamp: None }
+    }
+
+    pub fn parse_write(arguments: Arguments) -> Result<Self, String> {
+        Ok(Self::new(arguments.file()?, Step::Write(arguments.text("content")?.into())))
+    }
+
+    pub fn parse_edit(arguments: Arguments) -> Result<Self, String> {
+        Ok(Self::new(arguments.file()?, Step::parse_edit(arguments)?))
+    }
+
+    pub(super) fn push(&mut self, step: Step) {
+        self.steps.push(step);
+    }
+
+    /// For a change that ends by deleting the file: what that holds just before.
+    pub(super) fn move_out(&mut self, workspace: &Workspace) -> Result<Moved, String> {
+        let plan = self.plan(workspace).map_err(|cause| self.failure(&cause))?;
+        self.moved_stamp = plan.before().map(Document::stamp);
+        Ok(Moved {
+            shown: workspace.environment.mask(&plan.after.text).into_owned(),
+            permissions: fs::metadata(&plan.path).ok().map(|metadata| metadata.permissions()),
+            bytes: plan.after.bytes,
+        })
+    }
+
+    fn moved_in(&self) -> Option<&Moved> {
+        self.steps.iter().find_map(|step| if let Step::MoveIn(moved) = step { Some(moved) } else { None })
     }
 
     pub fn preview(&self, workspace: &Workspace) -> Result<FileDiff, String> {
@@ -57,14 +136,21 @@ impl Change {
             Err(cause) if cause == TYPING => return Ok(Output { overtaken: true, ..Output::error(cause) }),
             applied => applied.map_err(|cause| self.failure(&cause))?,
         };
+        if let Some(permissions) = self.moved_in().and_then(|moved| moved.permissions.clone())
+            && !plan.deletes
+        {
+            fs::set_permissions(&plan.path, permissions).map_err(|error| self.failure(&error.to_string()))?;
+        }
         // An Edit shows the model only its own lines, so it does not make up for not having read the rest.
         let known = plan.before().is_none_or(|before| workspace.stamp(&plan.path) == Some(before.stamp()));
+        let known = known && !plan.deletes && self.moved_in().is_none();
         let seen = known.then(|| Seen { path: plan.path.clone(), stamp: plan.after.stamp() });
         if let Some(seen) = &seen {
             workspace.remember(seen.clone());
         }
         let diff = Some(plan.diff(workspace).diff);
-        Ok(Output { diff, touched: Some(plan.path), seen, ..Output::ok(plan.summary + note) })
+        let text = plan.summary(workspace) + note;
+        Ok(Output { diff, touched: Some(plan.path), seen, ..Output::ok(text) })
     }
 
     /// Whether reading the file would ask.
@@ -74,71 +160,131 @@ impl Change {
     }
 
     fn failure(&self, cause: &str) -> String {
-        format!("Cannot {} {}: {cause}.", if self.old.is_some() { "edit" } else { "write" }, self.file)
+        let verb = match &self.steps[..] {
+            [Step::Write(_) | Step::MoveIn(_)] => "write",
+            [Step::Delete] => "delete",
+            _ => "edit",
+        };
+        format!("Cannot {verb} {}: {cause}.", self.file)
     }
 
     fn plan(&self, workspace: &Workspace) -> Result<Plan, String> {
         let path = workspace.resolve(&self.file);
-        let label = workspace.label(&path);
         let disk = disk::load(&path).map_err(|error| error.to_string())?.map(Document::new);
         let unsaved = workspace.unsaved_text(&path).map(|text| Document::new(text.into_bytes()));
-        let (bytes, summary) = match (unsaved.as_ref().or(disk.as_ref()), self.old.as_deref()) {
-            (None, None | Some("")) => (self.new.clone().into_bytes(), format!("Created {label}.")),
-            (None, Some(_)) => {
-                let advice = lookalike::real_name(&path, workspace);
-                return Err(format!(
-                    "there is no such file. {}",
-                    advice.as_deref().unwrap_or("Use Write to create it")
-                ));
-            }
-            // Whether a guess matches would tell the model what the file holds.
-            (Some(_), Some(old))
-                if !old.is_empty() && workspace.stamp(&path).is_none() && self.is_guarded(workspace) =>
-            {
-                return Err("it may hold secrets, and you have not read it. Read the file first".to_owned());
-            }
-            (Some(before), _) if before.is_binary() => return Err("it is not a text file. Use a command".to_owned()),
-            (Some(before), _) if self.new.contains(MASK) && !before.text.contains(MASK) => {
-                return Err(format!("{MASK} would replace a real key. Use Edit on the text around it"));
-            }
-            (Some(before), None | Some("")) if before.text.is_empty() => {
-                (before.rewritten(&self.new)?, format!("Wrote {label}."))
-            }
-            (Some(_), Some("")) => return Err("old_string is empty, but the file is not".to_owned()),
-            (Some(before), None) => match workspace.stamp(&path) {
-                Some(stamp) if stamp == before.stamp() => (before.rewritten(&self.new)?, format!("Wrote {label}.")),
-                Some(_) => return Err("it has changed since you read it. Read it again first".to_owned()),
-                None => return Err("it exists, and you have not read it. Read it first".to_owned()),
-            },
-            (Some(before), Some(old)) => {
-                let splices = matching::find(&before.text, old, &self.new, self.all)?;
-                let place = match &splices[..] {
-                    [Splice { range, .. }] => format!("at line {}", matching::line_number(&before.text, range.start)),
-                    many => format!("in {} places", many.len()),
-                };
-                if splices.len().saturating_mul(self.new.len()) as u64 > disk::MAX_FILE_BYTES {
-                    return Err(format!("it would grow by over {} MiB", disk::MAX_FILE_BYTES >> 20));
-                }
-                let note = splices.iter().find_map(|splice| lookalike::note(&before.text, splice, old));
-                (before.spliced(&splices)?, format!("Edited {label} {place}.{}", note.unwrap_or_default()))
-            }
-        };
-        Ok(Plan { path, disk, unsaved, after: Document::new(bytes), summary })
+        let before = unsaved.as_ref().or(disk.as_ref());
+        // Whether a guess matches would tell the model what the file holds, and so would a copy under another name.
+        let is_unread = before.is_some() && workspace.stamp(&path).is_none();
+        if is_unread && self.steps.iter().any(Step::reveals) && self.is_guarded(workspace) {
+            return Err("it may hold secrets, and you have not read it whole. Read the file first".to_owned());
+        }
+        if self.moved_stamp.is_some() && self.moved_stamp != before.map(Document::stamp) {
+            return Err("it changed while it was being moved. Read it again".to_owned());
+        }
+        // A file that is not there starts as one that has been deleted.
+        let deletes = before.is_none();
+        let after = Document::new(before.map(|before| before.bytes.clone()).unwrap_or_default());
+        let mut plan =
+            Plan { path, disk, unsaved, after, deletes, places: Places::default(), next_line: 0, notes: String::new() };
+        for (index, step) in self.steps.iter().enumerate() {
+            plan.take(step, workspace).map_err(|cause| match self.steps.len() {
+                1 => cause,
+                count => format!("in change {} of its {count}, {cause}", index + 1),
+            })?;
+        }
+        Ok(plan)
     }
 }
 
 impl Plan {
+    fn take(&mut self, step: &Step, workspace: &Workspace) -> Result<(), String> {
+        if self.deletes {
+            self.after = Document::new(self.created(step, workspace)?);
+            self.deletes = false;
+            return Ok(());
+        }
+        let now = &self.after;
+        let bytes = match step {
+            _ if now.is_binary() => return Err("it is not a text file. Use a command".to_owned()),
+            Step::MoveIn(_) => return Err("it exists, so no file can be moved there".to_owned()),
+            Step::Delete if self.unsaved.is_some() => return Err("the user has unsaved typing in it".to_owned()),
+            Step::Delete => {
+                self.deletes = true;
+                return Ok(());
+            }
+            Step::Write(new) | Step::Replace { new, .. } | Step::Hunk { new, .. }
+                if new.contains(MASK) && !now.text.contains(MASK) =>
+            {
+                return Err(format!("{MASK} would replace a real key. Use Edit on the text around it"));
+            }
+            Step::Write(new) => match workspace.stamp(&self.path) {
+                _ if now.text.is_empty() => now.rewritten(new)?,
+                Some(stamp) if stamp == now.stamp() => now.rewritten(new)?,
+                Some(_) => return Err("it has changed since you read it. Read it again first".to_owned()),
+                None => return Err("it exists, and you have not read all of it. Read it first, or use Edit".to_owned()),
+            },
+            Step::Replace { old, new, .. } if old.is_empty() && now.text.is_empty() => now.rewritten(new)?,
+            Step::Replace { old, .. } if old.is_empty() => {
+                return Err("old_string is empty, but the file is not".to_owned());
+            }
+            Step::Replace { old, new, all } => {
+                let splices = matching::find(&now.text, old, new, *all)?;
+                if splices.len().saturating_mul(new.len()) as u64 > disk::MAX_FILE_BYTES {
+                    return Err(format!("it would grow by over {} MiB", disk::MAX_FILE_BYTES >> 20));
+                }
+                self.notes.extend(splices.iter().find_map(|splice| lookalike::note(&now.text, splice, old)));
+                self.places.add(&now.text, &splices);
+                now.spliced(&splices)?
+            }
+            Step::Hunk { old, new, place } => {
+                let splices = [place.find(&now.text, old, new, &mut self.next_line)?];
+                self.places.add(&now.text, &splices);
+                now.spliced(&splices)?
+            }
+        };
+        self.after = Document::new(bytes);
+        Ok(())
+    }
+
+    /// What a step makes of a file that is not there.
+    fn created(&self, step: &Step, workspace: &Workspace) -> Result<Vec<u8>, String> {
+        match step {
+            Step::Write(new) => Ok(new.clone().into_bytes()),
+            Step::Replace { old, new, .. } if old.is_empty() => Ok(new.clone().into_bytes()),
+            Step::MoveIn(moved) => Ok(moved.bytes.clone()),
+            Step::Delete => Err("there is no such file".to_owned()),
+            _ => {
+                let advice = lookalike::real_name(&self.path, workspace);
+                Err(format!("there is no such file. {}", advice.as_deref().unwrap_or("Use Write to create it")))
+            }
+        }
+    }
+
+    fn summary(&self, workspace: &Workspace) -> String {
+        let label = workspace.label(&self.path);
+        match self.places.count {
+            _ if self.deletes => format!("Deleted {label}."),
+            _ if self.before().is_none() => format!("Created {label}."),
+            0 => format!("Wrote {label}."),
+            1 => format!("Edited {label} at line {}.{}", self.places.line, self.notes),
+            count => format!("Edited {label} in {count} places.{}", self.notes),
+        }
+    }
+
     fn before(&self) -> Option<&Document> {
         self.unsaved.as_ref().or(self.disk.as_ref())
     }
 
     fn diff(&self, workspace: &Workspace) -> FileDiff {
         let masked = |document: &Document| workspace.environment.mask(&document.text).into_owned();
-        let (label, before, after) = (workspace.label(&self.path), self.before().map(masked), masked(&self.after));
-        let lines = tine_checkpoint::diff(before.as_deref().unwrap_or("").as_bytes(), after.as_bytes());
+        let label = workspace.label(&self.path);
+        let before = self.before().map(masked);
+        let after = if self.deletes { None } else { Some(masked(&self.after)) };
+        let [old, new] = [&before, &after].map(|text| text.as_deref().unwrap_or("").as_bytes());
         let from = if before.is_some() { format!("a/{label}") } else { "/dev/null".to_owned() };
-        let diff = lines.unified_diff().header(&from, &format!("b/{label}")).to_string();
-        FileDiff { path: self.path.clone(), label, before, after: Some(after), diff }
+        let to = if after.is_some() { format!("b/{label}") } else { "/dev/null".to_owned() };
+        let diff = tine_checkpoint::diff(old, new).unified_diff().header(&from, &to).to_string();
+        FileDiff { path: self.path.clone(), label, before, after, diff }
     }
 
     /// The buffer before and after, if the change should go through the editor. A clean buffer that differs from its
@@ -157,6 +303,9 @@ impl Plan {
     /// Gives a note for the model, which is mostly empty.
     async fn apply(&self, workspace: &Workspace) -> Result<&'static str, String> {
         let old = self.disk.as_ref().map(|disk| &disk.bytes[..]);
+        if self.deletes {
+            return disk::remove(&self.path, old).map(|()| "").map_err(|error| error.to_string());
+        }
         let save = |old, new| disk::save(&self.path, old, new).map(|()| "").map_err(|error| error.to_string());
         let (Some(editor), Some((before, after))) = (&workspace.editor, self.buffer_change(workspace)) else {
             return save(old, &self.after.bytes);

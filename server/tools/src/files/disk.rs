@@ -51,15 +51,26 @@ pub(super) fn save(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()
             None
         }
     };
-    if load(path)?.as_deref() != Some(old) {
-        return Err(io::Error::other("something else changed it just now. Read it again"));
-    }
+    ensure_holds(path, Some(old))?;
     match twin.map(|twin| twin.replace(path)) {
         // A file that is mounted on its own, as in a container, cannot be replaced.
         Some(Err(error)) if error.kind() == ErrorKind::ResourceBusy => overwrite(&file, old, new),
         Some(renamed) => renamed.map(drop),
         None => overwrite(&file, old, new),
     }
+}
+
+/// Deletes a file that holds `old`.
+pub(super) fn remove(path: &Path, old: Option<&[u8]>) -> io::Result<()> {
+    ensure_holds(path, old)?;
+    if old.is_some() { fs::remove_file(path) } else { Ok(()) }
+}
+
+fn ensure_holds(path: &Path, old: Option<&[u8]>) -> io::Result<()> {
+    if load(path)?.as_deref() != old {
+        return Err(io::Error::other("something else changed it just now. Read it again"));
+    }
+    Ok(())
 }
 
 fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -51,7 +51,7 @@ fn reindented(text: &str, old: &str, new: &str) -> Result<Splice, String> {
                 at..at + wanted.len(),
             ));
         }
-        _ => return Err(nearest(&lines, &wanted)),
+        _ => return Err(nearest("old_string", &lines, &wanted)),
     };
     let actual: Vec<&str> = lines[at..at + wanted.len()].iter().map(|line| line.trim_end_matches('\n')).collect();
     let translate = |line: &str| match wanted.iter().position(|wanted| *wanted == line) {
@@ -87,8 +87,8 @@ fn translate_indent(written: &str, wanted: &[&str], actual: &[&str]) -> Option<S
     Some(written.replace(tab, "\t"))
 }
 
-/// Shows the place that has the longest line of `old` that the file has at all.
-fn nearest(lines: &[&str], wanted: &[&str]) -> String {
+/// Says that `what` was not found, and shows the place that has its longest line that the file has at all.
+pub(super) fn nearest(what: &str, lines: &[&str], wanted: &[&str]) -> String {
     let mut anchors: Vec<(usize, &str)> = wanted.iter().map(|line| line.trim()).enumerate().collect();
     anchors.retain(|(_, anchor)| anchor.len() > 3);
     anchors.sort_by_key(|(_, anchor)| std::cmp::Reverse(anchor.len()));
@@ -98,8 +98,8 @@ fn nearest(lines: &[&str], wanted: &[&str]) -> String {
         Some(plain_lines.iter().position(|line| line.contains(&anchor))?.saturating_sub(*offset))
     };
     match anchors.iter().take(MAX_SHOWN_LINES).find_map(place) {
-        Some(at) => shown("old_string was not found", lines, at..at + wanted.len()),
-        None => "old_string was not found. The file may have changed: Read it again".to_owned(),
+        Some(at) => shown(&format!("{what} was not found"), lines, at..at + wanted.len()),
+        None => format!("{what} was not found. The file may have changed: Read it again"),
     }
 }
 

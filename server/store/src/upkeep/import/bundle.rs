@@ -63,7 +63,7 @@ pub(super) fn portable_facts(facts: Facts) -> Facts {
 /// A list of what may travel, so that a new kind of record stays behind until it is added here.
 pub(super) fn portable(record: Record) -> Option<Record> {
     // A file must be read on this machine before it is edited.
-    let unseen = |result: ToolResult| ToolResult { file: None, stamp: None, ..result };
+    let unseen = |result: ToolResult| ToolResult { file: None, stamp: None, other_files: Vec::new(), ..result };
     Some(match record {
         Record::Prompt(Prompt { number, text, attached, .. }) => {
             Record::Prompt(Prompt { number, text, attached, ..Prompt::default() })

@@ -1,5 +1,6 @@
 //! The three output formats. The JSON ones have Claude Code's field names, so that scripts written for it work.
 
+use std::collections::HashMap;
 use std::time::Instant;
 
 use serde_json::{Map, Value, json};
@@ -9,6 +10,7 @@ use tine_model::{Block, Stop, Usage};
 use tine_session::{Event, Result, Session, blocking};
 use tine_store::record::Record;
 use tine_store::{Entry, Family};
+use tine_tools::Part;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::cli::arguments::Format;
@@ -21,6 +23,8 @@ pub struct Printer {
     session: Option<Session>,
     events: Option<UnboundedReceiver<Event>>,
     activity: String,
+    /// By the id of each running call that was shown as several, their ids.
+    shown_as: HashMap<String, Vec<String>>,
 }
 
 fn usage(usage: Usage) -> Value {
@@ -29,18 +33,6 @@ fn usage(usage: Usage) -> Value {
         "cache_creation_input_tokens": usage.cache_write,
         "cache_read_input_tokens": usage.cache_read,
         "output_tokens": usage.output,
-    })
-}
-
-fn block(block: &Block) -> Option<Value> {
-    Some(match block {
-        Block::Text { text, .. } => json!({ "type": "text", "text": text }),
-        Block::Thinking(thinking) => json!({ "type": "thinking", "thinking": thinking.text }),
-        Block::Call(call) => {
-            let (name, input) = unwrapped(call);
-            json!({ "type": "tool_use", "id": call.id, "name": name, "input": input })
-        }
-        Block::Image(_) | Block::Result(_) => return None,
     })
 }
 
@@ -58,7 +50,15 @@ fn stop_reason(reply: &tine_model::Reply) -> Option<&'static str> {
 
 impl Printer {
     pub fn new(format: Format, verbose: bool) -> Self {
-        Self { format, verbose, started: Instant::now(), session: None, events: None, activity: String::new() }
+        Self {
+            format,
+            verbose,
+            started: Instant::now(),
+            session: None,
+            events: None,
+            activity: String::new(),
+            shown_as: HashMap::new(),
+        }
     }
 
     pub async fn start(&mut self, session: &Session) -> Result<()> {
@@ -136,7 +136,31 @@ impl Printer {
         output::json(&event)
     }
 
-    fn entry(&self, entry: &Entry) -> Result<()> {
+    /// A call that holds several changes is shown as one ordinary call for each.
+    fn content(&mut self, blocks: &[Block]) -> Vec<Value> {
+        let tool_use = |id: &str, name: &str, input: &Map<String, Value>| json!({ "type": "tool_use", "id": id, "name": name, "input": input });
+        let mut content = Vec::new();
+        for block in blocks {
+            match block {
+                Block::Text { text, .. } => content.push(json!({ "type": "text", "text": text })),
+                Block::Thinking(thinking) => content.push(json!({ "type": "thinking", "thinking": thinking.text })),
+                Block::Call(call) => {
+                    let (name, input) = unwrapped(call);
+                    let Ok(Some(parts)) = tine_tools::split(name, input) else {
+                        content.push(tool_use(&call.id, name, input));
+                        continue;
+                    };
+                    let ids: Vec<_> = (0..parts.len()).map(|index| Part::id(&call.id, index)).collect();
+                    content.extend(ids.iter().zip(&parts).map(|(id, part)| tool_use(id, part.name, &part.input)));
+                    self.shown_as.insert(call.id.clone(), ids);
+                }
+                Block::Image(_) | Block::Result(_) => {}
+            }
+        }
+        content
+    }
+
+    fn entry(&mut self, entry: &Entry) -> Result<()> {
         match &entry.record {
             Record::Notice(notice) if !notice.error => output::warn(&notice.text),
             Record::Reply(reply) if self.verbose && self.format != Format::StreamJson => {
@@ -154,7 +178,7 @@ impl Printer {
                     "type": "message",
                     "role": "assistant",
                     "model": reply.model,
-                    "content": reply.message.blocks.iter().filter_map(block).collect::<Vec<_>>(),
+                    "content": self.content(&reply.message.blocks),
                     "stop_reason": stop_reason(&reply.message),
                     "usage": usage(reply.message.usage.unwrap_or_default()),
                 });
@@ -162,8 +186,12 @@ impl Printer {
             }
             Record::Result(result) => {
                 let output = &result.output;
-                let content = json!([{ "type": "tool_result", "tool_use_id": output.call, "content": output.text, "is_error": output.is_error }]);
-                json!({ "type": "user", "message": { "role": "user", "content": content }, "parent_tool_use_id": null })
+                for id in self.shown_as.remove(&output.call).unwrap_or_else(|| vec![output.call.clone()]) {
+                    let content = json!([{ "type": "tool_result", "tool_use_id": id, "content": output.text, "is_error": output.is_error }]);
+                    let message = json!({ "role": "user", "content": content });
+                    self.event(json!({ "type": "user", "message": message, "parent_tool_use_id": null }))?;
+                }
+                return Ok(());
             }
             Record::Compaction(compaction) => {
                 let trigger = if compaction.automatic { "auto" } else { "manual" };
