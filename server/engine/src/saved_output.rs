@@ -36,6 +36,9 @@ fn owners(host: &Host, family: &Family) -> Vec<SessionId> {
 /// Removes the files of sessions that are being deleted, but for those that a remaining session's history names.
 /// The log must be locked. Only a branch can be the last to name what sessions that were deleted earlier left.
 pub fn release(host: &Host, family: &Family, doomed: &HashSet<SessionId>, is_branch: bool) -> Result<()> {
+    for id in doomed {
+        erase(&host.known_folder(id))?;
+    }
     let mut deleted: Vec<_> = doomed.iter().filter(|id| host.output_folder(id).exists()).cloned().collect();
     if is_branch {
         let living = host.store.family(family)?;

@@ -18,6 +18,8 @@ pub enum ChoiceId {
     Session,
     /// Allow all edits, which changes the mode.
     Edits,
+    /// Allow this call, and change the mode to `auto`.
+    Auto,
     /// Save a rule that allows such calls.
     Always,
     #[default]
@@ -43,10 +45,11 @@ pub enum ChoiceId {
     Unknown(String),
 }
 
-const NAMES: [(ChoiceId, &str); 14] = [
+const NAMES: [(ChoiceId, &str); 15] = [
     (ChoiceId::Once, "once"),
     (ChoiceId::Session, "session"),
     (ChoiceId::Edits, "edits"),
+    (ChoiceId::Auto, "auto"),
     (ChoiceId::Always, "always"),
     (ChoiceId::Deny, "deny"),
     (ChoiceId::Reason, "reason"),

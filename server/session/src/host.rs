@@ -126,9 +126,17 @@ impl Host {
 
     /// The private folder for a session's long tool output.
     pub fn output_folder(&self, id: &SessionId) -> PathBuf {
+        self.files_root().join("output").join(&id.0)
+    }
+
+    /// Holds the versions of files that a session's model last saw.
+    pub fn known_folder(&self, id: &SessionId) -> PathBuf {
+        self.files_root().join("known").join(&id.0)
+    }
+
+    fn files_root(&self) -> &Path {
         let scratch = || std::env::temp_dir().join(format!("tine-{}", tine_store::EntryId::random()));
-        let root = if self.store.persists() { &self.home.data_dir } else { self.scratch.get_or_init(scratch) };
-        root.join("output").join(&id.0)
+        if self.store.persists() { &self.home.data_dir } else { self.scratch.get_or_init(scratch) }
     }
 
     /// The last step of a process that leaves nothing on disk.

@@ -1,8 +1,11 @@
-//! Tine's own calls to git. They all go through [`run`], which starts no program that the repository names.
+//! Tine's own calls to git. None starts a program that the repository names.
 
 use std::ffi::OsStr;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use tine_config::git::Repo;
 use tine_config::git_settings;
@@ -36,15 +39,12 @@ const SETTINGS: [(&str, &str); 9] = [
 
 /// The settings that name a program under a name of the repository's choosing, so that they have to be looked up.
 const DRIVERS: &str = r"^(filter\..*\.(clean|smudge|process|required)|diff\.(.*\.(textconv|command)|external)|merge\..*\.driver|hook\..*\.(command|event)|gpg\.(.*\.)?program)$";
+const LIST_DRIVERS: [&str; 5] = ["config", "-z", "--name-only", "--get-regexp", DRIVERS];
 
 pub fn run(folder: &Path, arguments: &[&dyn AsRef<OsStr>]) -> Result<Vec<u8>, Error> {
-    let is_inert = match Repo::used_by_git(folder) {
-        Ok(repo) => repo.is_none_or(|repo| git_settings::active(&repo).is_empty()),
-        Err(_) => false,
-    };
     let mut drivers = Vec::new();
-    if !is_inert {
-        drivers = command(folder, &[])?.args(["config", "-z", "--name-only", "--get-regexp", DRIVERS]).output()?.stdout;
+    if !is_inert(folder) {
+        drivers = command(folder, &[])?.args(LIST_DRIVERS).output()?.stdout;
     }
     let emptied: Vec<&OsStr> = names(&drivers).collect();
     let output = command(folder, &emptied)?.args(arguments.iter().map(AsRef::as_ref)).output()?;
@@ -52,6 +52,46 @@ pub fn run(folder: &Path, arguments: &[&dyn AsRef<OsStr>]) -> Result<Vec<u8>, Er
         return Ok(output.stdout);
     }
     Err(Error::Failed { folder: folder.to_owned(), said: String::from_utf8_lossy(&output.stderr).into_owned() })
+}
+
+/// As [`run`], for an answer that is not worth waiting for. `None` if git fails, or is ended for taking too long.
+pub(crate) fn run_within(folder: &Path, arguments: &[&dyn AsRef<OsStr>], patience: Duration) -> Option<Vec<u8>> {
+    let deadline = Instant::now() + patience;
+    let mut drivers = Vec::new();
+    if !is_inert(folder) {
+        (_, drivers) = output_by(command(folder, &[]).ok()?.args(LIST_DRIVERS), deadline)?;
+    }
+    let emptied: Vec<&OsStr> = names(&drivers).collect();
+    let (succeeded, output) =
+        output_by(command(folder, &emptied).ok()?.args(arguments.iter().map(AsRef::as_ref)), deadline)?;
+    succeeded.then_some(output)
+}
+
+/// Whether it succeeded, and what it printed.
+fn output_by(git: &mut Command, deadline: Instant) -> Option<(bool, Vec<u8>)> {
+    let mut child = git.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    let stdout = child.stdout.take();
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut output = Vec::new();
+        if stdout.is_some_and(|mut stdout| stdout.read_to_end(&mut output).is_ok()) {
+            _ = sender.send(output);
+        }
+    });
+    let output = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
+    if output.is_none() {
+        _ = child.kill();
+    }
+    let status = child.wait().ok()?;
+    Some((status.success(), output?))
+}
+
+/// Whether the settings that git would use here name no program.
+fn is_inert(folder: &Path) -> bool {
+    match Repo::used_by_git(folder) {
+        Ok(repo) => repo.is_none_or(|repo| git_settings::active(&repo).is_empty()),
+        Err(_) => false,
+    }
 }
 
 /// Git, with [`SETTINGS`] and with no value for each of the `emptied` ones.

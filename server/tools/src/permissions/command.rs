@@ -10,7 +10,7 @@ use super::script::{self, Part};
 use super::usage::{self, Action, Usage};
 use super::verdict::{Concern, Verdict};
 use super::word::{Word, spellings};
-use super::{origin, program, rule};
+use super::{lasting, origin, program, rule};
 use crate::output::shorten;
 use crate::shell::Bash;
 use crate::{Workspace, paths, sandbox};
@@ -252,11 +252,13 @@ impl<'a> Check<'a> {
             }
             Kind::Unknown => format!("No rule allows `{shown}`."),
         };
-        let rule = match program::approvable_prefix(words) {
-            Some(prefix) if has_plain_environment => format!("{prefix} *"),
-            _ => rule::escape(&written),
-        };
-        self.verdict.needs(format!("Bash({rule})"), reason);
+        let mut patterns = lasting::patterns(words);
+        if patterns.is_empty() || !has_plain_environment {
+            patterns = vec![rule::escape(&written)];
+        }
+        for pattern in patterns {
+            self.verdict.needs(format!("Bash({pattern})"), reason.clone());
+        }
     }
 
     pub fn has_rule(&self, part: &Part) -> bool {

@@ -4,6 +4,7 @@ mod changing;
 mod command;
 mod guarded;
 mod known;
+mod lasting;
 mod named;
 mod options;
 mod origin;

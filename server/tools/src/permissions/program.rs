@@ -153,21 +153,3 @@ pub(super) fn may_show_tracked_files(words: &[Word]) -> bool {
             || has(&["diff", "show"]) && !only_names
             || has(&["diff", "show", "log", "diff-tree", "status"]) && patches)
 }
-
-/// The words of a command that a lasting approval can safely be widened from, such as `cargo test`.
-pub(super) fn approvable_prefix(words: &[Word]) -> Option<String> {
-    let length = match texts(words)[..] {
-        ["npm" | "pnpm" | "yarn" | "bun", "run", _, ..] => 3,
-        ["cargo", "build" | "check" | "clippy" | "doc" | "fmt" | "test", ..]
-        | ["go", "build" | "fmt" | "test" | "vet", ..]
-        | ["npm" | "pnpm" | "yarn" | "bun" | "dotnet" | "mvn" | "gradle", "test" | "build", ..]
-        | ["git", "add" | "commit", ..] => 2,
-        ["pytest" | "tsc" | "eslint" | "mypy", ..] => 1,
-        _ => return None,
-    };
-    let prefix = &words[..length];
-    prefix
-        .iter()
-        .all(|word| word.is_plain() && word.source == word.text && !word.text.starts_with('-'))
-        .then(|| texts(prefix).join(" "))
-}

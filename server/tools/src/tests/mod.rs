@@ -3,6 +3,7 @@
 mod commands;
 mod editing;
 mod editor;
+mod lasting;
 mod reading;
 mod rules;
 mod sandbox;
