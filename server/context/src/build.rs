@@ -146,6 +146,8 @@ struct Builder<'a> {
     messages: Vec<(Role, Vec<Sent<'a>>)>,
     pieces: Vec<Piece<'a>>,
     ids: HashSet<&'a str>,
+    /// The pages so far that later ones may lean on.
+    whole_pages: HashSet<&'a ItemId>,
     /// The user message under way: results come first, then notes, then what the user typed.
     asked: Vec<Asked<'a>>,
     notes: Vec<Sent<'a>>,
@@ -156,7 +158,7 @@ impl<'a> Builder<'a> {
     fn new(state: &'a State) -> Self {
         let (messages, asked, notes, typed) = Default::default();
         let (pieces, ids) = (Vec::with_capacity(2 * state.live.len()), HashSet::with_capacity(state.live.len()));
-        Self { state, index: 0, entries: 0, messages, pieces, ids, asked, notes, typed }
+        Self { state, index: 0, entries: 0, messages, pieces, ids, whole_pages: HashSet::new(), asked, notes, typed }
     }
 
     fn count(&mut self, source: Source<'a>, item: Option<ItemId>, estimate: u64) {
@@ -315,8 +317,13 @@ impl<'a> Builder<'a> {
     fn result(&mut self, result: &'a ToolResult) {
         let open = |asked: &Asked<'_>| asked.result.is_none() && asked.item == result.item;
         let (Some(index), output) = (self.asked.iter().position(open), &result.output) else { return };
+        if crate::pages::is_whole(self.state, result) {
+            self.whole_pages.insert(&result.item);
+        }
+        let lost_basis = result.basis.as_ref().is_some_and(|basis| !self.whole_pages.contains(basis));
         let (text, images): (Cow<'a, str>, &[Image]) = match self.images(&output.images) {
             _ if self.is_dropped(&result.item) => (DROPPED.into(), &[]),
+            _ if lost_basis && !result.stubbed => (crate::pages::BASIS_GONE.into(), &[]),
             None => (format!("{}\n{NO_IMAGE}", output.text).into(), &[]),
             Some(images) if output.text.trim().is_empty() => ("(no output)".into(), images),
             Some(images) => (output.text.as_str().into(), images),

@@ -11,6 +11,7 @@ pub mod estimate;
 pub mod images;
 mod limits;
 mod measure;
+pub mod pages;
 pub mod paste;
 pub mod stub;
 pub mod summary;
