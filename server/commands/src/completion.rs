@@ -102,7 +102,8 @@ fn files(config: &Config, typed: &str) -> Vec<Completion> {
     visible.take(MAX_FILES_SHOWN).map(item).collect()
 }
 
-/// Lower is better: the start of the path or of its name, then the closest fuzzy match; shallow before deep.
+/// Lower is better: the start of the path or of its name, then a part of the name, then the closest fuzzy match.
+/// Among equals, shallow comes before deep.
 fn rank(path: &str, query: &str, matcher: &mut Matcher) -> Option<(Reverse<u16>, usize, bool)> {
     if path == query && path.ends_with('/') {
         return None;
@@ -110,7 +111,13 @@ fn rank(path: &str, query: &str, matcher: &mut Matcher) -> Option<(Reverse<u16>,
     let trimmed = path.trim_end_matches('/');
     let name = trimmed.rsplit('/').next().unwrap_or(trimmed);
     let is_start = path.starts_with(query) || name.starts_with(query);
-    let score = if is_start { u16::MAX } else { matcher.match_one(path, 0)?.score };
+    let score = if is_start {
+        u16::MAX
+    } else if name.contains(query) {
+        u16::MAX - 1
+    } else {
+        matcher.match_one(path, 0)?.score
+    };
     Some((Reverse(score), trimmed.matches('/').count(), name.starts_with('.')))
 }
 

@@ -43,7 +43,10 @@ fn a_record_that_hangs_from_an_early_one_takes_back_no_turn() {
 
     assert_eq!(import_one(&project), "");
 
-    assert_eq!(said(&project, "shell"), ["prompt: one", "answer: 1", "prompt: two", "answer: 2"]);
+    let (notices, turns): (Vec<_>, Vec<_>) =
+        said(&project, "shell").into_iter().partition(|item| item.starts_with("notice"));
+    assert_eq!(turns, ["prompt: one", "answer: 1", "prompt: two", "answer: 2"]);
+    assert!(notices[0].contains("$ pwd") && notices[1].contains("$ ls"), "{notices:?}");
     project.turn(&["next", "-r", "shell"], []);
     assert!(project.model.last_turn().contains("a.txt"));
 }
