@@ -4,6 +4,7 @@ mod chat;
 mod context;
 mod extend;
 mod faults;
+mod language;
 mod machine;
 mod manual;
 mod memory;

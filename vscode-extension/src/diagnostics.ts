@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { detach } from "./errors";
 import type { Diagnostic } from "./protocol";
 import type { Server } from "./server";
+import { TYPESCRIPT_SOURCE } from "./typescript";
 
 const DEBOUNCE_MS = 50;
 
@@ -11,7 +12,12 @@ export function diagnosticsOf(uri: vscode.Uri): Diagnostic[] {
   return vscode.languages
     .getDiagnostics(uri)
     .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
-    .map(({ range, message }) => ({ line: range.start.line + 1, message }));
+    .map(({ range, message, source }) => ({
+      line: range.start.line + 1,
+      endLine: range.end.line + 1,
+      message,
+      pulled: source === TYPESCRIPT_SOURCE,
+    }));
 }
 
 export class Diagnostics implements vscode.Disposable {

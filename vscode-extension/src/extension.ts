@@ -35,6 +35,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showGauge(tine),
     watchHiddenTurns(tine),
     tine.server.onStart(drawWelcomes),
+    panes.changed.event(drawEditorState),
     tine.server.onFailedStart(drawWelcomes),
     vscode.window.onDidChangeTextEditorSelection(drawEditorState),
     vscode.window.onDidChangeActiveTextEditor(drawEditorState),

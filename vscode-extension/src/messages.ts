@@ -21,6 +21,7 @@ export type ToPage =
   | { type: "draft"; draft: Draft; history: string[] }
   | { type: "insert"; draft: Draft }
   | { type: "selection"; attachment: Attachment | undefined }
+  | { type: "cursorLabel"; label: string | undefined }
   | { type: "completions"; text: string; completions: Completions }
   | { type: "context"; report: ContextReport; open: boolean }
   | { type: "aside"; aside: Aside }

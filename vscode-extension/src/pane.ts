@@ -1,6 +1,7 @@
 // One conversation on screen: the side bar's view or an editor tab. It sends what the user does to the server.
 
 import * as vscode from "vscode";
+import { EditorPlace } from "./cursor";
 import { isEmpty, NO_DRAFT } from "./drafts";
 import { messageOf } from "./errors";
 import { FocusLoan } from "./focus";
@@ -12,7 +13,6 @@ import { handle } from "./pageEvents";
 import { withoutIcons } from "./plain";
 import type { Action, Field, Outcome, Snapshot, Welcome } from "./protocol";
 import { activeRoot, rootAt, rootLabel } from "./roots";
-import { selectionAttachment } from "./selection";
 import type { Change } from "./sessions";
 import type { Tine } from "./tine";
 
@@ -42,6 +42,7 @@ export class Pane {
   focused = false;
   /** Settles once the session that was here before a reload is back. */
   private restored: Promise<void> = Promise.resolve();
+  private readonly place = new EditorPlace(this);
   private restoring = false;
   private creating: Promise<string> | undefined;
   private chosenRoot: string | undefined;
@@ -115,7 +116,7 @@ export class Pane {
   }
 
   drawSelection(): void {
-    this.page.draw({ type: "selection", attachment: selectionAttachment() });
+    this.place.draw();
   }
 
   drawRoot(): void {

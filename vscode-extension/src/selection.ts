@@ -26,6 +26,13 @@ export function selectionAttachment(): Attachment | undefined {
     : undefined;
 }
 
+/** The cursor, while nothing is selected. */
+export function cursorAttachment(): Extract<Attachment, { type: "cursor" }> | undefined {
+  const { document, selection } = editor() ?? {};
+  if (document?.uri.scheme !== "file" || !selection?.isEmpty) return undefined;
+  return { type: "cursor", path: document.uri.fsPath, line: selection.active.line + 1 };
+}
+
 export function selectionArguments(): SelectionArguments {
   const { document, selection } = editor() ?? {};
   if (document?.uri.scheme !== "file" || !selection) throw new Error("Open a saved file and select some code first.");

@@ -4,10 +4,12 @@ import { access, chmod, constants } from "node:fs/promises";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { detach, messageOf } from "./errors";
+import { Languages } from "./languages";
 import { PROTOCOL_VERSION } from "./protocol";
 import type { DiagnosticsParams, InitializationOptions, Outcome, ClientRequests } from "./protocol";
-import type { SaveParams, SelectionArguments, Update } from "./protocol";
+import type { AbilitiesParams, ForwardParams, OpenParams, SaveParams, SelectionArguments, Update } from "./protocol";
 import { saveAsItIs } from "./save";
+import { Terminals } from "./terminals";
 
 /** The extension registers the server's commands itself, so that they also work from a key or a menu. */
 class Client extends lsp.LanguageClient {
@@ -17,6 +19,9 @@ class Client extends lsp.LanguageClient {
   }
 }
 
+/** VS Code always has language servers: some are built in. */
+const ABILITIES: AbilitiesParams = { languageServers: true, terminal: true };
+
 const settings = () => vscode.workspace.getConfiguration("tine");
 
 export class Server {
@@ -24,6 +29,8 @@ export class Server {
   private readonly started = new vscode.EventEmitter<void>();
   private readonly failed = new vscode.EventEmitter<void>();
   private readonly updated = new vscode.EventEmitter<Update>();
+  private readonly languages = new Languages();
+  private readonly terminals = new Terminals();
   private client: Promise<Client> | undefined;
 
   /** A process is ready: the first, or one that replaces a process that died. */
@@ -34,6 +41,8 @@ export class Server {
   constructor(private readonly context: vscode.ExtensionContext) {
     context.subscriptions.push(
       this.log,
+      this.languages,
+      this.terminals,
       vscode.workspace.onDidChangeConfiguration((change) => {
         if (change.affectsConfiguration("tine.path")) detach(this.restart());
         else if (change.affectsConfiguration("tine.codeActions")) detach(this.sendSettings());
@@ -128,8 +137,13 @@ export class Server {
       await saveAsItIs(vscode.Uri.parse(uri));
       return {};
     });
+    client.onRequest("tine/open", (params: OpenParams) => this.languages.open(params));
+    client.onRequest("tine/forward", (params: ForwardParams) => this.languages.forward(params));
+    client.onRequest("tine/terminal", () => this.terminals.output());
     client.onDidChangeState(({ newState }) => {
-      if (newState === lsp.State.Running) this.started.fire();
+      if (newState !== lsp.State.Running) return;
+      detach(client.sendNotification("tine/abilities", ABILITIES));
+      this.started.fire();
     });
     try {
       await client.start();

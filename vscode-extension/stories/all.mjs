@@ -8,6 +8,7 @@ import "./sessions.mjs";
 import "./context.mjs";
 import "./rewind.mjs";
 import "./editor.mjs";
+import "./languages.mjs";
 import "./commands.mjs";
 import "./access.mjs";
 import "./walk.mjs";

@@ -33,6 +33,19 @@ function M.is_file(buf)
     and not name:find("^%w[%w+.-]*://")
 end
 
+---Any notification first sends the changes that Neovim is holding back.
+---@param client vim.lsp.Client
+function M.flush(client)
+  client:notify("$/setTrace", { value = "off" })
+end
+
+---Whether Neovim got a diagnostic by asking a server. The name of its namespace then goes on after the client's id.
+---@param diagnostic vim.Diagnostic
+---@return boolean
+local function is_pulled(diagnostic)
+  return vim.diagnostic.get_namespace(diagnostic.namespace).name:find("lsp%..+%.%d+%..+$") ~= nil
+end
+
 ---Errors and warnings, on all lines or from `first` to `last`.
 ---@param buf integer
 ---@param first? integer
@@ -42,7 +55,12 @@ function M.diagnostics(buf, first, last)
   local found = {}
   for _, diagnostic in ipairs(vim.diagnostic.get(buf, { severity = { min = vim.diagnostic.severity.WARN } })) do
     if not first or (diagnostic.end_lnum + 1 >= first and diagnostic.lnum + 1 <= last) then
-      table.insert(found, { line = diagnostic.lnum + 1, message = diagnostic.message })
+      table.insert(found, {
+        line = diagnostic.lnum + 1,
+        endLine = diagnostic.end_lnum + 1,
+        message = diagnostic.message,
+        pulled = is_pulled(diagnostic),
+      })
     end
   end
   return found
@@ -50,9 +68,9 @@ end
 
 local function send_diagnostics()
   local server = require("tine.server")
-  local client = server.client()
   for buf in pairs(unsent) do
-    if client and client.attached_buffers[buf] then
+    -- A server may report on a file that is not loaded.
+    if vim.api.nvim_buf_is_valid(buf) and vim.bo[buf].buftype == "" and vim.api.nvim_buf_get_name(buf) ~= "" then
       server.notify("tine/diagnostics", { uri = vim.uri_from_bufnr(buf), diagnostics = M.diagnostics(buf) })
     end
   end
@@ -80,9 +98,6 @@ local function attach(buf)
   end)
   if inside and vim.api.nvim_buf_get_offset(buf, vim.api.nvim_buf_line_count(buf)) <= MAX_SHARED_BYTES then
     vim.lsp.buf_attach_client(buf, client.id)
-    if #M.diagnostics(buf) > 0 then
-      diagnostics_changed(buf)
-    end
   end
 end
 
@@ -135,6 +150,11 @@ function M.follow(client)
       diagnostics_changed(event.buf)
     end,
   })
+  vim.api.nvim_create_autocmd("LspAttach", { group = group, callback = require("tine.languages").announce })
+  for _, diagnostic in ipairs(vim.diagnostic.get()) do
+    unsent[diagnostic.bufnr] = true
+  end
+  send_diagnostics()
   vim.iter(vim.api.nvim_list_bufs()):each(attach)
 end
 
@@ -181,6 +201,18 @@ function M.refresh(buf)
 end
 
 ---Looks at every buffer, since a command may also change files that no checkpoint covers.
+function M.refresh_all()
+  for buf in vim.iter(vim.api.nvim_list_bufs()):filter(M.is_file) do
+    local is_unwanted = vim.b[buf].tine_hidden and not vim.bo[buf].modified
+    if is_unwanted and not vim.uv.fs_stat(vim.api.nvim_buf_get_name(buf)) then
+      vim.api.nvim_buf_delete(buf, {})
+    else
+      M.refresh(buf)
+    end
+  end
+end
+
+---The same, as soon as buffers may be changed.
 function M.reload()
   if reload_due then
     return
@@ -189,7 +221,7 @@ function M.reload()
   vim.schedule(function()
     require("tine.view.window").when_unlocked(function()
       reload_due = false
-      vim.iter(vim.api.nvim_list_bufs()):filter(M.is_file):each(M.refresh)
+      M.refresh_all()
     end)
   end)
 end

@@ -56,13 +56,15 @@ function M.send(pane, draft)
   if runs_without_session(pane, draft.text) then
     return outcome.run(draft.text, origin)
   end
+  local attachments = require("tine.cursor").with_cursor(draft)
+  require("tine.languages").announce()
   local function failed(message)
     pane:add_to_draft(draft)
     report.error(message)
   end
   with_session(pane, function(session)
     origin.session_id = session.id
-    local params = { sessionId = session.id, text = draft.text, attachments = draft.attachments }
+    local params = { sessionId = session.id, text = draft.text, attachments = attachments }
     server.request("tine/prompt", params, function(result)
       outcome.show(result, origin)
     end, failed)

@@ -9,12 +9,6 @@ local function close_undo_step(buf)
   vim.bo[buf].undolevels = vim.bo[buf].undolevels
 end
 
----Any notification first sends the changes that Neovim is holding back.
----@param client vim.lsp.Client
-local function flush(client)
-  client:notify("$/setTrace", { value = "off" })
-end
-
 ---@param buf integer
 ---@param version? integer|vim.NIL The version that the edit was computed on.
 ---@return string?
@@ -48,14 +42,14 @@ function M.apply(_, params, context)
   for buf, version in pairs(documents) do
     local reason = obstacle(buf, version)
     if reason then
-      flush(client)
+      buffers.flush(client)
       return { applied = false, failureReason = reason }
     end
   end
   vim.iter(pairs(documents)):each(close_undo_step)
   vim.lsp.util.apply_workspace_edit(params.edit, client.offset_encoding)
   vim.iter(pairs(documents)):each(close_undo_step)
-  flush(client)
+  buffers.flush(client)
   return { applied = true }
 end
 

@@ -119,6 +119,7 @@ end
 local function initialized(started)
   client = started
   require("tine.buffers").follow(started)
+  require("tine.languages").announce()
   local waiting = vim.list_slice(calls)
   require("tine.updates").connected()
   for _, call in ipairs(waiting) do
@@ -138,7 +139,7 @@ function M.start()
     return fail(problem --[[@as string]])
   end
   vim.iter(config.problems()):each(report.warn)
-  local edits = require("tine.edits")
+  local edits, languages = require("tine.edits"), require("tine.languages")
   local id = vim.lsp.start({
     name = "tine",
     cmd = transport(binary),
@@ -151,6 +152,9 @@ function M.start()
     handlers = {
       ["workspace/applyEdit"] = edits.apply,
       ["tine/save"] = edits.save,
+      ["tine/open"] = languages.open,
+      ["tine/forward"] = languages.forward,
+      ["tine/terminal"] = require("tine.cursor").terminal,
       ["tine/update"] = function(_, update)
         require("tine.updates").receive(update)
       end,

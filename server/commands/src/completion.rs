@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use frizbee::Matcher;
 use tine_config::Config;
+use tine_engine::prompt::named::NAMED;
 use tine_protocol::{Completion, Completions};
 use tine_session::{Client, Result, Session, lock, text};
 use tine_tools::Policy;
@@ -46,7 +47,11 @@ pub fn complete(client: &Arc<Client>, session: Option<&Session>, folder: &Path, 
         Some(name) => command_names(&config, &name.to_lowercase()),
         None => files(&config, &replace[1..].replace('"', "")),
     };
-    let extra = session.map(tine_engine::mcp::completions).unwrap_or_default();
+    let mut extra = session.map(tine_engine::mcp::completions).unwrap_or_default();
+    // After a bare `@`, the project's files are what is wanted.
+    let named = NAMED.iter().filter(|named| replace.len() > 1 && (client.editor.is_some() || !named.needs_editor));
+    let named = named.map(|named| Completion { text: format!("@{}", named.name), description: named.about.to_owned() });
+    extra.extend(named);
     items.extend(extra.into_iter().filter(|item| item.text.to_lowercase().starts_with(&replace.to_lowercase())));
     Ok(Completions { replace: replace.to_owned(), items })
 }

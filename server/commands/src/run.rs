@@ -54,13 +54,14 @@ impl Caller {
     }
 
     /// Handles what the user typed. For a prompt it returns once that is on disk.
-    pub async fn send(&self, session: &Session, typed: String, attachments: Vec<Attachment>) -> Result<Outcome> {
+    pub async fn send(&self, session: &Session, typed: String, mut attachments: Vec<Attachment>) -> Result<Outcome> {
         let Some(mut outcome) = self.run_typed(session, &typed).await? else {
             prompt::send(session, typed, attachments).await?;
             tine_operations::sessions::expire(session)?;
             return Ok(Outcome::default());
         };
         // A command has no use for them, so they go back to the input box.
+        attachments.retain(|attachment| !matches!(attachment, Attachment::Cursor { .. }));
         if !attachments.is_empty() {
             outcome.attachments.get_or_insert_default().extend(attachments);
         }

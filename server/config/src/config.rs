@@ -10,8 +10,8 @@ use crate::reader::Reader;
 use crate::settings::layer::{self, Layer};
 use crate::settings::piece::Piece;
 use crate::trust::{self, Entry, Gate};
-use crate::{Effect, Error, Home, Hook, Launch, McpServer, Plugin, Result, Rule, Settings, Trust};
-use crate::{agents, hooks, mcp, memory, plugins, rules, scripts, skills, text};
+use crate::{Effect, Error, Home, Hook, Launch, LspServer, McpServer, Plugin, Result, Rule, Settings, Trust};
+use crate::{agents, hooks, language_servers, mcp, memory, plugins, rules, scripts, skills, text};
 
 #[derive(Clone)]
 pub struct Config {
@@ -31,6 +31,8 @@ pub struct Config {
     pub default_mode: Mode,
     pub hooks: Vec<Hook>,
     pub mcp_servers: Vec<McpServer>,
+    /// By name. The first that handles a file is used for it.
+    pub lsp_servers: Vec<(String, LspServer)>,
     pub plugins: Vec<Plugin>,
     pub trust: Trust,
     /// What was skipped, and why. Each is one printable line.
@@ -75,6 +77,7 @@ impl Config {
             for piece in &layer.pieces {
                 let list = if is_above && piece.key == "hooks" { &mut hooks_above } else { &mut entries };
                 list.extend(needs_trust(&config, &layer.source, piece));
+                list.extend(language_servers::scripts(&config, piece));
             }
             let list = if is_above { &mut hooks_above } else { &mut entries };
             list.extend(scripts::of_hooks(&config, layer));
@@ -111,6 +114,7 @@ impl Config {
         config.default_mode = config.choose_mode(&mut warnings)?;
         config.additional_dirs = config.find_additional_dirs(&mut warnings)?;
         config.plugins = plugins::collect(&config, &mut warnings)?;
+        config.lsp_servers = language_servers::collect(&config, &mut warnings);
         let mut unsupported = Vec::new();
         config.mcp_servers = mcp::collect(&config, servers, &mut warnings, &mut unsupported)?;
         let found = hooks::collect(&config)?;
@@ -162,6 +166,7 @@ impl Config {
             default_mode: Mode::Default,
             hooks: Vec::new(),
             mcp_servers: Vec::new(),
+            lsp_servers: Vec::new(),
             plugins: Vec::new(),
             trust: Trust::NotNeeded,
             warnings: Vec::new(),

@@ -198,7 +198,7 @@ impl Definition {
         let remote = written.command.is_none();
         let withheld = if remote && !self.by_user { config.key_variables() } else { Vec::new() };
         let mut unfilled = BTreeSet::new();
-        let mut fill = |text: &str| self.expand(text, config, &withheld, &mut unfilled);
+        let mut fill = |text: &str| expand(text, &self.variables, config, &withheld, &mut unfilled);
         let transport = match (written.kind.as_deref(), &written.command, &written.url) {
             (None | Some("stdio"), Some(command), _) => {
                 let mut env = self.variables.clone();
@@ -230,28 +230,34 @@ impl Definition {
         }
         Ok(Some(transport))
     }
+}
 
-    /// Fills in `${NAME}` and `${NAME:-default}`.
-    fn expand(&self, text: &str, config: &Config, withheld: &[String], unfilled: &mut BTreeSet<String>) -> String {
-        let mut expanded = String::new();
-        let mut rest = text;
-        while let Some((before, after)) = rest.split_once("${")
-            && let Some((inner, after)) = after.split_once('}')
-        {
-            let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
-            let is_key = withheld.iter().any(|key| key == name);
-            let own = self.variables.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str());
-            let project = config.folder.to_str().filter(|_| name == "CLAUDE_PROJECT_DIR");
-            expanded.push_str(before);
-            match own.or(project).or(config.variable(name).filter(|_| !is_key)).or(default) {
-                Some(value) => expanded.push_str(value),
-                None => {
-                    unfilled.insert(name.to_owned());
-                    expanded.push_str(&format!("${{{inner}}}"));
-                }
+/// Fills in `${NAME}` and `${NAME:-default}`. `variables` are a plugin's own.
+pub(crate) fn expand(
+    text: &str,
+    variables: &[(String, String)],
+    config: &Config,
+    withheld: &[String],
+    unfilled: &mut BTreeSet<String>,
+) -> String {
+    let mut expanded = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once("${")
+        && let Some((inner, after)) = after.split_once('}')
+    {
+        let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
+        let is_key = withheld.iter().any(|key| key == name);
+        let own = variables.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str());
+        let project = config.folder.to_str().filter(|_| name == "CLAUDE_PROJECT_DIR");
+        expanded.push_str(before);
+        match own.or(project).or(config.variable(name).filter(|_| !is_key)).or(default) {
+            Some(value) => expanded.push_str(value),
+            None => {
+                unfilled.insert(name.to_owned());
+                expanded.push_str(&format!("${{{inner}}}"));
             }
-            rest = after;
         }
-        expanded + rest
+        rest = after;
     }
+    expanded + rest
 }

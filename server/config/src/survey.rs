@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::{Config, agents, memory, skills, text, unused};
 
-const UNSUPPORTED_PLUGIN_FILES: [&str; 3] = [".lsp.json", "output-styles", "settings.json"];
+const UNSUPPORTED_PLUGIN_FILES: [&str; 2] = ["output-styles", "settings.json"];
 
 /// Each string is one printable line.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +30,7 @@ pub fn survey(config: &Config) -> Survey {
     list("Agents", agents.items.iter().map(|agent| agent.name.clone()).collect());
     list("Hooks", config.hooks.iter().map(|hook| hook.event.name()).collect());
     list("MCP servers", config.mcp_servers.iter().map(|server| server.name.clone()).collect());
+    list("Language servers", config.lsp_servers.iter().map(|(name, _)| name.clone()).collect());
     list("Plugins", config.plugins.iter().map(|plugin| plugin.name.clone()).collect());
 
     let mut unsupported = config.unsupported.clone();

@@ -63,7 +63,8 @@ impl Entry {
     }
 
     pub fn setting(config: &Config, file: &Path, piece: &Piece) -> Self {
-        Self::new(config, file, &piece.describe(), &serde_json::json!([piece.name(), piece.value]))
+        let entry = Self::new(config, file, &piece.describe(), &serde_json::json!([piece.name(), piece.value]));
+        if piece.key == crate::language_servers::KEY { entry.standing_alone() } else { entry }
     }
 }
 

@@ -20,7 +20,12 @@ pub struct AsideAnswer {
 pub async fn ask_aside(session: &Session, question: &str, mut so_far: impl FnMut(&str) + Send) -> Result<AsideAnswer> {
     let model = model::connect(session).await?;
     let reader = session.clone();
-    let state = blocking(move || measured(&reader)).await?;
+    let mut state = blocking(move || measured(&reader)).await?;
+    if session.view().draft.is_some() {
+        for record in crate::still_running(&state) {
+            std::sync::Arc::make_mut(&mut state).suppose(session.id(), record);
+        }
+    }
     let context = Context::build(&state);
     let max_tokens = session.model().limits.max_tokens(context.total());
     let cache_key = session.family().to_string();

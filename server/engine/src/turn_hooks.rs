@@ -3,6 +3,7 @@
 //! The turn loop names no feature. To add one, implement [`TurnHook`] in a file of its own and add it to [`HOOKS`].
 //! The hooks that users configure are one such feature, in `user_hooks`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -143,6 +144,11 @@ pub(crate) trait TurnHook: Sync {
 
     /// The user is being asked something.
     fn on_question(&self, session: &Session, title: &str) {}
+
+    /// A call that may change files is about to run. `paths` are those that it names; a command may change others.
+    async fn before_changes(&self, turn: &Arc<Turn>, paths: &[PathBuf]) -> Result<()> {
+        Ok(())
+    }
 
     /// The call has run, and its result is not stored yet. An error becomes that result.
     async fn after_call(&self, turn: &Arc<Turn>, call: &ToolCall, done: &mut Done) -> Result<()> {

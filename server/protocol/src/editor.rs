@@ -35,12 +35,17 @@ pub struct DiagnosticsParams {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Diagnostic {
     /// From 1.
     pub line: u32,
+    /// Its last line, if it has several.
+    pub end_line: Option<u32>,
     pub message: String,
+    /// A forwarded `textDocument/diagnostic` gives it too, and that answer replaces it.
+    pub pulled: Option<bool>,
 }
 
 /// The one argument of the commands `tine.askInBranch`, `tine.fixInBranch`, `tine.addToConversation` and

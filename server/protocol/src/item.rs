@@ -170,6 +170,9 @@ impl FileDiff {
 pub enum Attachment {
     /// A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
     File { path: PathBuf, start_line: Option<u32>, end_line: Option<u32> },
+    /// Where the user is, with `line` from 1. The model gets the line and the symbol around it, or nothing if it may
+    /// not read the file unasked.
+    Cursor { path: PathBuf, line: u32 },
     /// Text that is in no file.
     Text { label: String, text: String },
     /// `data` is base64.

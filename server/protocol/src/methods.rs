@@ -57,6 +57,12 @@ methods! {
     Client "tine/checkpoints" (SessionParams) -> Checkpoints, "One checkpoint for each prompt.";
     Client "tine/rewind" (RewindParams) -> RewindPlan, "Plans a rewind and, unless `dryRun` is set, applies it.";
     Client "tine/diagnostics" (DiagnosticsParams), "A file's diagnostics changed in the editor.";
+    Client "tine/abilities" (AbilitiesParams), "What the plugin can answer. Send it at the start, and when that changes.";
+    Client "tine/cursor" (CursorParams) -> CursorChip, "The label for a `cursor` attachment.";
+    Server "tine/open" (OpenParams) -> OpenFiles, "Opens files in the editor's other language servers, and names those.";
+    Server "tine/forward" (ForwardParams) -> Forwarded,
+        "Sends one of them a request. Fill a code action's empty `context.diagnostics` with that server's own.";
+    Server "tine/terminal" (Empty) -> TerminalOutput, "The last output in the editor's terminal, for `@terminal`.";
     Server "tine/update" (Update), "A followed session changed.";
     Server "tine/save" (SaveParams) -> Empty, "Sent to a plugin after Tine's `workspace/applyEdit`.";
 }

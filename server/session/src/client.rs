@@ -1,14 +1,15 @@
 //! One connection to the host: an editor, the terminal chat or a script. A process can have any number of them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use dashmap::DashMap;
-use tine_protocol::{Diagnostic, SessionId};
+use tine_protocol::SessionId;
 use tine_store::Family;
 use tine_store::record::{Facts, Origin, Place};
 use tine_tools::Editor;
+use tine_tools::language::Reports;
 
 use crate::session::Shared;
 use crate::{Host, Result, Session};
@@ -25,7 +26,7 @@ pub struct Client {
     pub options: TurnOptions,
     pub editor: Option<Arc<dyn Editor>>,
     /// What its editor last reported for each file.
-    pub diagnostics: DashMap<PathBuf, Vec<Diagnostic>>,
+    pub diagnostics: Arc<Reports>,
     pub(crate) id: ClientId,
     /// Following a session keeps it open.
     pub(crate) followed: DashMap<SessionId, Arc<Shared>>,
@@ -84,7 +85,7 @@ impl Client {
             origin: Origin::Script,
             options,
             editor: None,
-            diagnostics: DashMap::new(),
+            diagnostics: Arc::default(),
             id: ClientId(CONNECTED.fetch_add(1, Ordering::Relaxed)),
             followed: DashMap::new(),
         }

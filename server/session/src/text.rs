@@ -29,6 +29,11 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Text from a file or a program, for a note. It must not be able to close the note, and go on in the user's voice.
+pub fn in_note(text: &str) -> String {
+    text.replace("</system-reminder", "<\\/system-reminder")
+}
+
 /// The start of `text` on one line of at most `length` characters.
 pub fn line(text: &str, length: usize) -> String {
     let words =

@@ -125,3 +125,28 @@ pub fn list_files(folder: &Path, flags: &[&str]) -> Result<Vec<PathBuf>, Error> 
     paths.dedup();
     Ok(paths)
 }
+
+/// The tracked files in `folder` that differ from the last commit.
+pub fn changed_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let list = run(folder, &[&"diff", &"--name-only", &"-z", &"--no-renames", &"--relative", &base(folder)?, &"--"])?;
+    Ok(names(&list).map(PathBuf::from).collect())
+}
+
+/// How these files in `folder` differ from the last commit.
+pub fn diff(folder: &Path, files: &[PathBuf]) -> Result<String, Error> {
+    if files.is_empty() {
+        return Ok(String::new());
+    }
+    let base = base(folder)?;
+    let flags =
+        ["--literal-pathspecs", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--relative", base, "--"];
+    let mut arguments: Vec<&dyn AsRef<OsStr>> = flags.iter().map(|flag| flag as &dyn AsRef<OsStr>).collect();
+    arguments.extend(files.iter().map(|file| file as &dyn AsRef<OsStr>));
+    Ok(String::from_utf8_lossy(&run(folder, &arguments)?).into_owned())
+}
+
+/// What `git diff` compares with. Before the first commit, all that is staged is new.
+fn base(folder: &Path) -> Result<&'static str, Error> {
+    run(folder, &[&"rev-parse", &"--git-dir"])?;
+    Ok(if run(folder, &[&"rev-parse", &"--verify", &"HEAD"]).is_ok() { "HEAD" } else { "--cached" })
+}

@@ -7,6 +7,7 @@ mod builtin;
 mod files;
 pub mod git;
 pub mod hooks;
+pub mod language;
 pub mod mcp;
 mod output;
 pub mod overview;

@@ -15,6 +15,9 @@ const MAX_TITLE_BYTES: usize = 160;
 const SUBJECTS: [&str; 9] = ["command", "pattern", "url", "query", "skill", "description", "task_id", "name", "prompt"];
 
 pub fn title(name: &str, input: &Map<String, Value>, folder: &Path) -> String {
+    if name == crate::language::TOOL {
+        return language_title(input, folder);
+    }
     let files: Vec<_> = locations(name, input, folder).iter().map(|place| paths::label(&place.path, folder)).collect();
     let subject = match &files[..] {
         [] => {
@@ -26,6 +29,17 @@ pub fn title(name: &str, input: &Map<String, Value>, folder: &Path) -> String {
     };
     let name = if name == APPLY_PATCH { "Edit" } else { name };
     format!("{name} {subject}").trim_end().replace('\n', " ⏎ ").replace(char::is_control, " ")
+}
+
+/// Such as `LSP rename total → sum src/cart.ts`.
+fn language_title(input: &Map<String, Value>, folder: &Path) -> String {
+    let arguments = Arguments(input);
+    let text = |name| arguments.filled(name).ok().map(str::to_owned);
+    let new_name = text("newName").map(|name| format!("→ {name}"));
+    let file = arguments.file().ok().map(|file| paths::label(&paths::absolute(file, folder), folder));
+    let words: Vec<_> =
+        [text("operation"), text("symbol"), text("query"), new_name, file].into_iter().flatten().collect();
+    format!("LSP {}", shorten(&words.join(" "), MAX_TITLE_BYTES)).trim_end().replace(char::is_control, " ")
 }
 
 pub fn location(name: &str, input: &Map<String, Value>, folder: &Path) -> Option<Location> {

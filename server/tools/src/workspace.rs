@@ -8,6 +8,7 @@ use futures::future::BoxFuture;
 use serde_json::{Map, Value};
 use tine_protocol::FileDiff;
 
+use crate::language::Servers;
 use crate::shell::Leftovers;
 use crate::{Decision, Environment, Policy, Seen, paths};
 
@@ -22,6 +23,14 @@ pub trait Editor: Send + Sync {
     fn unsaved(&self) -> Vec<PathBuf>;
     /// Changes a buffer that holds `before`, as one undo step, then asks the editor to save it.
     fn apply(&self, path: &Path, before: String, after: String) -> BoxFuture<'_, Result<(), String>>;
+    /// The language servers that it has, if it lets Tine ask them.
+    fn language_servers(self: Arc<Self>) -> Option<Arc<dyn Servers>> {
+        None
+    }
+    /// The last output in its terminal.
+    fn terminal(&self) -> BoxFuture<'_, Result<String, String>> {
+        Box::pin(async { Err("The editor has no terminal.".to_owned()) })
+    }
 }
 
 /// Clones share the shell's directory and what has been read. The public fields may be changed at any time.

@@ -1,4 +1,4 @@
-// What goes with the next prompt: files, pasted images and the editor's selection.
+// What goes with the next prompt: files, pasted images and the editor's selection or cursor.
 
 import type { Attachment } from "../protocol";
 import { fill, h, icon, iconButton } from "./dom";
@@ -12,6 +12,8 @@ export class Chips {
   private selection: Attachment | undefined;
   /** A selection goes with one prompt, unless the user makes it again. */
   private selectionSpent = false;
+  /** From the server. A cursor that it would not pass on has none, and no chip. */
+  private cursorLabel: string | undefined;
 
   constructor(private readonly changed: () => void) {}
 
@@ -22,20 +24,30 @@ export class Chips {
   }
 
   set(attachments: Attachment[]): void {
-    this.attached = attachments.filter((one, index) => attachments.findIndex((other) => same(one, other)) === index);
+    const chosen = attachments.filter(({ type }) => type !== "cursor");
+    this.attached = chosen.filter((one, index) => chosen.findIndex((other) => same(one, other)) === index);
     this.draw();
   }
 
   offer(selection: Attachment | undefined): void {
     if (same(selection, this.selection)) return;
+    const before = this.selection;
+    const sameFile = before?.type === "cursor" && selection?.type === "cursor" && before.path === selection.path;
     this.selection = selection;
+    // A cursor that the user has removed stays away until they go to another file.
+    if (sameFile) return;
     this.selectionSpent = false;
+    this.labelCursor(undefined);
+  }
+
+  labelCursor(label: string | undefined): void {
+    this.cursorLabel = label;
     this.draw();
   }
 
   takeAll(): Attachment[] {
     const { all } = this;
-    this.selectionSpent = true;
+    this.selectionSpent ||= this.selection?.type !== "cursor";
     this.set([]);
     return all;
   }
@@ -51,8 +63,9 @@ export class Chips {
   }
 
   private draw(): void {
-    const chips = this.all.map((attachment) => {
-      const label = labelOf(attachment);
+    const chips = this.all.flatMap((attachment) => {
+      const label = attachment.type === "cursor" ? this.cursorLabel : labelOf(attachment);
+      if (label === undefined) return [];
       const sign =
         attachment.type === "image"
           ? h("img", { src: `data:${attachment.mediaType};base64,${attachment.data}`, alt: "" })
@@ -68,7 +81,7 @@ export class Chips {
   }
 }
 
-function labelOf(attachment: Attachment): string {
+function labelOf(attachment: Exclude<Attachment, { type: "cursor" }>): string {
   if (attachment.type !== "file") return attachment.type === "text" ? attachment.label : "Pasted image";
   const { path, startLine, endLine = startLine } = attachment;
   const lines = startLine === undefined ? "" : `:${[...new Set([startLine, endLine])].join("-")}`;

@@ -125,6 +125,8 @@ function receive(message: ToPage): void {
       return composer.load(message.draft, message.history);
     case "insert":
       return composer.insert(message.draft);
+    case "cursorLabel":
+      return composer.chips.labelCursor(message.label);
     case "selection":
       return composer.chips.offer(message.attachment);
     case "completions":

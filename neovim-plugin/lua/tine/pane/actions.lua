@@ -168,7 +168,9 @@ end
 
 ---@param pane tine.Pane
 function M.detach(pane)
-  table.remove(pane.draft.attachments)
+  if not table.remove(pane.draft.attachments) then
+    require("tine.cursor").remove()
+  end
   pane:set_draft(pane.draft)
 end
 

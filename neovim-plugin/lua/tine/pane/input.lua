@@ -91,7 +91,8 @@ function Input:decorate()
     local chunks = { { hint(pane.session), "TineDim" } }
     vim.api.nvim_buf_set_extmark(self.buf, namespace, 0, 0, { virt_text = chunks, virt_text_pos = "overlay" })
   end
-  local chips = table.concat(vim.tbl_map(chip, pane.draft.attachments), "  + ")
+  local labels = vim.list_extend({ require("tine.cursor").chip(pane.draft) }, vim.tbl_map(chip, pane.draft.attachments))
+  local chips = table.concat(labels, "  + ")
   local bar = chips ~= "" and " %#TineKey#+ " .. text.literal(chips) or ""
   local lines = math.min(vim.api.nvim_win_text_height(self.win, {}).all, MAX_HEIGHT, math.floor(vim.o.lines / 3))
   local height = math.max(layout.MIN_INPUT_HEIGHT, lines + (bar ~= "" and 1 or 0))

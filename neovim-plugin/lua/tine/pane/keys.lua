@@ -98,7 +98,7 @@ local bindings = {
     { "new_line", "<C-j> <S-CR> <M-CR>", "New line", new_line, modes = { "i" } },
     { "older", "<Up>", "Older prompt", recall(1), modes = BOTH, unless = within_draft("<Up>", "^") },
     { "newer", "<Down>", "Newer prompt", recall(-1), modes = BOTH, unless = within_draft("<Down>", "$") },
-    { "detach", "<BS>", "Remove the last attachment (Normal mode)", actions.detach },
+    { "detach", "<BS>", "Remove the last attachment, or the cursor (Normal mode)", actions.detach },
     { "to_conversation", "<Tab>", "Go to the conversation (Normal mode)", actions.to_conversation },
     { "stop", "<C-c>", "Stop the turn", conversation.stop, modes = BOTH },
     { "mode", "<S-Tab>", "Next permission mode", next_mode, modes = BOTH },

@@ -163,6 +163,11 @@ function View:watch()
       end
     end)
   end
+  local function follow_cursor()
+    require("tine.cursor").refresh(self.pane)
+  end
+  on({ "CursorMoved", "BufEnter", "LspAttach" }, {}, follow_cursor)
+  follow_cursor()
   on("WinScrolled", {}, function()
     self:page()
   end)

@@ -58,8 +58,9 @@ impl Selection {
 
 /// Asks in a read-only branch, which leaves a running turn of `session` alone.
 pub fn ask(caller: &Caller, session: &Session, selection: &Selection) -> Result<Outcome> {
-    let question = prepare(session, selection, EXPLAIN)?;
-    let branched = branches::branch(session, &selection.branch_params("ask", false))?;
+    let parent = branches::selection_parent(session);
+    let question = prepare(&parent, selection, EXPLAIN)?;
+    let branched = branches::branch_for_selection(&parent, &selection.branch_params("ask", false))?;
     branched.session.set_mode(Mode::Plan).wait()?;
     let told = format!("{} It is read-only until you change its mode.", branched_notice(&branched));
     start_beside(&caller.feed, &branched, question, told)
@@ -67,6 +68,7 @@ pub fn ask(caller: &Caller, session: &Session, selection: &Selection) -> Result<
 
 /// Offers a worktree where there can be one.
 pub fn offer_fix(caller: &Caller, session: &Session, selection: &Selection) -> Result<Outcome> {
+    let session = &branches::selection_parent(session);
     if session.config()?.repo.is_none() {
         return fix(&caller.feed, session, selection.clone(), false);
     }
@@ -124,15 +126,8 @@ impl Command for FixInBranch {
     }
 }
 
-fn fix(feed: &Feed, session: &Session, mut selection: Selection, worktree: bool) -> Result<Outcome> {
-    let branched = branches::branch(session, &selection.branch_params("fix", worktree))?;
-    // In a worktree, the file to fix is the branch's copy.
-    if let Ok(inside) = selection.path.strip_prefix(session.folder()) {
-        let copy = branched.session.folder().join(inside);
-        if copy.exists() {
-            selection.path = copy;
-        }
-    }
+fn fix(feed: &Feed, session: &Session, selection: Selection, worktree: bool) -> Result<Outcome> {
+    let branched = branches::branch_for_selection(session, &selection.branch_params("fix", worktree))?;
     let request = prepare(&branched.session, &selection, FIX)?;
     start_beside(feed, &branched, request, branched_notice(&branched))
 }

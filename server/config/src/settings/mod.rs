@@ -57,6 +57,8 @@ pub struct Settings {
     pub enabled_plugins: BTreeMap<String, bool>,
     /// Servers in the project's `.mcp.json` that are not started. The others start once the folder is trusted.
     pub disabled_mcpjson_servers: Vec<String>,
+    /// Language servers by name, for the files that no editor has one for.
+    pub lsp_servers: BTreeMap<String, crate::LspServer>,
 }
 
 impl Default for Settings {
@@ -81,6 +83,7 @@ impl Default for Settings {
             disable_skill_shell_execution: false,
             enabled_plugins: BTreeMap::new(),
             disabled_mcpjson_servers: Vec::new(),
+            lsp_servers: BTreeMap::new(),
         }
     }
 }
@@ -227,7 +230,7 @@ impl Default for Checkpoints {
 }
 
 /// The value of a variable or header. It may be a key, so it is never printed, and users also write it as a number.
-#[derive(Clone, Serialize)]
+#[derive(Clone, PartialEq, Eq, Serialize)]
 pub struct EnvValue(pub String);
 
 impl<'de> Deserialize<'de> for EnvValue {

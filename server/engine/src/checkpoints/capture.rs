@@ -29,11 +29,23 @@ const SHORT_COMMAND: Duration = Duration::from_millis(100);
 #[derive(Default)]
 struct Watch(Mutex<Option<(Vec<PathBuf>, tine_checkpoint::Turn)>>);
 
+/// The files that a turn's calls have changed since [`take_changed`].
+#[derive(Default)]
+struct Changed(Mutex<Vec<PathBuf>>);
+
+pub(crate) fn take_changed(turn: &Turn) -> Vec<PathBuf> {
+    std::mem::take(&mut lock(&turn.part::<Changed>().0))
+}
+
+pub(crate) fn are_taken(session: &Session) -> Result<bool> {
+    Ok(session.config()?.settings.checkpoints.enabled && session.host().store.persists())
+}
+
 /// `None` when checkpoints are off.
 fn watch(turn: &Turn) -> Result<Option<tine_checkpoint::Turn>> {
     let session = turn.root();
     let config = session.config()?;
-    if !config.settings.checkpoints.enabled || !session.host().store.persists() {
+    if !are_taken(session)? {
         return Ok(None);
     }
     let roots = roots(session)?;
@@ -131,6 +143,8 @@ pub(crate) async fn around<T>(
             Err(error) => (Err(error), None),
         };
         let changes = or_failed(session, changes, "this step");
+        let files = changes.iter().filter(|change| change.is_file() && !change.is_uncovered());
+        lock(&turn.part::<Changed>().0).extend(files.map(Change::full_path));
         let worth_keeping = !changes.is_empty() || before != head();
         record(session, &call.item, changes, if worth_keeping { before } else { None })?;
         let unfollowed = or_failed(session, followed.map(|()| Vec::new()), "what a background command changes");

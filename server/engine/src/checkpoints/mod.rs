@@ -12,6 +12,6 @@ pub mod settings;
 pub mod timeline;
 
 pub(crate) use background::record_background;
-pub(crate) use capture::{Hook, around};
+pub(crate) use capture::{Hook, are_taken, around, take_changed};
 pub use capture::{edited_files, on_saved};
 pub use recovery::{recover, release};

@@ -13,8 +13,9 @@ use tine_store::State;
 use tine_store::record::{Note, Prompt, Topic};
 use tine_tools::{Decision, Workspace};
 
-use super::MAX_PROMPT_BYTES;
 use super::mentions::{self, Mention};
+use super::named::NAMED;
+use super::{MAX_PROMPT_BYTES, cursor};
 use crate::tools::{ToolCall, workspace};
 use crate::turn_hooks::TurnHook;
 use crate::{Turn, memory};
@@ -23,6 +24,7 @@ const MAX_ATTACHMENTS: usize = 50;
 /// In base64, and under the 32 MB that providers allow a request.
 const MAX_IMAGE_BYTES: usize = 20 << 20;
 const MAX_FOLDER_ENTRIES: usize = 200;
+const NO_COPY: &str = "\nThis file is in the user's own checkout, and your worktree has no copy. Do not edit it there.";
 
 /// Reads attachments and `@` mentions into the prompt.
 pub async fn attach(session: &Session, attachments: Vec<Attachment>, prompt: &mut Prompt) -> Result<()> {
@@ -38,11 +40,16 @@ pub async fn attach(session: &Session, attachments: Vec<Attachment>, prompt: &mu
         let mut files = Vec::new();
         let mut notes = Vec::new();
         for attachment in attachments {
-            notes.push(attached(&tools, attachment, &mut files).map_err(Error::usage)?);
+            notes.extend(attached(&session, &tools, attachment, &mut files)?);
         }
         for mention in mentions {
             notes.push(mentioned(&tools, &mention, true));
             files.push(mention.path);
+        }
+        for named in NAMED.iter().filter(|named| locate(&config, &tools, &config.folder, named.name).is_none()) {
+            if !mentions::find(&typed, |name| (name == named.name).then(|| name.into())).is_empty() {
+                notes.push(named.note(&session, &tools));
+            }
         }
         check_size(&notes)?;
         let state = session.state();
@@ -91,27 +98,41 @@ pub(crate) fn locate(config: &Config, tools: &Workspace, base: &Path, name: &str
     if has_one_form { None } else { tine_tools::find_lookalike(&path) }
 }
 
-fn attached(tools: &Workspace, attachment: Attachment, files: &mut Vec<PathBuf>) -> Result<Note, String> {
-    match attachment {
+fn attached(
+    session: &Session,
+    tools: &Workspace,
+    attachment: Attachment,
+    files: &mut Vec<PathBuf>,
+) -> Result<Option<Note>> {
+    let note = match attachment {
         Attachment::File { path, start_line, end_line } => {
             let lines = start_line.or(end_line.map(|_| 1)).map(|first| (first, end_line.unwrap_or(first).max(first)));
-            let mention = Mention { path: tools.folder.join(path), lines };
-            files.push(mention.path.clone());
-            read(tools, &mention, true)
+            let mut mention = Mention { path: tools.folder.join(path), lines };
+            let is_own = cursor::move_to_worktree(session, &*session.config()?, tools, &mut mention);
+            let mut note = read(tools, &mention, true).map_err(Error::usage)?;
+            if !is_own {
+                note.text += NO_COPY;
+            }
+            files.push(mention.path);
+            note
         }
+        Attachment::Cursor { path, line } => return cursor::note(session, tools, &path, line),
         Attachment::Text { label, text } => {
             let label = text::line(&label, 200);
             let text = format!("The user attached this ({label}):\n{}", tools.environment.mask(&text));
-            Ok(Note::new(Topic::File, label, text))
+            Note::new(Topic::File, label, text)
         }
         Attachment::Image { data, .. } => {
             let bytes = BASE64_STANDARD.decode(data.trim());
-            let bytes =
-                bytes.map_err(|error| format!("The attached image is not base64: {error}. Attach it again."))?;
-            let image = tine_tools::read_image(&bytes).map_err(|error| format!("Cannot attach the image: {error}."))?;
-            Ok(Note { images: image.images, ..Note::new(Topic::File, "Image", "The user attached an image.") })
+            let bytes = bytes.map_err(|error| {
+                Error::usage(format!("The attached image is not base64: {error}. Attach it again."))
+            })?;
+            let image = tine_tools::read_image(&bytes);
+            let image = image.map_err(|error| Error::usage(format!("Cannot attach the image: {error}.")))?;
+            Note { images: image.images, ..Note::new(Topic::File, "Image", "The user attached an image.") }
         }
-    }
+    };
+    Ok(Some(note))
 }
 
 /// A mention that cannot be read does not stop the prompt: its note says why, to the model and in its label.

@@ -1,7 +1,9 @@
 //! From what the user typed to a turn: reading what it refers to, storing it, and queueing it behind a running turn.
 
 pub mod attach;
+pub mod cursor;
 pub(crate) mod mentions;
+pub mod named;
 mod oversized;
 pub mod queue;
 mod shell;
@@ -69,7 +71,8 @@ pub fn unknown_command(name: &str) -> Error {
 
 /// Reads the skill and the files that a prompt refers to, and lets hooks see it. Nothing is stored yet.
 pub async fn prepare(session: &Session, typed: String, attachments: Vec<Attachment>) -> Result<Prompt> {
-    let mut prompt = admit(session, typed.clone(), !attachments.is_empty()).await?;
+    let has_content = attachments.iter().any(|attachment| !matches!(attachment, Attachment::Cursor { .. }));
+    let mut prompt = admit(session, typed.clone(), has_content).await?;
     if let Some((name, arguments)) = split_command(&typed) {
         let found = skills::invoke(session, name, arguments, &mut prompt).await?
             || mcp::invoke_prompt(session, name, arguments, &mut prompt).await?;

@@ -7,7 +7,7 @@ use tine_model::deferred::USE_TOOL;
 use tine_protocol::{FileDiff, Item, ItemId, ItemKind, ItemState, SessionId, ToolUse};
 use tine_session::{Error, Result, text};
 use tine_store::record::{Note, OtherFile};
-use tine_tools::Output;
+use tine_tools::{Output, Part};
 
 use crate::Ending;
 
@@ -85,6 +85,8 @@ pub struct Done {
     pub state: ItemState,
     /// The files that it wrote beside the one in `output`.
     pub other_files: Vec<OtherFile>,
+    /// Edits that it has worked out and not made. They pass hooks, rules and the user as the model's own would.
+    pub edits: Vec<Part>,
     /// The subagent that did the work.
     pub session: Option<SessionId>,
     /// To give the model after the result.

@@ -20,6 +20,7 @@ fn unlisted(tool: &str) -> &'static [&'static str] {
     match tool {
         "Read" => &["path", "filePath", "pages"],
         "Write" | "Edit" => &["path", "filePath"],
+        "LSP" => &["file_path", "path"],
         "Bash" => &["run_in_background", "dangerouslyDisableSandbox"],
         "Grep" => &["type", "head_limit", "context", "-A", "-B", "-n", "-o"],
         "Agent" => &["isolation", "name", "team_name", "mode", "max_turns"],

@@ -5,6 +5,7 @@
 pub(crate) mod builtin;
 mod call;
 pub(crate) mod known_arguments;
+pub(crate) mod lsp;
 mod patch;
 mod question;
 mod recall;

@@ -1,5 +1,6 @@
 //! Running the calls of one reply: reads side by side, everything else in order.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::StreamExt;
@@ -8,7 +9,7 @@ use tine_protocol::ItemState;
 use tine_session::{Error, Result};
 use tine_store::EntryId;
 use tine_store::record::{Record, ToolResult};
-use tine_tools::{Output, Workspace};
+use tine_tools::{Effect, Output, Workspace};
 use tokio::sync::OnceCell;
 
 use super::permission::{self, Permit};
@@ -127,7 +128,25 @@ async fn check_and_run(turn: &Arc<Turn>, call: &mut ToolCall, on_disk: &OnceCell
         Permit::Refused(done) => return Ok(*done),
     };
     on_disk.get_or_try_init(|| turn.session.sync()).await?;
-    run_permitted(turn, tool, call, &workspace).await
+    let done = run_permitted(turn, tool, call, &workspace).await?;
+    if done.edits.is_empty() { Ok(done) } else { make_edits(turn, call, done, on_disk).await }
+}
+
+/// Makes the edits that a call has worked out. What it said follows their result, if they were made.
+async fn make_edits(turn: &Arc<Turn>, call: &ToolCall, planned: Done, on_disk: &OnceCell<()>) -> Result<Done> {
+    let mut done = changes::run(turn, call, planned.edits, on_disk).await?;
+    if !done.output.is_error && !planned.output.text.is_empty() {
+        done.output.text += &format!("\n{}", planned.output.text);
+    }
+    done.notes.extend(planned.notes);
+    Ok(done)
+}
+
+pub(super) async fn announce_changes(turn: &Arc<Turn>, paths: &[PathBuf]) -> Result<()> {
+    for hook in HOOKS {
+        hook.before_changes(turn, paths).await?;
+    }
+    if turn.cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
 }
 
 /// Why this turn may not make the call at all.
@@ -142,6 +161,14 @@ pub(crate) async fn run_permitted(
     call: &mut ToolCall,
     workspace: &Workspace,
 ) -> Result<Done> {
+    match tool.effect(call, workspace) {
+        Effect::Read => {}
+        Effect::Edit(path) => announce_changes(turn, &[path]).await?,
+        Effect::Command => {
+            let named = tokio::task::block_in_place(|| workspace.named_by(call.command().unwrap_or_default()));
+            announce_changes(turn, &named.paths).await?;
+        }
+    }
     let mut done = run_until_settled(turn, tool, call, workspace).await?;
     for hook in HOOKS {
         hook.after_call(turn, call, &mut done).await?;

@@ -52,6 +52,7 @@ pub(super) async fn run(turn: &Arc<Turn>, call: &ToolCall, parts: Vec<Part>, on_
     }
 
     on_disk.get_or_try_init(|| turn.session.sync()).await?;
+    calls::announce_changes(turn, &diffs.iter().map(|diff| diff.path.clone()).collect::<Vec<_>>()).await?;
     let written = write(turn, &screened, &changes, &diffs, is_asked).await?;
     report(turn, &screened, &diffs, written).await
 }

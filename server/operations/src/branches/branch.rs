@@ -26,12 +26,30 @@ pub struct Branched {
 }
 
 pub fn branch(parent: &Session, params: &BranchParams) -> Result<Branched> {
+    start(parent, params, false)
+}
+
+/// A branch that a code action makes.
+pub fn branch_for_selection(parent: &Session, params: &BranchParams) -> Result<Branched> {
+    start(parent, params, true)
+}
+
+/// The session that a code action branches from while `open` is showing. Such branches are siblings, so that each has
+/// the main session's mode and reports back to it.
+pub fn selection_parent(open: &Session) -> Session {
+    let state = open.state();
+    let parent = state.facts.parent.as_ref().filter(|_| state.facts.from_selection);
+    // The parent may have been deleted.
+    parent.and_then(|parent| open.client.open(parent).ok()).unwrap_or_else(|| open.clone())
+}
+
+fn start(parent: &Session, params: &BranchParams, from_selection: bool) -> Result<Branched> {
     let point = params.at.as_ref().map(|at| Point::parse(parent, &at.0)).transpose()?;
     let state = parent.state();
     let name = params.name.as_deref().map(check_name).transpose()?.flatten();
     let name = name.unwrap_or_else(|| distinct_name(&state.label()));
     let inherited = state.facts.inherited(parent.id().clone(), parent.client.origin);
-    let mut facts = Facts { name: Some(name.clone()), ..inherited };
+    let mut facts = Facts { name: Some(name.clone()), from_selection, ..inherited };
     let own_worktree = params.worktree == Some(true);
     if own_worktree {
         let (worktree, folder) = worktree::create(parent, &name)?;
@@ -39,13 +57,19 @@ pub fn branch(parent: &Session, params: &BranchParams) -> Result<Branched> {
         facts.worktree = Some(worktree);
         facts.set(Fact::Place(Place::of(&folder)));
     }
-    let keep = point.as_ref().map(|point| point.keep).or(parent.view().tip);
+    let view = parent.view();
+    let keep = point.as_ref().map(|point| point.keep).or(view.tip);
     let session = parent.start_relative(keep, facts.clone()).wait().inspect_err(|_| {
         if let Err(error) = worktree::remove_if_unused(&parent.client, &facts) {
             tracing::warn!("{error}");
         }
     })?;
 
+    if point.is_none() && view.draft.is_some() {
+        for record in tine_engine::still_running(&session.state()) {
+            session.append(record).wait()?;
+        }
+    }
     if own_worktree {
         session.tell(worktree::moved_note(&parent.folder(), &facts.place.folder)).wait()?;
     }

@@ -9,5 +9,5 @@ pub mod report_back;
 mod transfer;
 pub mod worktree;
 
-pub use branch::{Branched, branch};
+pub use branch::{Branched, branch, branch_for_selection, selection_parent};
 pub use names::distinct_name;

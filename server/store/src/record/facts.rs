@@ -25,6 +25,8 @@ pub struct Facts {
     pub origin: Origin,
     /// The session that it was branched from, or that started it as a subagent.
     pub parent: Option<SessionId>,
+    /// A code action made it, so the next one branches from its parent again.
+    pub from_selection: bool,
     /// The session that `/clear` left behind.
     pub previous: Option<SessionId>,
     pub place: Place,

@@ -33,6 +33,11 @@ impl std::fmt::Display for Symbol {
     }
 }
 
+/// Whether a file's name suggests source code, and not prose or data.
+pub fn is_code(path: &Path) -> bool {
+    path.extension().is_some() && Syntax::of(path).is_some()
+}
+
 /// The symbols in the `lines` of the file at `path`, in order. Prose and data have none.
 pub fn find(path: &Path, lines: &[&str]) -> Vec<Symbol> {
     let Some(syntax) = Syntax::of(path) else { return Vec::new() };

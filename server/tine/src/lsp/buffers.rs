@@ -1,19 +1,23 @@
 //! The editor's open files: what they hold, whether that is saved, and editing them through the editor.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use dashmap::DashMap;
+use dashmap::{DashMap, DashSet};
 use futures::future::BoxFuture;
 use similar::{DiffTag, DiffableStr};
 use tine_platform::{Stamp, Stat};
-use tine_protocol::SaveParams;
+use tine_protocol::{AbilitiesParams, Empty, SaveParams};
+use tine_session::lock;
 use tine_text::bom;
 use tine_tools::TYPING;
+use tine_tools::language::Servers;
 use tokio::sync::watch;
 use tower_lsp::Client;
 use tower_lsp::lsp_types::*;
+
+use super::languages::{EditorServers, Terminal};
 
 /// How long an editor gets to answer, and then to report the change that it made.
 const ANSWER: Duration = Duration::from_secs(20);
@@ -75,7 +79,10 @@ pub struct Buffers {
     client: Client,
     /// What the client can do, and whether it is a Tine plugin.
     about_client: OnceLock<(ClientCapabilities, bool)>,
+    pub abilities: Mutex<AbilitiesParams>,
     open: DashMap<Url, Buffer>,
+    /// The files that are loaded only for their language servers. An edit through the editor would bring each to light.
+    hidden: DashSet<PathBuf>,
     changed: watch::Sender<()>,
 }
 
@@ -89,7 +96,14 @@ impl request::Request for Save {
 
 impl Buffers {
     pub fn new(client: Client) -> Self {
-        Self { client, about_client: OnceLock::new(), open: DashMap::new(), changed: watch::Sender::default() }
+        Self {
+            client,
+            about_client: OnceLock::new(),
+            abilities: Mutex::default(),
+            open: DashMap::new(),
+            hidden: DashSet::new(),
+            changed: watch::Sender::default(),
+        }
     }
 
     pub fn set_client(&self, capabilities: ClientCapabilities, plugin: bool) {
@@ -134,22 +148,39 @@ impl Buffers {
         self.open.remove(uri);
     }
 
+    pub fn set_hidden(&self, path: &Path, is_hidden: bool) {
+        if is_hidden {
+            self.hidden.insert(path.to_owned());
+        } else {
+            self.hidden.remove(path);
+        }
+    }
+
     /// A file that is open under two names is known by the one with unsaved typing.
-    fn find(&self, path: &Path) -> Option<(Url, i32, String)> {
+    pub fn find(&self, path: &Path) -> Option<(Url, i32, String)> {
         let named = self.open.iter().filter(|buffer| buffer.path == path);
         let found = named.map(|buffer| (buffer.unsaved, (buffer.key().clone(), buffer.version, buffer.text.clone())));
         found.max_by_key(|(unsaved, _)| *unsaved).map(|(_, found)| found)
     }
 
-    /// tower-lsp panics if an answer finds its request dropped, so each is awaited in a task of its own.
     pub async fn ask<R: request::Request<Params: Send, Result: Send> + 'static>(
         &self,
         params: R::Params,
     ) -> Result<R::Result, String> {
+        self.ask_as::<R>("The editor", params).await
+    }
+
+    /// An error names `who` as the one that failed. tower-lsp panics if an answer finds its request dropped, so each is
+    /// awaited in a task of its own.
+    pub async fn ask_as<R: request::Request<Params: Send, Result: Send> + 'static>(
+        &self,
+        who: &str,
+        params: R::Params,
+    ) -> Result<R::Result, String> {
         let client = self.client.clone();
         match tokio::time::timeout(ANSWER, tokio::spawn(async move { client.send_request::<R>(params).await })).await {
-            Ok(Ok(answer)) => answer.map_err(|error| format!("The editor refused {}: {}", R::METHOD, error.message)),
-            _ => Err(format!("The editor did not answer {}.", R::METHOD)),
+            Ok(Ok(answer)) => answer.map_err(|error| format!("{who} refused: {}", error.message)),
+            _ => Err(format!("{who} did not answer in {ANSWER:?}.")),
         }
     }
 
@@ -210,7 +241,27 @@ fn edits(before: &str, after: &str) -> Vec<TextEdit> {
 
 impl tine_tools::Editor for Buffers {
     fn buffer(&self, path: &Path) -> Option<String> {
+        let is_unsaved = || self.open.iter().any(|buffer| buffer.path == path && buffer.unsaved);
+        if self.hidden.contains(path) && !is_unsaved() {
+            return None;
+        }
         self.find(path).map(|(_, _, text)| text)
+    }
+
+    fn language_servers(self: Arc<Self>) -> Option<Arc<dyn Servers>> {
+        if !lock(&self.abilities).language_servers {
+            return None;
+        }
+        Some(Arc::new(EditorServers(self)))
+    }
+
+    fn terminal(&self) -> BoxFuture<'_, Result<String, String>> {
+        Box::pin(async {
+            if !lock(&self.abilities).terminal {
+                return Err("This editor does not share its terminal.".to_owned());
+            }
+            self.ask::<Terminal>(Empty {}).await?.text.ok_or_else(|| "No terminal has any output.".to_owned())
+        })
     }
 
     fn unsaved(&self) -> Vec<PathBuf> {

@@ -2,8 +2,8 @@
 //!
 //! A Tine plugin gets an `Outcome` to draw. Any other client gets the same through standard messages and documents.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-
 use std::sync::atomic::Ordering;
 
 use serde_json::Value;
@@ -32,13 +32,35 @@ fn folder_of(server: &Server, path: &Path) -> Option<PathBuf> {
     lock(&server.folders).iter().filter(|folder| path.starts_with(folder)).max().cloned()
 }
 
+/// Those that came with the request, and those that the plugin has reported. Neovim sends a server only its own.
+fn diagnostics_on(
+    server: &Server,
+    path: &Path,
+    lines: &RangeInclusive<u32>,
+    given: &[Diagnostic],
+) -> Vec<tine_protocol::Diagnostic> {
+    let mut all = server.client.diagnostics.of(path);
+    all.retain(|found| found.line <= *lines.end() && found.end_line.unwrap_or(found.line) >= *lines.start());
+    for found in given {
+        let line = found.range.start.line.saturating_add(1);
+        if !all.iter().any(|known| known.line == line && known.message == found.message) {
+            all.push(tine_protocol::Diagnostic { line, message: found.message.clone(), ..Default::default() });
+        }
+    }
+    all
+}
+
 pub async fn offer(server: &Server, params: CodeActionParams) -> Result<CodeActionResponse> {
     let CodeActionParams { text_document, range, context, .. } = params;
-    let wanted = range.start != range.end || !context.diagnostics.is_empty();
-    let Some(path) = path_of(&text_document.uri).filter(|_| wanted && server.code_actions.load(Ordering::Relaxed))
-    else {
+    let Some(path) = path_of(&text_document.uri) else { return Ok(Vec::new()) };
+    // A selection of whole lines ends at the start of the next.
+    let whole_lines = range.end.character == 0 && range.end.line > range.start.line;
+    let lines = range.start.line.saturating_add(1)..=range.end.line.saturating_add(u32::from(!whole_lines));
+    let diagnostics = diagnostics_on(server, &path, &lines, &context.diagnostics);
+    let has_diagnostics = !diagnostics.is_empty();
+    if (range.start == range.end && !has_diagnostics) || !server.code_actions.load(Ordering::Relaxed) {
         return Ok(Vec::new());
-    };
+    }
     // Broken settings are reported by the action itself, not each time that the cursor moves.
     let config = folder_of(server, &path)
         .or_else(|| server.folder(None).ok())
@@ -46,17 +68,11 @@ pub async fn offer(server: &Server, params: CodeActionParams) -> Result<CodeActi
     if config.is_some_and(|config| !config.settings.code_actions) {
         return Ok(Vec::new());
     }
-    let diagnostic = |found: &Diagnostic| tine_protocol::Diagnostic {
-        line: found.range.start.line.saturating_add(1),
-        message: found.message.clone(),
-    };
-    // A selection of whole lines ends at the start of the next.
-    let whole_lines = range.end.character == 0 && range.end.line > range.start.line;
     let arguments = SelectionArguments {
         uri: text_document.uri.to_string(),
-        start_line: range.start.line.saturating_add(1),
-        end_line: range.end.line.saturating_add(u32::from(!whole_lines)),
-        diagnostics: Some(context.diagnostics.iter().map(diagnostic).collect()),
+        start_line: *lines.start(),
+        end_line: *lines.end(),
+        diagnostics: Some(diagnostics),
         ..SelectionArguments::default()
     };
     let arguments = serde_json::to_value(arguments).map_err(Error::failed)?;
@@ -66,11 +82,7 @@ pub async fn offer(server: &Server, params: CodeActionParams) -> Result<CodeActi
             actions.is_some_and(|actions| actions.code_action_literal_support.is_some())
         });
     let action = |(name, title): (&str, &str)| {
-        let kind = if name == FIX && !context.diagnostics.is_empty() {
-            CodeActionKind::QUICKFIX
-        } else {
-            CodeActionKind::EMPTY
-        };
+        let kind = if name == FIX && has_diagnostics { CodeActionKind::QUICKFIX } else { CodeActionKind::EMPTY };
         let command = Command::new(format!("Tine: {title}"), name.to_owned(), Some(vec![arguments.clone()]));
         let action = match literals {
             true => CodeAction {

@@ -1,8 +1,8 @@
-//! The language server. This is the only part of Tine that knows about LSP.
+//! The language server. This is the only part of Tine that serves LSP.
 
 mod buffers;
 mod code_actions;
-mod frames;
+mod languages;
 mod progress;
 mod requests;
 mod server;

@@ -184,6 +184,9 @@ impl LanguageServer for Server {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        if let Some(path) = path_of(&params.text_document.uri) {
+            self.client.diagnostics.note_opened(path);
+        }
         self.buffers.open(params.text_document);
     }
 

@@ -9,13 +9,14 @@ use serde_json::{Value, json};
 use tine_commands::Feed;
 use tine_platform::signals::{Signal, Signals};
 use tine_protocol::Update;
+use tine_tools::language::frames;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
 use tower::{Service, ServiceExt};
 use tower_lsp::jsonrpc::{self, ErrorCode, Id, Request, Response};
 use tower_lsp::{ClientSocket, LanguageServer, LspService};
 
-use super::{Server, frames};
+use super::Server;
 
 tokio::task_local! {
     static FEED: Feed;
@@ -71,7 +72,7 @@ pub async fn run(
             && sender.send(Outgoing::Request(request)).is_ok()
         {}
     });
-    let mut frames = frames::read();
+    let mut frames = frames::read(std::io::BufReader::new(std::io::stdin()));
     let mut terminate = Signals::listen(&[Signal::Terminate]).ok();
     let mut code = 0;
     let mut shut_down = false;
@@ -184,7 +185,7 @@ async fn send(mut outgoing: UnboundedReceiver<Outgoing>, mut updates: UnboundedR
         method: &'a str,
         params: &'a Update,
     }
-    let (bodies, thread) = frames::write();
+    let (bodies, thread) = frames::write(std::io::stdout());
 
     loop {
         let body = tokio::select! {

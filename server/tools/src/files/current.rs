@@ -49,3 +49,12 @@ impl Current {
         Some(Self { fingerprint, text: if document.is_binary() { None } else { Some(document.text) } })
     }
 }
+
+/// The text of the file at a real path, or of its unsaved buffer, with no key masked. No rule is asked.
+pub(crate) fn text(workspace: &Workspace, path: &Path) -> Result<String, String> {
+    let document = Document::new(match workspace.unsaved_text(path) {
+        Some(text) => text.into_bytes(),
+        None => disk::load(path).map_err(|error| error.to_string())?.ok_or("there is no such file")?,
+    });
+    if document.is_binary() { Err("it is not a text file".to_owned()) } else { Ok(document.text) }
+}

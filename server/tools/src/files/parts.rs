@@ -44,6 +44,10 @@ impl Part {
         Self { name, input: fields.map(|(key, text)| (key.to_owned(), json!(text))).collect(), kind }
     }
 
+    pub(crate) fn edit(file: &str, old: &str, new: &str) -> Self {
+        Self::new("Edit", file, &[("old_string", old), ("new_string", new)], Kind::Plain)
+    }
+
     fn delete(file: &str) -> Self {
         Self::new("Write", file, &[("content", "")], Kind::Delete)
     }

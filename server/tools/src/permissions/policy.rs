@@ -223,7 +223,7 @@ impl Policy {
             ("Bash", _) => {
                 Bash::parse(arguments).iter().for_each(|bash| command::check(self, workspace, bash, &mut verdict))
             }
-            ("Read" | "Grep" | "Glob", path) => {
+            ("Read" | "Grep" | "Glob" | "LSP", path) => {
                 path.iter().for_each(|path| self.check_read(name, path, workspace, &mut verdict))
             }
             ("Write" | "Edit", path) => path.iter().for_each(|path| self.check_write(name, path, &mut verdict)),
@@ -384,7 +384,7 @@ impl Policy {
             || self.credentials.iter().any(|file| file == path)
     }
 
-    pub(crate) fn is_inside(&self, real: &Path) -> bool {
+    pub fn is_inside(&self, real: &Path) -> bool {
         self.roots.iter().any(|root| real.starts_with(root))
     }
 
@@ -396,7 +396,7 @@ impl Policy {
 /// The file or folder that a call is about, as written.
 fn target(name: &str, arguments: Arguments, workspace: &Workspace) -> Option<PathBuf> {
     let written = match name {
-        "Read" | "Write" | "Edit" => arguments.file().ok()?.to_owned(),
+        "Read" | "Write" | "Edit" | "LSP" => arguments.file().ok()?.to_owned(),
         "Grep" => Grep::parse(arguments).ok()?.path,
         "Glob" => Glob::parse(arguments).ok()?.folder,
         _ => return None,

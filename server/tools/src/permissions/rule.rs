@@ -68,7 +68,7 @@ impl Rule {
         let names_server = self.tool.split_once('*').is_some_and(|(start, _)| start.matches("__").count() >= 2);
         self.tool == tool
             || (self.tool == "Edit" && EDITING_TOOLS.contains(&tool))
-            || (self.tool == "Read" && matches!(tool, "Grep" | "Glob"))
+            || (self.tool == "Read" && matches!(tool, "Grep" | "Glob" | "LSP"))
             || (is_server && tool.strip_prefix(&self.tool).is_some_and(|rest| rest.starts_with("__")))
             || ((self.restricts || names_server) && wildcard(&self.tool, tool))
     }

@@ -7,9 +7,5 @@ use crate::lsp::buffers::path_of;
 
 pub async fn handle(server: &Server, params: DiagnosticsParams) {
     let Some(path) = params.uri.parse().ok().as_ref().and_then(path_of) else { return };
-    if params.diagnostics.is_empty() {
-        server.client.diagnostics.remove(&path);
-    } else {
-        server.client.diagnostics.insert(path, params.diagnostics);
-    }
+    server.client.diagnostics.set(path, params.diagnostics);
 }

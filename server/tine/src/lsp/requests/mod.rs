@@ -1,5 +1,6 @@
 //! The methods that Tine adds to LSP, a file for each.
 
+mod abilities;
 mod answer;
 mod branch;
 mod cancel;
@@ -9,6 +10,7 @@ mod command;
 mod compact;
 mod complete;
 mod context;
+mod cursor;
 mod diagnostics;
 mod items;
 mod list;
@@ -39,7 +41,8 @@ macro_rules! route {
 pub fn route(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
     let builder = builder.custom_method("window/workDoneProgress/cancel", super::progress::cancel);
     route! {
-        builder.custom_method("tine/diagnostics", diagnostics::handle);
+        builder.custom_method("tine/diagnostics", diagnostics::handle).custom_method("tine/abilities", abilities::handle);
+        cursor(CursorParams) -> CursorChip,
         welcome(WorkspaceParams) -> Welcome,
         new(NewParams) -> Snapshot,
         resume(ResumeParams) -> Snapshot,

@@ -1,4 +1,4 @@
-//! LSP's framing on standard input and output, each on a thread of its own.
+//! LSP's framing on a pair of streams, each on a thread of its own.
 
 use std::io::{self, BufRead, Read, Write};
 use std::thread::JoinHandle;
@@ -13,10 +13,9 @@ const MAX_HEADER_LINE: u64 = 8 << 10;
 pub type Frame = Result<Vec<u8>, String>;
 
 /// Ends when the input does.
-pub fn read() -> mpsc::Receiver<Frame> {
+pub fn read(mut input: impl BufRead + Send + 'static) -> mpsc::Receiver<Frame> {
     let (sender, receiver) = mpsc::channel(16);
     std::thread::spawn(move || {
-        let mut input = io::stdin().lock();
         while let Ok(Some(frame)) = next(&mut input)
             && sender.blocking_send(frame).is_ok()
         {}
@@ -52,11 +51,12 @@ fn next(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
     Ok((body.len() as u64 == length).then_some(Ok(body)))
 }
 
-/// The thread ends once the sender is dropped and all is written, or when the client has gone.
-pub fn write() -> (std::sync::mpsc::Sender<Vec<u8>>, JoinHandle<io::Result<()>>) {
+/// The thread ends once the sender is dropped and all is written, or when the other side has gone.
+pub fn write(
+    mut output: impl Write + Send + 'static,
+) -> (std::sync::mpsc::Sender<Vec<u8>>, JoinHandle<io::Result<()>>) {
     let (sender, receiver) = std::sync::mpsc::channel::<Vec<u8>>();
     let thread = std::thread::spawn(move || {
-        let mut output = io::stdout().lock();
         receiver.into_iter().try_for_each(|body| {
             write!(output, "Content-Length: {}\r\n\r\n", body.len())?;
             output.write_all(&body)?;
