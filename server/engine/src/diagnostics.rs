@@ -23,6 +23,7 @@ use crate::tools::{Done, ToolCall, lsp};
 use crate::turn_hooks::TurnHook;
 
 const MAX_LINES: usize = 30;
+const MAX_WITH_CODE: usize = 10;
 /// So many changed files are checked at a time, and so many that may use them.
 const MAX_FILES: usize = 40;
 const MAX_USERS: usize = 20;
@@ -243,22 +244,23 @@ fn take_new(watch: &mut Watch, languages: &Languages, unsure: &[PathBuf], is_nex
     new.into_iter().partition(|(path, _)| !unsure.contains(path))
 }
 
-/// One line for each problem, up to `limit`.
+/// Lists problems, up to `limit`. A few come with their lines of code, which can spare the model a Read.
 pub(crate) fn describe(workspace: &Workspace, problems: &Problems, limit: usize) -> String {
+    let brief = |text: &str| text::line(&workspace.environment.mask(text), 400);
+    let count: usize = problems.values().map(Vec::len).sum();
     let mut lines = Vec::new();
     for (path, found) in problems {
         let label = path.strip_prefix(&workspace.folder).unwrap_or(path).display();
+        let source = if count <= MAX_WITH_CODE { Source::read(workspace, path).ok() } else { None };
         for problem in found {
-            lines.push(format!(
-                "{label}:{}: {}",
-                problem.line,
-                text::line(&workspace.environment.mask(&problem.message), 400)
-            ));
+            let code = source.as_ref().and_then(|source| source.line(problem.line.saturating_sub(1) as usize));
+            let code = code.map(|code| format!("\n    {}", brief(code))).unwrap_or_default();
+            lines.push(format!("{label}:{}: {}{code}", problem.line, brief(&problem.message)));
         }
     }
-    if lines.len() > limit {
-        let more = lines.split_off(limit).len();
-        lines.push(format!("and {more} more"));
+    if count > limit {
+        lines.truncate(limit);
+        lines.push(format!("and {} more", count - limit));
     }
     text::in_note(&lines.join("\n"))
 }

@@ -91,7 +91,7 @@ fn code_actions_branch_from_the_main_session_whose_command_is_still_running() {
     editor.wait_until(|state| state.items.iter().any(|item| item.text.contains("started")));
 
     editor.command("/btw how is it going?");
-    let aside = project.model.requests().pop().unwrap();
+    let aside = project.model.wait_for(|request| request.contains("how is it going?"));
     assert!(aside.contains("Still running") && !aside.contains("nterrupted"));
     act(&mut editor, "tine.askInBranch");
     act(&mut editor, "tine.askInBranch");

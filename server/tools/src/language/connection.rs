@@ -20,6 +20,7 @@ use crate::Environment;
 use crate::process::{self, Process};
 
 const TIMEOUT_MS: u64 = 20_000;
+const WARM_UP: Duration = Duration::from_secs(3);
 const STDERR_TAIL_BYTES: usize = 400;
 const METHOD_NOT_FOUND: i64 = -32601;
 
@@ -33,6 +34,8 @@ pub(super) struct Connection {
     waiting: Mutex<HashMap<u64, oneshot::Sender<Value>>>,
     capabilities: OnceLock<Value>,
     initialized: CancellationToken,
+    /// It has reported on a file, or has had its time to.
+    warm: CancellationToken,
     pub closed: CancellationToken,
     /// The version and the text of each file that it has open.
     pub documents: Mutex<HashMap<PathBuf, (i32, String)>>,
@@ -69,6 +72,7 @@ impl Connection {
             waiting: Mutex::default(),
             capabilities: OnceLock::new(),
             initialized: CancellationToken::new(),
+            warm: CancellationToken::new(),
             closed: CancellationToken::new(),
             documents: Mutex::default(),
             published: Mutex::default(),
@@ -119,6 +123,13 @@ impl Connection {
     pub async fn ready(&self) -> Result<&Value, String> {
         self.within(self.definition.startup_timeout, "start", self.initialized.cancelled()).await?;
         self.capabilities.get().ok_or_else(|| self.stopped())
+    }
+
+    /// A server that has just started may know only the open files, and would rename in those alone. By its first
+    /// report on one of them it has found the others.
+    pub async fn warm_up(&self) {
+        _ = tokio::time::timeout(WARM_UP, self.closed.run_until_cancelled(self.warm.cancelled())).await;
+        self.warm.cancel();
     }
 
     pub async fn request(&self, method: &str, params: Value) -> Result<Value, String> {
@@ -217,6 +228,7 @@ impl Connection {
 
     fn publish(&self, params: Value) {
         let Ok(PublishDiagnosticsParams { uri, diagnostics, version }) = serde_json::from_value(params) else { return };
+        self.warm.cancel();
         let Some(path) = path_of(&uri) else { return };
         let present = lock(&self.documents).get(&path).map(|(version, _)| *version);
         if version.zip(present).is_none_or(|(version, present)| version >= present) {

@@ -128,6 +128,7 @@ impl Servers for OwnServers {
             found.retain(|found| (found.range.start.line..=found.range.end.line).contains(&line));
             params["context"]["diagnostics"] = json!(found);
         }
+        connection.warm_up().await;
         connection.request(method, params).await
     }
 
