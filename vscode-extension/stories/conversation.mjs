@@ -124,7 +124,6 @@ story("a command's output is live, and an error names its cause", async ({ code,
     error: { status: 401, message: "invalid x-api-key" },
   });
   await panel.send("run it");
-  await panel.approve();
   await panel.locator(".tool .heading").click();
   await panel.sees(".tool.running .output", "started");
   code.write("go", "");

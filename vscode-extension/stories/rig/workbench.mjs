@@ -2,7 +2,16 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -72,12 +81,15 @@ export class Workbench {
     this.model?.stop();
   }
 
-  /** A blank conversation in the project's window, with nothing else open. */
+  /** A blank conversation in the project's window, with nothing else open and none of an earlier story's files. */
   async fresh() {
     await this.model.reset();
     if (!this.reusable) await this.open({ folder: this.project });
     this.reusable = true;
     await this.command("View: Close All Editors");
+    for (const name of readdirSync(this.project)) {
+      if (name !== "README.md") rmSync(this.path(name), { recursive: true });
+    }
     const panel = await this.newSession();
     await panel.input.fill("");
     return panel;
