@@ -56,9 +56,9 @@ impl Checkpoints {
             let (Some(old), Some(new)) = (load(if moved { *after } else { *before })?, load(*after)?) else { continue };
             lines = lines.then(old, None);
             known.extend(before.blob().map(|blob| (blob, lines.authors.clone())));
-            lines = match after.blob().and_then(|blob| known.get(&blob)).filter(|_| edit.author.is_none()) {
-                Some(authors) => Lines { bytes: new, authors: authors.clone() },
-                None => lines.then(new, edit.author.filter(|_| !contested)),
+            lines = match after.blob().and_then(|blob| known.get(&blob)) {
+                Some(authors) if edit.author.is_none() => Lines { bytes: new, authors: authors.clone() },
+                _ => lines.then(new, if contested { None } else { edit.author }),
             };
         }
         Ok(lines.then(present.to_vec(), None).authors)
@@ -74,7 +74,7 @@ fn history<'a, Author>(path: &Path, edits: &'a [Edit<Author>]) -> Vec<(&'a Edit<
         if !path.ends_with(&edit.change.path) || edit.change.full_path() != path || departure == Some(index) {
             continue;
         }
-        let arrived = edit.change.after.blob().filter(|_| edit.change.before == Version::Absent);
+        let arrived = if edit.change.before == Version::Absent { edit.change.after.blob() } else { None };
         let left =
             |other: &Edit<Author>| other.change.after == Version::Absent && other.change.before.blob() == arrived;
         let sources = edits.iter().enumerate().filter(|(_, other)| arrived.is_some() && left(other));

@@ -188,8 +188,10 @@ fn read_header(reader: &mut impl Read, left: u64) -> io::Result<Option<(Vec<Entr
     }
     let mut header = vec![0; length as usize];
     reader.read_exact(&mut header)?;
-    let sound = BlobId::of(&header).0 == checksum;
-    Ok(postcard::from_bytes(&header).ok().filter(|_| sound).map(|entries| (entries, PREFIX_BYTES + length)))
+    if BlobId::of(&header).0 != checksum {
+        return Ok(None);
+    }
+    Ok(postcard::from_bytes(&header).ok().map(|entries| (entries, PREFIX_BYTES + length)))
 }
 
 pub struct Pack {
@@ -269,7 +271,10 @@ impl Pack {
             let index = self.index();
             (index.file.clone(), index.synced, index.end, index.epoch)
         };
-        let Some((file, _)) = file.filter(|_| synced < end) else { return Ok(()) };
+        let Some((file, _)) = file else { return Ok(()) };
+        if synced >= end {
+            return Ok(());
+        }
         file.sync_data().at(&self.path)?;
         if synced == 0 {
             self.folder.ancestors().take(2).try_for_each(sync_folder)?;

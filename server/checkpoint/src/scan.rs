@@ -137,7 +137,8 @@ impl Scan<'_> {
     }
 
     fn entry(&self, place: &Place, name: &str, old: Option<&Node>) -> Result<Update> {
-        if let Some(Node::Folder(_)) = old.filter(|_| place.same_rules)
+        let judged = if place.same_rules { old } else { None };
+        if let Some(Node::Folder(_)) = judged
             && let Ok(folder) = place.folder.open_folder(name.as_ref())
         {
             return self.descend(place, name, folder, old);
@@ -152,7 +153,7 @@ impl Scan<'_> {
         if is_folder && name.starts_with('.') && is_placeholder(&place.path.join(name)) {
             return Ok(Update::Gone);
         }
-        let left_out = match old.filter(|_| place.same_rules) {
+        let left_out = match judged {
             Some(Node::Closed(reason @ (Reason::Ignored | Reason::Excluded))) if is_folder => Some(*reason),
             Some(Node::Leaf { version, .. }) if !is_folder => match version {
                 Version::Uncaptured(reason @ (Reason::Ignored | Reason::Excluded)) => Some(*reason),

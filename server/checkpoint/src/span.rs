@@ -155,7 +155,10 @@ impl Turn {
 
 impl Drop for Span {
     fn drop(&mut self) {
-        if let Some(Err(error)) = self.trace.take().filter(|_| self.reported).map(Trace::remove) {
+        if let Some(trace) = self.trace.take()
+            && self.reported
+            && let Err(error) = trace.remove()
+        {
             tracing::warn!(%error, "a finished call's trace was left behind");
         }
     }

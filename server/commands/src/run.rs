@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tine_engine::prompt::{self, split_command, unknown_command};
 use tine_protocol::{Attachment, Outcome};
-use tine_session::{Client, Error, Result, Session, blocking};
+use tine_session::{Arrival, Client, Error, Result, Session, blocking};
 use tokio_util::sync::CancellationToken;
 
 use crate::{Feed, Invocation, table};
@@ -55,6 +55,10 @@ impl Caller {
 
     /// Handles what the user typed. For a prompt it returns once that is on disk.
     pub async fn send(&self, session: &Session, typed: String, attachments: Vec<Attachment>) -> Result<Outcome> {
+        Arrival::current().handle(self.run_or_prompt(session, typed, attachments)).await
+    }
+
+    async fn run_or_prompt(&self, session: &Session, typed: String, attachments: Vec<Attachment>) -> Result<Outcome> {
         let Some(mut outcome) = self.run_typed(session, &typed).await? else {
             prompt::send(session, typed, attachments).await?;
             tine_operations::sessions::expire(session)?;

@@ -76,8 +76,8 @@ fn read(reader: &mut Reader, file: &Place, plugin: Option<&Plugin>) -> Option<Ag
         }
         return None;
     };
-    let mode =
-        reader.value(&file.path, &header, "permissionMode", FrontMatter::choice::<Mode>).filter(|_| plugin.is_none());
+    let mode = reader.value(&file.path, &header, "permissionMode", FrontMatter::choice::<Mode>);
+    let mode = if plugin.is_some() { None } else { mode };
     let mode = mode.filter(|mode| {
         // Plan mode only takes permissions away.
         let free = file.fence.is_none() || *mode == Mode::Plan;

@@ -65,8 +65,8 @@ impl Config {
         let servers = mcp::in_project(&config, &mut warnings);
 
         let needs_trust = |config: &Self, layer: &crate::Source, piece: &Piece| {
-            let file = layer.path.as_ref().filter(|_| layer.in_project() && !piece.restricts())?;
-            Some(Entry::setting(config, file, piece))
+            let file = layer.path.as_ref()?;
+            (layer.in_project() && !piece.restricts()).then(|| Entry::setting(config, file, piece))
         };
         let mut entries = Vec::new();
         let mut hooks_above = Vec::new();

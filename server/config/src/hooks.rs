@@ -87,7 +87,8 @@ pub(crate) fn collect(config: &Config) -> Result<Found> {
             }
         }
     }
-    for plugin in config.plugins.iter().filter(|_| !disabled) {
+    let plugins = if disabled { &[] } else { &config.plugins[..] };
+    for plugin in plugins {
         let env = [project(&config.folder), plugin.variables()].concat();
         for (source, mut definition) in plugin.definitions("hooks", "hooks/hooks.json", &mut found.warnings) {
             let events = definition.remove("hooks").and_then(|events| serde_json::from_value(events).ok());

@@ -241,9 +241,10 @@ impl Definition {
             let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
             let is_key = withheld.iter().any(|key| key == name);
             let own = self.variables.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str());
-            let project = config.folder.to_str().filter(|_| name == "CLAUDE_PROJECT_DIR");
+            let project = if name == "CLAUDE_PROJECT_DIR" { config.folder.to_str() } else { None };
+            let inherited = if is_key { None } else { config.variable(name) };
             expanded.push_str(before);
-            match own.or(project).or(config.variable(name).filter(|_| !is_key)).or(default) {
+            match own.or(project).or(inherited).or(default) {
                 Some(value) => expanded.push_str(value),
                 None => {
                     unfilled.insert(name.to_owned());

@@ -59,8 +59,11 @@ fn named(config: &Config, start: &Path, command: &str, args: Option<&[String]>) 
     for word in words.iter().flat_map(|word| readings(word)).filter(|word| !word.starts_with('-')) {
         let module = word.replace('.', "/");
         let as_module = [format!("{module}.py"), format!("{module}/__main__.py")];
-        let names = as_module.iter().map(String::as_str).filter(|_| previous.starts_with("python"));
-        let names: Vec<_> = names.chain([after_variables(word)]).collect();
+        let mut names = Vec::new();
+        if previous.starts_with("python") {
+            names.extend(as_module.iter().map(String::as_str));
+        }
+        names.push(after_variables(word));
         let paths = folders.iter().flat_map(|folder| names.iter().map(|name| config.home.resolve(folder, name)));
         for path in paths.map(|path| path.components().collect()).collect::<Vec<PathBuf>>() {
             let Some(found) = path.starts_with(&config.root).then(|| path.metadata().ok()).flatten() else { continue };

@@ -233,7 +233,10 @@ impl Config {
         let _lock = edit::lock(&self.home)?;
         Record::change(self, |record| {
             // A bare start has not looked at every entry, so it must not withdraw any.
-            let mut trusted = record.trusted.take().filter(|_| self.launch.bare).unwrap_or_default();
+            let mut trusted = record.trusted.take().unwrap_or_default();
+            if !self.launch.bare {
+                trusted.clear();
+            }
             trusted.extend(self.gate.found.iter().map(|entry| entry.fingerprint.clone()));
             record.trusted = Some(trusted);
             record.saw_hooks_above |= !self.launch.bare;

@@ -307,7 +307,8 @@ impl<'a> Builder<'a> {
             let name = if call.name.is_empty() { "_" } else { &call.name };
             let name = name.chars().take(MAX_NAME).map(|letter| if valid(letter) { letter } else { '_' }).collect();
             let input = if dropped { Default::default() } else { call.input.clone() };
-            let (opaque, broken) = (call.opaque.clone().filter(|_| own), call.broken.clone());
+            let opaque = if own { call.opaque.clone() } else { None };
+            let broken = call.broken.clone();
             Call { id: id.to_string(), name, input, opaque, broken }
         });
         self.asked.push(Asked { item: item.clone(), call, id, result: None });

@@ -1,6 +1,7 @@
 //! The points at which a feature takes part in a turn, and the one list of those features.
 //!
-//! The turn loop names no feature. To add one, implement [`TurnHook`] in a file of its own and add it to [`HOOKS`].
+//! The turn loop names only the two features that wrap one of its steps: compaction a request, and checkpoints a call.
+//! To add a feature, implement [`TurnHook`] in a file of its own and add it to [`HOOKS`].
 //! The hooks that users configure are one such feature, in `user_hooks`.
 
 use std::sync::Arc;

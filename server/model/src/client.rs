@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::cache::Caching;
-use crate::concessions::{Concession, Terms};
+use crate::concessions::{Concession, Parameters};
 use crate::deferred::{self, Loaded};
 use crate::draft::Draft;
 use crate::failure::{Attempt, Failure, Fault, Remedy};
@@ -60,13 +60,13 @@ impl Client {
         let known = concessions.len();
         let mut failed = 0;
         loop {
-            let terms = Terms::new(request, &concessions);
+            let parameters = Parameters::new(request, &concessions);
             let mut has_streamed = false;
             let mut forward = |event: Event<'_>| {
                 has_streamed = true;
                 on(event);
             };
-            let fault = match self.attempt(request, terms, &mut forward).await {
+            let fault = match self.attempt(request, parameters, &mut forward).await {
                 Ok(reply) => {
                     // Only now is it clear that the errors were read rightly.
                     if concessions.len() > known {
@@ -87,7 +87,7 @@ impl Client {
                 }
                 _ => None,
             };
-            let Failure { mut error, remedy } = Attempt::new(&self.transport, request, terms).explain(fault);
+            let Failure { mut error, remedy } = Attempt::new(&self.transport, request, parameters).explain(fault);
             if let Remedy::Retry { patience, after, cause } = &remedy {
                 failed += 1;
                 let of = patience.attempts(self.retries);
@@ -104,7 +104,7 @@ impl Client {
             }
             let concession = match (remedy, complaint) {
                 (Remedy::Concede(concession), _) => Some(concession),
-                (_, Some(complaint)) => self.suspect(request, terms, error.kind, &complaint).await,
+                (_, Some(complaint)) => self.suspect(request, parameters, error.kind, &complaint).await,
                 _ => None,
             };
             match concession {
@@ -121,63 +121,64 @@ impl Client {
     async fn suspect(
         &self,
         request: &Request<'_>,
-        terms: Terms,
+        parameters: Parameters,
         kind: ErrorKind,
         complaint: &str,
     ) -> Option<Concession> {
         if !matches!(kind, ErrorKind::Rejected | ErrorKind::Other) {
             return None;
         }
-        let named =
-            Optional::ALL.into_iter().find(|part| part.is_named_in(complaint) && self.sends(request, terms, *part));
-        let level = Concession::on_suspicion(request, terms, kind);
+        let named = Optional::ALL
+            .into_iter()
+            .find(|part| part.is_named_in(complaint) && self.sends(request, parameters, *part));
+        let level = Concession::on_suspicion(request, parameters, kind);
         // An error that speaks of thinking is more often about its level than about the whole field.
         if level.is_some() && named.is_none_or(Optional::is_about_thinking) {
             return level;
         }
         if named.is_none() && kind == ErrorKind::Rejected && !presets::is_hosted(self.endpoint()) {
-            return self.suspect_unnamed(request, terms).await.map(Concession::Optional);
+            return self.suspect_unnamed(request, parameters).await.map(Concession::Optional);
         }
         named.map(Concession::Optional)
     }
 
     /// The next optional part, if a tiny request with the same parts is refused too. That rules out the
     /// conversation's size and content, and bad luck.
-    async fn suspect_unnamed(&self, request: &Request<'_>, terms: Terms) -> Option<Optional> {
+    async fn suspect_unnamed(&self, request: &Request<'_>, parameters: Parameters) -> Option<Optional> {
         let messages = vec![Message { role: Role::User, blocks: vec![Cow::Owned(Block::text("Reply with OK."))] }];
         let tiny = Request { system: "Be brief.", tools: &[], messages, ..*request };
-        let part = Optional::ALL.into_iter().find(|part| self.sends(&tiny, terms, *part))?;
-        let is_refused = matches!(self.post(&tiny, terms).await, Err(Fault::Status { status: 400 | 422, .. }));
+        let part = Optional::ALL.into_iter().find(|part| self.sends(&tiny, parameters, *part))?;
+        let is_refused = matches!(self.post(&tiny, parameters).await, Err(Fault::Status { status: 400 | 422, .. }));
         is_refused.then_some(part)
     }
 
     /// Whether leaving `part` out would change the request.
-    fn sends(&self, request: &Request<'_>, terms: Terms, part: Optional) -> bool {
-        let without = Terms { left_out: terms.left_out.and(part), ..terms };
-        body(self.endpoint(), request, terms) != body(self.endpoint(), request, without)
+    fn sends(&self, request: &Request<'_>, parameters: Parameters, part: Optional) -> bool {
+        let without = Parameters { left_out: parameters.left_out.and(part), ..parameters };
+        body(self.endpoint(), request, parameters) != body(self.endpoint(), request, without)
     }
 
-    async fn post(&self, request: &Request<'_>, terms: Terms) -> Result<reqwest::Response, Fault> {
+    async fn post(&self, request: &Request<'_>, parameters: Parameters) -> Result<reqwest::Response, Fault> {
         let endpoint = self.endpoint();
-        let body = body(endpoint, request, terms)?;
+        let body = body(endpoint, request, parameters)?;
         self.transport.post(endpoint.route(endpoint.api.route())?, body, None).await
     }
 
     async fn attempt(
         &self,
         request: &Request<'_>,
-        terms: Terms,
+        parameters: Parameters,
         on: &mut (dyn FnMut(Event<'_>) + Send),
     ) -> Result<Reply, Fault> {
-        let response = self.post(request, terms).await?;
+        let response = self.post(request, parameters).await?;
         let mut draft = Draft::new(on);
         events::read(self.endpoint().api, response.bytes_stream(), &mut draft).await?;
         let refusal = draft.refusal();
         let hour_writes = draft.hour_writes;
-        let mut reply = draft.finish(terms.max_tokens)?;
+        let mut reply = draft.finish(parameters.max_tokens)?;
         if let Some(usage) = &mut reply.usage {
             // A gateway may pass the lifetime on and yet report only the sum of the writes.
-            let asked = if asks_for_an_hour(request, terms) { usage.cache_write } else { 0 };
+            let asked = if asks_for_an_hour(request, parameters) { usage.cache_write } else { 0 };
             usage.cache_write_hour = hour_writes.unwrap_or(asked).min(usage.cache_write);
         }
         let is_empty = reply.stop == Stop::End && reply.calls().next().is_none() && reply.text().trim().is_empty();
@@ -186,7 +187,7 @@ impl Client {
             return Err(Fault::Unusable("an empty reply"));
         }
         if let Some(why) = refusal {
-            on(Event::Refusal(&Attempt::new(&self.transport, request, terms).quote(&why)));
+            on(Event::Refusal(&Attempt::new(&self.transport, request, parameters).quote(&why)));
         }
         Ok(reply)
     }
@@ -196,25 +197,25 @@ impl Client {
     }
 }
 
-fn asks_for_an_hour(request: &Request<'_>, terms: Terms) -> bool {
-    request.caching == Caching::OneHour && !terms.left_out.has(Optional::CacheLifetime)
+fn asks_for_an_hour(request: &Request<'_>, parameters: Parameters) -> bool {
+    request.caching == Caching::OneHour && !parameters.left_out.has(Optional::CacheLifetime)
 }
 
-pub(crate) fn body(endpoint: &Endpoint, request: &Request<'_>, terms: Terms) -> Result<Vec<u8>, Error> {
-    let loaded = (terms.deferred_tools && deferred::are_native(endpoint, request)).then(|| Loaded::of(request));
-    let left_out = terms.left_out;
+pub(crate) fn body(endpoint: &Endpoint, request: &Request<'_>, parameters: Parameters) -> Result<Vec<u8>, Error> {
+    let loaded = (parameters.deferred_tools && deferred::are_native(endpoint, request)).then(|| Loaded::of(request));
+    let left_out = parameters.left_out;
     let reduced = if left_out.has(Optional::Caching) {
         Some(Request { cache_key: None, ..request.clone() })
-    } else if request.caching == Caching::OneHour && !asks_for_an_hour(request, terms) {
+    } else if request.caching == Caching::OneHour && !asks_for_an_hour(request, parameters) {
         Some(Request { caching: Caching::FiveMinutes, ..request.clone() })
     } else {
         None
     };
     let request = reduced.as_ref().unwrap_or(request);
     match endpoint.api {
-        Api::Anthropic => left_out.write(&anthropic::Body::new(request, terms, loaded.as_ref())),
-        Api::Responses => left_out.write(&responses::Body::new(request, terms, loaded.as_ref())),
-        Api::Chat => left_out.write(&chat::Body::new(endpoint, request, terms)),
+        Api::Anthropic => left_out.write(&anthropic::Body::new(request, parameters, loaded.as_ref())),
+        Api::Responses => left_out.write(&responses::Body::new(request, parameters, loaded.as_ref())),
+        Api::Chat => left_out.write(&chat::Body::new(endpoint, request, parameters)),
     }
     .map_err(|error| Error::other(format!("The request could not be written as JSON: {error}.")))
 }

@@ -31,8 +31,8 @@ impl Concession {
 
     /// What to try without after an error of this `kind` whose words blamed nothing. Each provider has its own words
     /// for a level that a model lacks, and some say only that an argument is invalid.
-    pub fn on_suspicion(request: &Request<'_>, terms: Terms, kind: ErrorKind) -> Option<Self> {
-        let sent = terms.effort?;
+    pub fn on_suspicion(request: &Request<'_>, parameters: Parameters, kind: ErrorKind) -> Option<Self> {
+        let sent = parameters.effort?;
         match (request.effort?, kind) {
             (Effort::Off, ErrorKind::Rejected) => Some(Self::Effort(sent)),
             (Effort::Off, ErrorKind::Other) => Some(Self::DoubtedEffort(sent)),
@@ -44,7 +44,7 @@ impl Concession {
 
 /// The parts of a request that an endpoint may refuse without refusing the conversation.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Terms {
+pub struct Parameters {
     pub max_tokens: u64,
     pub effort: Option<Effort>,
     pub summary: bool,
@@ -52,7 +52,7 @@ pub struct Terms {
     pub deferred_tools: bool,
 }
 
-impl Terms {
+impl Parameters {
     pub fn new(request: &Request<'_>, concessions: &[Concession]) -> Self {
         let cap = |concession: &Concession| match concession {
             Concession::Output(cap) | Concession::Credit(cap) => Some(*cap),

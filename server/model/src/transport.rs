@@ -95,8 +95,10 @@ impl Transport {
             builder = builder.no_proxy();
         } else if let Some(setting) = &self.endpoint.proxy {
             let invalid = || Error::other("The proxy is not valid. Write it like http://proxy.example.com:8080.");
-            let known = Proxy::all(setting.trim()).ok().filter(|_| proxy.is_some());
-            builder = builder.proxy(known.ok_or_else(invalid)?);
+            if proxy.is_none() {
+                return Err(invalid());
+            }
+            builder = builder.proxy(Proxy::all(setting.trim()).map_err(|_| invalid())?);
         }
         // Reading the system's roots takes longer than all the rest of start-up.
         if base.scheme() == "http" && !proxy.is_some_and(|proxy| proxy.starts_with("https:")) {
@@ -133,7 +135,8 @@ impl Transport {
         if let Some(key) = &self.endpoint.key {
             let (name, prefix) = if self.sends_bearer() { ("authorization", "Bearer ") } else { ("x-api-key", "") };
             let secret = key.secret.expose_secret().trim();
-            let value = sensitive(&format!("{prefix}{secret}")).filter(|_| secret.is_ascii()).ok_or_else(|| Error {
+            let value = if secret.is_ascii() { sensitive(&format!("{prefix}{secret}")) } else { None };
+            let value = value.ok_or_else(|| Error {
                 kind: ErrorKind::Auth,
                 message: format!(
                     "The key from {} holds a line break or another character that no key has. Copy it again.",

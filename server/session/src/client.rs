@@ -11,7 +11,7 @@ use tine_store::record::{Facts, Origin, Place};
 use tine_tools::Editor;
 
 use crate::session::Shared;
-use crate::{Host, Result, Session};
+use crate::{Arrival, Host, Result, Session};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ClientId(u64);
@@ -27,8 +27,15 @@ pub struct Client {
     /// What its editor last reported for each file.
     pub diagnostics: DashMap<PathBuf, Vec<Diagnostic>>,
     pub(crate) id: ClientId,
-    /// Following a session keeps it open.
-    pub(crate) followed: DashMap<SessionId, Arc<Shared>>,
+    pub(crate) following: DashMap<SessionId, Following>,
+}
+
+/// A client's last word on following one session.
+#[derive(Default)]
+pub(crate) struct Following {
+    pub since: Arrival,
+    /// Present while it is followed, which keeps it open.
+    pub session: Option<Arc<Shared>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -86,7 +93,7 @@ impl Client {
             editor: None,
             diagnostics: DashMap::new(),
             id: ClientId(CONNECTED.fetch_add(1, Ordering::Relaxed)),
-            followed: DashMap::new(),
+            following: DashMap::new(),
         }
     }
 

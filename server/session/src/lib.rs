@@ -4,6 +4,7 @@
 //! one client has opened it: all handles to one session share a mailbox, whose thread does all of its store I/O.
 
 mod approval;
+mod arrival;
 mod client;
 mod draft;
 mod error;
@@ -19,6 +20,7 @@ mod settings;
 pub mod text;
 mod turn_lock;
 
+pub use arrival::{Arrival, blocking};
 pub use client::{Abilities, Approver, Client, TurnOptions};
 pub use draft::is_unstored;
 pub use error::{Error, Result};
@@ -32,9 +34,4 @@ pub use turn_lock::Hold;
 /// Nothing that these locks guard is left half changed by a panic, so a poisoned one is still good.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
-/// Runs work that reads or writes files on a thread that may block, so that it holds up no other request.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await?
 }

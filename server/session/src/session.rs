@@ -7,11 +7,12 @@ use tine_protocol::{SessionId, Status};
 use tine_store::record::{Fact, Facts, Note, Notice, Record};
 use tine_store::{Family, History, Link, State, Writer};
 use tokio::sync::{mpsc, watch};
-use tokio_util::sync::CancellationToken;
 
+use crate::client::Following;
 use crate::mailbox::Mailbox;
 use crate::owner::Owner;
-use crate::{Client, Error, Event, Host, Listener, Parts, Pending, Project, Result, View};
+use crate::turn_lock::Stops;
+use crate::{Arrival, Client, Error, Event, Host, Listener, Parts, Pending, Project, Result, View};
 
 /// A session as one client has opened it. A turn that starts through this handle has that client's approver and editor.
 #[derive(Clone)]
@@ -25,8 +26,8 @@ pub(crate) struct Shared {
     pub id: SessionId,
     pub family: Family,
     pub mailbox: Mailbox,
-    /// Cancelled, and replaced, each time that the user presses Stop. It is outside the mailbox, to pass its queue.
-    pub stop: Mutex<CancellationToken>,
+    /// It is outside the mailbox, so that a Stop passes the queue.
+    pub stops: Mutex<Stops>,
     pub config: Mutex<Option<Arc<tine_config::Config>>>,
     view: watch::Receiver<Arc<View>>,
     parts: Parts,
@@ -42,12 +43,12 @@ impl Shared {
     pub fn start(host: Arc<Host>, stored: tine_store::Session) -> Result<Arc<Self>> {
         let id = stored.id().clone();
         let family = stored.family().clone();
-        let stop = Mutex::new(host.closing.child_token());
+        let stops = Mutex::new(Stops { next: host.closing.child_token(), last: Arrival::default() });
         let owner = Owner::new(host, stored);
         let view = owner.view.subscribe();
         let mailbox = Mailbox::start(owner)?;
         let shared =
-            Arc::new(Self { id, family, mailbox, stop, config: Mutex::new(None), view, parts: Parts::default() });
+            Arc::new(Self { id, family, mailbox, stops, config: Mutex::new(None), view, parts: Parts::default() });
         let weak = Arc::downgrade(&shared);
         shared.mailbox.post(|owner| owner.session = weak);
         Ok(shared)
@@ -218,26 +219,42 @@ impl Session {
         start: impl FnOnce(&View) -> Result<(Listener, T)> + Send + 'static,
     ) -> Pending<T> {
         let session = self.clone();
+        let arrival = Arrival::current();
         self.shared.mailbox.send(move |owner| {
             owner.host.watch()?;
             owner.refresh()?;
             owner.publish();
             let (listener, result) = start(&session.view())?;
-            owner.followers.insert(session.client.id, listener);
-            session.client.followed.insert(session.id().clone(), session.shared.clone());
+            if session.set_followed(true, arrival) {
+                owner.followers.insert(session.client.id, listener);
+            }
             Ok(result)
         })
     }
 
     pub fn unfollow(&self) {
-        let client = self.client.id;
-        self.client.followed.remove(self.id());
-        self.shared.mailbox.post(move |owner| _ = owner.followers.remove(&client));
+        if !self.set_followed(false, Arrival::current()) {
+            let session = self.clone();
+            self.shared.mailbox.post(move |owner| {
+                if !session.is_followed() {
+                    owner.followers.remove(&session.client.id);
+                }
+            });
+        }
+    }
+
+    /// Of two requests that disagree, the one that arrived later wins. Returns whether the session is followed now.
+    fn set_followed(&self, followed: bool, arrival: Arrival) -> bool {
+        let mut following = self.client.following.entry(self.id().clone()).or_default();
+        if following.since <= arrival {
+            *following = Following { since: arrival, session: followed.then(|| self.shared.clone()) };
+        }
+        following.session.is_some()
     }
 
     /// Whether this handle's client follows it.
     pub fn is_followed(&self) -> bool {
-        self.client.followed.contains_key(self.id()) && self.view().exists
+        self.client.following.get(self.id()).is_some_and(|following| following.session.is_some()) && self.view().exists
     }
 
     /// Tells listeners of something that is not in the log.

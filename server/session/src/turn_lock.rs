@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::draft::LiveDraft;
 use crate::owner::Owner;
-use crate::{Error, Event, Pending, Result, Session, lock, queue};
+use crate::{Arrival, Error, Event, Pending, Result, Session, lock, queue};
 
 /// A turn that ends sooner than this does not watch the store. Closing a watch takes the kernel longer than such a turn.
 const WATCH_AFTER: Duration = Duration::from_millis(100);
@@ -36,10 +36,23 @@ pub(crate) struct LocalTurn {
     pub askers: HashMap<ApprovalId, oneshot::Sender<Answer>>,
 }
 
+/// The user's presses of Stop.
+pub(crate) struct Stops {
+    /// Cancelled, and replaced, at each.
+    pub next: CancellationToken,
+    pub last: Arrival,
+}
+
 impl Session {
-    /// A token that the user's next Stop cancels. Take it when their request arrives, so that a Stop cannot overtake it.
+    /// A token that any Stop cancels which arrives, or has arrived, after the request that is being handled.
     pub fn stop_token(&self) -> CancellationToken {
-        lock(&self.shared.stop).child_token()
+        let arrival = Arrival::current();
+        let stops = lock(&self.shared.stops);
+        let token = stops.next.child_token();
+        if stops.last > arrival {
+            token.cancel();
+        }
+        token
     }
 
     /// Tries the turn lock and runs `then`, which learns whether it was free, as one step. What `then` appends is on
@@ -79,8 +92,8 @@ impl Session {
         let runs_here = self.view().runs_here;
         // This is sent first, so that it is in the mailbox before the stopped turn can hand its lock on.
         let stored = self.shared.mailbox.send(Owner::record_stop);
-        let next = self.host().closing.child_token();
-        std::mem::replace(&mut *lock(&self.shared.stop), next).cancel();
+        let stops = Stops { next: self.host().closing.child_token(), last: Arrival::current() };
+        std::mem::replace(&mut *lock(&self.shared.stops), stops).next.cancel();
         async move { if runs_here { Ok(()) } else { stored.await } }
     }
 }

@@ -148,7 +148,7 @@ impl History {
             }
         }
         self.damaged.insert(link.at.min(before));
-        Ok(stand_in.filter(|_| child.is_some()))
+        Ok(child.and(stand_in))
     }
 
     /// Starts the walk at the session's last whole entry among the lines that start in `range`, and returns it.

@@ -143,7 +143,9 @@ impl Log {
         if self.named {
             self.file.sync_data().at(&self.path)?;
         }
-        if let Some(folder) = self.path.parent().filter(|_| self.fresh.load(Ordering::Acquire)) {
+        if self.fresh.load(Ordering::Acquire)
+            && let Some(folder) = self.path.parent()
+        {
             sync_folder(folder).at(folder)?;
             self.fresh.store(false, Ordering::Release);
         }

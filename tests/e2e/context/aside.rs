@@ -46,3 +46,18 @@ fn its_calls_are_refused_and_one_step_makes_it_a_branch_where_tools_work() {
     assert!(editor.id() != parent && project.has("branch"));
     assert_eq!(editor.texts(ItemKind::Prompt), ["hello", "what is on disk?", "then look"]);
 }
+
+#[test]
+fn a_stopped_side_question_ends_and_cannot_become_a_branch() {
+    let project = Project::new();
+    let mut editor = project.open([say("Hi."), say("Never said.").gate("never")]);
+    editor.prompt("hello");
+    editor.send("/btw why?");
+    project.model.wait_at("never");
+
+    editor.cancel();
+
+    let ended = editor.wait_for_update(|update| update.aside.as_ref().is_some_and(|aside| aside.done));
+    assert!(ended.aside.unwrap().actions.is_empty());
+    assert!(editor.try_command("/btw-branch", None).unwrap_err().message.contains("no side question"));
+}

@@ -139,3 +139,46 @@ fn cancelling_a_turn_withdraws_its_approval() {
     editor.prompt("still there?");
     assert!(!project.has("made"), "{late:?}");
 }
+
+#[test]
+fn a_stop_that_follows_a_command_at_once_stops_it() {
+    let project = Project::new();
+    let mut editor = project.open([say("Much to say. ".repeat(2000)), say("Little.")]);
+    editor.prompt("first");
+    editor.prompt("second");
+    project.model.script([summary("Never said.").gate("never").repeat(), say("Never said.").gate("never").repeat()]);
+    let typed = ["!sleep 600", "/compact", "/plan a wall"].map(|text| ("tine/prompt", json!({ "text": text })));
+    let pressed = [("tine/command", json!({ "command": "/compact" })), ("tine/compact", json!({}))];
+
+    for (method, params) in typed.into_iter().chain(pressed) {
+        let pending = editor.start(method, editor.params(params));
+        editor.request("tine/cancel", editor.params(json!({})));
+
+        _ = editor.finish(pending);
+        editor.catch_up();
+        editor.wait_until(|state| state.status == Status::Idle);
+    }
+    assert!(editor.items(ItemKind::Compaction).is_empty());
+}
+
+#[test]
+fn a_close_that_follows_a_snapshot_at_once_ends_the_updates() {
+    let project = Project::new();
+    let mut editor = project.open([]);
+    editor.prompt("first");
+    let id = editor.id().to_string();
+    let snapshot = editor.start("tine/snapshot", editor.params(json!({})));
+    editor.request("tine/close", editor.params(json!({})));
+    editor.finish(snapshot).unwrap();
+
+    project.turn(&["unheard", "-r", &id], []);
+
+    // This reads the log, so any update would come before its answer.
+    editor.request("tine/context", editor.params(json!({})));
+    assert!(
+        editor
+            .messages()
+            .iter()
+            .all(|message| message["method"] != "tine/update" || !message.to_string().contains("unheard"))
+    );
+}

@@ -95,6 +95,20 @@ fn a_script_that_is_terminated_reports_what_it_has_cost() {
 }
 
 #[test]
+fn a_run_that_is_terminated_while_its_log_is_locked_still_tells_its_cost() {
+    let project = Project::new().allow_all();
+    project.model.script([bash("true"), say("Never said.").gate("held")]);
+    let mut tine = project.spawn(["-p", "go", "--output-format", "json"]);
+    project.model.wait_at("held");
+    let log = File::open(&project.logs()[0]).unwrap();
+    log.lock().unwrap();
+
+    tine.terminate();
+
+    assert!(tine.wait().json()["total_cost_usd"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
 fn stream_json_gives_each_replys_own_reason_to_stop() {
     let project = Project::new().allow_all();
     project.model.script([bash("true"), say("Cut of").stopping(Stop::MaxTokens)]);

@@ -46,7 +46,7 @@ fn steps(alone: bool) -> impl Strategy<Value = Vec<Step>> {
     let step = prop_oneof![
         (name(), 0..12usize).prop_map(|(file, line)| Step::Edit(file, line)),
         (prop::collection::vec(action, 1..4), prop::option::of(name()))
-            .prop_map(move |(actions, save)| Step::Command(actions, save.filter(|_| !alone))),
+            .prop_map(move |(actions, save)| Step::Command(actions, if alone { None } else { save })),
         name().prop_map(move |file| if alone { Step::Edit(file, 0) } else { Step::User(file) }),
         name().prop_map(move |file| if alone { Step::Edit(file, 11) } else { Step::Second(file) }),
         (0..100usize, any::<bool>()).prop_map(|(to, undo)| Step::Rewind { to, undo }),

@@ -11,6 +11,7 @@ use tine_session::queue::add_prompt;
 use tine_session::{Error, Event, Result, Session, lock, text};
 use tine_store::record::{Prompt, Record, Reply};
 use tine_store::{EntryId, Writer};
+use tokio_util::sync::CancellationToken;
 
 use crate::branches::branched_notice;
 use crate::{Command, Invocation};
@@ -20,7 +21,7 @@ const BATCH: Duration = Duration::from_millis(20);
 const NO_TOOLS: &str = "That is not in the conversation so far, and a side question cannot use tools. \
                         Continue it in a branch, where tools work.";
 
-/// The session's latest side question, with its answer.
+/// The session's latest side question, if it was answered.
 #[derive(Default)]
 struct LastAside(Mutex<Option<Aside>>);
 
@@ -44,24 +45,30 @@ impl Command for Btw {
         let session = call.session()?;
         let Some(question) = call.text(&self.0) else { return Ok(self.ask(Field::line("Side question", ""))) };
         session.configure().wait()?;
+        let stop = session.stop_token();
         if !session.is_followed() {
-            return call.block_on(answer(session, question, |_| {})).map(Outcome::say);
+            return call.block_on(answer(session, question, &stop, |_| {})).map(Outcome::say);
         }
         let aside = Aside { id: EntryId::random().to_string(), question: question.to_owned(), ..Aside::default() };
         // An overlay ignores updates until the outcome has opened it.
         call.feed.pause(session.id());
-        tokio::spawn(answer_in_overlay(session.clone(), aside.clone()));
+        tokio::spawn(answer_in_overlay(session.clone(), aside.clone(), stop));
         Ok(Outcome { aside: Some(aside), ..Outcome::default() })
     }
 }
 
-async fn answer(session: &Session, question: &str, so_far: impl FnMut(&str) + Send) -> Result<String> {
-    let answer = ask_aside(session, question, so_far).await?;
+async fn answer(
+    session: &Session,
+    question: &str,
+    stop: &CancellationToken,
+    so_far: impl FnMut(&str) + Send,
+) -> Result<String> {
+    let answer = stop.run_until_cancelled(ask_aside(session, question, so_far)).await.ok_or(Error::Cancelled)??;
     let hint = if answer.needs_tools { NO_TOOLS } else { "" };
     Ok(format!("{}\n\n{hint}", answer.text).trim().to_owned())
 }
 
-async fn answer_in_overlay(session: Session, mut aside: Aside) {
+async fn answer_in_overlay(session: Session, mut aside: Aside, stop: CancellationToken) {
     let mut last_sent = Instant::now();
     let show_progress = |so_far: &str| {
         if last_sent.elapsed() > BATCH {
@@ -69,15 +76,18 @@ async fn answer_in_overlay(session: Session, mut aside: Aside) {
             session.announce(Event::Aside(Aside { answer: so_far.to_owned(), ..aside.clone() }));
         }
     };
-    match answer(&session, &aside.question, show_progress).await {
+    match answer(&session, &aside.question, &stop, show_progress).await {
         Ok(answer) => {
             aside.answer = answer;
             aside.actions.push(BtwBranch(Some(aside.id.clone())).action("branch", "Continue in a branch"));
+            *lock(&session.part::<LastAside>().0) = Some(aside.clone());
         }
-        Err(error) => aside.answer = error.to_string(),
+        Err(error) => {
+            aside.answer = error.to_string();
+            *lock(&session.part::<LastAside>().0) = None;
+        }
     }
     aside.done = true;
-    *lock(&session.part::<LastAside>().0) = Some(aside.clone());
     session.announce(Event::Aside(aside));
 }
 

@@ -49,6 +49,9 @@ impl Command for Compact {
         if prompt.is_empty() {
             return Err(Error::usage(format!("{flag} needs a prompt's number.")));
         }
+        if matches!(first_word(focus).0, "--from" | "--up-to") {
+            return Err(Error::usage("Give one of --from and --up-to, once."));
+        }
         let prompt = prompt.parse().map_or_else(|_| PromptRef::Item(prompt.into()), PromptRef::Number);
         Ok(Self::Now { span: span(prompt), focus: focus.to_owned() })
     }

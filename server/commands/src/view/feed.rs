@@ -1,5 +1,6 @@
 //! One client's stream of updates, and its order: a snapshot reaches the client before any update that follows it.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use dashmap::DashMap;
@@ -17,7 +18,13 @@ pub struct Feed {
     /// They outlast following, so that a session's numbers never start again.
     outlets: Arc<DashMap<SessionId, Arc<Outlet>>>,
     /// The outlets that wait for the response to one request. `None` when there is no response to wait for.
-    paused: Arc<Mutex<Option<Vec<Arc<Outlet>>>>>,
+    paused: Arc<Mutex<Option<Vec<Pause>>>>,
+}
+
+/// An outlet that sends nothing after `seq` for now.
+struct Pause {
+    outlet: Arc<Outlet>,
+    seq: u64,
 }
 
 /// Numbers one session's updates and sends them.
@@ -30,9 +37,9 @@ struct Outlet {
 #[derive(Default)]
 struct Flow {
     seq: u64,
-    /// How many responses must be sent before `waiting` can be.
-    pauses: usize,
-    waiting: Vec<Update>,
+    /// For each response that is not sent yet, the last update that may go before it.
+    pauses: Vec<u64>,
+    waiting: VecDeque<Update>,
 }
 
 impl Outlet {
@@ -43,16 +50,15 @@ impl Outlet {
         let mut flow = lock(&self.flow);
         flow.seq += 1;
         let update = Update { session_id: self.session.clone(), seq: flow.seq, ..update };
-        flow.waiting.push(update);
+        flow.waiting.push_back(update);
         self.flush(&mut flow);
     }
 
     fn flush(&self, flow: &mut Flow) {
-        if flow.pauses == 0 {
-            for update in flow.waiting.drain(..) {
-                // With the frontend gone there is nobody to tell.
-                _ = self.updates.send(update);
-            }
+        let last = flow.pauses.iter().min().copied().unwrap_or(flow.seq);
+        while let Some(update) = flow.waiting.pop_front_if(|update| update.seq <= last) {
+            // With the frontend gone there is nobody to tell.
+            _ = self.updates.send(update);
         }
     }
 
@@ -76,9 +82,11 @@ impl Feed {
     /// The request's response is on its way to the client, or there will be none.
     pub fn responded(&self) {
         let paused = lock(&self.paused).take();
-        for outlet in paused.unwrap_or_default() {
+        for Pause { outlet, seq } in paused.unwrap_or_default() {
             let mut flow = lock(&outlet.flow);
-            flow.pauses -= 1;
+            if let Some(index) = flow.pauses.iter().position(|pause| *pause == seq) {
+                flow.pauses.remove(index);
+            }
             outlet.flush(&mut flow);
         }
     }
@@ -87,8 +95,10 @@ impl Feed {
     pub fn pause(&self, session: &SessionId) {
         if let Some(paused) = lock(&self.paused).as_mut() {
             let outlet = self.outlet(session);
-            lock(&outlet.flow).pauses += 1;
-            paused.push(outlet);
+            let mut flow = lock(&outlet.flow);
+            let seq = flow.seq;
+            flow.pauses.push(seq);
+            paused.push(Pause { outlet: outlet.clone(), seq });
         }
     }
 

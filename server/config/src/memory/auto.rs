@@ -43,7 +43,8 @@ pub fn claude_dir(config: &Config) -> Option<PathBuf> {
     let cut = &name.as_bytes()[..MAX_CLAUDE_NAME];
     let mut alike =
         projects.read_dir().ok()?.flatten().filter(|dir| dir.file_name().as_encoded_bytes().starts_with(cut));
-    alike.next().filter(|_| alike.next().is_none()).map(|only| only.path().join("memory"))
+    let first = alike.next()?;
+    alike.next().is_none().then(|| first.path().join("memory"))
 }
 
 /// As much of an index as is loaded at the start.

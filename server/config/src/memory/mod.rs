@@ -205,7 +205,10 @@ impl<'a, 'b> Memory<'a, 'b> {
     }
 
     fn open(&mut self, place: &Place) -> Option<(Place, String)> {
-        let real = self.reader.find(place).filter(|_| !self.excluded.is_match(&place.path))?;
+        let real = self.reader.find(place)?;
+        if self.excluded.is_match(&place.path) {
+            return None;
+        }
         self.read(&real).map(|text| (real, text))
     }
 

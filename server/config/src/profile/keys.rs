@@ -131,5 +131,5 @@ impl Config {
 
 /// The secret in a header, if its name says that it holds one.
 fn credential<'a>((name, value): (&str, &'a str)) -> Option<&'a str> {
-    value.split_whitespace().next_back().filter(|_| text::names_secret(name))
+    if text::names_secret(name) { value.split_whitespace().next_back() } else { None }
 }

@@ -174,7 +174,7 @@ impl Config {
             let for_claude = profile.endpoint.api == tine_model::Api::Anthropic
                 && presets::of(&profile.endpoint).is_none_or(|preset| *preset == presets::ANTHROPIC);
             let applies = if layer.source.own { default } else { for_claude && profile.model.is_empty() };
-            if let Some(model) = text_of(layer, "model").filter(|_| applies) {
+            if applies && let Some(model) = text_of(layer, "model") {
                 return Some(model);
             }
             if !profile.model.is_empty() && layer.source.to_string() == profile.source {

@@ -41,7 +41,7 @@ impl Config {
         let same = |old: &&ProfileSettings| old.endpoint(name).is_ok_and(|(old, _)| old.display_url() == url);
         let old = self.settings.profiles.get(name).filter(same).cloned().unwrap_or_default();
         let settings = ProfileSettings {
-            key_variable: old.key_variable.filter(|_| key.is_none()),
+            key_variable: if key.is_some() { None } else { old.key_variable },
             bearer: new.bearer.or(old.bearer),
             model: new.model.clone().or(old.model),
             headers: old.headers,
@@ -61,9 +61,8 @@ impl Config {
         let (mut endpoint, preset) = settings.endpoint(name)?;
         // A project that moves a preset to another host has to name the variable, so that the user sees it go there.
         let moved = preset.is_some_and(|preset| preset.endpoint().host() != endpoint.host());
-        let implied = preset
-            .and_then(|preset| preset.key_variable)
-            .filter(|_| !(moved && source.is_some_and(Source::in_project)));
+        let moved_by_project = moved && source.is_some_and(Source::in_project);
+        let implied = if moved_by_project { None } else { preset.and_then(|preset| preset.key_variable) };
         let bearer = settings.bearer.unwrap_or(settings.key_variable.as_deref() == Some("ANTHROPIC_AUTH_TOKEN"));
         let from_variable = |variable: &str| {
             Variables::all(self)
@@ -86,7 +85,7 @@ impl Config {
         endpoint.proxy = settings.proxy.clone().or_else(|| variables::proxy(self, &endpoint));
 
         let source = source.map_or_else(|| super::PRESET_SOURCE.to_owned(), Source::to_string);
-        let fallback = preset.filter(|_| moved).and_then(|preset| preset.model);
+        let fallback = if moved { preset.and_then(|preset| preset.model) } else { None };
         Ok(Profile {
             model: settings.model.as_deref().or(fallback).unwrap_or_default().to_owned(),
             small_model: settings.small_model.clone().unwrap_or_default(),
@@ -110,7 +109,8 @@ impl ProfileSettings {
                 let known: Vec<_> = presets::PRESETS.iter().map(|preset| preset.name).collect();
                 bad(format!("there is no preset `{preset}`; choose one of {}", known.join(", ")))
             })?),
-            None => presets::find(name).filter(|_| self.url.is_none()),
+            None if self.url.is_none() => presets::find(name),
+            None => None,
         };
         let url = self.url.as_deref().or(preset.map(|preset| preset.url));
         let url = url

@@ -170,7 +170,7 @@ impl Profile {
     pub(super) fn empty_url(&self) -> Option<&'static str> {
         let is_anthropic = self.endpoint.api == Api::Anthropic;
         let family = FAMILIES.iter().find(|family| (family.preset.api == Api::Anthropic) == is_anthropic);
-        family.filter(|_| self.endpoint.url.is_empty()).map(|family| family.url)
+        if self.endpoint.url.is_empty() { family.map(|family| family.url) } else { None }
     }
 }
 

@@ -179,7 +179,7 @@ fn is_stray_guard(piece: &Piece) -> bool {
 
 /// A misspelt key in a profile can send requests to the wrong place, so it is not passed over in silence.
 fn unknown_in_profile(piece: &Piece) -> impl Iterator<Item = &String> {
-    let written = piece.value.as_object().filter(|_| piece.key == "profiles");
+    let written = if piece.key == "profiles" { piece.value.as_object() } else { None };
     let understood =
         written.and_then(|_| serde_json::to_value(super::ProfileSettings::deserialize(&piece.value).ok()?).ok());
     let lost = move |key: &str| key != "headers" && understood.as_ref().is_some_and(|known| known.get(key).is_none());
@@ -190,7 +190,7 @@ fn unknown_in_profile(piece: &Piece) -> impl Iterator<Item = &String> {
 fn misnamed_url(piece: &Piece) -> Option<&String> {
     let is_address =
         |key: &&String| ["url", "base", "host", "endpoint"].iter().any(|word| key.to_lowercase().contains(word));
-    unknown_in_profile(piece).find(is_address).filter(|_| piece.value.get("url").is_none())
+    if piece.value.get("url").is_some() { None } else { unknown_in_profile(piece).find(is_address) }
 }
 
 pub fn read_all(config: &Config, warnings: &mut Vec<String>) -> Result<Vec<Layer>> {

@@ -60,7 +60,7 @@ impl Skill {
     pub fn folder(&self) -> Option<&Path> {
         // A link to a file of another name says nothing about the folder that this is in.
         let named = self.path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE));
-        self.path.parent().filter(|_| self.has_folder && named)
+        if self.has_folder && named { self.path.parent() } else { None }
     }
 
     pub fn runs_commands(&self) -> bool {
@@ -174,7 +174,8 @@ fn read(reader: &mut Reader, file: &Place, name: String, has_folder: bool, plugi
         *rule = crate::text::fill(rule, &variables);
     }
     let name = match plugin {
-        Some(plugin) => format!("{}:{}", plugin.name, header.text("name").filter(|_| has_folder).unwrap_or(name)),
+        Some(plugin) if has_folder => format!("{}:{}", plugin.name, header.text("name").unwrap_or(name)),
+        Some(plugin) => format!("{}:{name}", plugin.name),
         None => name,
     };
     Some(Skill {

@@ -45,7 +45,8 @@ pub fn policy(config: &Config) -> Policy {
 
 /// `None` if the folder is gone or its settings cannot be read, since then it is not known what may be copied.
 pub fn policy_in(host: &Host, root: &Path) -> Option<Policy> {
-    host.config(root).ok().filter(|_| root.is_dir()).map(|config| policy(&config))
+    let config = host.config(root).ok()?;
+    root.is_dir().then(|| policy(&config))
 }
 
 /// A family shares its entries, so it shares their checkpoints too.

@@ -46,9 +46,7 @@ pub async fn compact(session: &Session, params: CompactParams) -> Result<Compact
 async fn compact_held(hold: &Hold, span: Span, focus: Option<&str>) -> Result<Compacted> {
     let turn = Turn::start(hold, None).await?;
     let focus = focus.map(str::trim).filter(|focus| !focus.is_empty());
-    let compacted = summarize(&turn, &hold.session.model().limits, span, focus, true).await;
-    lock(&turn.report).keep_as_last(&hold.session);
-    compacted
+    summarize(&turn, &hold.session.model().limits, span, focus, true).await
 }
 
 fn find_prompt(session: &Session, wanted: &PromptRef) -> Result<EntryId> {

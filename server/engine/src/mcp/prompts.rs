@@ -22,7 +22,10 @@ pub async fn invoke_prompt(session: &Session, name: &str, arguments: &str, promp
 
 pub async fn attach_resources(session: &Session, prompt: &mut Prompt) -> Result<()> {
     let servers = usable(session)?;
-    for word in prompt.text.split_whitespace().filter(|_| !servers.is_empty()) {
+    if servers.is_empty() {
+        return Ok(());
+    }
+    for word in prompt.text.split_whitespace() {
         let Some(mention) = word.trim_end_matches(['.', ',', ';', ':', '?', '!']).strip_prefix('@') else { continue };
         let Some((name, uri)) = mention.split_once(':') else { continue };
         if let Some(server) = servers.iter().find(|server| server.name() == name)

@@ -168,7 +168,10 @@ fn recall(tools: &Workspace, state: &State, path: PathBuf) {
     let label = label(tools, &mention);
     let Some(note) = state.told(Topic::File, &label) else { return };
     let now = tine_tools::read_file(&tools.child(), &mention.path, None, None);
-    if let Some(seen) = now.seen.filter(|_| !now.is_cut && note.text == shown(&label, &now.text)) {
+    if !now.is_cut
+        && note.text == shown(&label, &now.text)
+        && let Some(seen) = now.seen
+    {
         tools.remember(seen);
     }
 }

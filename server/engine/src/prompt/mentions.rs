@@ -67,7 +67,10 @@ fn endings(word: &str) -> impl Iterator<Item = &str> {
 fn read(name: &str, locate: impl Fn(&str) -> Option<PathBuf>) -> Option<Mention> {
     // `@.` is punctuation, and `@/lib` is how JavaScript imports.
     let meant = |name: &str| {
-        let path = locate(name).filter(|_| name.contains(char::is_alphanumeric) || name.ends_with("./"))?;
+        if !name.contains(char::is_alphanumeric) && !name.ends_with("./") {
+            return None;
+        }
+        let path = locate(name)?;
         (!name.starts_with('/') || name.ends_with('/') || !path.is_dir()).then_some(path)
     };
     if let Some(path) = meant(name) {

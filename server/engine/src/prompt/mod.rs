@@ -29,7 +29,7 @@ struct InOrder(tokio::sync::Mutex<()>);
 
 /// Sends what the user typed. It returns once the prompt is on disk: its turn runs on, or it waits in the queue.
 ///
-/// Its place among other prompts and stops is fixed when it is first polled.
+/// Its place among other prompts is fixed when it is first polled.
 pub async fn send(session: &Session, typed: String, attachments: Vec<Attachment>) -> Result<()> {
     let stop = session.stop_token();
     let behind_a_turn = session.view().draft.is_some();

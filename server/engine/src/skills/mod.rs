@@ -80,7 +80,11 @@ fn find(config: &Config, name: &str) -> Option<Skill> {
     let alike = || skills.iter().find(|skill| skill.name.to_lowercase() == name.to_lowercase());
     // A plugin's skill also answers to its own name, unless another has that too.
     let mut unqualified = skills.iter().filter(|skill| skill.name.rsplit(':').next() == Some(name));
-    exact.or_else(alike).or_else(|| unqualified.next().filter(|_| unqualified.next().is_none())).cloned()
+    let only = match (unqualified.next(), unqualified.next()) {
+        (only, None) => only,
+        _ => None,
+    };
+    exact.or_else(alike).or(only).cloned()
 }
 
 /// Whether the user has a skill that `/name` would run.

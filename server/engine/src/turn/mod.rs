@@ -28,7 +28,7 @@ pub struct Turn {
     pub parent: Option<Arc<Turn>>,
     pub model: Connection,
     pub cancel: CancellationToken,
-    pub report: Mutex<Report>,
+    pub report: Arc<Mutex<Report>>,
     parts: Parts,
 }
 
@@ -70,7 +70,7 @@ async fn conclude(hold: &Hold, result: Result<Ending>, mut report: Report) -> Re
             Ending::Failed(error.to_string())
         }
     };
-    report.keep_as_last(session);
+    report.clone().keep_as_last(session);
     report
 }
 
@@ -85,7 +85,7 @@ impl Turn {
             parent,
             model: model::connect(&hold.session).await?,
             cancel: hold.cancel.clone(),
-            report: Mutex::default(),
+            report: Report::default().keep_as_last(&hold.session),
             parts: Parts::default(),
         }))
     }

@@ -1,7 +1,7 @@
 //! How a turn went.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use tine_session::{Session, lock};
 use tine_store::record::Spent;
@@ -42,16 +42,20 @@ pub struct Denial {
 }
 
 #[derive(Default)]
-struct LastReport(Mutex<Report>);
+struct LastReport(Mutex<Arc<Mutex<Report>>>);
 
 impl Report {
-    /// How the last turn that this process ran in `session` went.
+    /// How the last turn that this process ran in `session` went, or has gone so far.
     pub fn last(session: &Session) -> Self {
-        lock(&session.part::<LastReport>().0).clone()
+        let last = lock(&session.part::<LastReport>().0).clone();
+        lock(&last).clone()
     }
 
-    pub(crate) fn keep_as_last(&self, session: &Session) {
-        lock(&session.part::<LastReport>().0).clone_from(self);
+    /// Makes this the session's last report. What is written to the result is seen there too.
+    pub(crate) fn keep_as_last(self, session: &Session) -> Arc<Mutex<Self>> {
+        let shared = Arc::new(Mutex::new(self));
+        *lock(&session.part::<LastReport>().0) = shared.clone();
+        shared
     }
 
     pub fn total_spent(&self) -> Spent {

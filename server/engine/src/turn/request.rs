@@ -145,6 +145,7 @@ async fn store(turn: &Turn, id: EntryId, reply: Reply, sent: &Arc<State>) -> Res
         writer.append_as(id, Record::Reply(Reply { late, stale, ..reply }))?;
         Ok(())
     });
-    stored.await?;
-    turn.count(&spend).await
+    // It is paid for, whether or not it can be stored.
+    turn.count(&spend).await?;
+    stored.await
 }

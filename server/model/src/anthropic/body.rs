@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 
 use super::{BLOCK, SIGNATURE};
-use crate::concessions::Terms;
+use crate::concessions::Parameters;
 use crate::deferred::Loaded;
 use crate::models::{self, Thinks};
 use crate::wire::{CacheMark, opaque_field};
@@ -113,10 +113,10 @@ struct Source<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(request: &'a Request<'_>, terms: Terms, loaded: Option<&'a Loaded>) -> Self {
-        let (thinking, effort) = thinking(request, terms);
+    pub fn new(request: &'a Request<'_>, parameters: Parameters, loaded: Option<&'a Loaded>) -> Self {
+        let (thinking, effort) = thinking(request, parameters);
         Self {
-            max_tokens: Some(terms.max_tokens),
+            max_tokens: Some(parameters.max_tokens),
             stream: Some(true),
             thinking,
             output_config: effort.map(|effort| OutputConfig { effort: effort.wire_name() }),
@@ -181,12 +181,12 @@ fn content<'a>(block: &'a Block, loaded: Option<&'a Loaded>) -> Option<Content<'
         Block::Call(call) => Content::ToolUse { id: &call.id, name: &call.name, input: &call.input },
         Block::Result(result) => {
             let text = Content::Text { text: result.wire_text() };
-            // An error result may hold only text.
-            let images = result.images.iter().filter(|_| !result.is_error).map(image);
             let content = match loaded.and_then(|loaded| loaded.by_call(&result.call)) {
                 // The API takes nothing else beside a reference.
                 Some(tool) => vec![Content::ToolReference { tool_name: &tool.name }],
-                None => std::iter::once(text).chain(images).collect(),
+                // An error result may hold only text.
+                None if result.is_error => vec![text],
+                None => std::iter::once(text).chain(result.images.iter().map(image)).collect(),
             };
             Content::ToolResult { tool_use_id: &result.call, content, is_error: result.is_error }
         }
@@ -197,7 +197,10 @@ fn image(image: &Image) -> Content<'_> {
     Content::Image { source: Source { media_type: &image.media_type, data: &image.data } }
 }
 
-fn thinking(request: &Request<'_>, Terms { max_tokens, effort, .. }: Terms) -> (Option<Thinking>, Option<Effort>) {
+fn thinking(
+    request: &Request<'_>,
+    Parameters { max_tokens, effort, .. }: Parameters,
+) -> (Option<Thinking>, Option<Effort>) {
     // Newer models show nothing of their thinking unless asked to.
     let adaptive = Some(Thinking::Adaptive { display: "summarized" });
     let thinks = models::thinks(request.model);

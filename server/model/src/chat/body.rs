@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 
 use super::vendor::{Vendor, is_claude};
 use super::{BLOCKS, DETAILS, EXTRA, FIELD};
-use crate::concessions::Terms;
+use crate::concessions::Parameters;
 use crate::optional::Optional;
 use crate::wire::{Arguments, CacheMark, DataUrl, opaque_field};
 use crate::{Block, Effort, Endpoint, Image, Request, Role, models};
@@ -99,7 +99,7 @@ impl<'a> Body<'a> {
     pub fn new(
         endpoint: &Endpoint,
         request: &'a Request<'_>,
-        Terms { max_tokens, effort, left_out, .. }: Terms,
+        Parameters { max_tokens, effort, left_out, .. }: Parameters,
     ) -> Self {
         let vendor = Vendor::of(endpoint, request.model);
         let tools = request.tools.iter().map(|tool| Tool {

@@ -5,7 +5,7 @@ mod report;
 
 use std::time::Duration;
 
-use crate::concessions::{Concession, Terms};
+use crate::concessions::{Concession, Parameters};
 use crate::retry::{Advice, Patience};
 use crate::transport::Transport;
 use crate::{Api, Block, Error, ErrorKind, Request};
@@ -88,16 +88,18 @@ pub struct Attempt<'a> {
     host: String,
     route: &'a str,
     model: &'a str,
-    terms: Terms,
+    parameters: Parameters,
     has_images: bool,
     has_thinking: bool,
     has_deferred_tools: bool,
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(transport: &'a Transport, request: &Request<'a>, terms: Terms) -> Self {
-        let mut attempt = Self { model: request.model, terms, ..Self::at(transport, transport.endpoint.api.route()) };
-        attempt.has_deferred_tools = terms.deferred_tools && crate::deferred::are_native(&transport.endpoint, request);
+    pub fn new(transport: &'a Transport, request: &Request<'a>, parameters: Parameters) -> Self {
+        let mut attempt =
+            Self { model: request.model, parameters, ..Self::at(transport, transport.endpoint.api.route()) };
+        attempt.has_deferred_tools =
+            parameters.deferred_tools && crate::deferred::are_native(&transport.endpoint, request);
         for block in request.messages.iter().flat_map(|message| &message.blocks) {
             match &**block {
                 Block::Image(_) => attempt.has_images = true,
@@ -113,13 +115,13 @@ impl<'a> Attempt<'a> {
     /// A request that asks no model.
     pub fn at(transport: &'a Transport, route: &'a str) -> Self {
         let host = transport.endpoint.host();
-        let terms = Terms::default();
+        let parameters = Parameters::default();
         Self {
             transport,
             host,
             route,
             model: "",
-            terms,
+            parameters,
             has_images: false,
             has_thinking: false,
             has_deferred_tools: false,

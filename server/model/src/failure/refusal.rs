@@ -86,7 +86,7 @@ impl Attempt<'_> {
         let lasting = |kind, step: &str| Failure::lasting(kind, &cause, step);
         let limited = status == 429 || report.says(RATE_LIMIT);
 
-        if let Some(tokens) = report.affordable(self.terms.max_tokens) {
+        if let Some(tokens) = report.affordable(self.parameters.max_tokens) {
             let failure = lasting(ErrorKind::Other, "Add credit, or raise the key's limit.");
             return Failure { remedy: Remedy::Concede(Concession::Credit(tokens)), ..failure };
         }
@@ -103,7 +103,7 @@ impl Attempt<'_> {
                         Run /compact, raise the account's limit, or choose another model.";
             let mut failure = lasting(ErrorKind::Other, step);
             // Providers count the output limit into the request, so a lower one may be enough.
-            let room = self.terms.max_tokens.saturating_sub(excess);
+            let room = self.parameters.max_tokens.saturating_sub(excess);
             if room >= SHORTEST_REPLY {
                 failure.remedy = Remedy::Concede(Concession::Credit(room));
             }
@@ -164,14 +164,16 @@ impl Attempt<'_> {
 
     /// What the request can do without, and the step for the user if that does not help.
     fn concession(&self, report: &Report) -> Option<(Concession, &'static str)> {
-        if let Some(cap) = report.output_cap(self.terms.max_tokens) {
+        if let Some(cap) = report.output_cap(self.parameters.max_tokens) {
             return Some((Concession::Output(cap), "Set a lower output limit in the profile."));
         }
-        if self.terms.summary && report.says(SUMMARY) {
+        if self.parameters.summary && report.says(SUMMARY) {
             return Some((Concession::Summary, "Choose another model."));
         }
-        let effort = self.terms.effort.filter(|_| report.says(EFFORT) && !self.needs_responses(report))?;
-        Some((Concession::Effort(effort), "Choose another level with /effort."))
+        if !report.says(EFFORT) || self.needs_responses(report) {
+            return None;
+        }
+        Some((Concession::Effort(self.parameters.effort?), "Choose another level with /effort."))
     }
 
     fn needs_responses(&self, report: &Report) -> bool {

@@ -71,9 +71,11 @@ impl Report {
     /// The size of the prompt that an overflow names.
     pub fn sent(&self) -> Option<u64> {
         // "You requested 9000 tokens (1000 in the messages, 8000 in the completion)" counts the reply too.
-        let alone = || self.number_after("tokens (").filter(|_| self.says(&[" in the messages", " in your prompt"]));
-        let total = || self.tokens_after(BEFORE_TOTAL).filter(|_| !self.says(&["in the output", "output tokens"]));
-        self.sent.or_else(alone).or_else(|| self.tokens_after(BEFORE_SENT)).or_else(total)
+        let is_itemized = self.says(&[" in the messages", " in your prompt"]);
+        let alone = if is_itemized { self.number_after("tokens (") } else { None };
+        let counts_reply = self.says(&["in the output", "output tokens"]);
+        let total = if counts_reply { None } else { self.tokens_after(BEFORE_TOTAL) };
+        self.sent.or(alone).or(self.tokens_after(BEFORE_SENT)).or(total)
     }
 
     /// The highest `max_tokens` that the server takes, if it says that `asked` is above it.
@@ -112,7 +114,7 @@ impl Report {
             let (digits, unit) =
                 rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != ',').unwrap_or(rest.len()));
             let other_unit = ["byte", "char", "kb", "mb"].iter().any(|name| unit.trim_start().starts_with(name));
-            digits.replace(',', "").parse().ok().filter(|_| !other_unit)
+            if other_unit { None } else { digits.replace(',', "").parse().ok() }
         })
     }
 }

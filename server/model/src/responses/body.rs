@@ -5,7 +5,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::{ITEM, PHASE};
-use crate::concessions::Terms;
+use crate::concessions::Parameters;
 use crate::deferred::Loaded;
 use crate::wire::{Arguments, DataUrl, opaque_field};
 use crate::{Block, Effort, Image, Message, Request, Role, ToolSpec, models};
@@ -88,7 +88,7 @@ enum Said<'a> {
 impl<'a> Body<'a> {
     pub fn new(
         request: &'a Request<'_>,
-        Terms { max_tokens, effort, summary, .. }: Terms,
+        Parameters { max_tokens, effort, summary, .. }: Parameters,
         loaded: Option<&'a Loaded>,
     ) -> Self {
         let reasons = effort.is_some() || models::thinks(request.model).is_some();

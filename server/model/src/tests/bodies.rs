@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 
 use super::streams::read;
 use super::{APIS, chunk, finish, fixture, message, request, sse};
-use crate::concessions::Terms;
+use crate::concessions::Parameters;
 use crate::{
     Api, Block, CallResult, Effort, Endpoint, Image, Reply, Request, Role, Thinking, ToolSpec, client, presets,
 };
 
 fn text(endpoint: &Endpoint, request: &Request<'_>) -> String {
-    String::from_utf8(client::body(endpoint, request, Terms::new(request, &[])).unwrap()).unwrap()
+    String::from_utf8(client::body(endpoint, request, Parameters::new(request, &[])).unwrap()).unwrap()
 }
 
 fn body(api: Api, request: &Request<'_>) -> Value {

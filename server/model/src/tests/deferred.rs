@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{message, request};
-use crate::concessions::{Concession, Terms};
+use crate::concessions::{Concession, Parameters};
 use crate::deferred::USE_TOOL;
 use crate::failure::{Attempt, Fault, Remedy};
 use crate::retry::Advice;
@@ -28,7 +28,7 @@ pub fn describe(request: &mut Request<'_>, name: &str) {
 }
 
 fn body(endpoint: &Endpoint, request: &Request<'_>, concessions: &[Concession]) -> Value {
-    serde_json::from_slice(&client::body(endpoint, request, Terms::new(request, concessions)).unwrap()).unwrap()
+    serde_json::from_slice(&client::body(endpoint, request, Parameters::new(request, concessions)).unwrap()).unwrap()
 }
 
 fn extends(later: &Value, earlier: &Value) -> bool {
@@ -96,7 +96,7 @@ fn other_servers_and_one_that_refuses_get_the_definition_as_text() {
     ] {
         let transport = Transport::new(preset.endpoint(), None);
         let fault = Fault::Status { status: 400, advice: Advice::default(), body: refusal.into() };
-        let failure = Attempt::new(&transport, &request, Terms::new(&request, &[])).explain(fault);
+        let failure = Attempt::new(&transport, &request, Parameters::new(&request, &[])).explain(fault);
         assert_eq!(failure.remedy, Remedy::Concede(Concession::DeferredTools));
 
         let plain = body(&preset.endpoint(), &request, &[Concession::DeferredTools]);

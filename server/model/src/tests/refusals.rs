@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::request;
-use crate::concessions::{Concession, Terms};
+use crate::concessions::{Concession, Parameters};
 use crate::failure::{Attempt, Failure, Fault, Remedy};
 use crate::retry::{Advice, Patience};
 use crate::transport::Transport;
@@ -13,7 +13,7 @@ fn explain(blocks: Vec<Block>, fault: Fault) -> Failure {
     let transport = Transport::new(Endpoint::new(Api::Anthropic, "https://gw.example"), None);
     let mut request = request("some-model");
     request.messages[0].blocks.extend(blocks.into_iter().map(std::borrow::Cow::Owned));
-    Attempt::new(&transport, &request, Terms::new(&request, &[])).explain(fault)
+    Attempt::new(&transport, &request, Parameters::new(&request, &[])).explain(fault)
 }
 
 fn status(status: u16, message: &str) -> Fault {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::deferred::{describe, spec};
 use super::streams::read;
 use super::{fixture, message, request};
-use crate::concessions::Terms;
+use crate::concessions::Parameters;
 use crate::deferred::USE_TOOL;
 use crate::{Api, Effort, Endpoint, Request, Role, client, presets};
 
@@ -39,7 +39,7 @@ fn case(endpoint: &Endpoint, model: &str, effort: Option<Effort>) -> Value {
         serde_json::from_value(json!({ "type": "result", "call": "call_1", "text": "seen", "images": images }));
     request.messages.extend([message(Role::Assistant, reply.blocks), message(Role::User, [result.unwrap()])]);
     describe(&mut request, "Rare");
-    let body = client::body(endpoint, &request, Terms::new(&request, &[])).unwrap();
+    let body = client::body(endpoint, &request, Parameters::new(&request, &[])).unwrap();
     let body: Value = serde_json::from_slice(&body).unwrap();
     json!({ "api": endpoint.api, "body": body, "extensions": extensions(endpoint.api, model) })
 }

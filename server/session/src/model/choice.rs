@@ -50,7 +50,7 @@ fn gone(config: &Config, model: &Model) -> Error {
 /// The profile that the user means by a profile's name, a model's, both or neither. A model alone stays on the
 /// session's endpoint while that is configured.
 pub fn change(config: &Config, facts: &Facts, profile: Option<&str>, model: Option<&str>) -> Result<Profile> {
-    let present = facts.model.as_ref().filter(|_| profile.is_none());
+    let present = if profile.is_some() { None } else { facts.model.as_ref() };
     match present.zip(model).and_then(|(present, name)| Some((serving(config, present, name)?, present.effort))) {
         Some((profile, effort)) => Ok(Profile { effort, ..profile }),
         None => Ok(config.profile(profile, model)?),

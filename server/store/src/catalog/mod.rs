@@ -134,7 +134,10 @@ impl Store {
 
     /// Where a session's last entry is, and how much of the log that answer covers.
     pub(crate) fn last_entry_hint(&self, log: &Log, id: &SessionId) -> Option<(u64, u64)> {
-        let indexed = self.index(&Family::of(id).filter(|_| log.named)?, log).ok()?;
+        if !log.named {
+            return None;
+        }
+        let indexed = self.index(&Family::of(id)?, log).ok()?;
         indexed.rows.iter().find(|row| row.id == *id).map(|row| (row.last_at, indexed.read))
     }
 

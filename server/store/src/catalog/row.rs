@@ -109,7 +109,8 @@ impl Indexed {
     /// The bytes that an update would read, with something for opening the log.
     pub fn effort_to_reach(&self, stamp: &Stamp) -> u64 {
         const OPENING: u64 = 4 << 10;
-        OPENING + stamp.size.checked_sub(self.read).filter(|_| stamp.id == self.stamp.id).unwrap_or(stamp.size)
+        let has_grown = stamp.id == self.stamp.id && stamp.size >= self.read;
+        OPENING + if has_grown { stamp.size - self.read } else { stamp.size }
     }
 
     pub fn update(mut self, family: &Family, log: &Log) -> Result<Self> {

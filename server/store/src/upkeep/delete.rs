@@ -96,7 +96,9 @@ fn kept(outline: &Outline, family: &Family, victims: &HashSet<SessionId>) -> Vec
             Some(head) if head.kind == Kind::Deleted => _ = living.remove(&head.session),
             Some(head) => kept[index] |= living.contains(&head.session),
         }
-        if let Some(parent) = line.parent.filter(|_| kept[index]) {
+        if kept[index]
+            && let Some(parent) = line.parent
+        {
             kept[parent] = true;
         }
     }

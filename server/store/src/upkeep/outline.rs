@@ -48,9 +48,10 @@ impl Outline {
 
     fn parent_of(&self, head: &Head) -> Option<usize> {
         let link = head.parent()?;
-        let own = || self.last.get(&head.session).filter(|_| head.kind != Kind::Branch && head.kind != Kind::Rewind);
+        let jumps = matches!(head.kind, Kind::Branch | Kind::Rewind);
+        let own = if jumps { None } else { self.last.get(&head.session) };
         let before = || self.lines.iter().rposition(|line| line.at < link.at && line.head.is_some());
-        self.entries.get(&link.id).or_else(own).copied().or_else(before)
+        self.entries.get(&link.id).or(own).copied().or_else(before)
     }
 
     pub fn heads(&self) -> impl Iterator<Item = &Head> {

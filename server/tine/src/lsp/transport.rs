@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tine_commands::Feed;
 use tine_platform::signals::{Signal, Signals};
 use tine_protocol::Update;
+use tine_session::Arrival;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
 use tower::{Service, ServiceExt};
@@ -137,11 +138,11 @@ async fn dispatch<S: LanguageServer>(
     let (mut call, responses) = (service.call(request), responses.clone());
     let (started, start) = oneshot::channel::<()>();
     let feed = feed.for_request();
-    let handler = tokio::spawn(FEED.scope(feed.clone(), async move {
+    let handler = tokio::spawn(Arrival::current().handle(FEED.scope(feed.clone(), async move {
         let first = futures::poll!(&mut call);
         drop(started);
         if let Poll::Ready(response) = first { response } else { call.await }
-    }));
+    })));
     let finish = async move {
         let response = match handler.await {
             // tower-lsp leaves an unknown request unanswered if its name starts with `$/`, which LSP does not allow.

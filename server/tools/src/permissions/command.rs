@@ -135,7 +135,8 @@ impl<'a> Check<'a> {
             let reason = "Tine cannot parse this command, so it cannot tell whether a deny or ask rule applies.";
             self.verdict.raise(Concern::Guarded, reason.to_owned());
         }
-        for (at, part) in script.parts.iter().enumerate().filter(|_| nesting <= MAX_NESTING) {
+        let parts = if nesting > MAX_NESTING { &[] } else { &script.parts[..] };
+        for (at, part) in parts.iter().enumerate() {
             self.restrict(&disguises(&part.words));
             if self.guards_files {
                 for words in program::launched(&part.words) {

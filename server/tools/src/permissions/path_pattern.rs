@@ -33,8 +33,9 @@ impl PathPattern {
         } else if let Some(rest) = text.strip_prefix('/') {
             (base.to_owned(), rest)
         } else {
-            let plain = text.strip_prefix("./").filter(|_| restricts).unwrap_or(text);
-            let name = plain.strip_suffix("/**").filter(|_| restricts).unwrap_or(plain).trim_end_matches('/');
+            let plain = if restricts { text.strip_prefix("./").unwrap_or(text) } else { text };
+            let name = if restricts { plain.strip_suffix("/**").unwrap_or(plain) } else { plain };
+            let name = name.trim_end_matches('/');
             if !name.contains('/') && !matches!(name, "." | "..") {
                 let line = format!("**/{}", plain.strip_suffix("/**").unwrap_or(plain));
                 return Self { start: folder.to_owned(), line, restricts, except: None, compiled: OnceLock::new() };

@@ -251,10 +251,10 @@ impl Policy {
         let Ok(rule) = Rule::parse(rule, &self.folder, &self.folder, true) else { return false };
         let arguments = Arguments(input);
         let forms = target(name, arguments, workspace).map(|path| self.forms(&path));
-        let command = arguments.text("command").ok().filter(|_| name == "Bash" && rule.command_pattern().is_some());
+        let is_about_commands = name == "Bash" && rule.command_pattern().is_some();
         rule.covers_call(name, input)
             || forms.iter().flatten().any(|path| rule.covers_path(name, path))
-            || command.is_some_and(|command| command::is_named(&rule, command))
+            || (is_about_commands && arguments.text("command").is_ok_and(|command| command::is_named(&rule, command)))
     }
 
     pub(super) fn restrict(&self, subject: &str, verdict: &mut Verdict, covers: impl Fn(&Rule) -> bool) {

@@ -52,8 +52,8 @@ impl Rule {
         let specifier = specifier.map(str::trim).filter(|specifier| !matches!(*specifier, "" | "*"));
         // A restriction written for Write or Grep plainly means to hold, so it does.
         let takes_path = matches!(tool, "Read" | "Edit") || (restricts && matches!(tool, "Write" | "Grep" | "Glob"));
-        let pattern =
-            specifier.filter(|_| takes_path).map(|pattern| PathPattern::new(pattern, base, folder, restricts));
+        let path = if takes_path { specifier } else { None };
+        let pattern = path.map(|pattern| PathPattern::new(pattern, base, folder, restricts));
         // A rule that was copied from a web page may have no-break spaces between its words.
         let specifier = specifier.map(|specifier| specifier.replace('\u{a0}', " "));
         Ok(Self { text: text.into(), tool: tool.into(), specifier, pattern, restricts })
@@ -83,7 +83,7 @@ impl Rule {
 
     /// By the tool's name, by its domain, agent or skill, or by `parameter:value`.
     pub fn covers_call(&self, tool: &str, input: &Map<String, Value>) -> bool {
-        let Some(specifier) = self.specifier.as_ref().filter(|_| self.names(tool)) else {
+        let (Some(specifier), true) = (&self.specifier, self.names(tool)) else {
             return self.covers_all_of(tool);
         };
         let by_subject = subject(tool, input).is_some_and(|subject| match tool {
@@ -91,15 +91,16 @@ impl Rule {
             _ if self.restricts => prefix_rule(&specifier.to_lowercase(), &subject.to_lowercase()),
             _ => prefix_rule(specifier, &subject),
         });
-        let by_parameter = specifier.split_once(':').filter(|_| self.restricts).is_some_and(|(name, pattern)| {
-            let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            input.get(name).is_some_and(|value| wildcard(pattern, &text(value)))
-        });
+        let by_parameter = self.restricts
+            && specifier.split_once(':').is_some_and(|(name, pattern)| {
+                let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                input.get(name).is_some_and(|value| wildcard(pattern, &text(value)))
+            });
         by_subject || by_parameter
     }
 
     pub fn command_pattern(&self) -> Option<&str> {
-        self.specifier.as_deref().filter(|_| self.tool == "Bash")
+        if self.tool == "Bash" { self.specifier.as_deref() } else { None }
     }
 
     pub fn covers_command(&self, command: &str) -> bool {

@@ -237,7 +237,7 @@ impl<'a> Walk<'a> {
             self.redirect(redirect, &mut extra, place);
         }
         let is_simple = last.is_some_and(|last| last.kind() == "command") && at > first;
-        if let Some(part) = self.script.parts[..at].last_mut().filter(|_| is_simple) {
+        if is_simple && let Some(part) = self.script.parts[..at].last_mut() {
             part.words.append(&mut extra.words);
             part.reads.append(&mut extra.reads);
             part.writes.append(&mut extra.writes);
@@ -306,7 +306,10 @@ impl<'a> Walk<'a> {
 
     /// Finds the commands inside a word, and any expansion that could run or assign something.
     fn expansions(&mut self, node: Node, place: Place) {
-        let Some(place) = self.deeper(place).filter(|_| node.is_named()) else { return };
+        let Some(place) = self.deeper(place) else { return };
+        if !node.is_named() {
+            return;
+        }
         let text = self.text(node);
         match node.kind() {
             "command_substitution" | "process_substitution" => {

@@ -39,7 +39,7 @@ impl Check<'_> {
             if launcher.iter().any(|word| word.text.starts_with("-exec") || word.text.starts_with("-ok")) {
                 self.guard_found(part, &part.words);
             } else if launcher.iter().any(|word| program::base_name(std::slice::from_ref(word)) == "xargs") {
-                let feeder = script.parts[..at].last().filter(|_| part.is_piped);
+                let feeder = if part.is_piped { script.parts[..at].last() } else { None };
                 self.guard_found(part, feeder.map_or(&[], |feeder| &feeder.words));
             }
         }

@@ -84,7 +84,8 @@ impl Word {
             return None;
         }
         let mut found = vec![PathBuf::new()];
-        for name in Path::new(&self.text).iter().filter(|_| self.is_glob).map(|name| name.to_string_lossy()) {
+        let pattern = if self.is_glob { self.text.as_str() } else { "" };
+        for name in Path::new(pattern).iter().map(|name| name.to_string_lossy()) {
             if !name.contains(['*', '?', '[']) {
                 found.iter_mut().for_each(|path| path.push(&*name));
                 continue;

@@ -18,7 +18,7 @@ struct OpenFile {
 
 impl Editor for OpenFile {
     fn buffer(&self, path: &Path) -> Option<String> {
-        self.versions.lock().unwrap().last().cloned().filter(|_| path == self.path)
+        if path == self.path { self.versions.lock().unwrap().last().cloned() } else { None }
     }
 
     fn unsaved(&self) -> Vec<PathBuf> {

@@ -94,8 +94,10 @@ impl Fetch {
             let request = client.get(url.clone()).header(ACCEPT, "text/markdown, text/html;q=0.9, */*;q=0.5");
             let response = request.send().await.map_err(|source| failed(&url, source))?;
             let status = response.status();
-            let target = response.headers().get(LOCATION).filter(|_| status.is_redirection());
-            if let Some(target) = target.map(|target| String::from_utf8_lossy(target.as_bytes())) {
+            if status.is_redirection()
+                && let Some(target) = response.headers().get(LOCATION)
+            {
+                let target = String::from_utf8_lossy(target.as_bytes());
                 let target = checked(url.join(&target).map_err(|_| Error::Address(target.into_owned()))?)?;
                 if target.host() != url.host() {
                     return Ok(Fetched::Moved(target));

@@ -108,7 +108,10 @@ pub(super) fn read(source: &Source, version: u32) -> Result<Found, Fault> {
     })?;
     let whole = ended && sessions.iter().all(|session| Family::of(&session.id).is_some());
     let mut sessions = sessions.into_iter();
-    let session = sessions.next().filter(|_| whole).ok_or(Fault::Incomplete)?;
+    if !whole {
+        return Err(Fault::Incomplete);
+    }
+    let session = sessions.next().ok_or(Fault::Incomplete)?;
     let forked_from = session.facts.parent.as_ref().map(ToString::to_string);
     let mut found =
         Found { session, subagents: sessions.collect(), forked_from, is_from_tine: true, ..Found::default() };

@@ -36,7 +36,9 @@ fn typed(said: &Said) -> Typed {
     let own: Vec<_> =
         said.texts.iter().map(|text| without_reminders(text)).filter(|text| !starts(text, &INJECTED)).collect();
     let text = own.join("\n\n").trim().to_owned();
-    if let Some(name) = tagged(&text, "command-name").filter(|_| starts(&text, &["<command-"])) {
+    if starts(&text, &["<command-"])
+        && let Some(name) = tagged(&text, "command-name")
+    {
         Typed::Command(format!("{name} {}", tagged(&text, "command-args").unwrap_or_default()).trim().to_owned())
     } else if starts(&text, &EVENTS) {
         Typed::Event(text)

@@ -158,7 +158,9 @@ impl Tree {
             Body::Meta(said)
         } else {
             // Some gateways give every reply the same id.
-            self.answering = self.answering.filter(|_| said.texts.is_empty());
+            if !said.texts.is_empty() {
+                self.answering = None;
+            }
             Body::User(said)
         })
     }

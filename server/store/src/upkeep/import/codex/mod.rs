@@ -64,9 +64,9 @@ pub(super) fn read(source: &Source, others: &[PathBuf], subagents: &Subagents) -
         root.clone_from(thread);
         // A fork with no base has a copy of its history.
         let end = child.history_base.as_ref().map_or(0, |base| base.end_ordinal_exclusive.min(*end));
-        match locate(thread, &source.path, others).filter(|_| line.len() < MAX_FORKS) {
-            Some((source, meta)) => line.push((source, meta, end)),
-            None => {
+        match locate(thread, &source.path, others) {
+            Some((source, meta)) if line.len() < MAX_FORKS => line.push((source, meta, end)),
+            _ => {
                 found
                     .left_out
                     .remark((end > 0).then(|| format!("its start, in thread {thread}, whose file was not found")));
