@@ -58,7 +58,7 @@ impl Checkpoints {
             known.extend(before.blob().map(|blob| (blob, lines.authors.clone())));
             lines = match after.blob().and_then(|blob| known.get(&blob)) {
                 Some(authors) if edit.author.is_none() => Lines { bytes: new, authors: authors.clone() },
-                _ => lines.then(new, if contested { None } else { edit.author }),
+                _ => lines.then(new, if *contested { None } else { edit.author }),
             };
         }
         Ok(lines.then(present.to_vec(), None).authors)

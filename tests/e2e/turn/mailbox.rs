@@ -81,31 +81,19 @@ fn an_item_has_its_tools_name_and_input() {
 }
 
 #[test]
-fn a_script_that_is_terminated_reports_what_it_has_cost() {
+fn a_script_that_is_terminated_reports_what_it_has_cost_even_if_its_log_is_locked() {
     let project =
         Project::new().allow_all().with_profile(Api::Anthropic, json!({ "price": { "input": 3, "output": 15 } }));
     project.model.script([bash("true"), say("Never said.").gate("held")]);
     let mut tine = project.spawn(["-p", "go", "--output-format", "json"]);
     project.model.wait_at("held");
+    let log = File::open(&project.logs()[0]).unwrap();
+    log.lock().unwrap();
     tine.terminate();
     let result = tine.wait().json();
     assert_eq!(result["num_turns"], 1);
     assert!(result["total_cost_usd"].as_f64().unwrap() > 0.0, "{result}");
     assert!(result["usage"]["output_tokens"].as_u64().unwrap() > 0, "{result}");
-}
-
-#[test]
-fn a_run_that_is_terminated_while_its_log_is_locked_still_tells_its_cost() {
-    let project = Project::new().allow_all();
-    project.model.script([bash("true"), say("Never said.").gate("held")]);
-    let mut tine = project.spawn(["-p", "go", "--output-format", "json"]);
-    project.model.wait_at("held");
-    let log = File::open(&project.logs()[0]).unwrap();
-    log.lock().unwrap();
-
-    tine.terminate();
-
-    assert!(tine.wait().json()["total_cost_usd"].as_f64().unwrap() > 0.0);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use tine_context::cut::{self, Span};
 use tine_context::{Context, Limits, estimate, summary};
 use tine_model::{ErrorKind, Event, Request, Stop};
 use tine_protocol::{CompactParams, Compacted, PromptRef};
-use tine_session::{Error, Hold, Result, Session, blocking, lock};
+use tine_session::{Error, Hold, Result, Session, blocking};
 use tine_store::record::{Kind, Note, Record, Topic};
 use tine_store::{EntryId, State};
 use tokio_util::sync::CancellationToken;
