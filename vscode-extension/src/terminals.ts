@@ -24,11 +24,11 @@ export class Terminals implements vscode.Disposable {
     this.listener.dispose();
   }
 
-  output(): TerminalOutput {
+  async output(): Promise<TerminalOutput> {
     const { activeTerminal } = vscode.window;
     const run = (activeTerminal && this.runs.get(activeTerminal)) ?? this.latest;
-    if (!run) return {};
-    const plain = stripVTControlCharacters(run.output.replace(SYSTEM_COMMANDS, ""));
+    const plain = stripVTControlCharacters(run?.output.replace(SYSTEM_COMMANDS, "") ?? "");
+    if (!run || plain.trim() === "") return { text: activeTerminal && (await copyLastCommand()) };
     // A line that was drawn again shows its last state.
     const lines = plain.split(/\r*\n/).map((line) => line.slice(line.trimEnd().lastIndexOf("\r") + 1));
     return { text: `$ ${run.command}\n${lines.join("\n")}` };
@@ -38,5 +38,18 @@ export class Terminals implements vscode.Disposable {
     const run = (this.latest = { command: execution.commandLine.value, output: "" });
     this.runs.set(terminal, run);
     for await (const piece of execution.read()) run.output = (run.output + piece).slice(-KEPT_CHARACTERS);
+  }
+}
+
+/** VS Code streams nothing of a command that ends at once, or that ran before Tine did. It can only copy that. */
+async function copyLastCommand(): Promise<string | undefined> {
+  const { clipboard } = vscode.env;
+  const kept = await clipboard.readText();
+  try {
+    await clipboard.writeText("");
+    await vscode.commands.executeCommand("workbench.action.terminal.copyLastCommandAndLastCommandOutput");
+    return (await clipboard.readText()) || undefined;
+  } finally {
+    await clipboard.writeText(kept);
   }
 }

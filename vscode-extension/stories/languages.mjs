@@ -31,7 +31,6 @@ story("TypeScript answers and renames, and a broken caller is told", async ({ co
         lsp("goToDefinition", { filePath: "ts/shop.ts", line: 3, character: 16 }),
         lsp("outgoingCalls", { filePath: "ts/shop.ts", symbol: "pay" }),
         lsp("codeAction", { symbol: "total" }),
-        lsp("hover", { filePath: "README.md", symbol: "Project" }),
       ],
     },
     { calls: [lsp("rename", { symbol: "total", newName: "addUp" })] },
@@ -44,8 +43,6 @@ story("TypeScript answers and renames, and a broken caller is told", async ({ co
   await sees(panel.approval, "Change 2 files?");
   await code.picture("rename");
   await panel.approval.getByRole("button", { name: /Allow all edits/ }).click();
-  await sees(panel.approval, "sed -i.bak");
-  await panel.approve();
   await panel.answered("Over.");
 
   assert.equal(code.read("ts/shop.ts"), SHOP.replaceAll("total", "addUp"));

@@ -86,7 +86,7 @@ impl TurnHook for Hook {
     }
 
     async fn after_call(&self, turn: &Arc<Turn>, call: &ToolCall, done: &mut Done) -> Result<()> {
-        let edited = done.output.touched.clone().filter(|_| done.output.diff.is_some());
+        let edited = if done.output.diff.is_some() { done.output.touched.clone() } else { None };
         let changed = checkpoints::take_changed(turn).into_iter().chain(edited);
         let watch = turn.session.part::<Mutex<Watch>>();
         let mut watch = lock(&watch);
@@ -193,22 +193,21 @@ async fn check_changes(turn: &Turn, languages: &Languages) -> Vec<PathBuf> {
         return Vec::new();
     }
     let mut all_users = BTreeSet::new();
-    let mut unprepared = Vec::new();
     let mut names = HashSet::new();
     for path in &files {
-        match lock(&watch).prepared.get(path) {
-            Some((before, users)) => {
-                all_users.extend(users.iter().cloned());
-                // Where there were too many to check, the broken one may have been left out.
-                if let Some(before) = before.as_ref().filter(|_| users.len() == MAX_USERS) {
-                    names.extend(search::changed_symbols(workspace, path, before));
-                }
-            }
-            None => unprepared.push(path.clone()),
+        let watch = lock(&watch);
+        let Some((before, users)) = watch.prepared.get(path) else { continue };
+        all_users.extend(users.iter().cloned());
+        // Where there were too many to check, the broken one may have been left out.
+        if users.len() == MAX_USERS
+            && let Some(before) = before
+        {
+            names.extend(search::changed_symbols(workspace, path, before));
         }
     }
     all_users.extend(block_in_place(|| search::naming(workspace, &names, &files)).into_iter().take(MAX_USERS));
-    all_users.extend(users(turn, languages, &unprepared).await);
+    // The turn's earlier changes may have brought more.
+    all_users.extend(users(turn, languages, &files).await);
     let users: Vec<_> = all_users.into_iter().filter(|path| !files.contains(path)).collect();
     let changed_at = lock(&watch).last_change;
     let mut checked = check_unless_stopped(turn, languages, Wanted { files: &files, users: &users, changed_at }).await;

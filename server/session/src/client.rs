@@ -12,7 +12,7 @@ use tine_tools::Editor;
 use tine_tools::language::Reports;
 
 use crate::session::Shared;
-use crate::{Host, Result, Session};
+use crate::{Arrival, Host, Result, Session};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ClientId(u64);
@@ -28,8 +28,15 @@ pub struct Client {
     /// What its editor last reported for each file.
     pub diagnostics: Arc<Reports>,
     pub(crate) id: ClientId,
-    /// Following a session keeps it open.
-    pub(crate) followed: DashMap<SessionId, Arc<Shared>>,
+    pub(crate) following: DashMap<SessionId, Following>,
+}
+
+/// A client's last word on following one session.
+#[derive(Default)]
+pub(crate) struct Following {
+    pub since: Arrival,
+    /// Present while it is followed, which keeps it open.
+    pub session: Option<Arc<Shared>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +94,7 @@ impl Client {
             editor: None,
             diagnostics: Arc::default(),
             id: ClientId(CONNECTED.fetch_add(1, Ordering::Relaxed)),
-            followed: DashMap::new(),
+            following: DashMap::new(),
         }
     }
 

@@ -38,7 +38,7 @@ pub fn branch_for_selection(parent: &Session, params: &BranchParams) -> Result<B
 /// the main session's mode and reports back to it.
 pub fn selection_parent(open: &Session) -> Session {
     let state = open.state();
-    let parent = state.facts.parent.as_ref().filter(|_| state.facts.from_selection);
+    let parent = if state.facts.from_selection { state.facts.parent.as_ref() } else { None };
     // The parent may have been deleted.
     parent.and_then(|parent| open.client.open(parent).ok()).unwrap_or_else(|| open.clone())
 }

@@ -84,7 +84,9 @@ impl Languages {
     /// is left out.
     async fn open(&self, paths: &[PathBuf], reopen: bool) -> Result<Vec<Opened>, String> {
         let mut opened = Vec::new();
-        if let Some(editor) = self.editor.as_ref().filter(|_| !paths.is_empty()) {
+        if let Some(editor) = &self.editor
+            && !paths.is_empty()
+        {
             opened = self.open_in(editor.clone(), paths, reopen).await?;
             opened.retain(|opened| opened.is_handled() || !self.own.handles(&opened.path));
         }
@@ -138,8 +140,7 @@ fn parse<T: DeserializeOwned>(server: &LanguageServer, answer: Value) -> Result<
 
 /// The real path of a `file:` URI. The file need not exist.
 fn path_of(uri: &lsp_types::Url) -> Option<PathBuf> {
-    let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file")?;
-    Some(crate::paths::real(&path))
+    if uri.scheme() == "file" { Some(crate::paths::real(&uri.to_file_path().ok()?)) } else { None }
 }
 
 /// The URI of an absolute path.
