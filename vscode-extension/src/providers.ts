@@ -1,5 +1,6 @@
 // Each LSP request that the server forwards, as the VS Code command that answers it.
 
+import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import type * as lsp from "vscode-languageclient";
 import { typeScriptProblems } from "./typescript";
@@ -8,6 +9,14 @@ import { typeScriptProblems } from "./typescript";
 const RESOLVED_ACTIONS = 30;
 /** In the entries of a `WorkspaceEdit`, the kind that is a plain change of text. */
 const TEXT_ENTRY = 2;
+
+/** A part of a `WorkspaceEdit`, as VS Code keeps it. */
+interface Entry {
+  _type: number;
+  from?: vscode.Uri;
+  to?: vscode.Uri;
+  options?: { ignoreIfExists?: boolean };
+}
 
 type Provider = (document: vscode.TextDocument, params: never) => Promise<unknown>;
 type At = lsp.TextDocumentPositionParams;
@@ -39,8 +48,10 @@ function toCallable({ name, kind, uri, range, selectionRange }: vscode.CallHiera
 
 /** Undefined for one that does more than change text. `entries` leaves the rest out, and half an edit breaks code. */
 function toWorkspaceEdit(edit: vscode.WorkspaceEdit): lsp.WorkspaceEdit | undefined {
-  const all = (edit as { _allEntries?: () => { _type: number }[] })._allEntries?.() ?? [];
-  if (all.some(({ _type }) => _type !== TEXT_ENTRY)) return undefined;
+  const all = (edit as { _allEntries?: () => Entry[] })._allEntries?.() ?? [];
+  // TypeScript's refactorings create each file that they edit, unless it exists.
+  const doesNothing = ({ from, to, options }: Entry) => !from && to && options?.ignoreIfExists && existsSync(to.fsPath);
+  if (all.some((entry) => entry._type !== TEXT_ENTRY && !doesNothing(entry))) return undefined;
   return { changes: Object.fromEntries(edit.entries().map(([uri, edits]) => [uri.toString(), edits.map(toEdit)])) };
 }
 

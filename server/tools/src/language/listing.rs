@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use lsp_types::{
-    CallHierarchyIncomingCall, CallHierarchyOutgoingCall, GotoDefinitionResponse, Hover, HoverContents, MarkedString,
-    Position, Range, SymbolKind, Url,
+    CallHierarchyIncomingCall, CallHierarchyOutgoingCall, GotoDefinitionResponse, Position, Range, SymbolKind, Url,
 };
 use serde::Deserialize;
+use serde_json::Value;
 use tine_protocol::LanguageServer;
 
 use super::{Source, may_show, path_of};
@@ -54,16 +54,12 @@ impl<'a> Listing<'a> {
         Self { workspace, server, path, sources, rows: Vec::new(), more: 0, hidden: 0 }
     }
 
-    pub fn hover(&mut self, hover: Hover) {
-        let text = |marked| match marked {
-            MarkedString::String(text) => text,
-            MarkedString::LanguageString(code) => code.value,
-        };
-        let whole = match hover.contents {
-            HoverContents::Scalar(marked) => text(marked),
-            HoverContents::Array(all) => all.into_iter().map(text).collect::<Vec<_>>().join("\n"),
-            HoverContents::Markup(markup) => markup.value,
-        };
+    /// `contents` is a text, an object with one as its `value`, or a list of those. As lsp-types reads it, a list of
+    /// two texts would be one object, and lose the first.
+    pub fn hover(&mut self, contents: &Value) {
+        let parts = contents.as_array().map_or(std::slice::from_ref(contents), Vec::as_slice);
+        let texts: Vec<_> = parts.iter().filter_map(|part| part.as_str().or(part["value"].as_str())).collect();
+        let whole = texts.join("\n");
         if !whole.trim().is_empty() {
             self.rows.push(shorten(&self.workspace.environment.mask(whole.trim()), MAX_HOVER_BYTES));
         }

@@ -161,7 +161,7 @@ impl Asking<'_> {
                 let edits = self.basis.plan(&self.languages.workspace, opened, server, edit, None)?;
                 return Ok((!edits.is_empty()).then(|| Answer { text: String::new(), edits: edits::parts(&edits) }));
             }
-            Operation::Hover => listing.hover(parse(server, result)?),
+            Operation::Hover => listing.hover(&result["contents"]),
             Operation::DocumentSymbols | Operation::WorkspaceSymbols | Operation::Callable => {
                 listing.symbols(parse(server, result)?)
             }
