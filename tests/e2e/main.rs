@@ -1,6 +1,7 @@
 //! End-to-end tests: each drives the built `tine` against the scripted model.
 
 mod chat;
+mod clients;
 mod context;
 mod extend;
 mod faults;

@@ -59,6 +59,35 @@ fn mention(text: &str) -> Option<&str> {
     (!text[..at].ends_with(|letter: char| letter.is_ascii_alphanumeric())).then(|| &text[at..])
 }
 
+/// A command or a skill, for a client that lists them itself.
+pub struct Offered {
+    pub name: String,
+    pub description: String,
+    /// What it takes after its name. Empty if nothing.
+    pub hint: String,
+}
+
+/// All that a slash can start, by name. This blocks.
+pub fn offered(config: &Config) -> Vec<Offered> {
+    let skills = tine_config::skills::load(config).items.into_iter().filter(|skill| skill.user_invocable);
+    let mut all: Vec<_> = skills
+        .filter(|skill| table::find(&skill.name).is_none_or(|own| own.yields_to_skill))
+        .map(|skill| Offered {
+            description: text::line(&skill.description, 200),
+            hint: skill.argument_hint.unwrap_or_default(),
+            name: skill.name,
+        })
+        .collect();
+    all.extend(table::all().filter(|command| !command.about.is_empty()).map(|command| Offered {
+        name: command.name.to_owned(),
+        description: command.about.to_owned(),
+        hint: command.usage.to_owned(),
+    }));
+    all.sort_by(|one, other| one.name.cmp(&other.name));
+    all.dedup_by(|later, earlier| later.name == earlier.name);
+    all
+}
+
 fn command_names(config: &Config, typed: &str) -> Vec<Completion> {
     let own = table::all().filter(|command| !command.about.is_empty());
     let own = own.map(|command| (command.name.to_owned(), command.about.to_owned()));

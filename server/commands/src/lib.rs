@@ -22,7 +22,8 @@ pub mod view;
 mod working;
 
 pub use command::{Command, Invocation};
-pub use completion::complete;
+pub use completion::{Offered, complete, offered};
+pub use conversation::about_mode;
 pub use extensions::mcp_status;
 pub use run::{Caller, is_own};
 pub use view::Feed;

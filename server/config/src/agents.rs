@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use serde::Deserialize;
 use tine_model::Effort;
 use tine_protocol::Mode;
 
 use crate::front_matter::FrontMatter;
 use crate::reader::{Place, Reader};
-use crate::{Config, Loaded, Plugin, front_matter, text};
+use crate::{Config, Error, Loaded, Plugin, Result, front_matter, text};
 
 const UNSUPPORTED_KEYS: [&str; 4] = ["hooks", "mcpServers", "memory", "initialPrompt"];
 
@@ -37,10 +38,49 @@ pub struct AgentFile {
     pub(crate) unsupported: Vec<&'static str>,
 }
 
-/// Sorted by name. On a clash managed beats project, and project beats personal.
+/// An agent as `--agents` gives it.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Written {
+    description: String,
+    prompt: String,
+    tools: Option<Vec<String>>,
+    disallowed_tools: Option<Vec<String>>,
+    model: Option<String>,
+    effort: Option<Effort>,
+    permission_mode: Option<Mode>,
+    max_turns: Option<u32>,
+    skills: Option<Vec<String>>,
+    background: Option<bool>,
+}
+
+/// The agents in a JSON object that has one under each name.
+pub fn from_json(json: &str) -> Result<Vec<AgentFile>> {
+    const ORIGIN: &str = "--agents";
+    let written: BTreeMap<String, Written> = serde_json::from_str(json).map_err(|cause| Error::json(ORIGIN, cause))?;
+    let agent = |(name, written): (String, Written)| AgentFile {
+        name,
+        description: written.description,
+        prompt: written.prompt,
+        path: ORIGIN.into(),
+        tools: written.tools.filter(|tools| tools != &["*"]),
+        disallowed_tools: written.disallowed_tools.unwrap_or_default(),
+        model: written.model.filter(|model| model != "inherit"),
+        effort: written.effort,
+        permission_mode: written.permission_mode,
+        max_turns: written.max_turns,
+        skills: written.skills.unwrap_or_default(),
+        background: written.background.unwrap_or(false),
+        worktree: false,
+        unsupported: Vec::new(),
+    };
+    Ok(written.into_iter().map(agent).collect())
+}
+
+/// Sorted by name. On a clash the order is: the flag's, managed, project, personal.
 pub fn load(config: &Config) -> Loaded<AgentFile> {
     let mut reader = Reader::new(config);
-    let mut found = Vec::new();
+    let mut found = config.launch.agents.clone();
     if !config.launch.bare {
         found.extend(below(&mut reader, &config.managed_place().join("agents"), None));
         found.extend(in_project(&mut reader));

@@ -81,6 +81,8 @@ impl Config {
         }
         entries.extend(servers.iter().map(|(entry, _)| entry.clone()));
         entries.extend(servers.iter().flat_map(|(_, server)| server.scripts(&config)));
+        let in_settings = layers.iter().filter(|layer| layer.source.in_project()).flat_map(mcp::in_layer);
+        entries.extend(in_settings.flat_map(|server| server.scripts(&config)));
         entries.extend(config.entries_in_git());
         // Deny rules need no trust, and what they hide is not worth a question.
         config.rules = rules::collect(&config, &layers, &mut Vec::new());
@@ -118,6 +120,7 @@ impl Config {
         if !config.settings.disable_all_hooks {
             config.hooks.extend(inherited.hooks);
         }
+        config.hooks.extend(config.launch.hooks.iter().cloned());
         config.unsupported = [unsupported, found.unsupported].concat();
         config.warnings = warnings.iter().chain(&found.warnings).map(|warning| text::printable(warning)).collect();
         config.warnings.dedup();

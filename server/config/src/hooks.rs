@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::settings::HookGroup;
-use crate::{Config, Result, Scope};
+use crate::{Callback, Config, Result, Scope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum HookEvent {
@@ -42,7 +42,7 @@ pub enum Shell {
     Bash,
 }
 
-/// A command hook.
+/// A command hook, or a callback.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hook {
     pub event: HookEvent,
@@ -64,6 +64,46 @@ pub struct Hook {
     pub env: Vec<(String, String)>,
     /// The file that defines it.
     pub source: String,
+    /// When given, it is called in place of `command`, which then only names the hook.
+    pub callback: Option<HookCallback>,
+}
+
+/// A hook inside the program that started Tine. It gets a command's input, and gives what a command would print.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HookCallback {
+    pub function: Callback,
+    /// If it fails, the call or the prompt that it guards is refused.
+    pub blocks_on_failure: bool,
+}
+
+impl Hook {
+    /// A hook with every option at its default.
+    pub fn new(event: HookEvent, command: String, source: String) -> Self {
+        Self {
+            event,
+            matcher: None,
+            command,
+            args: None,
+            shell: Shell::Sh,
+            folder: None,
+            timeout: None,
+            background: false,
+            condition: None,
+            status_message: None,
+            env: Vec::new(),
+            source,
+            callback: None,
+        }
+    }
+
+    /// With a matcher and a timeout in seconds as users write them.
+    pub fn limited_to(self, matcher: Option<String>, seconds: Option<f64>) -> Self {
+        Self {
+            matcher: matcher.filter(|matcher| !matches!(matcher.trim(), "" | "*")),
+            timeout: seconds.filter(|s| *s > 0.0).and_then(|s| Duration::try_from_secs_f64(s).ok()),
+            ..self
+        }
+    }
 }
 
 #[derive(Default)]
@@ -138,19 +178,16 @@ impl Found {
                         continue;
                     }
                 };
+                let command = if handler.args.is_some() { fill(command) } else { command };
                 self.hooks.push(Hook {
-                    event,
-                    matcher: matcher.clone().filter(|matcher| !matches!(matcher.trim(), "" | "*")),
-                    command: if handler.args.is_some() { fill(command) } else { command },
                     args: handler.args.map(|args| args.into_iter().map(fill).collect()),
                     shell,
                     folder: folder.map(Path::to_owned),
-                    timeout: handler.timeout.filter(|s| *s > 0.0).and_then(|s| Duration::try_from_secs_f64(s).ok()),
                     background: handler.background,
                     condition: handler.condition,
                     status_message: handler.status_message,
                     env: env.to_vec(),
-                    source: source.to_owned(),
+                    ..Hook::new(event, command, source.to_owned()).limited_to(matcher.clone(), handler.timeout)
                 });
             }
         }

@@ -18,7 +18,8 @@ pub(crate) struct Inherited {
 impl Inherited {
     pub fn read(config: &Config) -> Result<Self> {
         let mut inherited = Self::default();
-        let launch = Launch { bare: config.launch.bare, ..Launch::default() };
+        let setting_sources = config.launch.setting_sources.clone();
+        let launch = Launch { bare: config.launch.bare, setting_sources, ..Launch::default() };
         let load = |folder: &Path| Config::empty(&config.home, folder, &launch)?.read(Self::default());
         // A worktree has its own copy of the main checkout's hooks.
         if let Some(folder) = same_folder_in_main(config) {

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use tine_model::Effort;
 use tine_protocol::Mode;
 
+use crate::{AgentFile, Callback, Hook, Scope};
+
 /// Relative paths are taken from the session's folder.
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
@@ -24,6 +26,39 @@ pub struct Launch {
     pub append_system_prompt: Option<String>,
     /// Look for no memory, skills, agents, hooks, plugins or MCP servers. Those that flags name still load.
     pub bare: bool,
+    /// In place of Tine's own.
+    pub system_prompt: Option<String>,
+    /// The only built-in tools that the session and its subagents have.
+    pub tools: Option<Vec<String>>,
+    /// The only tools of any kind that the session has. Its subagents keep their own.
+    pub agent_tools: Option<Vec<String>>,
+    /// Kinds of subagent, which beat those in files.
+    pub agents: Vec<AgentFile>,
+    /// The only skills to load.
+    pub skills: Option<Vec<String>>,
+    /// Finishes a turn whose own model cannot be reached.
+    pub fallback_model: Option<String>,
+    /// Start no MCP servers but those of `mcp_config`.
+    pub strict_mcp_config: bool,
+    /// Whose settings, memory, skills and agents to read. `None` for all.
+    pub setting_sources: Option<Vec<Scope>>,
+    /// The hooks of the program that started Tine.
+    pub hooks: Vec<Hook>,
+    /// Reaches that program's own MCP servers, which `mcp_config` lists with the type `sdk`.
+    pub program_servers: Option<Callback>,
+}
+
+impl Launch {
+    /// An administrator's settings and the flags always count.
+    pub(crate) fn reads(&self, scope: Scope) -> bool {
+        matches!(scope, Scope::Managed | Scope::Flags)
+            || self.setting_sources.as_ref().is_none_or(|sources| sources.contains(&scope))
+    }
+
+    /// Whether some of what a folder holds is not even looked at.
+    pub(crate) fn leaves_files_out(&self) -> bool {
+        self.bare || self.strict_mcp_config || self.setting_sources.is_some()
+    }
 }
 
 /// Splits `Read, Bash(git log *) Edit` at commas and spaces, but not inside parentheses.

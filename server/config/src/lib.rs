@@ -4,6 +4,7 @@
 //! untrusted folder may not do leaves this crate. Nothing here starts a process or walks the project's tree.
 
 pub mod agents;
+mod callback;
 mod config;
 mod error;
 mod front_matter;
@@ -14,6 +15,7 @@ mod hooks;
 mod inherited;
 mod launch;
 mod mcp;
+mod mcp_settings;
 pub mod memory;
 mod placeholder;
 mod plugins;
@@ -32,10 +34,11 @@ mod trust;
 mod unused;
 
 pub use agents::AgentFile;
+pub use callback::Callback;
 pub use config::Config;
 pub use error::{Error, Result};
 pub use home::{Env, Home};
-pub use hooks::{Hook, HookEvent, Shell};
+pub use hooks::{Hook, HookCallback, HookEvent, Shell};
 pub use launch::{Launch, split_tools};
 pub use mcp::{McpOAuth, McpServer, McpTransport};
 pub use memory::MemoryFile;

@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::settings::EnvValue;
+use crate::settings::layer::Layer;
 use crate::trust::{Entry, without_secrets};
-use crate::{Config, Error, Result, scripts, text};
+use crate::{Callback, Config, Error, Result, Scope, scripts, text};
 
 /// Claude Code keeps its history of every project in this file too.
 const MAX_CLAUDE_JSON_BYTES: u64 = 256 << 20;
@@ -25,8 +26,21 @@ pub struct McpServer {
 /// Variables are already expanded.
 #[derive(Clone, PartialEq, Eq)]
 pub enum McpTransport {
-    Stdio { command: String, args: Vec<String>, env: Vec<(String, String)> },
-    Http { url: String, headers: Vec<(String, String)>, oauth: McpOAuth },
+    Stdio {
+        command: String,
+        args: Vec<String>,
+        env: Vec<(String, String)>,
+    },
+    Http {
+        url: String,
+        headers: Vec<(String, String)>,
+        oauth: McpOAuth,
+    },
+    /// It runs inside the program that started Tine, which knows it as `name`.
+    Program {
+        name: String,
+        callback: Callback,
+    },
 }
 
 /// For a server that does not register clients by itself.
@@ -40,7 +54,11 @@ pub struct McpOAuth {
 /// Any part may hold a key.
 impl std::fmt::Debug for McpTransport {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if matches!(self, Self::Stdio { .. }) { "Stdio" } else { "Http" })
+        f.write_str(match self {
+            Self::Stdio { .. } => "Stdio",
+            Self::Http { .. } => "Http",
+            Self::Program { .. } => "Program",
+        })
     }
 }
 
@@ -82,18 +100,31 @@ pub(crate) struct Definition {
     by_user: bool,
 }
 
-fn definitions(servers: Map<String, Value>, source: &str, by_user: bool) -> Vec<Definition> {
+pub(crate) fn definitions(servers: Map<String, Value>, source: &str, by_user: bool) -> Vec<Definition> {
     let define = |(name, value)| Definition { name, value, source: source.to_owned(), variables: Vec::new(), by_user };
     servers.into_iter().map(define).collect()
+}
+
+/// The servers in one of Tine's own settings files.
+pub(crate) fn in_layer(layer: &Layer) -> Vec<Definition> {
+    let pieces = layer.pieces.iter().filter(|piece| piece.key == "mcpServers");
+    let servers = pieces.filter_map(|piece| Some((piece.member.clone()?, piece.value.clone())));
+    definitions(servers.collect(), &layer.source.to_string(), !layer.source.in_project())
+}
+
+/// Whether servers are looked for in the files of `scope`.
+fn is_searched(config: &Config, scope: Scope) -> bool {
+    !config.launch.bare && !config.launch.strict_mcp_config && config.launch.reads(scope)
 }
 
 /// The servers in the project's `.mcp.json`, each with the entry that the user must trust.
 pub(crate) fn in_project(config: &Config, warnings: &mut Vec<String>) -> Vec<(Entry, Definition)> {
     let mut found = Vec::new();
+    if !is_searched(config, Scope::Project) {
+        return found;
+    }
     // While a command runs in the sandbox, an empty folder holds the name.
-    for path in
-        config.project_dirs().map(|dir| dir.join(".mcp.json")).filter(|path| !config.launch.bare && !path.is_dir())
-    {
+    for path in config.project_dirs().map(|dir| dir.join(".mcp.json")).filter(|path| !path.is_dir()) {
         let file: File = or_warn(text::read_json(&path), warnings);
         if file.servers.is_some() && file.mcp_servers.is_empty() {
             warnings.push(format!("Skipped the MCP servers in {}: rename `servers` to `mcpServers`.", path.display()));
@@ -107,7 +138,8 @@ pub(crate) fn in_project(config: &Config, warnings: &mut Vec<String>) -> Vec<(En
     found
 }
 
-/// On a clash of names the first of these wins: flags, the user's for this project, the project's, the user's.
+/// On a clash of names the first of these wins: flags, Tine's settings, and then Claude Code's: the user's for
+/// this project, the project's, the user's.
 /// `unsupported` gets the keys that have no effect.
 pub(crate) fn collect(
     config: &Config,
@@ -125,19 +157,29 @@ pub(crate) fn collect(
         };
         all.extend(definitions(servers.clone(), &source, true));
     }
-    let from_flags = all.len();
+    let is_strict = config.launch.strict_mcp_config;
+    if !is_strict {
+        all.extend(config.layers.iter().flat_map(in_layer));
+    }
+    // Claude Code's list of servers that are switched off does not speak of these.
+    let own_count = all.len();
 
     let path = config.home.claude_json();
-    let mut user = if config.launch.bare { File::default() } else { or_warn(read_claude_json(&path), warnings) };
+    let mut user =
+        if config.launch.bare || is_strict { File::default() } else { or_warn(read_claude_json(&path), warnings) };
     let local =
         [&config.folder, &config.root, config.main_root()].into_iter().find_map(|dir| user.projects.remove(dir));
     let local = local.unwrap_or_default();
     let refused = [local.disabled_mcpjson_servers, config.settings.disabled_mcpjson_servers.clone()].concat();
-    all.extend(definitions(local.mcp_servers, &path.display().to_string(), true));
+    if is_searched(config, Scope::Local) {
+        all.extend(definitions(local.mcp_servers, &path.display().to_string(), true));
+    }
     all.extend(project.into_iter().filter(|definition| !refused.contains(&definition.name)));
-    all.extend(definitions(user.mcp_servers, &path.display().to_string(), true));
+    if is_searched(config, Scope::User) {
+        all.extend(definitions(user.mcp_servers, &path.display().to_string(), true));
+    }
 
-    for plugin in &config.plugins {
+    for plugin in config.plugins.iter().filter(|_| !is_strict) {
         for (source, mut file) in plugin.definitions("mcpServers", ".mcp.json", warnings) {
             let wrapped = file.remove("mcpServers").and_then(|servers| serde_json::from_value(servers).ok());
             for definition in definitions(wrapped.unwrap_or(file), &source, false) {
@@ -153,7 +195,7 @@ pub(crate) fn collect(
     let mut names = BTreeSet::new();
     for (index, definition) in all.iter().enumerate().filter(|(_, definition)| names.insert(&definition.name)) {
         let Definition { name, source, .. } = definition;
-        if index >= from_flags && local.disabled_mcp_servers.contains(name) {
+        if index >= own_count && local.disabled_mcp_servers.contains(name) {
             continue;
         }
         let unused = Written::deserialize(&definition.value).unwrap_or_default().unused;
@@ -213,6 +255,10 @@ impl Definition {
                 url: fill(url),
                 headers: written.headers.iter().map(|(name, value)| (name.clone(), fill(&value.0))).collect(),
                 oauth: written.oauth.clone(),
+            },
+            (Some("sdk"), None, None) => match &config.launch.program_servers {
+                Some(callback) => McpTransport::Program { name: self.name.clone(), callback: callback.clone() },
+                None => return Err("a server of type sdk needs --input-format stream-json".to_owned()),
             },
             (Some(kind @ ("sse" | "ws")), ..) => {
                 return Err(format!("Tine has no {kind} transport; use the server's \"http\" address"));

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::front_matter::FrontMatter;
 use crate::secret_files::holds_secrets;
 use crate::trust::Entry;
-use crate::{Config, text};
+use crate::{Config, Scope, text};
 
 /// The most files and folders that are looked at below one `rules`, `commands` or `agents` folder.
 const MAX_ENTRIES: usize = 10_000;
@@ -186,8 +186,11 @@ impl<'a> Reader<'a> {
 
 impl Config {
     /// The user's folders that may hold `rules`, `skills`, `commands` and `agents`, strongest first.
-    pub(crate) fn user_places(&self) -> [Place; 2] {
-        [&self.home.settings_dir, &self.home.claude_dir].map(|dir| Place::own(dir.clone()))
+    pub(crate) fn user_places(&self) -> Vec<Place> {
+        if !self.launch.reads(Scope::User) {
+            return Vec::new();
+        }
+        [&self.home.settings_dir, &self.home.claude_dir].map(|dir| Place::own(dir.clone())).into()
     }
 
     pub(crate) fn managed_place(&self) -> Place {
@@ -200,6 +203,9 @@ impl Config {
     }
 
     pub(crate) fn places_in(&self, dir: &Path, fence: &Path) -> Vec<Place> {
+        if !self.launch.reads(Scope::Project) {
+            return Vec::new();
+        }
         let names =
             [".tine", ".claude"].into_iter().filter(|name| dir.join(name).is_dir() && !self.is_user_dir(dir, name));
         names.map(|name| Place::fenced(dir.join(name), fence)).collect()

@@ -142,7 +142,7 @@ impl Config {
         })
     }
 
-    fn prepare_project_dir(&self, scope: Scope) -> Result<()> {
+    pub(crate) fn prepare_project_dir(&self, scope: Scope) -> Result<()> {
         let dir = self.folder.join(".tine");
         fs::create_dir_all(&dir).map_err(Error::write(&dir))?;
         if scope != Scope::Local {
@@ -159,7 +159,7 @@ impl Config {
     }
 
     /// A repository must not be able to aim a write at another file with a link.
-    fn check_inside(&self, path: &Path) -> Result<()> {
+    pub(crate) fn check_inside(&self, path: &Path) -> Result<()> {
         let real = path.ancestors().find_map(|existing| existing.canonicalize().ok());
         let in_git =
             |real: &Path| real.strip_prefix(&self.root).is_ok_and(|rest| rest.iter().any(|part| part == ".git"));

@@ -232,11 +232,11 @@ impl Config {
     pub fn trust_folder(&self) -> Result<()> {
         let _lock = edit::lock(&self.home)?;
         Record::change(self, |record| {
-            // A bare start has not looked at every entry, so it must not withdraw any.
-            let mut trusted = record.trusted.take().filter(|_| self.launch.bare).unwrap_or_default();
+            // A start that has not looked at every entry must not withdraw any.
+            let mut trusted = record.trusted.take().filter(|_| self.launch.leaves_files_out()).unwrap_or_default();
             trusted.extend(self.gate.found.iter().map(|entry| entry.fingerprint.clone()));
             record.trusted = Some(trusted);
-            record.saw_hooks_above |= !self.launch.bare;
+            record.saw_hooks_above |= !self.launch.leaves_files_out();
         })
     }
 }

@@ -18,6 +18,7 @@ use crate::turn::{Ending, Report, Turn};
 pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::checkpoints::Hook,
     &crate::model::Hook,
+    &crate::editor_refresh::Hook,
     &crate::bookkeeping::Hook,
     &crate::compaction::thrift::Hook,
     &crate::saved_output::Hook,
@@ -33,6 +34,8 @@ pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::mcp::Hook,
     // These may replace a call's output, so they come after the features that read it.
     &crate::user_hooks::Hook,
+    // A program is asked only about what the user's hooks leave open, as a person would be.
+    &crate::delegated::Hook,
     // The user's hooks see all of a page that is read again.
     &crate::rereads::Hook,
     // A goal is judged, and the answer's form checked, only once the user's own hooks would let the turn end.

@@ -87,6 +87,7 @@ impl Client {
                 }
                 _ => None,
             };
+            let status = if let Fault::Status { status, .. } = &fault { Some(*status) } else { None };
             let Failure { mut error, remedy } = Attempt::new(&self.transport, request, terms).explain(fault);
             if let Remedy::Retry { patience, after, cause } = &remedy {
                 failed += 1;
@@ -94,7 +95,7 @@ impl Client {
                 if failed < of {
                     let delay = after.unwrap_or_else(|| retry::backoff(*patience, failed));
                     tracing::debug!(cause, ?delay, "trying again");
-                    on(Event::Retry { attempt: failed + 1, of, delay, cause });
+                    on(Event::Retry { attempt: failed + 1, of, delay, cause, status });
                     tokio::time::sleep(delay).await;
                     continue;
                 }

@@ -91,5 +91,7 @@ pub enum Event<'a> {
         of: u32,
         delay: Duration,
         cause: &'a str,
+        /// The HTTP status, if the attempt was answered with one.
+        status: Option<u16>,
     },
 }

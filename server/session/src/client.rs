@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use dashmap::DashMap;
+use tine_config::Callback;
 use tine_protocol::{Diagnostic, SessionId};
 use tine_store::Family;
 use tine_store::record::{Facts, Origin, Place};
@@ -56,6 +57,17 @@ pub struct TurnOptions {
     pub max_budget_usd: Option<f64>,
     /// The JSON Schema that the final answer must fit.
     pub json_schema: Option<serde_json::Value>,
+    pub delegate: Option<Delegate>,
+    /// A script may send more prompts, so its background commands outlast a turn.
+    pub keeps_commands: bool,
+}
+
+/// A program that answers a script's approvals, questions and plans, in the place of a person.
+#[derive(Clone, Debug)]
+pub enum Delegate {
+    Callback(Callback),
+    /// An MCP tool, by its whole name.
+    Tool(String),
 }
 
 impl Client {
@@ -67,6 +79,17 @@ impl Client {
             origin: Origin::Interactive,
             editor,
             ..Self::unattended(host, options)
+        })
+    }
+
+    /// A client that a person sits at, but that has none of Tine's menus and views.
+    pub fn plain(host: Arc<Host>, editor: Option<Arc<dyn Editor>>) -> Arc<Self> {
+        Arc::new(Self {
+            abilities: Abilities { screen: false, stays: true },
+            approver: Approver::User,
+            origin: Origin::Interactive,
+            editor,
+            ..Self::unattended(host, TurnOptions::default())
         })
     }
 
@@ -92,6 +115,11 @@ impl Client {
 
     pub fn can_ask(&self) -> bool {
         self.approver == Approver::User
+    }
+
+    /// Whether a person or a program answers the model's questions and plans.
+    pub fn has_answerer(&self) -> bool {
+        self.can_ask() || self.options.delegate.is_some()
     }
 
     /// What a new session in `folder` starts with.

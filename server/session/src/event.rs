@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tine_protocol::{Aside, Mode, SessionId, Status};
 use tine_store::{Draft, Entry, History, Link, State};
@@ -25,6 +26,23 @@ pub enum Event {
     Progress(Option<String>),
     /// An error that belongs in the conversation, but could not be stored.
     UnstoredError(String),
+    /// A request has failed and will be sent again. Only the process that runs the turn hears of it.
+    Retry(Retry),
+    /// A subagent at any depth has a new prompt, reply or result. `call` is the model's id of the call that started it.
+    Subagent {
+        call: String,
+        entry: Arc<Entry>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Retry {
+    /// The number of the attempt to come, so 2 at first.
+    pub attempt: u32,
+    pub of: u32,
+    pub delay: Duration,
+    pub status: Option<u16>,
+    pub cause: String,
 }
 
 /// Runs on the mailbox's thread, once for each job that changed something, with the session as that job left it.

@@ -19,10 +19,10 @@ mod settings;
 pub mod text;
 mod turn_lock;
 
-pub use client::{Abilities, Approver, Client, TurnOptions};
+pub use client::{Abilities, Approver, Client, Delegate, TurnOptions};
 pub use draft::is_unstored;
 pub use error::{Error, Result};
-pub use event::{Event, Listener, View};
+pub use event::{Event, Listener, Retry, View};
 pub use host::{Host, Project, real_folder};
 pub use mailbox::Pending;
 pub use parts::Parts;

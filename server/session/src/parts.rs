@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use dashmap::DashMap;
 
-/// At most one value of each type.
-#[derive(Default)]
+/// At most one value of each type. A clone shares the values made so far.
+#[derive(Clone, Default)]
 pub struct Parts(DashMap<TypeId, Arc<dyn Any + Send + Sync>>);
 
 impl Parts {

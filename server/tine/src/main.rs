@@ -1,7 +1,9 @@
 //! The `tine` binary: a language server, a command line and a terminal chat over the same operations.
 
+mod acp;
 mod chat;
 mod cli;
+mod lines;
 mod log;
 mod lsp;
 

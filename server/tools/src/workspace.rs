@@ -22,6 +22,10 @@ pub trait Editor: Send + Sync {
     fn unsaved(&self) -> Vec<PathBuf>;
     /// Changes a buffer that holds `before`, as one undo step, then asks the editor to save it.
     fn apply(&self, path: &Path, before: String, after: String) -> BoxFuture<'_, Result<(), String>>;
+    /// A call is about to be made, on `file` if it names one. An editor that does not report typing is asked now.
+    fn refresh(&self, _file: Option<PathBuf>) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// Clones share the shell's directory and what has been read. The public fields may be changed at any time.

@@ -8,6 +8,7 @@ mod output;
 mod queue;
 
 pub use continue_turn::Continue;
+pub use mode::about as about_mode;
 pub use output::Output;
 pub use queue::Queue;
 

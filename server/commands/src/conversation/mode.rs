@@ -65,7 +65,7 @@ fn menu(current: Mode) -> Menu {
     Menu { title: "Permission mode".to_owned(), rows: Mode::ALL.map(row).into() }
 }
 
-fn about(mode: Mode) -> &'static str {
+pub fn about(mode: Mode) -> &'static str {
     match mode {
         Mode::Default => "Ask before edits and commands",
         Mode::AcceptEdits => "Edit the project unasked; ask before commands",

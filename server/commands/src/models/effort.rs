@@ -24,6 +24,15 @@ const LEVELS: [Level; 7] = [
     Level { name: "max", effort: Some(tine_model::Effort::Max) },
 ];
 
+/// What `/effort` takes.
+pub fn effort_names() -> [&'static str; 7] {
+    LEVELS.map(|level| level.name)
+}
+
+pub fn effort_name(effort: Option<tine_model::Effort>) -> &'static str {
+    LEVELS.into_iter().find(|level| level.effort == effort).map_or("auto", |level| level.name)
+}
+
 /// With no level, it offers them all.
 pub(super) struct Effort(Option<Level>);
 
@@ -35,7 +44,7 @@ impl Command for Effort {
     fn parse(arguments: &str) -> Result<Self> {
         let level = LEVELS.into_iter().find(|level| level.name.eq_ignore_ascii_case(arguments));
         if level.is_none() && !arguments.is_empty() {
-            return Err(Error::usage(format!("Choose one of: {}.", LEVELS.map(|level| level.name).join(", "))));
+            return Err(Error::usage(format!("Choose one of: {}.", effort_names().join(", "))));
         }
         Ok(Self(level))
     }

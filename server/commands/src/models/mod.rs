@@ -9,8 +9,10 @@ mod window;
 
 pub use doctor::Doctor;
 use effort::Effort;
+pub use effort::{effort_name, effort_names};
 pub use login::Login;
 use model::Model;
+pub use model::model_rows;
 pub use welcome::welcome;
 use window::Window;
 

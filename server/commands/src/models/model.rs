@@ -5,7 +5,7 @@ use tine_config::{Config, Profile, resolve_model};
 use tine_context::Context;
 use tine_engine::model::{Connection, adopt};
 use tine_operations::{branches, sessions};
-use tine_protocol::{BranchParams, Field, Menu, Outcome};
+use tine_protocol::{BranchParams, Field, Menu, MenuRow, Outcome};
 use tine_session::model::{choice, facts};
 use tine_session::{Host, Result, text};
 use tine_store::State;
@@ -190,7 +190,8 @@ fn where_menu(target: &Profile, too_long: Option<&str>) -> Outcome {
     Menu { title: format!("Switch to {} at {}", name(target), target.endpoint.host()), rows }.into()
 }
 
-fn menu(config: &Config, facts: &Facts) -> Outcome {
+/// A row for each model to choose from. The current one comes first, if it is still configured.
+pub fn model_rows(config: &Config, facts: &Facts) -> Vec<MenuRow> {
     let current = choice::choose(config, facts).ok();
     let mut rows = Vec::new();
     for (index, (profile, model)) in choices(config, current.as_ref()).iter().enumerate() {
@@ -199,6 +200,12 @@ fn menu(config: &Config, facts: &Facts) -> Outcome {
         let description = format!("{} at {}{mark}", profile.name, profile.endpoint.host());
         rows.push(Model::at(profile, model).row(label).described(description));
     }
+    rows
+}
+
+fn menu(config: &Config, facts: &Facts) -> Outcome {
+    let current = choice::choose(config, facts).ok();
+    let mut rows = model_rows(config, facts);
     let mut title = "Model".to_owned();
     if let Some(current) = &current {
         rows.push(Model { list: true, ..Model::default() }.row(format!("All at {}…", current.endpoint.host())));

@@ -87,7 +87,9 @@ impl Follower {
         };
         self.add_draft(view, &mut update);
         // Measuring reads the whole context, so it is not done for each piece of streamed text.
-        if events.iter().any(|event| !matches!(event, Event::DraftChanged | Event::Aside(_) | Event::Progress(_))) {
+        if events.iter().any(|event| {
+            !matches!(event, Event::DraftChanged | Event::Aside(_) | Event::Progress(_) | Event::Subagent { .. })
+        }) {
             update.gauge = changed(&mut self.gauge, gauge(&view.measured, &view.model));
         }
         for event in events {
@@ -155,6 +157,7 @@ fn from_events(view: &View, events: &[Event], turn_ended: bool) -> Update {
                 ..Item::default()
             }),
             Event::Reset | Event::Deleted | Event::DraftChanged | Event::SettingsChanged | Event::Progress(_) => {}
+            Event::Retry(_) | Event::Subagent { .. } => {}
         }
     }
     // A turn whose process was killed leaves calls that no longer run.

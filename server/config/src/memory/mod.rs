@@ -12,7 +12,7 @@ pub use auto::{auto_dir, auto_dirs, auto_enabled};
 
 use crate::reader::{Place, Reader};
 use crate::secret_files::holds_secrets;
-use crate::{Config, Loaded, front_matter};
+use crate::{Config, Loaded, Scope, front_matter};
 
 const MAX_IMPORT_HOPS: usize = 4;
 const MAX_GLOB_BYTES: usize = 1000;
@@ -168,11 +168,16 @@ impl<'a, 'b> Memory<'a, 'b> {
         let here = Place::fenced(dir.to_owned(), fence);
         let holders = self.reader.config.places_in(dir, fence);
         let shared: Vec<_> = [&here].into_iter().chain(&holders).map(|place| place.join("CLAUDE.md")).collect();
-        self.add_instructions(&shared, &here.join("AGENTS.md"));
+        let launch = &self.reader.config.launch;
+        if launch.reads(Scope::Project) {
+            self.add_instructions(&shared, &here.join("AGENTS.md"));
+        }
         for holder in holders.iter().rev() {
             self.add_rules(holder, dir);
         }
-        self.add_file(&here.join("CLAUDE.local.md"));
+        if launch.reads(Scope::Local) {
+            self.add_file(&here.join("CLAUDE.local.md"));
+        }
     }
 
     /// Where both exist, `AGENTS.md` is usually the same text for other tools, so it is only a fallback.

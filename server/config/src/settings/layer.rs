@@ -28,7 +28,8 @@ pub const SHARED_KEYS: [&str; 14] = [
     "disabledMcpjsonServers",
 ];
 /// The keys of `Settings` that count only in Tine's own files.
-pub const OWN_KEYS: [&str; 5] = ["profiles", "profile", "cleanupPeriodDays", "codeActions", "checkpoints"];
+pub const OWN_KEYS: [&str; 6] =
+    ["profiles", "profile", "mcpServers", "cleanupPeriodDays", "codeActions", "checkpoints"];
 const PERMISSION_KEYS: [&str; 6] =
     ["allow", "ask", "deny", "defaultMode", "additionalDirectories", "disableBypassPermissionsMode"];
 
@@ -213,13 +214,22 @@ pub fn read_all(config: &Config, warnings: &mut Vec<String>) -> Result<Vec<Layer
     let mut layers = Vec::new();
     for (source, base) in files {
         let Some(path) = &source.path else { continue };
+        let is_wanted = launch.reads(source.scope);
+        // `tine login` saves its profiles there, and leaving settings out must not log the user out.
+        let holds_login = source.own && source.scope == Scope::User;
+        if !is_wanted && !holds_login {
+            continue;
+        }
         let Some(text) = text::read(path).map_err(Error::read(path))? else { continue };
         let mut layer = Layer::parse(&text, source, &base, warnings)?;
+        if !is_wanted {
+            layer.pieces.retain(|piece| matches!(piece.key.as_str(), "profiles" | "profile"));
+        }
         if layer.source.scope == Scope::Project && layer.source.is_above(config) {
             layer.keep_only_guards();
         }
         if launch.bare && layer.source.scope != Scope::Managed {
-            layer.pieces.retain(|piece| !matches!(piece.key.as_str(), "hooks" | "enabledPlugins"));
+            layer.pieces.retain(|piece| !matches!(piece.key.as_str(), "hooks" | "enabledPlugins" | "mcpServers"));
         }
         layers.push(layer);
     }

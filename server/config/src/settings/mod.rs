@@ -55,6 +55,9 @@ pub struct Settings {
     pub disable_skill_shell_execution: bool,
     /// Which plugins installed for Claude Code to load, as `name@marketplace`.
     pub enabled_plugins: BTreeMap<String, bool>,
+    /// MCP servers by name, each written as in `.mcp.json`. `tine mcp add` writes them.
+    #[schemars(with = "BTreeMap<String, BTreeMap<String, String>>")]
+    pub mcp_servers: BTreeMap<String, Value>,
     /// Servers in the project's `.mcp.json` that are not started. The others start once the folder is trusted.
     pub disabled_mcpjson_servers: Vec<String>,
 }
@@ -63,6 +66,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             profiles: BTreeMap::new(),
+            mcp_servers: BTreeMap::new(),
             profile: None,
             model: None,
             effort_level: None,

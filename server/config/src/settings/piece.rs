@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::Settings;
 
 /// Keys whose members are pieces of their own.
-const TABLES: [&str; 6] = ["profiles", "env", "permissions", "hooks", "checkpoints", "enabledPlugins"];
+const TABLES: [&str; 7] = ["profiles", "mcpServers", "env", "permissions", "hooks", "checkpoints", "enabledPlugins"];
 
 #[derive(Clone, Debug)]
 pub struct Piece {
@@ -42,6 +42,10 @@ impl Piece {
 
     pub fn rule(list: &str, text: &str) -> Self {
         Self { key: "permissions".into(), member: Some(list.into()), value: text.into(), listed: true }
+    }
+
+    pub fn mcp_server(name: &str, definition: Value) -> Self {
+        Self { key: "mcpServers".into(), member: Some(name.into()), value: definition, listed: false }
     }
 
     /// Later pieces replace earlier values and extend earlier lists.

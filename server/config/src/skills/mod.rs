@@ -97,6 +97,9 @@ pub fn load(config: &Config) -> Loaded<Skill> {
             found.extend(commands_in(&mut reader, &Place::own(path), Some(plugin)));
         }
     }
+    if let Some(wanted) = &config.launch.skills {
+        found.retain(|skill| wanted.contains(&skill.name));
+    }
     found.sort_by_key(|skill| !skill.has_folder);
     let mut by_name = BTreeMap::new();
     for skill in found {

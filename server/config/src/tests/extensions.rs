@@ -7,6 +7,7 @@ fn servers(config: &Config) -> Vec<String> {
     let show = |server: &crate::McpServer| match &server.transport {
         McpTransport::Stdio { command, .. } => format!("{} {command}", server.name),
         McpTransport::Http { url, .. } => format!("{} {url}", server.name),
+        McpTransport::Program { .. } => server.name.clone(),
     };
     config.mcp_servers.iter().map(show).collect()
 }

@@ -12,7 +12,7 @@ pub(crate) use prompts::invoke_prompt;
 use tine_config::Config;
 use tine_session::{Error, Host, Result, Session};
 use tine_store::record::Prompt;
-use tine_tools::mcp::{Server, Servers, prefix};
+use tine_tools::mcp::{Server, Servers, State, prefix};
 use tine_tools::{Environment, Policy};
 pub(crate) use tools::{Browse, ServerTool};
 
@@ -45,6 +45,17 @@ fn usable(session: &Session) -> Result<Vec<Arc<Server>>> {
         servers.retain(|server| !is_denied(&policy, server.name()));
     }
     Ok(servers)
+}
+
+/// The tools of the connected servers that the model is told of.
+pub fn tool_names(session: &Session) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for server in usable(session)? {
+        if let State::Connected(server) = server.state() {
+            names.extend(announce::offered(session, session, &server.catalog)?.iter().map(|spec| spec.name.clone()));
+        }
+    }
+    Ok(names)
 }
 
 fn named(session: &Session, name: &str) -> Result<Arc<Server>> {

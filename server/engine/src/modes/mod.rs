@@ -33,7 +33,7 @@ impl TurnHook for Hook {
             Mode::Plan if subagents::is_subagent(session) => {
                 Some("You can only read: edits and writing commands are refused.")
             }
-            Mode::Plan if !session.client.can_ask() => {
+            Mode::Plan if !session.client.has_answerer() => {
                 Some("Plan mode is on: you can only read. Study the code, then give a concrete plan as your answer.")
             }
             Mode::Plan => Some(PLAN),

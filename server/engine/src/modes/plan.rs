@@ -11,6 +11,7 @@ use tine_session::{Pending, Result, Session, lock, text};
 use tine_store::record::{Fact, Record};
 use tine_tools::Workspace;
 
+use crate::delegated::{self, Reply};
 use crate::tools::{Done, Listing, Tool, ToolCall, spec};
 use crate::{Ending, Turn};
 
@@ -41,7 +42,7 @@ impl Tool for EnterPlanMode {
     }
 
     fn listing(&self, session: &Session) -> Listing {
-        Listing::on_demand_if(session.client.can_ask())
+        Listing::on_demand_if(session.client.has_answerer())
     }
 
     fn is_harmless(&self) -> bool {
@@ -50,7 +51,7 @@ impl Tool for EnterPlanMode {
 
     async fn run(&self, turn: &Arc<Turn>, _: &ToolCall, _: &Workspace) -> Result<Done> {
         let session = &turn.session;
-        if !session.client.can_ask() || session.mode() == Mode::DontAsk {
+        if !session.client.has_answerer() || session.mode() == Mode::DontAsk {
             return Ok(Done::error("Nobody is there to accept a plan, so the mode stays as it is. Go on."));
         }
         enter_plan_mode(session).await?;
@@ -78,7 +79,7 @@ impl Tool for ExitPlanMode {
     }
 
     fn listing(&self, session: &Session) -> Listing {
-        Listing::on_demand_if(session.client.can_ask())
+        Listing::on_demand_if(session.client.has_answerer())
     }
 
     fn is_harmless(&self) -> bool {
@@ -93,7 +94,16 @@ impl Tool for ExitPlanMode {
         if plan.trim().is_empty() {
             return Ok(Done::error("The plan is empty. Put all of it in `plan`."));
         }
-        review(turn, call, &plan).await
+        match delegated::ask(turn, call, &[]).await? {
+            None => review(turn, call, &plan).await,
+            Some(Reply::Refused(why)) => Ok(not_accepted(Some(why), None)),
+            Some(Reply::Allowed(_)) => {
+                // The program may have chosen the next mode with its answer.
+                let chosen = turn.session.mode();
+                accept(&turn.session, &plan, if chosen == Mode::Plan { Mode::Default } else { chosen }).await?;
+                Ok(Done::ok("The user accepted the plan.\nCarry it out."))
+            }
+        }
     }
 }
 

@@ -70,11 +70,12 @@ pub(crate) async fn delegate(turn: &Arc<Turn>, call: &ToolCall, assignment: Assi
     let in_background = (assignment.background || kind.background) && turn.parent.is_none();
     let (child, prompt) = create(turn, kind, assignment).await?;
     let events = child.subscribe();
+    let relayed = child.subscribe();
     let stop = child.stop_token();
     let opening = |writer: &mut tine_store::Writer<'_>, _| queue::add_prompt(writer, prompt);
     let running =
         supervisor::start_turn(&child, stop.clone(), Some(turn.clone()), opening).await?.ok_or(Error::Busy)?;
-    let result = conclude(child.clone(), running, permit);
+    let result = relay(turn.root().clone(), call.id.clone(), relayed, conclude(child.clone(), running, permit));
     if !in_background {
         return Ok(wait_showing_progress(turn, call, &child, events, &stop, result).await);
     }
@@ -202,6 +203,31 @@ async fn wait_showing_progress(
             }
         }
     }
+}
+
+/// Tells the root session's listeners what the subagent says and does, until it has its result.
+async fn relay(
+    root: Session,
+    call: String,
+    mut events: UnboundedReceiver<Event>,
+    result: impl Future<Output = Done>,
+) -> Done {
+    let pass_on = |event| {
+        if let Event::Appended(entry) = event
+            && matches!(entry.record, Record::Prompt(_) | Record::Reply(_) | Record::Result(_))
+        {
+            root.announce(Event::Subagent { call: call.clone(), entry });
+        }
+    };
+    let mut result = std::pin::pin!(result);
+    let done = loop {
+        tokio::select! {
+            done = &mut result => break done,
+            Some(event) = events.recv() => pass_on(event),
+        }
+    };
+    std::iter::from_fn(|| events.try_recv().ok()).for_each(pass_on);
+    done
 }
 
 /// Waits for the subagent's turn, and stops what it left running. Its permit is free again after that.

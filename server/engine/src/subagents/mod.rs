@@ -54,6 +54,7 @@ pub(crate) fn is_subagent(session: &Session) -> bool {
 fn has_tool(session: &Session, tool: &str) -> bool {
     let roles = roles(session);
     match present_name(tool) {
+        tool if !is_launched_with(session, tool, roles.is_empty()) => false,
         _ if roles.is_empty() => true,
         "UseTool" => true,
         "Agent" if roles.len() >= MAX_DEPTH => false,
@@ -62,11 +63,31 @@ fn has_tool(session: &Session, tool: &str) -> bool {
     }
 }
 
+/// Whether `--tools` and `--agent` leave the tool in.
+fn is_launched_with(session: &Session, tool: &str, is_root: bool) -> bool {
+    let launch = &session.host().launch;
+    let allowed = |tools: &Option<Vec<String>>| match tool {
+        // Other tools are reached through these, and the answer's form is no choice of the model's.
+        "UseTool" | "ListMcpTools" | structured::NAME => true,
+        "TaskOutput" | "TaskStop" => allows(tools, "Bash") || allows(tools, "Agent"),
+        tool => allows(tools, tool),
+    };
+    (is_mcp(tool) || allowed(&launch.tools)) && (!is_root || allowed(&launch.agent_tools))
+}
+
+fn is_mcp(tool: &str) -> bool {
+    tool.starts_with("mcp__")
+}
+
 fn lists(kind: &Kind, tool: &str) -> bool {
+    allows(&kind.tools, tool) && !kind.disallowed.iter().any(|entry| names(entry, tool))
+}
+
+/// `None` allows all.
+fn allows(tools: &Option<Vec<String>>, tool: &str) -> bool {
     // `Bash(git *)` in the list of tools gives `Bash`.
-    let allows = |entry: &String| names(entry.split_once('(').map_or(entry.as_str(), |(name, _)| name), tool);
-    let allowed = kind.tools.as_ref().is_none_or(|tools| tools.iter().any(allows));
-    allowed && !kind.disallowed.iter().any(|entry| names(entry, tool))
+    let gives = |entry: &String| names(entry.split_once('(').map_or(entry.as_str(), |(name, _)| name), tool);
+    tools.as_ref().is_none_or(|tools| tools.iter().any(gives))
 }
 
 /// Agent files also use the names that tools had in earlier versions of Claude Code.
@@ -167,10 +188,12 @@ impl TurnHook for Hook {
     }
 
     fn refuses(&self, turn: &Turn, call: &ToolCall) -> Result<Option<String>> {
-        let Some(role) = role(&turn.session) else { return Ok(None) };
         if has_tool(&turn.session, &call.name) {
             return Ok(None);
         }
+        let Some(role) = role(&turn.session) else {
+            return Ok(Some(format!("{} is not among the tools of this session.", call.name)));
+        };
         let subagent = &role.kind.name;
         Ok(Some(format!(
             "The subagent {subagent} cannot use {}. Say in your report what you needed it for.",

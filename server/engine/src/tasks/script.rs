@@ -82,6 +82,13 @@ async fn finish_tasks(session: &Session, report: &mut Report) -> Result<()> {
             session.until(|view| !view.runs_here).await;
         }
     }
+    if session.client.options.keeps_commands {
+        for task in list(session).iter().filter(|task| task.is_subagent()) {
+            task.stop.cancel();
+            task.ended.cancelled().await;
+        }
+        return Ok(());
+    }
     for task in list(session).iter().filter(|task| task.is_running()) {
         let title = text::code(text::line(&task.title, 80));
         session.notice(format!("Stopping {title}, which still runs in the background.")).await?;

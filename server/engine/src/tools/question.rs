@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tine_model::ToolSpec;
 use tine_protocol::{Approval, Choice, ChoiceId, Field, Mode};
 use tine_session::{Error, Result, Session, text};
@@ -12,6 +12,7 @@ use tine_tools::Workspace;
 
 use super::{Done, Listing, Tool, ToolCall, spec};
 use crate::Turn;
+use crate::delegated::{self, Reply};
 
 const MAX_QUESTIONS: usize = 8;
 /// Each option is picked by one digit.
@@ -65,7 +66,7 @@ impl Tool for AskUserQuestion {
     }
 
     fn listing(&self, session: &Session) -> Listing {
-        Listing::on_demand_if(session.client.can_ask())
+        Listing::on_demand_if(session.client.has_answerer())
     }
 
     fn is_harmless(&self) -> bool {
@@ -82,15 +83,36 @@ impl Tool for AskUserQuestion {
         if turn.session.mode() == Mode::DontAsk {
             return Ok(Done::error(NOBODY));
         }
+        if let Some(reply) = delegated::ask(turn, call, &[]).await? {
+            return Ok(answered_by_program(&questions, reply));
+        }
         let mut lines = Vec::new();
         for (index, question) in questions.iter().enumerate() {
             let place = if count > 1 { format!(" ({} of {count})", index + 1) } else { String::new() };
             let Some(answers) = ask(turn, call, question, &place).await? else { return Ok(Done::error(NOBODY)) };
-            let answer = if answers.is_empty() { "(skipped)".to_owned() } else { answers.join("; ") };
-            lines.push(format!("{}\nThe user's answer: {answer}", question.question));
+            lines.push(answered(question, &answers));
         }
         Ok(Done::ok(lines.join("\n\n")))
     }
+}
+
+fn answered(question: &Question, answers: &[String]) -> String {
+    let answer = if answers.is_empty() { "(skipped)".to_owned() } else { answers.join("; ") };
+    format!("{}\nThe user's answer: {answer}", question.question)
+}
+
+/// A program answers by adding `answers` to the input: under each question's text, a label or a list of them.
+fn answered_by_program(questions: &[Question], reply: Reply) -> Done {
+    let input = match reply {
+        Reply::Allowed(input) => Value::Object(input.unwrap_or_default()),
+        Reply::Refused(why) => return Done::error(why),
+    };
+    let line = |question: &Question| {
+        let given = &input["answers"][&question.question];
+        let labels = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
+        answered(question, &labels.iter().filter_map(Value::as_str).map(str::to_owned).collect::<Vec<_>>())
+    };
+    Done::ok(questions.iter().map(line).collect::<Vec<_>>().join("\n\n"))
 }
 
 /// With `multiSelect` the question comes back after each pick, until the user is done.

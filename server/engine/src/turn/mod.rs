@@ -2,6 +2,7 @@
 
 pub(crate) mod calls;
 mod changes;
+mod fallback;
 pub(crate) mod permission;
 mod question;
 mod report;
@@ -40,6 +41,7 @@ pub(crate) async fn run(hold: Hold, parent: Option<Arc<Turn>>) -> Result<Report>
         Err(error) => return Ok(conclude(&hold, Err(error), Report::default()).await),
     };
     let result = turn.converse().await;
+    let (turn, result) = fallback::take_over(turn, result).await;
     let report = lock(&turn.report).clone();
     let report = conclude(&hold, result, report).await;
     for hook in HOOKS {
@@ -94,6 +96,10 @@ impl Turn {
         for hook in HOOKS {
             hook.on_turn_start(self).await?;
         }
+        self.request_until_answered().await
+    }
+
+    async fn request_until_answered(self: &Arc<Self>) -> Result<Ending> {
         setup::bring_up_to_date(self).await?;
         loop {
             for hook in HOOKS {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use tine_context::{Context, cache};
 use tine_model::{Block, ErrorKind, Event, Stop};
 use tine_protocol::{Item, ItemKind};
-use tine_session::{Error, Result, lock, text};
+use tine_session::{Error, Result, Retry, lock, text};
 use tine_store::record::{Record, Refused, Reply, Spend};
 use tine_store::{EntryId, State};
 
@@ -73,9 +73,11 @@ impl Streaming<'_> {
             }
             Event::Thinking(text) => session.stream(Item::thinking(self.id.part("thinking"), text)),
             Event::Refusal(why) => self.refusal = Some(why.to_owned()),
-            Event::Retry { attempt, of, delay, cause } => {
+            Event::Retry { attempt, of, delay, cause, status } => {
                 self.text.clear();
                 session.unstream(self.id);
+                let retry = Retry { attempt, of, delay, status, cause: cause.to_owned() };
+                self.turn.root().announce(tine_session::Event::Retry(retry));
                 let seconds = delay.as_secs_f64().ceil();
                 self.turn
                     .root()

@@ -34,7 +34,11 @@ struct Warned(DashSet<String>);
 
 fn setup(session: &Session) -> Result<Setup> {
     let launch = &session.host().launch;
-    let mut system = if launch.bare { BARE.to_owned() } else { [BARE, GUIDANCE].concat() };
+    let mut system = match &launch.system_prompt {
+        Some(own) if !own.trim().is_empty() => own.clone(),
+        None if !launch.bare => [BARE, GUIDANCE].concat(),
+        _ => BARE.to_owned(),
+    };
     if let Some(more) = &launch.append_system_prompt {
         system = format!("{system}\n\n{more}");
     }

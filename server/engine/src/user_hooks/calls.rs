@@ -1,11 +1,13 @@
 //! Hooks around a tool call.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 use tine_config::HookEvent;
 use tine_protocol::Mode;
 use tine_session::{Error, Result, text};
+use tine_store::record::{Note, Topic};
 use tine_tools::hooks::{Event, Permission, ToolUse, Verdict};
 use tine_tools::{Decision, Effect, Output};
 
@@ -21,11 +23,7 @@ struct HookCall<'a> {
 
 impl<'a> HookCall<'a> {
     fn new(call: &'a ToolCall, runner: &Runner) -> Self {
-        let mut input = call.input.clone();
-        if let Some(location) = tine_tools::location(&call.name, &call.input, &runner.workspace.folder) {
-            input.insert("file_path".to_owned(), location.path.to_string_lossy().into());
-        }
-        Self { call, input }
+        Self { call, input: hook_input(call, &runner.workspace.folder) }
     }
 
     fn tool(&self) -> ToolUse<'_> {
@@ -63,15 +61,8 @@ pub async fn before_call(turn: &Arc<Turn>, call: &mut ToolCall) -> Result<Option
 /// What hooks answer in the user's place.
 pub async fn before_asking(turn: &Arc<Turn>, call: &mut ToolCall, rules: &[String]) -> Result<Option<Decision>> {
     let Some(runner) = Runner::in_turn(turn, HookEvent::PermissionRequest)? else { return Ok(None) };
-    let suggest = |rule: &String| {
-        let rule = match rule.strip_suffix(')').and_then(|rule| rule.split_once('(')) {
-            Some((tool, content)) => json!({ "toolName": tool, "ruleContent": content }),
-            None => json!({ "toolName": rule }),
-        };
-        json!({ "type": "addRules", "rules": [rule], "behavior": "allow", "destination": "localSettings" })
-    };
     let shown = HookCall::new(call, &runner);
-    let suggestions: Vec<_> = rules.iter().map(suggest).collect();
+    let suggestions = suggestions(rules);
     let event = Event::PermissionRequest { tool: shown.tool(), permission_suggestions: &suggestions };
     let verdict = runner.run_in(turn, event).await?;
     decide(turn, call, HookEvent::PermissionRequest, verdict).await
@@ -81,20 +72,50 @@ async fn decide(turn: &Turn, call: &mut ToolCall, event: HookEvent, verdict: Ver
     if let Some(reason) = verdict.block.or(verdict.halt) {
         return Ok(Some(Decision::Deny(format!("The user's {event:?} hook refused this call: {reason}"))));
     }
-    // The log has the call as the model made it, so what really ran is recorded beside it.
-    if let Some(input) = verdict.input.filter(|input| *input != call.input) {
-        let changed = text::line(&Value::Object(input.clone()).to_string(), 2000);
-        let said = format!("A hook changed the arguments of {} to", call.name);
-        turn.session
-            .tell(note(event, format!("{said} {changed}")).shown(format!("{said} {}", text::code(&changed))))
-            .await?;
-        call.input = input;
-    }
+    change_input(turn, call, verdict.input, &format!("{event:?} hook"), "A hook").await?;
     Ok(verdict.permission.map(|(permission, reason)| match permission {
         Permission::Allow => Decision::Allow,
         Permission::Ask if reason.is_empty() => Decision::Ask { reason: "A hook asks about it.".into(), rules: vec![] },
         Permission::Ask => Decision::Ask { reason: format!("A hook asks: {}", text::code(reason)), rules: vec![] },
     }))
+}
+
+/// The call's input, with an absolute `file_path`.
+pub fn hook_input(call: &ToolCall, folder: &Path) -> Map<String, Value> {
+    let mut input = call.input.clone();
+    if let Some(location) = tine_tools::location(&call.name, &call.input, folder) {
+        input.insert("file_path".to_owned(), location.path.to_string_lossy().into());
+    }
+    input
+}
+
+/// Allow rules in the form in which Claude Code suggests them.
+pub fn suggestions(rules: &[String]) -> Vec<Value> {
+    let suggest = |rule: &String| {
+        let rule = match rule.strip_suffix(')').and_then(|rule| rule.split_once('(')) {
+            Some((tool, content)) => json!({ "toolName": tool, "ruleContent": content }),
+            None => json!({ "toolName": rule }),
+        };
+        json!({ "type": "addRules", "rules": [rule], "behavior": "allow", "destination": "localSettings" })
+    };
+    rules.iter().map(suggest).collect()
+}
+
+/// The log has the call as the model made it, so what really runs is recorded beside it, in a note with this `label`.
+pub async fn change_input(
+    turn: &Turn,
+    call: &mut ToolCall,
+    input: Option<Map<String, Value>>,
+    label: &str,
+    changer: &str,
+) -> Result<()> {
+    let Some(input) = input.filter(|input| *input != call.input) else { return Ok(()) };
+    let changed = text::line(&Value::Object(input.clone()).to_string(), 2000);
+    let said = format!("{changer} changed the arguments of {} to", call.name);
+    let note = Note::new(Topic::Event, label, format!("{said} {changed}"));
+    turn.session.tell(note.shown(format!("{said} {}", text::code(&changed)))).await?;
+    call.input = input;
+    Ok(())
 }
 
 pub async fn after_call(turn: &Arc<Turn>, call: &ToolCall, done: &mut Done) -> Result<()> {

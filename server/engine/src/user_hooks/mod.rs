@@ -1,6 +1,6 @@
 //! The hooks that the user has configured: running them at each point of a turn, and putting what they say in the log.
 
-mod calls;
+pub(crate) mod calls;
 mod prompts;
 mod runner;
 mod sessions;

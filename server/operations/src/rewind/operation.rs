@@ -7,7 +7,7 @@ use tine_checkpoint::{Change, InIgnored};
 use tine_engine::checkpoints::background;
 use tine_engine::checkpoints::settings::{policy_in, store};
 use tine_engine::checkpoints::timeline::{self, Point, Step};
-use tine_protocol::{ChangedFile, Checkpoint, Checkpoints, Resolution, Restore, RewindParams};
+use tine_protocol::{ChangedFile, Checkpoint, Checkpoints, ItemId, Resolution, Restore, RewindParams};
 use tine_session::{Result, Session};
 use tine_store::record::files::Cause;
 use tine_store::record::{Kind, Record};
@@ -119,6 +119,14 @@ pub fn rewind(session: &Session, params: RewindParams) -> Result<Preview> {
     ready(session, !dry_run, || {
         let point = Point::before_prompt(session, params.to)?;
         settle(propose_rewind(session, point, params.restore)?, dry_run, &resolutions)
+    })
+}
+
+/// Takes the conversation back to just after `item`. Files stay as they are.
+pub fn keep_up_to(session: &Session, item: &ItemId) -> Result<Preview> {
+    ready(session, true, || {
+        let proposal = propose_rewind(session, Point::at_item(session, item)?, Restore::Conversation)?;
+        settle(proposal, false, &BTreeMap::new())
     })
 }
 

@@ -29,6 +29,8 @@ pub struct Prompt {
     pub queued: Option<EntryId>,
     /// Rules that the invoked skill allows for this turn.
     pub allows: Vec<String>,
+    /// The id that the program which sent it gave it.
+    pub uuid: Option<String>,
 }
 
 /// Text that Tine gives the model.

@@ -9,7 +9,8 @@ use tine_model::Effort;
 use tine_protocol::Mode;
 use tine_session::{Error, Host, Result, TurnOptions, real_folder};
 
-use super::{context, files, manual, sessions, setup};
+use super::program_flags::{InputFormat, ProgramFlags};
+use super::{context, files, manual, mcp, sessions, setup};
 
 /// A coding agent whose conversations can be resumed, branched, compacted and rewound
 #[derive(Parser)]
@@ -90,14 +91,16 @@ pub struct Arguments {
     #[arg(long)]
     pub bare: bool,
     /// How -p prints its result
-    #[arg(long, value_name = "FORMAT", default_value = "text", requires = "print")]
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
     pub output_format: Format,
     /// With -p, report each tool call on standard error
     #[arg(long)]
     pub verbose: bool,
     /// With -p, make the answer JSON that fits this JSON Schema
-    #[arg(long, value_name = "SCHEMA", requires = "print", value_parser = |text: &str| serde_json::from_str::<serde_json::Value>(text))]
+    #[arg(long, value_name = "SCHEMA", value_parser = |text: &str| serde_json::from_str::<serde_json::Value>(text))]
     pub json_schema: Option<serde_json::Value>,
+    #[command(flatten)]
+    pub program: ProgramFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -116,6 +119,11 @@ pub enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Speak the Agent Client Protocol on standard input and output, for Zed, JetBrains, Emacs and others
+    Acp(crate::acp::Flags),
+    /// Add, list or remove MCP servers
+    #[command(subcommand)]
+    Mcp(mcp::Command),
     /// Show what fills a session's context
     Context(context::Command),
     #[command(flatten)]
@@ -140,7 +148,8 @@ impl Arguments {
     /// In `tine -p --allowedTools Bash "fix it"`, the list has swallowed the prompt. This takes it back.
     pub fn rescue_prompt(&mut self) {
         let last = std::env::args().next_back();
-        for list in [&mut self.allowed_tools, &mut self.disallowed_tools, &mut self.add_dir, &mut self.mcp_config] {
+        let lists = [&mut self.allowed_tools, &mut self.disallowed_tools, &mut self.add_dir, &mut self.mcp_config];
+        for list in lists.into_iter().chain(&mut self.program.tools) {
             if self.prompt.is_none() && list.len() > 1 && list.last() == last.as_ref() {
                 self.prompt = list.pop();
             }
@@ -156,8 +165,19 @@ impl Arguments {
         self.permission_mode.or(self.dangerously_skip_permissions.then_some(Mode::BypassPermissions))
     }
 
-    /// Paths are made absolute here, since a resumed session may work in another folder.
+    /// Whether a flag asks for output that only `-p` has.
+    pub fn is_for_a_script(&self) -> bool {
+        self.output_format != Format::Text
+            || self.program.input_format != InputFormat::Text
+            || self.json_schema.is_some()
+    }
+
     pub fn host(&self) -> Result<Arc<Host>> {
+        Host::new(self.launch()?, !self.no_session_persistence)
+    }
+
+    /// Paths are made absolute here, since a resumed session may work in another folder.
+    pub fn launch(&self) -> Result<Launch> {
         let rules = |lists: &[String]| {
             let rules: Vec<_> = lists.iter().flat_map(|list| split_tools(list)).collect();
             rules.iter().try_for_each(|rule| tine_tools::validate_rule(rule)).map(|()| rules).map_err(Error::Usage)
@@ -183,8 +203,9 @@ impl Arguments {
             plugin_dirs: self.plugin_dir.iter().map(|dir| real_folder(dir)).collect::<Result<_>>()?,
             append_system_prompt: self.append_system_prompt.clone(),
             bare: self.bare,
+            ..Launch::default()
         };
-        Host::new(launch, !self.no_session_persistence)
+        self.program.add_to(launch, &here)
     }
 
     pub fn turn_options(&self) -> TurnOptions {
@@ -192,6 +213,8 @@ impl Arguments {
             max_turns: self.max_turns,
             max_budget_usd: self.max_budget_usd,
             json_schema: self.json_schema.clone(),
+            delegate: self.program.approver_tool(),
+            ..TurnOptions::default()
         }
     }
 }

@@ -4,9 +4,11 @@ mod arguments;
 mod context;
 mod files;
 mod manual;
+mod mcp;
 pub mod open;
 pub mod output;
 mod print;
+mod program_flags;
 mod sessions;
 mod setup;
 
@@ -16,6 +18,7 @@ use std::sync::Arc;
 
 pub use arguments::Arguments;
 use arguments::Command;
+pub use print::outcome::text as outcome_text;
 use tine_config::Launch;
 use tine_operations::sessions::{Wanted, follow_rename};
 use tine_platform::signals::{Signal, Signals};
@@ -24,17 +27,31 @@ use tine_session::{Client, Error, Host, Result, Session, TurnOptions, blocking, 
 pub async fn run(mut arguments: Arguments) -> i32 {
     let result = match arguments.command.take() {
         Some(Command::Serve { .. }) => crate::lsp::serve().await,
+        Some(Command::Acp(flags)) if flags.login => log_in().await,
+        Some(Command::Acp(flags)) => crate::acp::serve(flags.launch()).await,
+        Some(Command::Mcp(command)) => blocking(|| mcp::run(command)).await,
         Some(Command::Context(command)) => blocking(|| context::run(command)).await,
         Some(Command::Sessions(command)) => blocking(|| sessions::run(command)).await,
         Some(Command::Files(command)) => blocking(|| files::run(command)).await,
         Some(Command::Setup(command)) => setup::run(command).await,
         Some(Command::Manual(command)) => manual::run(command),
         None if !arguments.print && stdin().is_terminal() && stdout().is_terminal() => {
+            if arguments.is_for_a_script() {
+                return fail(&Error::usage("--output-format, --input-format and --json-schema need -p at a terminal."));
+            }
             crate::chat::run(arguments).await
         }
         None => print::run(Arguments { print: true, ..arguments }).await,
     };
     result.unwrap_or_else(|error| fail(&error))
+}
+
+/// An ACP editor can only add arguments to `tine acp`, so `tine acp --login` stands for `tine login`.
+async fn log_in() -> Result<i32> {
+    match <Arguments as clap::Parser>::parse_from(["tine", "login"]).command {
+        Some(Command::Setup(login)) => setup::run(login).await,
+        _ => Err(Error::usage("Run `tine login`.")),
+    }
 }
 
 /// Prints an error and returns its exit status.
@@ -66,7 +83,7 @@ pub fn session(client: &Arc<Client>, name: &str) -> Result<Session> {
 }
 
 /// The signals with which the user or the system asks a command to stop.
-fn stop_signals() -> Result<Signals> {
+pub fn stop_signals() -> Result<Signals> {
     Signals::listen(&[Signal::Interrupt, Signal::Terminate])
         .map_err(|error| Error::failed(format!("Cannot listen for signals: {error}.")))
 }

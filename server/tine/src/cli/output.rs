@@ -28,6 +28,13 @@ pub fn json(value: &impl serde::Serialize) -> Result<()> {
     say(&serde_json::to_string(value).map_err(Error::failed)?)
 }
 
+/// Like [`json`], for a reader that must stay to the end.
+pub fn json_or_fail(value: &serde_json::Value) -> Result<()> {
+    let mut out = io::stdout().lock();
+    let written = out.write_all(format!("{value}\n").as_bytes()).and_then(|()| out.flush());
+    written.map_err(|error| Error::failed(format!("Stopped, since the output cannot be written: {error}.")))
+}
+
 pub fn warn(text: &str) {
     // With standard error gone there is nowhere left to report that.
     _ = writeln!(io::stderr(), "{}", harmless(text));

@@ -1,5 +1,6 @@
 //! Command hooks: the user's programs, run at an [`Event`], whose exit codes and output add up to a [`Verdict`].
 
+mod callback;
 mod command;
 mod event;
 mod verdict;
@@ -69,7 +70,12 @@ impl<'a> Batch<'a> {
         let start = |hook: &Hook| {
             let (hook, input, folder, environment) =
                 (hook.clone(), input.clone(), self.origin.cwd.clone(), environment.clone());
-            async move { Verdict::of(&hook, command::run(&hook, &input, &folder, &environment).await) }
+            async move {
+                match &hook.callback {
+                    Some(callback) => callback::run(&hook, callback, &input).await,
+                    None => Verdict::of(&hook, command::run(&hook, &input, &folder, &environment).await),
+                }
+            }
         };
         let (background, awaited): (Vec<_>, Vec<_>) = self.hooks.into_iter().partition(|hook| hook.background);
         let background = background.into_iter().map(start).map(tokio::spawn).collect();

@@ -5,23 +5,8 @@ use tine_config::HookEvent;
 
 use super::*;
 
-use tine_config::Shell;
-
 fn hook(event: HookEvent, command: &str) -> Hook {
-    Hook {
-        event,
-        matcher: None,
-        command: command.to_owned(),
-        args: None,
-        shell: Shell::Sh,
-        folder: None,
-        timeout: None,
-        background: false,
-        condition: None,
-        status_message: None,
-        env: Vec::new(),
-        source: "settings.json".to_owned(),
-    }
+    Hook::new(event, command.to_owned(), "settings.json".to_owned())
 }
 
 fn replying(reply: Value) -> Hook {

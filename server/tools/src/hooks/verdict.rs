@@ -38,7 +38,7 @@ pub struct Verdict {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Reply {
+pub(super) struct Reply {
     #[serde(rename = "continue")]
     go_on: Option<bool>,
     stop_reason: Option<String>,
@@ -102,7 +102,7 @@ impl Verdict {
         verdict
     }
 
-    fn obey(&mut self, event: HookEvent, reply: Reply, label: &str) {
+    pub(super) fn obey(&mut self, event: HookEvent, reply: Reply, label: &str) {
         let reason = |text: Option<String>| Some(capped(text).unwrap_or_else(|| format!("{label} gave no reason.")));
         let specific = reply.hook_specific_output.unwrap_or_default();
         self.messages.extend(capped(reply.system_message));

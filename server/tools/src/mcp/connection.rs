@@ -119,6 +119,10 @@ impl Link {
                 let stdout = InspectReader::new(stdout, move |output: &[u8]| meter.count_output(output));
                 self.serve(AsyncRwTransport::new_client(stdout, stdin), mode).await
             }
+            McpTransport::Program { name, callback } => {
+                let (from_server, to_server) = super::program::connect(name.clone(), callback.clone());
+                self.serve(AsyncRwTransport::new_client(from_server, to_server), mode).await
+            }
             McpTransport::Http { url, headers, .. } => {
                 let url = address(url)?;
                 let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());

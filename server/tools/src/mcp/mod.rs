@@ -6,6 +6,7 @@ mod content;
 mod fault;
 mod flood;
 mod login;
+mod program;
 mod requests;
 mod server;
 mod tokens;

@@ -83,6 +83,13 @@ impl Server {
         settled.map_or(State::Connecting, |state| state.clone())
     }
 
+    /// Reads its lists of tools and prompts again.
+    pub fn relist(&self) {
+        if let State::Connected(connected) = self.state() {
+            connected.service.service().changed.notify_one();
+        }
+    }
+
     pub fn reconnect(&self) {
         self.replace_task(State::Connecting, self.life.clone().run());
     }

@@ -1,20 +1,19 @@
 //! The three output formats. The JSON ones have Claude Code's field names, so that scripts written for it work.
 
-use std::collections::HashMap;
 use std::time::Instant;
 
 use serde_json::{Map, Value, json};
 use tine_engine::tools::unwrapped;
 use tine_engine::{Ending, Report};
-use tine_model::{Block, Stop, Usage};
 use tine_session::{Event, Result, Session, blocking};
 use tine_store::record::Record;
 use tine_store::{Entry, Family};
-use tine_tools::Part;
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use super::messages::{self, Messages, usage};
+use super::partial::Partial;
 use crate::cli::arguments::Format;
-use crate::cli::output;
+use crate::cli::{Arguments, output};
 
 pub struct Printer {
     format: Format,
@@ -22,43 +21,60 @@ pub struct Printer {
     started: Instant,
     session: Option<Session>,
     events: Option<UnboundedReceiver<Event>>,
+    /// Control messages for the program on standard input, if there is one.
+    outbox: Option<UnboundedReceiver<Value>>,
     activity: String,
-    /// By the id of each running call that was shown as several, their ids.
-    shown_as: HashMap<String, Vec<String>>,
+    messages: Messages,
+    partial: Option<Partial>,
+    /// Of the last reply.
+    stop_reason: Value,
+    /// The uuid of the message that the next result answers.
+    answering: Option<String>,
+    /// What every turn so far has cost.
+    all_turns: Report,
 }
 
-fn usage(usage: Usage) -> Value {
-    json!({
-        "input_tokens": usage.input,
-        "cache_creation_input_tokens": usage.cache_write,
-        "cache_read_input_tokens": usage.cache_read,
-        "output_tokens": usage.output,
-    })
-}
-
-/// In the words of Anthropic's API. A reply that was interrupted has none.
-fn stop_reason(reply: &tine_model::Reply) -> Option<&'static str> {
-    match reply.stop {
-        Stop::Length => Some("max_tokens"),
-        Stop::Refusal => Some("refusal"),
-        Stop::Pause => Some("pause_turn"),
-        Stop::Interrupted => None,
-        Stop::End if reply.calls().next().is_some() => Some("tool_use"),
-        Stop::End => Some("end_turn"),
+/// Never ends if there is no receiver.
+async fn next<T>(receiver: &mut Option<UnboundedReceiver<T>>) -> Option<T> {
+    match receiver {
+        Some(receiver) => receiver.recv().await,
+        None => std::future::pending().await,
     }
 }
 
+pub fn new_uuid() -> String {
+    Family::generate().new_session().0
+}
+
 impl Printer {
-    pub fn new(format: Format, verbose: bool) -> Self {
+    pub fn new(arguments: &Arguments) -> Self {
+        let format = arguments.output_format;
         Self {
             format,
-            verbose,
+            verbose: arguments.verbose,
             started: Instant::now(),
             session: None,
             events: None,
+            outbox: None,
             activity: String::new(),
-            shown_as: HashMap::new(),
+            messages: Messages::default(),
+            partial: (format == Format::StreamJson && arguments.program.include_partial_messages)
+                .then(Partial::default),
+            stop_reason: Value::Null,
+            answering: None,
+            all_turns: Report::default(),
         }
+    }
+
+    /// For a program on standard input. Once it reads no more, printing fails.
+    pub fn with_outbox(self, outbox: UnboundedReceiver<Value>) -> Self {
+        Self { outbox: Some(outbox), ..self }
+    }
+
+    /// The next result is for this message of the program's, and is timed from now.
+    pub fn answer(&mut self, uuid: String) {
+        self.answering = Some(uuid);
+        self.started = Instant::now();
     }
 
     pub async fn start(&mut self, session: &Session) -> Result<()> {
@@ -68,20 +84,22 @@ impl Printer {
             return Ok(());
         }
         let reader = session.clone();
-        let state = blocking(move || tine_engine::measured(&reader)).await?;
+        let read = move || Ok((tine_engine::measured(&reader)?, tine_commands::offered(&*reader.config()?)));
+        let (state, commands) = blocking(read).await?;
         let info = tine_commands::view::info(&session.view());
         let servers = tine_commands::mcp_status(session).into_iter();
         let servers = servers.map(|(name, status)| json!({ "name": name, "status": status }));
-        let commands = tine_commands::table::all().filter(|command| !command.about.is_empty());
+        let mut tools: Vec<_> = state.carried.setup.tools.iter().map(|tool| tool.name.clone()).collect();
+        tools.extend(tine_engine::mcp::tool_names(session)?);
         self.event(json!({
             "type": "system",
             "subtype": "init",
             "cwd": info.folder,
             "model": info.model,
-            "tools": state.carried.setup.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(),
+            "tools": tools,
             "mcp_servers": servers.collect::<Vec<_>>(),
             "permissionMode": info.mode,
-            "slash_commands": commands.map(|command| command.name).collect::<Vec<_>>(),
+            "slash_commands": commands.iter().map(|command| &command.name).collect::<Vec<_>>(),
             "tine_version": env!("CARGO_PKG_VERSION"),
         }))
     }
@@ -91,22 +109,30 @@ impl Printer {
         self.session = Some(session);
     }
 
-    /// Prints what is appended while `work` runs.
+    /// Prints what happens while `work` runs. A call is printed before any control message about it.
     pub async fn follow<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let Some(mut events) = self.events.take() else { return work.await };
         let mut work = std::pin::pin!(work);
         loop {
             tokio::select! {
                 biased;
-                Some(event) = events.recv() => self.hear(&event)?,
+                Some(event) = next(&mut self.events) => self.hear(&event)?,
+                Some(line) = next(&mut self.outbox) => output::json_or_fail(&line)?,
                 result = &mut work => {
-                    while let Ok(event) = events.try_recv() {
-                        self.hear(&event)?;
-                    }
+                    self.catch_up()?;
                     return result;
                 }
             }
         }
+    }
+
+    fn catch_up(&mut self) -> Result<()> {
+        while let Some(event) = self.events.as_mut().and_then(|events| events.try_recv().ok()) {
+            self.hear(&event)?;
+        }
+        while let Some(line) = self.outbox.as_mut().and_then(|outbox| outbox.try_recv().ok()) {
+            output::json_or_fail(&line)?;
+        }
+        Ok(())
     }
 
     /// The session that is being run, once there is one.
@@ -115,95 +141,82 @@ impl Printer {
     }
 
     fn hear(&mut self, event: &Event) -> Result<()> {
-        match (event, &self.session) {
-            (Event::Appended(entry), _) => return self.entry(entry),
-            (Event::DraftChanged, Some(session)) if session.view().activity() != self.activity => {
-                self.activity = session.view().activity().to_owned();
+        let Some(view) = self.session.as_ref().map(Session::view) else { return Ok(()) };
+        // A view is ahead of the events that still wait, so its draft would be printed too early.
+        let is_view_current = self.events.as_ref().is_some_and(UnboundedReceiver::is_empty);
+        match event {
+            Event::Appended(entry) => {
+                self.report(entry);
+                self.print_entry(entry, None)?;
+            }
+            Event::Subagent { call, entry } => self.print_entry(entry, Some(call))?,
+            Event::Retry(retry) if self.format == Format::StreamJson => {
+                self.print_partial(Partial::abandoned)?;
+                self.event(messages::retry(retry))?;
+            }
+            Event::DraftChanged if view.activity() != self.activity => {
+                self.activity = view.activity().to_owned();
                 if !self.activity.is_empty() {
                     output::warn(&self.activity);
                 }
             }
             _ => {}
         }
+        if is_view_current {
+            self.print_partial(|partial| partial.drafted(&view))?;
+        }
         Ok(())
     }
 
-    fn event(&self, mut event: Value) -> Result<()> {
+    /// Prints a line with the session's id, and with a uuid unless it has one.
+    pub fn event(&self, mut event: Value) -> Result<()> {
         let session = self.session.as_ref();
         event["session_id"] =
             session.map(|session| session.state().facts.alias.clone().unwrap_or(session.id().0.clone())).into();
-        event["uuid"] = Family::generate().new_session().0.into();
-        output::json(&event)
-    }
-
-    /// A call that holds several changes is shown as one ordinary call for each.
-    fn content(&mut self, blocks: &[Block]) -> Vec<Value> {
-        let tool_use = |id: &str, name: &str, input: &Map<String, Value>| json!({ "type": "tool_use", "id": id, "name": name, "input": input });
-        let mut content = Vec::new();
-        for block in blocks {
-            match block {
-                Block::Text { text, .. } => content.push(json!({ "type": "text", "text": text })),
-                Block::Thinking(thinking) => content.push(json!({ "type": "thinking", "thinking": thinking.text })),
-                Block::Call(call) => {
-                    let (name, input) = unwrapped(call);
-                    let Ok(Some(parts)) = tine_tools::split(name, input) else {
-                        content.push(tool_use(&call.id, name, input));
-                        continue;
-                    };
-                    let ids: Vec<_> = (0..parts.len()).map(|index| Part::id(&call.id, index)).collect();
-                    content.extend(ids.iter().zip(&parts).map(|(id, part)| tool_use(id, part.name, &part.input)));
-                    self.shown_as.insert(call.id.clone(), ids);
-                }
-                Block::Image(_) | Block::Result(_) => {}
-            }
+        if event["uuid"].is_null() {
+            event["uuid"] = new_uuid().into();
         }
-        content
+        if self.outbox.is_some() { output::json_or_fail(&event) } else { output::json(&event) }
     }
 
-    fn entry(&mut self, entry: &Entry) -> Result<()> {
+    fn print_partial(&mut self, events: impl FnOnce(&mut Partial) -> Vec<Value>) -> Result<()> {
+        for event in self.partial.as_mut().map(events).unwrap_or_default() {
+            self.event(json!({ "type": "stream_event", "event": event, "parent_tool_use_id": null }))?;
+        }
+        Ok(())
+    }
+
+    /// Says on standard error what a person should know of the entry.
+    fn report(&mut self, entry: &Entry) {
         match &entry.record {
             Record::Notice(notice) if !notice.error => output::warn(&notice.text),
-            Record::Reply(reply) if self.verbose && self.format != Format::StreamJson => {
-                let folder = self.session.as_ref().map(|session| session.folder()).unwrap_or_default();
-                let calls = reply.message.calls().map(unwrapped);
-                calls.for_each(|(name, input)| output::warn(&tine_tools::title(name, input, &folder)));
+            Record::Reply(reply) => {
+                self.stop_reason = messages::stop_reason(&reply.message).into();
+                if self.verbose && self.format != Format::StreamJson {
+                    let folder = self.session.as_ref().map(|session| session.folder()).unwrap_or_default();
+                    let calls = reply.message.calls().map(unwrapped);
+                    calls.for_each(|(name, input)| output::warn(&tine_tools::title(name, input, &folder)));
+                }
             }
             _ => {}
         }
-        let event = match &entry.record {
-            _ if self.format != Format::StreamJson => return Ok(()),
-            Record::Reply(reply) if !reply.message.blocks.is_empty() => {
-                let message = json!({
-                    "id": entry.id(),
-                    "type": "message",
-                    "role": "assistant",
-                    "model": reply.model,
-                    "content": self.content(&reply.message.blocks),
-                    "stop_reason": stop_reason(&reply.message),
-                    "usage": usage(reply.message.usage.unwrap_or_default()),
-                });
-                json!({ "type": "assistant", "message": message, "parent_tool_use_id": null })
-            }
-            Record::Result(result) => {
-                let output = &result.output;
-                for id in self.shown_as.remove(&output.call).unwrap_or_else(|| vec![output.call.clone()]) {
-                    let content = json!([{ "type": "tool_result", "tool_use_id": id, "content": output.text, "is_error": output.is_error }]);
-                    let message = json!({ "role": "user", "content": content });
-                    self.event(json!({ "type": "user", "message": message, "parent_tool_use_id": null }))?;
-                }
-                return Ok(());
-            }
-            Record::Compaction(compaction) => {
-                let trigger = if compaction.automatic { "auto" } else { "manual" };
-                let metadata = json!({ "trigger": trigger, "pre_tokens": compaction.tokens_before, "post_tokens": compaction.tokens_after });
-                json!({ "type": "system", "subtype": "compact_boundary", "compact_metadata": metadata })
-            }
-            _ => return Ok(()),
-        };
-        self.event(event)
     }
 
-    pub fn finish(&self, report: &Report) -> Result<()> {
+    fn print_entry(&mut self, entry: &Entry, parent: Option<&str>) -> Result<()> {
+        if self.format != Format::StreamJson {
+            return Ok(());
+        }
+        for line in self.messages.of(entry, parent) {
+            if line["type"] == "assistant" && parent.is_none() {
+                self.print_partial(|partial| partial.completed(&line["message"]))?;
+            }
+            self.event(line)?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self, report: &Report) -> Result<()> {
+        self.print_partial(Partial::abandoned)?;
         let (subtype, error) = match &report.ending {
             Ending::Answered => ("success", None),
             Ending::Cancelled => ("error_during_execution", Some("The turn was stopped.")),
@@ -222,7 +235,10 @@ impl Printer {
             return if error.is_some() || answer.is_empty() { Ok(()) } else { output::say(&answer) };
         }
         let total = report.total_spent();
-        let by_model = report.spent.iter().map(|(model, spent)| {
+        for (model, spent) in &report.spent {
+            self.all_turns.spent.entry(model.clone()).or_default().add(spent);
+        }
+        let by_model = self.all_turns.spent.iter().map(|(model, spent)| {
             let usage = json!({
                 "inputTokens": spent.usage.input,
                 "outputTokens": spent.usage.output,
@@ -240,7 +256,7 @@ impl Printer {
             "duration_ms": self.started.elapsed().as_millis() as u64,
             "duration_api_ms": total.millis,
             "num_turns": report.requests,
-            "total_cost_usd": total.price(),
+            "total_cost_usd": self.all_turns.total_spent().price(),
             "usage": usage(total.usage),
             "modelUsage": by_model.collect::<Map<_, _>>(),
             "permission_denials": report.denials,
@@ -250,6 +266,10 @@ impl Printer {
         }
         if let Some(structured) = &report.structured {
             result["structured_output"] = structured.clone();
+        }
+        result["stop_reason"] = self.stop_reason.take();
+        if let Some(uuid) = self.answering.take() {
+            result["user_message_uuid"] = uuid.into();
         }
         self.event(result)
     }

@@ -17,6 +17,8 @@ pub enum Input {
     /// The argument, with the piped text as an attachment.
     Typed(String, Vec<Attachment>),
     Piped(String),
+    /// A message of `--input-format stream-json`.
+    Sent(super::stream::Sent),
 }
 
 pub fn read(arguments: &mut Arguments) -> Result<Input> {

@@ -2,7 +2,10 @@
 
 mod format;
 mod input;
-mod outcome;
+mod messages;
+pub mod outcome;
+mod partial;
+mod stream;
 
 use std::time::Duration;
 
@@ -13,6 +16,7 @@ use tine_engine::{Ending, Report, checkpoints, prompt, supervisor, tasks};
 use tine_protocol::{Outcome, Status};
 use tine_session::{Client, Error, Result, Session, blocking};
 
+use super::program_flags::InputFormat;
 use super::{Arguments, open, output};
 
 /// How long to wait for another process's turn, unless `TINE_WAIT_SECONDS` says otherwise.
@@ -22,12 +26,15 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
     if arguments.resume.as_deref() == Some("") {
         return Err(Error::usage("With -p, -r needs a session's id or name. `tine sessions list --all` shows them."));
     }
+    if arguments.program.input_format == InputFormat::StreamJson {
+        return stream::run(arguments).await;
+    }
     let input = input::read(&mut arguments)?;
     let client = Client::script(arguments.host()?, arguments.turn_options());
     // A script prints entries, so it takes no updates.
     let caller = Caller { client: client.clone(), feed: Feed::new().0, folder: super::here()? };
     let mut stop = super::stop_signals()?;
-    let mut printer = Printer::new(arguments.output_format, arguments.verbose);
+    let mut printer = Printer::new(&arguments);
     let (result, signalled) = tokio::select! {
         result = converse(&caller, arguments, input, &mut printer) => (result, None),
         signal = stop.next() => (Err(Error::Cancelled), Some(i32::from(signal.exit_code()))),
@@ -64,6 +71,9 @@ async fn converse(caller: &Caller, arguments: Arguments, input: Input, printer: 
 
 fn open_with_warnings(caller: &Caller, arguments: &Arguments) -> Result<Session> {
     let session = open::open(&caller.client, &caller.folder, arguments)?;
+    if let Some(uuid) = &arguments.program.resume_session_at {
+        tine_operations::rewind::operation::keep_up_to(&session, &messages::entry_of(uuid)?.item())?;
+    }
     let resumed = open::wanted(arguments).is_some();
     let orientation = if resumed { tine_commands::sessions::orient(&session, &caller.folder)? } else { None };
     let recovered = checkpoints::recover(&caller.client, &session.folder())?;
@@ -88,7 +98,8 @@ async fn answer(caller: &Caller, session: &Session, input: Input) -> Result<(Rep
             return Err(Error::usage("Tine's own commands take no piped input. Put it in the argument instead."));
         }
         Input::Typed(text, _) => patiently(session, || caller.run_typed(session, text)).await?,
-        Input::Piped(_) => None,
+        Input::Sent(sent) if !sent.is_literal => patiently(session, || caller.run_typed(session, &sent.text)).await?,
+        Input::Piped(_) | Input::Sent(_) => None,
     };
     let Some(outcome) = outcome else { return Ok((run_turn(session, input).await?, Outcome::default())) };
     session.until(|view| !view.runs_here).await;
@@ -104,6 +115,7 @@ async fn run_turn(session: &Session, input: Input) -> Result<Report> {
     let mut prompt = match input {
         Input::Typed(text, attachments) => prompt::prepare(session, text, attachments).await?,
         Input::Piped(text) => prompt::prepare_literal(session, text).await?,
+        Input::Sent(sent) => sent.prepare(session).await?,
     };
     let reader = session.clone();
     let prompt = blocking(move || prompt::set_aside(&reader, &mut prompt).map(|()| prompt)).await?;

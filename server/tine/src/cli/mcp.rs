@@ -1,0 +1,166 @@
+//! `tine mcp`: the MCP servers in Tine's own settings.
+
+use clap::{Args, Subcommand, ValueEnum};
+use serde_json::{Map, Value, json};
+use tine_config::{Config, McpTransport, Scope};
+use tine_session::{Error, Result, text};
+use url::Url;
+
+use super::output;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Add a server: a command to start, or a URL
+    Add(Add),
+    /// List the servers of this folder, from every source
+    List,
+    /// Remove a server from Tine's settings
+    Remove {
+        name: String,
+        /// Which settings, if several have it
+        #[arg(long, short)]
+        scope: Option<Place>,
+    },
+}
+
+#[derive(Args)]
+pub struct Add {
+    name: String,
+    #[arg(value_name = "COMMAND|URL")]
+    target: String,
+    /// The command's arguments; put -- before the command if any starts with a dash
+    arguments: Vec<String>,
+    /// For you in this project, for everyone in it, or for you everywhere
+    #[arg(long, short, default_value = "local")]
+    scope: Place,
+    /// How to reach it, if its target does not tell
+    #[arg(long, short)]
+    transport: Option<Transport>,
+    /// A variable for the command
+    #[arg(long, short, value_name = "NAME=VALUE")]
+    env: Vec<String>,
+    /// A header for the URL
+    #[arg(long, short = 'H', value_name = "NAME: VALUE")]
+    header: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Place {
+    Local,
+    Project,
+    User,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Transport {
+    Stdio,
+    Http,
+}
+
+impl Place {
+    fn scope(self) -> Scope {
+        match self {
+            Self::Local => Scope::Local,
+            Self::Project => Scope::Project,
+            Self::User => Scope::User,
+        }
+    }
+}
+
+pub fn run(command: Command) -> Result<i32> {
+    let config = super::client()?.host.config(&super::here()?)?;
+    match command {
+        Command::Add(server) => add(&config, &server)?,
+        Command::List => list(&config)?,
+        Command::Remove { name, scope } => remove(&config, &name, scope)?,
+    }
+    Ok(0)
+}
+
+fn add(config: &Config, server: &Add) -> Result<()> {
+    let name = &server.name;
+    if name.is_empty() || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter)) {
+        return Err(Error::usage(
+            "A server's name becomes part of its tools' names. Use only letters, digits, - and _.",
+        ));
+    }
+    let scope = server.scope.scope();
+    if config.has_mcp_server(scope, name)? {
+        return Err(Error::failed(format!("Those settings have a server {name} already. Remove it first.")));
+    }
+    let path = config.set_mcp_server(scope, name, Some(server.definition()?))?;
+    output::say(&format!("Added {name} to {}.", path.display()))
+}
+
+impl Add {
+    fn definition(&self) -> Result<Value> {
+        let is_url = self.target.starts_with("http://") || self.target.starts_with("https://");
+        match self.transport.unwrap_or(if is_url { Transport::Http } else { Transport::Stdio }) {
+            Transport::Stdio if !self.header.is_empty() => Err(Error::usage("--header is for a URL. Use --env.")),
+            Transport::Stdio => {
+                let env = pairs(&self.env, '=', "Write --env as NAME=VALUE.")?;
+                Ok(json!({ "command": self.target, "args": self.arguments, "env": env }))
+            }
+            Transport::Http if !is_url => Err(Error::usage("A server's URL starts with http:// or https://.")),
+            Transport::Http if !self.env.is_empty() || !self.arguments.is_empty() => {
+                Err(Error::usage("A URL takes no arguments and no --env. Use --header."))
+            }
+            Transport::Http => {
+                let headers = pairs(&self.header, ':', "Write --header as \"NAME: VALUE\".")?;
+                Ok(json!({ "type": "http", "url": self.target, "headers": headers }))
+            }
+        }
+    }
+}
+
+/// The error does not repeat a pair, which may hold a key.
+fn pairs(written: &[String], separator: char, usage: &str) -> Result<Map<String, Value>> {
+    let pair = |text: &String| match text.split_once(separator) {
+        Some((name, value)) if !name.trim().is_empty() => Ok((name.trim().to_owned(), value.trim_start().into())),
+        _ => Err(Error::usage(usage)),
+    };
+    written.iter().map(pair).collect()
+}
+
+fn list(config: &Config) -> Result<()> {
+    for warning in &config.warnings {
+        output::warn(warning);
+    }
+    if !config.trust.held_back().is_empty() {
+        output::warn(&format!("Left out until `tine trust`: {}.", config.trust.held_back().join("; ")));
+    }
+    if config.mcp_servers.is_empty() {
+        output::warn("There are no MCP servers here. `tine mcp add` adds one.");
+    }
+    for server in &config.mcp_servers {
+        // Arguments, and all of a URL but its origin, may hold a key.
+        let target = match &server.transport {
+            McpTransport::Stdio { command, .. } => text::quote(command),
+            McpTransport::Http { url, .. } => {
+                Url::parse(url).map_or("(not a URL)".to_owned(), |url| url.origin().ascii_serialization())
+            }
+            McpTransport::Program { .. } => continue,
+        };
+        output::say(&format!("{}  {target}  {}", server.name, server.source))?;
+    }
+    Ok(())
+}
+
+fn remove(config: &Config, name: &str, wanted: Option<Place>) -> Result<()> {
+    let mut holders = Vec::new();
+    for place in Place::value_variants().iter().filter(|place| wanted.is_none_or(|wanted| wanted == **place)) {
+        if config.has_mcp_server(place.scope(), name)? {
+            holders.push(place.scope());
+        }
+    }
+    match (&holders[..], config.mcp_servers.iter().find(|server| server.name == name)) {
+        ([scope], _) => {
+            let path = config.set_mcp_server(*scope, name, None)?;
+            output::say(&format!("Removed {name} from {}.", path.display()))
+        }
+        ([], Some(server)) => Err(Error::failed(format!("{name} is defined in {}. Remove it there.", server.source))),
+        ([], None) => Err(Error::failed(format!("There is no server {name}. `tine mcp list` shows them."))),
+        _ => Err(Error::usage(format!("Several settings have a server {name}. Choose one with --scope."))),
+    }
+}
