@@ -233,7 +233,10 @@ impl Config {
         let _lock = edit::lock(&self.home)?;
         Record::change(self, |record| {
             // A start that has not looked at every entry must not withdraw any.
-            let mut trusted = record.trusted.take().filter(|_| self.launch.leaves_files_out()).unwrap_or_default();
+            let mut trusted = record.trusted.take().unwrap_or_default();
+            if !self.launch.leaves_files_out() {
+                trusted.clear();
+            }
             trusted.extend(self.gate.found.iter().map(|entry| entry.fingerprint.clone()));
             record.trusted = Some(trusted);
             record.saw_hooks_above |= !self.launch.leaves_files_out();

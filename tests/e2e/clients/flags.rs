@@ -28,8 +28,7 @@ fn a_subagent_cannot_get_a_tool_that_the_flag_leaves_out() {
 #[test]
 fn setting_sources_choose_whose_files_are_read_and_keep_the_login() {
     let files = [("CLAUDE.md", "project-memory"), ("CLAUDE.local.md", "local-memory")];
-    let project = Project::with_files(files).with_profile(Api::Chat, json!({})).without_key();
-    let project = project.with_env("ANTHROPIC_API_KEY", "test-key");
+    let project = Project::with_files(files).with_profile(Api::Chat, json!({}));
     std::fs::write(project.tine_home.join("AGENTS.md"), "user-memory").unwrap();
     for (sources, expected) in
         [("", [false; 3]), ("project", [false, true, false]), ("user,local", [true, false, true])]

@@ -81,12 +81,14 @@ fn an_item_has_its_tools_name_and_input() {
 }
 
 #[test]
-fn a_script_that_is_terminated_reports_what_it_has_cost() {
+fn a_script_that_is_terminated_reports_what_it_has_cost_even_if_its_log_is_locked() {
     let project =
         Project::new().allow_all().with_profile(Api::Anthropic, json!({ "price": { "input": 3, "output": 15 } }));
     project.model.script([bash("true"), say("Never said.").gate("held")]);
     let mut tine = project.spawn(["-p", "go", "--output-format", "json"]);
     project.model.wait_at("held");
+    let log = File::open(&project.logs()[0]).unwrap();
+    log.lock().unwrap();
     tine.terminate();
     let result = tine.wait().json();
     assert_eq!(result["num_turns"], 1);

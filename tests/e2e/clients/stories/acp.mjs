@@ -228,7 +228,7 @@ await main({
     await assert.rejects(editor.request("authenticate", { methodId: method.id }), /tine login/);
 
     const { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key } = process.env;
-    const login = promisify(execFile)(TINE_BIN, ["login", "--url", url, "--api", "anthropic", "--model", "scripted"]);
+    const login = promisify(execFile)(TINE_BIN, ["login", "anthropic-compatible", "--url", url, "--model", "scripted"]);
     login.child.stdin.end(key);
     await login;
 
