@@ -113,12 +113,7 @@ pub async fn submit(session: &Session, prompt: Prompt) -> Result<Option<Running<
     submit_until(session, prompt, session.stop_token()).await
 }
 
-/// The same, with a token from [`Session::stop_token`] that was taken when the prompt arrived.
-pub async fn submit_until(
-    session: &Session,
-    prompt: Prompt,
-    stop: CancellationToken,
-) -> Result<Option<Running<Report>>> {
+async fn submit_until(session: &Session, prompt: Prompt, stop: CancellationToken) -> Result<Option<Running<Report>>> {
     // What a background command has done so far lies before this prompt.
     checkpoints::record_background(session).await?;
     let may_queue = session.client.abilities.stays;

@@ -13,7 +13,7 @@ use tine_commands::sessions;
 use tine_config::Launch;
 use tine_engine::supervisor;
 use tine_protocol::{ListParams, Scope, SessionRow};
-use tine_session::{Client, Error, Host, Result, blocking, lock, real_folder};
+use tine_session::{Arrival, Client, Error, Host, Result, blocking, lock, real_folder};
 
 use super::folder::Folder;
 use super::thread::{Start, Thread};
@@ -99,8 +99,10 @@ impl Agent {
                 respond(responder, agent.open(Opening { start, cwd, directories, servers }, connection));
             }
             ClientRequest::PromptRequest(request) => {
-                let prompting = self.thread(&request.session_id).map(|thread| thread.prompt(request.prompt));
-                respond(responder, async move { answer(prompting?.await?) });
+                respond(
+                    responder,
+                    async move { answer(agent.thread(&request.session_id)?.prompt(request.prompt).await?) },
+                );
             }
             ClientRequest::SetSessionModeRequest(request) => respond(responder, async move {
                 agent.thread(&request.session_id)?.set_option(options::MODE, &request.mode_id.0).await?;
@@ -223,6 +225,7 @@ impl Agent {
 
 /// Runs `work` in a task of its own, so that even a panic gets its response.
 fn respond(responder: Responder, work: impl Future<Output = Result<Answer>> + Send + 'static) {
+    let work = Arrival::current().handle(work);
     tokio::spawn(async move {
         // A response fails only if the editor has left, and then the process is ending.
         match tokio::spawn(work).await.unwrap_or_else(|panic| Err(panic.into())) {

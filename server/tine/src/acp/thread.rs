@@ -123,28 +123,23 @@ impl Thread {
         Ok(options::all(&session))
     }
 
-    /// Runs a prompt or a command to its end. Any cancel that arrives after this call stops it.
-    pub fn prompt(
-        self: Arc<Self>,
-        content: Vec<acp::ContentBlock>,
-    ) -> impl Future<Output = Result<acp::PromptResponse>> {
+    /// Runs a prompt or a command to its end.
+    pub async fn prompt(&self, content: Vec<acp::ContentBlock>) -> Result<acp::PromptResponse> {
         let session = self.session();
         let stop = session.stop_token();
         lock(&self.display).break_message();
-        async move {
-            let result = self.answer(&session, Typed::parse(content)?, &stop).await;
-            lock(&self.display).catch_up();
-            let report = match result {
-                Err(_) if stop.is_cancelled() => None,
-                result => result?,
-            };
-            let reason = match &report {
-                _ if stop.is_cancelled() => acp::StopReason::Cancelled,
-                Some(report) => stop_reason(&session, report)?,
-                None => acp::StopReason::EndTurn,
-            };
-            Ok(acp::PromptResponse::new(reason).usage(report.as_ref().map(usage)))
-        }
+        let result = self.answer(&session, Typed::parse(content)?, &stop).await;
+        lock(&self.display).catch_up();
+        let report = match result {
+            Err(_) if stop.is_cancelled() => None,
+            result => result?,
+        };
+        let reason = match &report {
+            _ if stop.is_cancelled() => acp::StopReason::Cancelled,
+            Some(report) => stop_reason(&session, report)?,
+            None => acp::StopReason::EndTurn,
+        };
+        Ok(acp::PromptResponse::new(reason).usage(report.as_ref().map(usage)))
     }
 
     /// Gives the report of the prompt's turn, unless it was a command or has joined a turn that was running.
@@ -158,7 +153,7 @@ impl Thread {
         let preparing = prompt::prepare(session, typed.text, typed.attachments);
         let prompt = stop.run_until_cancelled(preparing).await.ok_or(Error::Cancelled)??;
         lock(&self.display).expect_own_prompt(prompt.text.clone());
-        let report = match prompt::submit_until(session, prompt, stop.clone()).await? {
+        let report = match prompt::submit(session, prompt).await? {
             Some(turn) => Some(turn.finished().await?),
             None => {
                 session.idle().await;
