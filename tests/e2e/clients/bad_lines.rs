@@ -55,10 +55,30 @@ fn every_bad_line_gets_an_error_and_the_good_ones_are_answered() {
 }
 
 #[test]
+fn a_command_and_a_signal_each_get_a_result_of_their_own() {
+    let project = Project::new();
+    project.model.script([say("One."), say("Never.").gate("held")]);
+    let mut tine = Process::spawn(project.command(STREAM));
+    tine.stdin().write_all([user("first"), user("/mode plan"), user("second")].concat().as_bytes()).unwrap();
+    project.model.wait_at("held");
+
+    tine.terminate();
+
+    let output = tine.wait();
+    let lines = output.json_lines();
+    let results = of_type(&lines, "result");
+    let said: Vec<_> = results.iter().map(|result| &result["result"]).collect();
+    assert_eq!(said, ["One.", "The mode is now plan.", "The turn was stopped."]);
+    assert_eq!(results[1]["num_turns"], 0);
+    assert_eq!(results[0]["modelUsage"], results[2]["modelUsage"]);
+    output.fails(143);
+}
+
+#[test]
 fn an_approval_that_can_no_longer_come_denies_the_call() {
     let project = Project::new();
     project.model.script([write("a.txt", "x"), say("Could not.")]);
-    let mut tine = project.spawn([&STREAM[..], &["--permission-prompt-tool", "stdio"]].concat());
+    let mut tine = Process::spawn(project.command([&STREAM[..], &["--permission-prompt-tool", "stdio"]].concat()));
     tine.stdin().write_all(user("write it").as_bytes()).unwrap();
     tine.wait_for_stdout("can_use_tool");
 
@@ -93,7 +113,7 @@ fn acp_answers_bad_lines_and_goes_on() {
     let request = |id: u32, method: &str, params: Value| {
         format!("{}\r\n", json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }))
     };
-    let mut tine = project.spawn(["acp"]);
+    let mut tine = Process::spawn(project.command(["acp"]));
     tine.stdin().write_all(b"not json\n\xff\n\n").unwrap();
     let requests = [
         request(1, "initialize", json!({ "protocolVersion": 99 })),

@@ -1,6 +1,6 @@
 //! `--fallback-model`: another model finishes a turn whose own model cannot be reached.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use tine_model::ErrorKind;
 use tine_session::{Error, Result, lock, text};
@@ -58,7 +58,7 @@ async fn successor(failed: &Turn, fallback: Model) -> Result<Arc<Turn>> {
         parent: failed.parent.clone(),
         model,
         cancel: failed.cancel.clone(),
-        report: Mutex::new(report),
+        report: report.keep_as_last(session),
         parts: failed.parts.clone(),
     }))
 }

@@ -77,6 +77,10 @@ impl Printer {
         self.started = Instant::now();
     }
 
+    pub fn owes_result(&self) -> bool {
+        self.answering.is_some()
+    }
+
     pub async fn start(&mut self, session: &Session) -> Result<()> {
         self.session = Some(session.clone());
         self.events = Some(session.subscribe());

@@ -75,6 +75,13 @@ pub async fn run(arguments: Arguments) -> Result<i32> {
             stopping.await;
         }
     }
+    // A turn that a signal has stopped has still cost what it has.
+    if printer.owes_result()
+        && let Some(session) = printer.session()
+    {
+        let so_far = tasks::report_so_far(session, Report::last(session));
+        _ = printer.finish(&Report { ending: Ending::Cancelled, ..so_far });
+    }
     status
 }
 
@@ -195,6 +202,8 @@ impl Conversation {
         let session = self.session();
         let uuid = message["uuid"].as_str().filter(|uuid| !uuid.is_empty()).map_or_else(new_uuid, str::to_owned);
         printer.answer(uuid.clone());
+        // A command that starts no turn must not be given the last one's answer and cost.
+        Report::default().keep_as_last(&session);
         printer.follow(async { Ok(interrupt.run_until_cancelled(own_servers_settled(&session)).await) }).await?;
         if let Err(error) = printer.start(&session).await {
             return Ok(failure(&error));
@@ -231,10 +240,8 @@ impl Conversation {
             session.cancel().await?;
             return work.await;
         }
-        for task in tasks::list(session).iter().filter(|task| task.is_subagent()) {
-            task.stop.cancel();
-        }
-        Err(Error::Cancelled)
+        let so_far = Report { ending: Ending::Cancelled, ..Report::last(session) };
+        Ok((tasks::settle(session, so_far).await, Outcome::default()))
     }
 }
 
