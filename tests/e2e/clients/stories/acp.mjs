@@ -27,11 +27,11 @@ await main({
     writeFileSync("a b.txt", "one\ntwo\n");
     const path = resolve("a b.txt");
     const todos = [{ content: "Change it", status: "in_progress" }];
-    await script(
-      { think: "Hm.", say: "On it.", ...call("TodoWrite", { todos }) },
-      edit("a b.txt", "two", "2"),
-      { say: "All done now.", stallAt: "now", gate: "seen" },
-    );
+    await script({ think: "Hm.", say: "On it.", ...call("TodoWrite", { todos }) }, edit("a b.txt", "two", "2"), {
+      say: "All done now.",
+      stallAt: "now",
+      gate: "seen",
+    });
     const editor = await Editor.start();
     await editor.open();
 

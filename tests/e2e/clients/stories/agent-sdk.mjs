@@ -115,7 +115,11 @@ await main({
     const hooks = {
       PreToolUse: [
         { matcher: "Bash", hooks: [async () => ({ hookSpecificOutput: refusal })] },
-        { matcher: "Write", timeout: 0.2, hooks: [(_input, _id, { signal }) => once(signal, "abort").then(() => ({}))] },
+        {
+          matcher: "Write",
+          timeout: 0.2,
+          hooks: [(_input, _id, { signal }) => once(signal, "abort").then(() => ({}))],
+        },
       ],
       PostToolUse: [{ hooks: [note] }],
     };
