@@ -4,6 +4,7 @@
 //! untrusted folder may not do leaves this crate. Nothing here starts a process or walks the project's tree.
 
 pub mod agents;
+mod callback;
 mod config;
 mod error;
 mod front_matter;
@@ -15,6 +16,7 @@ mod inherited;
 mod language_servers;
 mod launch;
 mod mcp;
+mod mcp_settings;
 pub mod memory;
 mod placeholder;
 mod plugins;
@@ -33,10 +35,11 @@ mod trust;
 mod unused;
 
 pub use agents::AgentFile;
+pub use callback::Callback;
 pub use config::Config;
 pub use error::{Error, Result};
 pub use home::{Env, Home};
-pub use hooks::{Hook, HookEvent, Shell};
+pub use hooks::{Hook, HookCallback, HookEvent, Shell};
 pub use language_servers::LspServer;
 pub use launch::{Launch, split_tools};
 pub use mcp::{McpOAuth, McpServer, McpTransport};

@@ -31,6 +31,10 @@ pub trait Editor: Send + Sync {
     fn terminal(&self) -> BoxFuture<'_, Result<String, String>> {
         Box::pin(async { Err("The editor has no terminal.".to_owned()) })
     }
+    /// A call is about to be made, on `file` if it names one. An editor that does not report typing is asked now.
+    fn refresh(&self, _file: Option<PathBuf>) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// Clones share the shell's directory and what has been read. The public fields may be changed at any time.
