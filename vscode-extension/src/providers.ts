@@ -78,7 +78,7 @@ export const PROVIDERS: Partial<Record<string, Provider>> = {
   "textDocument/diagnostic": async (document) => ({ kind: "full", items: await typeScriptProblems(document) }),
   "textDocument/hover": async ({ uri }, { position }: At) => {
     const hovers = await list<vscode.Hover>("executeHoverProvider", uri, fromPosition(position));
-    const parts = hovers.flatMap(({ contents }) => contents);
+    const parts = hovers.flatMap(({ contents }) => contents as ({ value: string } | string)[]);
     return { contents: parts.map((part) => (typeof part === "string" ? part : part.value)) };
   },
   "workspace/symbol": async (_, { query }: lsp.WorkspaceSymbolParams) => {
