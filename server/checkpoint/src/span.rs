@@ -93,6 +93,8 @@ struct Command {
     followed: Vec<(String, Named)>,
     /// The ids of those that began in the foreground, and whose changes are still judged as they were there.
     claiming: Vec<String>,
+    /// The turn that they began in is over, so the user may be at work again.
+    is_past_turn: bool,
 }
 
 impl Turn {
@@ -148,7 +150,14 @@ impl Turn {
         let snapshots = turn.take_recent()?.map_or_else(|| turn.scan(), Ok)?;
         let before = Before::new(turn, snapshots, activity.is_background())?;
         let others = Others::new(activity, running);
-        let command = Command { started: Instant::now(), before, others, followed: Vec::new(), claiming: Vec::new() };
+        let command = Command {
+            started: Instant::now(),
+            before,
+            others,
+            followed: Vec::new(),
+            claiming: Vec::new(),
+            is_past_turn: false,
+        };
         Ok((presence, Box::new(command)))
     }
 }
@@ -180,6 +189,14 @@ impl Span {
     pub fn claim_all_for(&mut self, id: &str) {
         if let Call::Command(command) = &mut self.call {
             command.claiming.push(id.to_owned());
+            command.is_past_turn = false;
+        }
+    }
+
+    /// From now on the user may be editing too, so a change that is claimed for a command may be in doubt.
+    pub fn end_turn(&mut self) {
+        if let Call::Command(command) = &mut self.call {
+            command.is_past_turn = true;
         }
     }
 
@@ -285,6 +302,8 @@ impl Command {
         let mut changes: Vec<_> = parts.collect();
         if in_background && self.claiming.is_empty() {
             background::weigh(&mut changes, &self.followed);
+        } else if self.is_past_turn {
+            background::doubt_unnamed_edits(&mut changes, &self.followed);
         }
         changes.iter().try_for_each(|change| fetch_blobs(&turn.checkpoints, &self.others, change))?;
         self.others.next_lap();

@@ -48,7 +48,7 @@ fn reminder(piece: &Piece<'_>, result: &ToolResult) -> String {
 
 /// The last lines of a command's result, and its exit status even if remarks have pushed that further up.
 fn ending(output: &str) -> String {
-    let newest_first = || output.lines().rev().filter(|line| !line.trim().is_empty());
+    let newest_first = || output.lines().rev().filter(|line| line.contains(char::is_alphanumeric));
     let mut lines: Vec<_> = newest_first().take(LAST_LINES).collect();
     let status = newest_first().take(3 * LAST_LINES).find(|line| line.starts_with("Exit code "));
     lines.extend(status.filter(|status| !lines.contains(status)));

@@ -35,8 +35,7 @@ fn root_notes(session: &Session, warnings: &mut Vec<String>) -> Result<Vec<Note>
     if memory::auto_enabled(&config) && state.facts.origin != Origin::Subagent {
         let index = memory::auto_dir(&config).join("MEMORY.md");
         let text = format!(
-            "When asked to remember something, or corrected in a way that later sessions need, add a line to {}. \
-             Put longer notes in files beside it.",
+            "Add a line to {} when asked to remember, or corrected in a way that lasts. Longer notes go beside it.",
             index.display()
         );
         notes.push(Note::new(Topic::Memory, "How to keep notes", text));

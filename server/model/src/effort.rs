@@ -1,6 +1,7 @@
 //! Choosing a level of effort that a model has.
 
 use crate::Effort::{self, High, Low, Max, Medium, Off, Xhigh};
+use crate::catalog::name::Lineage;
 use crate::chat::Vendor;
 use crate::{Api, Endpoint, models};
 
@@ -10,8 +11,9 @@ impl Effort {
 
     /// The level to ask of `model` when the user has chosen none. `None` leaves the choice to the provider.
     pub fn default_for(endpoint: &Endpoint, model: &str) -> Option<Self> {
-        // On Chat Completions, OpenAI's newer models refuse a level together with tools.
-        if endpoint.api == Api::Chat && Vendor::of(endpoint, model) == Vendor::OpenAi {
+        // On Chat Completions, OpenAI's models from GPT-5.2 on refuse a level together with tools.
+        let is_openai_chat = endpoint.api == Api::Chat && Vendor::of(endpoint, model) == Vendor::OpenAi;
+        if is_openai_chat && Lineage::of(model).version >= vec![5, 2] {
             return None;
         }
         let levels = models::efforts(model)?;

@@ -29,8 +29,8 @@ impl Builtin {
                 edit["edits"] = json!({"type": "array", "items": {"type": "object", "properties": edit}});
                 spec(
                     self.name(),
-                    "Replace exact text (no line numbers), unique unless replace_all. Or give edits, in any files: all \
-                     apply in order, or none.",
+                    "Replace exact text (no line numbers), unique unless replace_all. Or give edits, in file_path or their \
+                     own: all apply in order, or none.",
                     edit,
                     &[],
                 )

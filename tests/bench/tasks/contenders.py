@@ -109,12 +109,15 @@ class ClaudeCode(Contender):
         count = 0
         for line in self.asked.read_text().split("\n"):
             if line:
-                offers = json.loads(line).get("permission_suggestions") or []
-                rules = {json.dumps(rule) for offer in offers for rule in offer.get("rules", [offer])}
+                rules = self.offered(json.loads(line))
                 if not rules or not rules <= taken:
                     count += 1
                 taken |= rules
         return count
+
+    def offered(self, question: Json) -> set[str]:
+        offers = question.get("permission_suggestions") or []
+        return {json.dumps(rule) for offer in offers for rule in offer.get("rules", [offer])}
 
     def shell(self, command: str, patient: bool = False) -> Call:
         return Call("Bash", {"command": command, **({"timeout": LONG_TIMEOUT_MS} if patient else {})})
@@ -125,9 +128,12 @@ class ClaudeCode(Contender):
 
     def edit(self, changes: list[Change], request: Request) -> list[Call]:
         edits = [{"file_path": each.path, "old_string": each.old, "new_string": each.new} for each in changes]
-        if len(edits) > 1 and "edits" in request.parameters("Edit"):
-            return [Call("Edit", {"edits": edits})]
-        return [Call("Edit", edit) for edit in edits]
+        if len(edits) == 1 or "edits" not in request.parameters("Edit"):
+            return [Call("Edit", edit) for edit in edits]
+        for edit in edits:
+            if edit["file_path"] == changes[0].path:
+                del edit["file_path"]
+        return [Call("Edit", {"file_path": changes[0].path, "edits": edits})]
 
 
 class Tine(ClaudeCode):
@@ -147,17 +153,15 @@ class Tine(ClaudeCode):
             subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("clock.c")], check=True)
         return ["env", f"LD_PRELOAD={library}", f"CLOCK_AHEAD_SECONDS={clock:.0f}", os.environ["TINE_BIN"]]
 
+    def offered(self, question: Json) -> set[str]:
+        """Like Claude Code, Tine offers the user all edits for the session. It tells a hook only of the file's rule."""
+        return {"all edits"} if question["tool_name"] in ("Edit", "Write") else super().offered(question)
+
     def search(self, search: Search, request: Request) -> Call | str:
-        arguments = {"pattern": search.pattern, "path": search.path}
-        modes = request.parameters("Grep").get("output_mode", {})
-        if modes.get("description") == "Default files_with_matches":
-            arguments["output_mode"] = "content"
-        return Call("Grep", arguments)
+        return Call("Grep", {"pattern": search.pattern, "path": search.path})
 
     def symbol(self, view: View, request: Request) -> Call | str:
-        if "symbol" in request.parameters("Read"):
-            return Call("Read", {"file_path": view.path, "symbol": view.symbol})
-        return super().symbol(view, request)
+        return Call("Read", {"file_path": view.path, "symbol": view.symbol})
 
     def wait_for_job(self, request: Request) -> Call | None:
         job = re.search(r"\bjob-\d+", request.newest())

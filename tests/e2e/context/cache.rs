@@ -180,3 +180,20 @@ fn cost_names_each_miss_with_its_cause_and_price() {
     assert!((shown - extra).abs() < 0.01, "{cost}");
     assert!(cost.contains("Prompt 4: the cache expired in a pause of 20 minutes"), "{cost}");
 }
+
+#[test]
+fn cost_names_the_misses_of_side_questions_summaries_and_subagents() {
+    let project = claude();
+    let id = two_turns(&project);
+    let subagent = call("Agent", json!({ "description": "A part", "prompt": "SUBTASK" }));
+    // Most of what these two requests are said to hold is never read from the cache.
+    project.turn(&["three", "-r", &id], [subagent, bash("true").input_tokens(9_000), say("Done.").input_tokens(9_000)]);
+    project.tine(["-p", "/btw why?", "-r", &id, "--model", "claude-opus-5-5"]).ok();
+    project.tine(["-p", "/compact --up-to 3", "-r", &id]).ok();
+
+    let cost = project.tine(["-p", "/cost", "-r", &id]).ok();
+
+    for miss in ["Side question after prompt 3: the model changed", "Summary after prompt 3", "Subagent `A part`"] {
+        assert!(cost.contains(miss), "{cost}");
+    }
+}

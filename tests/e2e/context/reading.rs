@@ -48,6 +48,19 @@ fn a_file_that_is_read_again_sends_only_what_changed() {
 }
 
 #[test]
+fn a_file_with_a_long_line_can_be_replaced_once_that_line_has_been_shown() {
+    let project = Project::with_files([("a.py", format!("# {}END\n", "word ".repeat(1_000)))]).allow_all();
+    let replace = || call("Write", json!({ "file_path": "a.py", "content": "new\n" }));
+    project.turn(&["one"], [read("a.py"), replace()]);
+    assert!(project.model.last_turn().contains("give limit") && last_result(&project).contains("not read all"));
+
+    project.turn(&["two"], [lines(1, 10), replace()]);
+
+    assert!(project.model.last_turn().contains("word END"));
+    assert_eq!(project.read("a.py"), "new\n");
+}
+
+#[test]
 fn a_read_is_whole_again_after_a_rewind_or_a_drop() {
     let project = Project::with_files([("a.py", source(50))]);
     let mut editor = project.open([read("a.py"), say("Seen."), read("a.py"), read("a.py"), say("Seen.")]);

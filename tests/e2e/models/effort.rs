@@ -14,7 +14,8 @@ fn a_model_with_levels_gets_medium_or_the_next_above() {
         (Api::Anthropic, "claude-opus-5-6", json!("medium")),
         (Api::Responses, "gpt-5.1", json!("medium")),
         (Api::Chat, "glm-5.3", json!("high")),
-        (Api::Chat, "gpt-5.1", Value::Null),
+        (Api::Chat, "gpt-5.1", json!("medium")),
+        (Api::Chat, "gpt-5.4", Value::Null),
         (Api::Chat, "not-in-the-catalog", Value::Null),
     ] {
         let project = Project::new().with_profile(api, json!({ "model": model }));

@@ -53,6 +53,19 @@ fn an_attached_file_is_watched_and_a_long_change_is_only_named() {
 }
 
 #[test]
+fn the_copies_are_small_and_go_with_their_session() {
+    let project = Project::with_files([("a.txt", "a line that comes again\n".repeat(2_000))]);
+    let id = project.turn(&["look"], [read("a.txt"), say("Seen.")]);
+    let copies = || project.stored_files().into_iter().filter(|file| file.starts_with(project.tine_home.join("known")));
+    let bytes: u64 = copies().map(|file| file.metadata().unwrap().len()).sum();
+    assert!((1..2_000).contains(&bytes), "{bytes}");
+
+    project.tine_with_input(["sessions", "delete", &id], "y\n").ok();
+
+    assert_eq!(copies().count(), 0);
+}
+
+#[test]
 fn no_diff_shows_a_secret_or_what_a_rule_guards() {
     let names = [".env", "denied.txt", "asked.txt"];
     let project = Project::with_files(names.map(|name| (name, "A=old\n")));

@@ -102,7 +102,23 @@ fn hooks_and_scripts_see_one_ordinary_call_for_each_change() {
         assert_eq!(used["id"], seen[index]["tool_use_id"]);
         assert_eq!(used["id"], of_type("tool_result")[index]["tool_use_id"]);
     }
+    assert_eq!(seen[1]["tool_input"]["delete"], true);
     assert_holds(&project, "one\ntwo\n", "three\n");
+}
+
+#[test]
+fn a_file_that_cannot_be_written_takes_back_those_before_it() {
+    let project = two_files().allow_all();
+    project.write("a.txt", "one\r\ntwo\r\n");
+    // The folder for the last file cannot be made, since the file before it gets that name.
+    let body = "*** Update File: a.txt\n@@\n-one\n+1\n*** Delete File: b.txt\n\
+                *** Add File: c\n+c\n*** Add File: c/d\n+d";
+
+    let result = result_of(&project, patch(body));
+
+    assert!(result.starts_with("Cannot write c/d") && result.ends_with("No file was changed."), "{result}");
+    assert_holds(&project, "one\r\ntwo\r\n", "three\n");
+    assert!(!project.has("c"));
 }
 
 #[test]

@@ -31,6 +31,24 @@ fn its_end_starts_no_turn_and_a_rewind_takes_back_its_writes() {
 }
 
 #[test]
+fn an_edit_by_hand_after_its_turn_is_not_taken_back_unasked() {
+    let project = project();
+    project.write("mine", "old\n");
+    let mut editor = project.open([bash("sh slow")]);
+    editor.prompt("go");
+
+    project.write("mine", "by hand\n");
+    project.write(project.home.join("go"), "");
+    editor.wait_until(|state| state.items.iter().any(|item| item.text.ends_with("exited with code 3.")));
+
+    editor.command("/rewind 1 --restore code --yes");
+    assert_eq!(project.read("mine"), "by hand\n");
+
+    editor.command("/rewind 1 --restore code --yes --mine mine");
+    assert!(project.read("mine") == "by hand\n" && !project.has("made"));
+}
+
+#[test]
 fn the_model_can_wait_for_the_rest() {
     let project = project();
     let wait = call("TaskOutput", json!({ "task_id": "job-1" }));

@@ -135,6 +135,13 @@ pub fn record_changes(session: &Session, ended: Option<&str>) -> Result<()> {
     Ok(())
 }
 
+/// The user may now edit by hand while a slow command runs on. This blocks.
+pub(super) fn end_turn(session: &Session) {
+    if let Some(background) = lock(&slot(session)).as_mut() {
+        background.span.end_turn();
+    }
+}
+
 /// What has changed under background commands that another process runs for this session, and has yet to record.
 pub fn elsewhere(session: &Session) -> Result<Vec<Change>> {
     if lock(&slot(session)).is_some() {

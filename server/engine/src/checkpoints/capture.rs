@@ -66,7 +66,11 @@ impl TurnHook for Hook {
     async fn on_turn_end(&self, turn: &Turn, _: &Report) -> Result<()> {
         // A background subagent keeps its parent's turn alive, but not the lock that its scan holds.
         lock(&turn.part::<Watch>().0).take();
-        record_background(turn.root()).await
+        record_background(turn.root()).await?;
+        if turn.parent.is_none() {
+            block_in_place(|| background::end_turn(&turn.session));
+        }
+        Ok(())
     }
 }
 

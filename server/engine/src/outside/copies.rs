@@ -13,6 +13,9 @@ use tine_platform::private;
 use tine_session::Session;
 use tine_store::{EntryId, State};
 
+/// The level of compression.
+const FASTEST: i32 = 1;
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct Version {
     entry: EntryId,
@@ -58,7 +61,7 @@ impl Copies {
         }
         // It is not synced: a copy that a crash cuts short does not parse, and counts as missing.
         let mut file = private::options().write(true).create(true).truncate(true).open(latest)?;
-        file.write_all(&serde_json::to_vec(version)?)
+        file.write_all(&zstd::bulk::compress(&serde_json::to_vec(version)?, FASTEST)?)
     }
 }
 
@@ -69,5 +72,5 @@ fn slots(folder: &Path, path: &Path) -> [PathBuf; 2] {
 }
 
 fn load(slot: &Path) -> Option<Version> {
-    serde_json::from_slice(&fs::read(slot).ok()?).ok()
+    serde_json::from_slice(&zstd::decode_all(fs::File::open(slot).ok()?).ok()?).ok()
 }

@@ -37,7 +37,7 @@ impl Tool for SkillTool {
 
     fn spec(&self, _: &Session) -> ToolSpec {
         let properties = json!({ "skill": { "type": "string" }, "args": { "type": "string" } });
-        spec(self.name(), "Load a listed skill's instructions, before a task that it fits.", properties, &["skill"])
+        spec(self.name(), "Load a listed skill before a task that it fits.", properties, &["skill"])
     }
 
     fn is_harmless(&self) -> bool {

@@ -71,7 +71,7 @@ impl Tool for TaskTool {
         let id = json!({ "type": "string" });
         match self {
             Self::Output => {
-                let about = "Get a background job's state and its output since you last asked.";
+                let about = "Get a job's state and new output.";
                 let properties = json!({
                     "task_id": id,
                     "block": { "type": "boolean", "description": "Wait for it to end; default true" },
@@ -79,7 +79,7 @@ impl Tool for TaskTool {
                 });
                 spec(self.name(), about, properties, &["task_id"])
             }
-            Self::Stop => spec(self.name(), "Stop a background job.", json!({ "task_id": id }), &["task_id"]),
+            Self::Stop => spec(self.name(), "Stop a job.", json!({ "task_id": id }), &["task_id"]),
         }
     }
 

@@ -8,6 +8,7 @@ use tine_model::ToolSpec;
 use tine_protocol::FileDiff;
 use tine_session::{Error, Result, Session};
 use tine_tools::{APPLY_PATCH, BuiltinCall, Effect, Workspace};
+use tokio_util::sync::CancellationToken;
 
 use super::{Done, Listing, Tool, ToolCall, builtin, spec};
 use crate::Turn;
@@ -75,8 +76,9 @@ impl Tool for FileChange {
         self.0.preview(workspace).map_err(Error::Failed)
     }
 
-    async fn run(&self, turn: &Arc<Turn>, _: &ToolCall, workspace: &Workspace) -> Result<Done> {
-        Ok(self.0.run(workspace, &turn.cancel, &|_| {}).await.into())
+    /// A Stop does not reach it, since that would leave some of the call's files changed and others not.
+    async fn run(&self, _: &Arc<Turn>, _: &ToolCall, workspace: &Workspace) -> Result<Done> {
+        Ok(self.0.run(workspace, &CancellationToken::new(), &|_| {}).await.into())
     }
 }
 

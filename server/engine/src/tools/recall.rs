@@ -35,7 +35,7 @@ impl Tool for Recall {
     }
 
     fn spec(&self, _: &Session) -> ToolSpec {
-        let about = "Search or read earlier parts of this conversation that were summarized or removed. \
+        let about = "Search or read what this conversation has summarized or removed. \
                      Give a query (words, any case) to list matches, or an id to read one.";
         let properties =
             json!({ "query": { "type": "string" }, "id": { "type": "string" }, "offset": { "type": "integer" } });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tine_protocol::{FileDiff, ItemState};
 use tine_session::{Error, Result};
 use tine_store::record::OtherFile;
-use tine_tools::{ChangeSet, Decision, Output, Part};
+use tine_tools::{BuiltinCall, ChangeSet, Decision, Output, Part, Workspace};
 use tokio::sync::OnceCell;
 
 use super::{Turn, calls, permission};
@@ -52,6 +52,9 @@ pub(super) async fn run(turn: &Arc<Turn>, call: &ToolCall, parts: Vec<Part>, on_
     }
 
     on_disk.get_or_try_init(|| turn.session.sync()).await?;
+    if turn.cancel.is_cancelled() {
+        return Err(Error::Cancelled);
+    }
     let written = write(turn, &screened, &changes, &diffs, is_asked).await?;
     report(turn, &screened, &diffs, written).await
 }
@@ -106,7 +109,8 @@ fn add_new<T: PartialEq>(list: &mut Vec<T>, value: T) {
     }
 }
 
-/// Writes the files until one fails, as on a full disk. Returns the index and result of each that was tried.
+/// Writes the files. If one fails, as on a full disk, those before it are put back. Returns the index and result of
+/// each that stays changed, and then of the one that failed.
 async fn write(
     turn: &Arc<Turn>,
     parts: &[Screened],
@@ -120,25 +124,48 @@ async fn write(
     firsts.dedup_by_key(|part| part.file);
     let workspace = turn.workspace()?;
     let mut written = Vec::new();
+    let mut reversals = Vec::new();
     for part in firsts {
+        let reversal = changes.reverse(part.file, &workspace);
         let mut call = part.call.clone();
         call.allowed_edit = is_asked.then(|| diffs[part.file].clone());
         let tool = FileChange(changes.call(part.file));
         let done = calls::as_result(calls::run_until_settled(turn, &tool, &mut call, &workspace).await)?;
-        let has_failed = done.output.is_error;
-        written.push((part.file, done));
-        if has_failed {
+        if done.output.is_error {
+            let restored = take_back(turn, reversals, &workspace).await?;
+            written.retain(|(file, _)| !restored.contains(file));
+            written.push((part.file, done));
             break;
         }
+        written.push((part.file, done));
+        reversals.extend(reversal.ok().map(|reversal| (part, reversal)));
     }
     Ok(written)
+}
+
+/// Returns the indexes of the files that are as they were. One that something else has changed since is left alone.
+async fn take_back(
+    turn: &Arc<Turn>,
+    reversals: Vec<(&Screened, BuiltinCall)>,
+    workspace: &Workspace,
+) -> Result<Vec<usize>> {
+    let mut restored = Vec::new();
+    for (part, reversal) in reversals.into_iter().rev() {
+        let mut call = part.call.clone();
+        let done = calls::as_result(calls::run_until_settled(turn, &FileChange(reversal), &mut call, workspace).await)?;
+        if !done.output.is_error {
+            restored.push(part.file);
+        }
+    }
+    Ok(restored)
 }
 
 /// Lets the hooks see each part's result, and joins the results. The hooks come after every write, since a formatter
 /// would change the lines that later parts look for.
 async fn report(turn: &Arc<Turn>, parts: &[Screened], diffs: &[FileDiff], written: Vec<(usize, Done)>) -> Result<Done> {
-    let is_untried = |index: &usize| written.iter().all(|(file, _)| file != index);
-    let untried: Vec<_> = (0..diffs.len()).filter(is_untried).map(|index| diffs[index].label.as_str()).collect();
+    let is_unchanged = |index: &usize| written.iter().all(|(file, _)| file != index);
+    let unchanged: Vec<_> = (0..diffs.len()).filter(is_unchanged).map(|index| diffs[index].label.as_str()).collect();
+    let has_changed_any = written.iter().any(|(_, done)| !done.output.is_error);
     let mut whole = Done::ok("");
     let mut lines = Vec::new();
     for (file, done) in written {
@@ -165,8 +192,10 @@ async fn report(turn: &Arc<Turn>, parts: &[Screened], diffs: &[FileDiff], writte
             whole.other_files.push(OtherFile { file, stamp: seen.map(|seen| seen.stamp) });
         }
     }
-    if !untried.is_empty() {
-        lines.push(format!("Not changed: {}.", untried.join(", ")));
+    if !has_changed_any {
+        lines.push("No file was changed.".to_owned());
+    } else if !unchanged.is_empty() {
+        lines.push(format!("Not changed: {}.", unchanged.join(", ")));
     }
     whole.output.text = lines.join("\n");
     Ok(whole)

@@ -1,7 +1,7 @@
 //! Write and Edit. Preview and run make the same plan, each from the file as it is at that moment.
 
 use std::fs::{self, Permissions};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tine_protocol::FileDiff;
 
@@ -18,7 +18,7 @@ pub(crate) struct Change {
     pub file: String,
     /// Each works on what the one before it leaves.
     steps: Vec<Step>,
-    /// The version that has been copied to another place, and so the only one that may be deleted.
+    /// The only version that may be deleted: the one that was copied to another place, or that is being taken back.
     moved_stamp: Option<String>,
 }
 
@@ -38,6 +38,16 @@ pub(super) struct Moved {
     pub shown: String,
     bytes: Vec<u8>,
     permissions: Option<Permissions>,
+}
+
+impl Moved {
+    fn of(document: &Document, path: &Path, workspace: &Workspace) -> Self {
+        Self {
+            shown: workspace.environment.mask(&document.text).into_owned(),
+            bytes: document.bytes.clone(),
+            permissions: fs::metadata(path).ok().map(|metadata| metadata.permissions()),
+        }
+    }
 }
 
 struct Plan {
@@ -110,11 +120,20 @@ impl Change {
     pub(super) fn move_out(&mut self, workspace: &Workspace) -> Result<Moved, String> {
         let plan = self.plan(workspace).map_err(|cause| self.failure(&cause))?;
         self.moved_stamp = plan.before().map(Document::stamp);
-        Ok(Moved {
-            shown: workspace.environment.mask(&plan.after.text).into_owned(),
-            permissions: fs::metadata(&plan.path).ok().map(|metadata| metadata.permissions()),
-            bytes: plan.after.bytes,
-        })
+        Ok(Moved::of(&plan.after, &plan.path, workspace))
+    }
+
+    /// The change that puts the file back as it is now, once this one has been made.
+    pub(super) fn reverse(&self, workspace: &Workspace) -> Result<Self, String> {
+        let plan = self.plan(workspace).map_err(|cause| self.failure(&cause))?;
+        let mut steps = Vec::new();
+        if !plan.deletes {
+            steps.push(Step::Delete);
+        }
+        if let Some(before) = plan.before() {
+            steps.push(Step::MoveIn(Moved::of(before, &plan.path, workspace)));
+        }
+        Ok(Self { file: self.file.clone(), steps, moved_stamp: (!plan.deletes).then(|| plan.after.stamp()) })
     }
 
     fn moved_in(&self) -> Option<&Moved> {

@@ -27,7 +27,7 @@ pub struct Part {
 enum Kind {
     Plain,
     Hunk(Place),
-    /// Shown as a Write of nothing.
+    /// Shown as a Write of nothing, with `delete` set.
     Delete,
     /// The Write at the new place of the file with this name, which the part before it deletes.
     MoveFrom(String),
@@ -45,7 +45,9 @@ impl Part {
     }
 
     fn delete(file: &str) -> Self {
-        Self::new("Write", file, &[("content", "")], Kind::Delete)
+        let mut part = Self::new("Write", file, &[("content", "")], Kind::Delete);
+        part.input.insert("delete".to_owned(), true.into());
+        part
     }
 }
 
@@ -174,5 +176,10 @@ impl ChangeSet {
     /// The call that makes all the changes to the file at `index`.
     pub fn call(&self, index: usize) -> BuiltinCall {
         BuiltinCall::of_change(self.files[index].1.clone())
+    }
+
+    /// The call that takes those changes back. Ask for it before they are made.
+    pub fn reverse(&self, index: usize, workspace: &Workspace) -> Result<BuiltinCall, String> {
+        self.files[index].1.reverse(workspace).map(BuiltinCall::of_change)
     }
 }

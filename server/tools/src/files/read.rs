@@ -15,6 +15,8 @@ use crate::{Output, Seen, Workspace, paths};
 
 const DEFAULT_LINES: usize = 2000;
 const MAX_LINE_BYTES: usize = 2000;
+/// For a call that gives a `limit`. Otherwise a file with a long line could never be read whole, and so not be replaced.
+const MAX_CHOSEN_LINE_BYTES: usize = 25_000;
 /// A larger file is searched for symbols only when one is asked for.
 const MAX_SOURCE_BYTES: usize = 2 << 20;
 
@@ -134,21 +136,25 @@ impl Read {
             skipped += 1;
         }
         let limit = self.limit.unwrap_or(DEFAULT_LINES);
+        let (line_bytes, cut_note) = match self.limit {
+            Some(_) => (MAX_CHOSEN_LINE_BYTES, " [line cut]"),
+            None => (MAX_LINE_BYTES, " [line cut: give limit to see more]"),
+        };
         let mut lines = Vec::new();
         let mut size = 0;
         let mut has_cut_line = false;
         while lines.len() < limit && size < MAX_OUTPUT_BYTES && !source.fill_buf()?.is_empty() {
             // Twice the limit, so that a key is masked whole before the line is cut.
             let mut bytes = Vec::new();
-            source.by_ref().take(2 * MAX_LINE_BYTES as u64).read_until(b'\n', &mut bytes)?;
+            source.by_ref().take(2 * line_bytes as u64).read_until(b'\n', &mut bytes)?;
             if !bytes.ends_with(b"\n") {
                 source.skip_until(b'\n')?;
             }
             let line = String::from_utf8_lossy(&bytes);
             let line = workspace.environment.mask(line.trim_end_matches(['\n', '\r']));
-            let cut = if line.len() > MAX_LINE_BYTES { " [line cut]" } else { "" };
+            let cut = if line.len() > line_bytes { cut_note } else { "" };
             has_cut_line |= !cut.is_empty();
-            let shown = shorten(&line, MAX_LINE_BYTES) + cut;
+            let shown = shorten(&line, line_bytes) + cut;
             size += shown.len() + 1;
             lines.push(shown);
         }

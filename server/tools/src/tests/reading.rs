@@ -26,7 +26,7 @@ async fn read_gives_numbered_pages() {
     assert_eq!(page.text, "2\tb\n[Lines 2-2 of 3. Go on with offset 3.]");
     assert_eq!(project.call("Read", json!({"file_path": "f", "offset": 9})).await.text, "[The file ends at line 3.]");
     assert_eq!(project.read("empty").await.text, "[The file is empty.]");
-    assert_eq!(project.read("wide").await.text, format!("1\t{}… [line cut]", "é".repeat(1000)));
+    assert_eq!(project.read("wide").await.text, format!("1\t{}… [line cut: give limit to see more]", "é".repeat(1000)));
     assert_eq!(read_file(&project.workspace, "f".as_ref(), Some(2), Some(3)).text, "2\tb\n3\tc");
     project.set(Mode::Default, &["deny Read(f)"]);
     assert_fails(&read_file(&project.workspace, "f".as_ref(), None, None), "deny rule");

@@ -24,9 +24,9 @@ const VARIABLES: &[(&str, &str)] = &[
     ("HTTPS_PROXY HTTP_PROXY ALL_PROXY NO_PROXY", "A proxy, and the hosts that are reached without it."),
     (
         "BASH_DEFAULT_TIMEOUT_MS",
-        "How long a command may run, unless the model asks for another time. The default is 120000.",
+        "How long a call waits for its command, which then runs on as a job. The default is 120000.",
     ),
-    ("BASH_MAX_TIMEOUT_MS", "The longest time that it can ask for. The default is 600000. See [tools](tools.md)."),
+    ("BASH_MAX_TIMEOUT_MS", "When that command is stopped. The default is 600000. See [tools](tools.md#time)."),
     ("MCP_TIMEOUT MCP_TOOL_TIMEOUT MAX_MCP_OUTPUT_TOKENS", "[Limits on MCP servers](extending.md#limits)."),
     ("BROWSER", "Opens an MCP server's log-in page."),
     ("VISUAL EDITOR", "The editor that the terminal chat opens files in. The default is `vi`."),

@@ -57,6 +57,11 @@ fn builds(words: &[&str]) -> bool {
     let is_plain_make = words[0] == "make" && words[1..].iter().all(|word| word.starts_with('-'));
     // Further on, `test` is more likely an argument than what the command does.
     let mut first_words = words.iter().filter(|word| !word.contains('=')).take(3);
-    let is_build = first_words.any(|word| is_in(BUILDING, word.trim_end_matches(".sh")));
+    let is_build = first_words.any(|word| is_in(BUILDING, job(word)));
     (is_plain_make || is_build) && !words.iter().any(|word| is_in(PRINTING, word))
+}
+
+/// What a script such as `check.sh` or npm's `test:unit` does.
+fn job(name: &str) -> &str {
+    name.split_once(':').map_or(name.trim_end_matches(".sh"), |(job, _)| job)
 }

@@ -13,6 +13,7 @@ fn a_command_is_judged_by_all_of_its_parts() {
         }
     };
     expect(Purpose::Build, &["cd a && CI=1 python -m pytest -v 2>&1 | tee out", "sh check.sh", "make -j4", "npm ci"]);
+    expect(Purpose::Build, &["npm run test:unit"]);
     expect(Purpose::Unknown, &["make && ./build/report", "python tests/dump.py", "pytest -s", "make report"]);
     expect(Purpose::Show, &["/bin/cat out", "make; git -C a diff", "pytest|tail -99", "sh -c 'rg ok'", "pip list"]);
     expect(Purpose::Show, &["echo $(sed 1d a)", "python3.12 -c 'print(1)'", "cargo test -- --list"]);
