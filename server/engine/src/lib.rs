@@ -14,6 +14,7 @@ pub mod mcp;
 mod memory;
 pub mod model;
 mod modes;
+mod opening;
 mod outside;
 mod piece_label;
 pub mod prompt;

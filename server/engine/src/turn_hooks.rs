@@ -28,6 +28,7 @@ pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::modes::Hook,
     &crate::pull_requests::Hook,
     &crate::diagnostics::Hook,
+    &crate::opening::Hook,
     &crate::outside::Hook,
     &crate::tasks::Hook,
     &crate::mcp::Hook,

@@ -23,6 +23,20 @@ fn the_first_request_has_dirty_files_commits_and_checks_and_later_ones_do_not_re
 }
 
 #[test]
+fn in_a_large_repository_the_dirty_files_come_with_the_second_request() {
+    // Its size is judged by the index, which long names fill sooner.
+    let files = (0..600).map(|number| (format!("{0}/{0}/{0}{number}", "n".repeat(240)), ""));
+    let project = Project::with_files(files).with_git();
+    project.write("mine.txt", "");
+
+    project.turn(&["hello"], [bash("true")]);
+
+    let requests = project.model.turns();
+    assert!(requests[0].contains("Last commits") && !requests[0].contains("mine.txt"));
+    assert!(requests[1].contains("?? mine.txt"));
+}
+
+#[test]
 fn the_list_of_dirty_files_is_short_and_obeys_the_rules() {
     let rules = json!({ "permissions": { "deny": ["Read(a-hidden.txt)", "Read(Makefile)"] } });
     let project = Project::with_files([("Makefile", "test:\n")]).with_git().with_settings(rules);

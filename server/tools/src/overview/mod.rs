@@ -13,11 +13,10 @@ use crate::{Workspace, git};
 
 const MAX_FILES: usize = 12;
 const MAX_LINE_BYTES: usize = 80;
-/// Git needs a few milliseconds, so this ends only one that is stuck.
+/// This ends only a git that is stuck, or one in a huge repository.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// From about 5,000 files on, a status takes long enough to be felt, and is given up early.
+/// From about 5,000 files on, a status takes long enough to be felt, and is left to [`slow_status`].
 const LARGE_INDEX_BYTES: u64 = 400_000;
-const PATIENCE_WHEN_LARGE: Duration = Duration::from_millis(30);
 
 /// A few lines, or none if there is nothing to say. This blocks.
 pub fn describe(workspace: &Workspace) -> String {
@@ -25,7 +24,9 @@ pub fn describe(workspace: &Workspace) -> String {
     if let Some(repo) = repository(workspace) {
         std::thread::scope(|scope| {
             let commits = scope.spawn(|| recent_commits(workspace));
-            parts.extend(uncommitted(workspace, &repo));
+            if !is_large(&repo) {
+                parts.extend(uncommitted(workspace, &repo));
+            }
             parts.extend(commits.join().ok().flatten().map(|commits| format!("Last commits:\n{commits}")));
         });
     }
@@ -34,6 +35,16 @@ pub fn describe(workspace: &Workspace) -> String {
         parts.push(format!("Likely checks: {}", checks.join("; ")));
     }
     workspace.environment.mask(&parts.join("\n")).into_owned()
+}
+
+/// The uncommitted files of a repository so large that [`describe`] leaves them out. This blocks.
+pub fn slow_status(workspace: &Workspace) -> Option<String> {
+    let status = uncommitted(workspace, &repository(workspace).filter(is_large)?)?;
+    Some(workspace.environment.mask(&status).into_owned())
+}
+
+fn is_large(repo: &Repo) -> bool {
+    repo.git_dir.join("index").metadata().is_ok_and(|index| index.len() > LARGE_INDEX_BYTES)
 }
 
 /// The project's repository, unless a rule guards its files.
@@ -50,14 +61,12 @@ pub fn recent_commits(workspace: &Workspace) -> Option<String> {
 }
 
 fn uncommitted(workspace: &Workspace, repo: &Repo) -> Option<String> {
-    let is_large = repo.git_dir.join("index").metadata().is_ok_and(|index| index.len() > LARGE_INDEX_BYTES);
-    let patience = if is_large { PATIENCE_WHEN_LARGE } else { PATIENCE };
     // The repository's settings could name any other folder as its own.
     let mut work_tree = OsString::from("--work-tree=");
     work_tree.push(&repo.worktree);
     let arguments: [&dyn AsRef<OsStr>; 8] =
         [&work_tree, &"status", &"--porcelain", &"-z", &"--no-renames", &"--ignore-submodules=all", &"--", &"."];
-    let status = git::run_within(&workspace.folder, &arguments, patience)?;
+    let status = git::run_within(&workspace.folder, &arguments, PATIENCE)?;
     if status.is_empty() {
         return Some("Nothing uncommitted.".to_owned());
     }
