@@ -16,6 +16,7 @@ pub mod models;
 pub mod permissions;
 pub mod rewind;
 mod run;
+pub mod running;
 pub mod sessions;
 pub mod table;
 pub mod view;

@@ -4,6 +4,7 @@
 //! module is one of those features.
 
 mod aside;
+pub mod background;
 pub mod bookkeeping;
 mod budget;
 pub mod checkpoints;

@@ -94,6 +94,7 @@ where
     F: Future<Output = Result<T>> + Send + 'static,
 {
     let session = hold.session.clone();
+    crate::background::listen(&session);
     let tasks = session.host().tasks.clone();
     Running(tasks.spawn(async move {
         let lent = hold.clone();

@@ -3,6 +3,8 @@
 //! No signature here names a type of one system, so a port changes this crate and leaves its callers alone.
 
 pub mod access;
+pub mod desktop;
+pub mod detached;
 mod folder;
 mod lock;
 pub mod paths;

@@ -32,6 +32,7 @@ impl Snapshot {
         replace(&mut self.session, update.session);
         replace(&mut self.gauge, update.gauge);
         replace(&mut self.todos, update.todos);
+        replace(&mut self.tasks, update.tasks);
         replace(&mut self.queue, update.queue);
         replace(&mut self.approvals, update.approvals);
     }

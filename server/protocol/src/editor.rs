@@ -18,6 +18,11 @@ pub struct InitializationOptions {
     /// `false` turns the code actions off. It can change later, as `tine.codeActions` in
     /// `workspace/didChangeConfiguration`.
     pub code_actions: Option<bool>,
+    /// A name for this window that stays the same when it reloads. With it, work goes on for 60 s after the client has
+    /// gone, and a client that gives the same name takes it up again. `initialize` must be the first message.
+    pub reconnect: Option<String>,
+    /// `true` asks for `tine/running`.
+    pub running: Option<bool>,
 }
 
 /// Write this buffer to disk now, with no formatting or other save actions.

@@ -14,6 +14,7 @@ mod outcome;
 mod picker;
 mod requests;
 mod rewind;
+mod running;
 mod session;
 
 pub use choice::*;
@@ -26,6 +27,7 @@ pub use outcome::*;
 pub use picker::*;
 pub use requests::*;
 pub use rewind::*;
+pub use running::*;
 pub use session::*;
 
 /// Rises when a frontend written for the version before would no longer work.

@@ -57,6 +57,9 @@ methods! {
     Client "tine/checkpoints" (SessionParams) -> Checkpoints, "One checkpoint for each prompt.";
     Client "tine/rewind" (RewindParams) -> RewindPlan, "Plans a rewind and, unless `dryRun` is set, applies it.";
     Client "tine/diagnostics" (DiagnosticsParams), "A file's diagnostics changed in the editor.";
+    Client "tine/quit" (Empty),
+        "Before `shutdown`: the client will not reconnect, so all but the sessions in the background stop with `exit`.";
+    Server "tine/running" (Running), "What runs or waits in the workspace has changed. At first there is nothing.";
     Server "tine/update" (Update), "A followed session changed.";
     Server "tine/save" (SaveParams) -> Empty, "Sent to a plugin after Tine's `workspace/applyEdit`.";
 }

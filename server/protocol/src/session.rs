@@ -96,6 +96,8 @@ pub struct Snapshot {
     pub activity: String,
     pub gauge: Gauge,
     pub todos: Vec<Todo>,
+    /// Those that have ended are kept for as long as their process runs.
+    pub tasks: Vec<crate::Task>,
     pub queue: Vec<QueuedPrompt>,
     pub approvals: Vec<Approval>,
     /// The item to scroll to.
@@ -129,6 +131,7 @@ pub struct Update {
     pub session: Option<SessionInfo>,
     pub gauge: Option<Gauge>,
     pub todos: Option<Vec<Todo>>,
+    pub tasks: Option<Vec<crate::Task>>,
     pub queue: Option<Vec<QueuedPrompt>>,
     pub approvals: Option<Vec<Approval>>,
     /// A side question's answer so far. Ignore it once its overlay is closed.

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tine_protocol::{Aside, Mode, SessionId, Status};
-use tine_store::{Draft, Entry, History, Link, State};
+use tine_protocol::{Aside, Mode, SessionId, Status, Task};
+use tine_store::{Draft, Entry, History, Link, Presence, State};
 
+use crate::Ongoing;
 use crate::model::ModelFacts;
 
 #[derive(Clone, Debug)]
@@ -15,7 +16,7 @@ pub enum Event {
     /// The conversation no longer continues what it was: it was rewound, or its log was rewritten.
     Reset,
     Deleted,
-    /// A turn began or ended, or its streaming text, activity or questions changed.
+    /// A turn began or ended, or its streaming text, activity or questions changed, or what is [`Ongoing`] did.
     DraftChanged,
     /// The mode, the model's limits or the settings changed.
     SettingsChanged,
@@ -45,6 +46,7 @@ pub struct View {
     pub draft: Option<Draft>,
     /// This process has the turn lock.
     pub runs_here: bool,
+    pub ongoing: Arc<Ongoing>,
     pub mode: Mode,
     pub model: ModelFacts,
     /// The state that the gauge measures. Before the first prompt, it includes what would be sent with that prompt.
@@ -60,6 +62,16 @@ impl View {
 
     pub fn status(&self) -> Status {
         self.draft.as_ref().map_or(Status::Idle, Draft::status)
+    }
+
+    /// What other processes do in this session.
+    pub fn elsewhere(&self) -> impl Iterator<Item = &Presence> {
+        self.ongoing.others.iter().filter(|other| other.session == self.id)
+    }
+
+    /// Its tasks in every process.
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.elsewhere().flat_map(|other| &other.tasks).chain(&self.ongoing.own_tasks)
     }
 
     /// What the running turn is doing. Empty if there is nothing to say.

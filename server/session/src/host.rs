@@ -1,12 +1,14 @@
 //! One process's view of the store: its open sessions and projects.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use dashmap::DashMap;
 use tine_config::{Config, Home, Launch};
 use tine_protocol::SessionId;
 use tine_store::{Store, Watch, Written};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -27,6 +29,8 @@ pub struct Host {
     sessions: DashMap<SessionId, Weak<Shared>>,
     projects: DashMap<PathBuf, Arc<Project>>,
     watch: Mutex<Option<Watch>>,
+    presence_written: watch::Sender<()>,
+    has_window: AtomicBool,
     /// Stands in for the data folder when nothing may be left on disk.
     scratch: OnceLock<PathBuf>,
 }
@@ -64,6 +68,8 @@ impl Host {
             sessions: DashMap::new(),
             projects: DashMap::new(),
             watch: Mutex::new(None),
+            presence_written: watch::Sender::default(),
+            has_window: AtomicBool::new(true),
             scratch: OnceLock::new(),
         })
     }
@@ -111,17 +117,45 @@ impl Host {
         let host = Arc::downgrade(self);
         *watch = Some(self.store.watch(move |written| {
             let Some(host) = host.upgrade() else { return };
+            if !matches!(written, Written::Family(_)) {
+                host.presence_written.send_replace(());
+            }
             for session in host.open_sessions() {
-                let concerned = match &written {
-                    Written::Family(family) => *family == session.family,
-                    Written::Unknown => true,
-                };
-                if concerned {
-                    session.mailbox.post(Owner::wake);
+                match &written {
+                    Written::Family(family) if *family == session.family => session.mailbox.post(Owner::wake),
+                    Written::Presence(family) if *family == session.family => session.mailbox.post(Owner::look_around),
+                    Written::Family(_) | Written::Presence(_) => {}
+                    Written::Unknown => {
+                        session.mailbox.post(Owner::wake);
+                        session.mailbox.post(Owner::look_around);
+                    }
                 }
             }
         })?);
         Ok(())
+    }
+
+    /// Wakes whenever any process changes what it does in any session.
+    pub fn watch_presences(self: &Arc<Self>) -> watch::Receiver<()> {
+        self.watch().unwrap_or_else(|error| tracing::warn!("{error}"));
+        self.presence_written.subscribe()
+    }
+
+    /// Has every open session look again at what other processes do in it.
+    pub fn look_around(&self) {
+        for session in self.open_sessions() {
+            session.mailbox.post(Owner::look_around);
+        }
+    }
+
+    /// False once the user's editor or terminal has gone, and the process runs on alone.
+    pub fn has_window(&self) -> bool {
+        self.has_window.load(Ordering::Relaxed)
+    }
+
+    pub fn set_has_window(&self, has_window: bool) {
+        self.has_window.store(has_window, Ordering::Relaxed);
+        self.look_around();
     }
 
     /// The private folder for a session's long tool output.

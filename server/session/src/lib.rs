@@ -13,6 +13,7 @@ mod mailbox;
 pub mod model;
 mod owner;
 mod parts;
+mod presence;
 pub mod queue;
 mod session;
 mod settings;
@@ -26,6 +27,7 @@ pub use event::{Event, Listener, View};
 pub use host::{Host, Project, real_folder};
 pub use mailbox::Pending;
 pub use parts::Parts;
+pub use presence::Ongoing;
 pub use session::{Session, WeakSession};
 pub use turn_lock::Hold;
 

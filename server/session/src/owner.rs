@@ -8,10 +8,11 @@ use tine_store::record::{Fact, Record};
 use tokio::sync::{mpsc, watch};
 
 use crate::client::ClientId;
+use crate::presence::Shown;
 use crate::session::Shared;
 use crate::settings::Settings;
 use crate::turn_lock::LocalTurn;
-use crate::{Event, Host, Listener, Result, View};
+use crate::{Event, Host, Listener, Ongoing, Result, View};
 
 pub(crate) struct Owner {
     pub host: Arc<Host>,
@@ -23,6 +24,8 @@ pub(crate) struct Owner {
     pub local_turn: Option<LocalTurn>,
     /// What listeners are shown of the running turn, whichever process runs it.
     pub draft: Option<Draft>,
+    pub ongoing: Arc<Ongoing>,
+    pub shown: Option<Shown>,
     /// A thread waits for another process's turn to end.
     awaits_foreign_turn: bool,
     /// What has happened since the last `publish`.
@@ -35,7 +38,7 @@ pub(crate) struct Owner {
 impl Owner {
     pub fn new(host: Arc<Host>, stored: tine_store::Session) -> Self {
         let settings = Settings::default();
-        let view = watch::Sender::new(Arc::new(view(&stored, &settings, None, false)));
+        let view = watch::Sender::new(Arc::new(view(&stored, &settings, None, false, Arc::default())));
         Self {
             host,
             session: Weak::new(),
@@ -43,6 +46,8 @@ impl Owner {
             settings,
             local_turn: None,
             draft: None,
+            ongoing: Arc::default(),
+            shown: None,
             awaits_foreign_turn: false,
             events: Vec::new(),
             followers: HashMap::new(),
@@ -55,10 +60,12 @@ impl Owner {
     pub fn publish(&mut self) {
         self.take_news();
         self.send_draft_if_due();
+        self.show_presence();
         if self.events.is_empty() {
             return;
         }
-        let view = Arc::new(view(&self.stored, &self.settings, self.draft.clone(), self.local_turn.is_some()));
+        let runs_here = self.local_turn.is_some();
+        let view = Arc::new(view(&self.stored, &self.settings, self.draft.clone(), runs_here, self.ongoing.clone()));
         let events = std::mem::take(&mut self.events);
         for listener in self.followers.values_mut() {
             listener(&view, &events);
@@ -153,7 +160,13 @@ fn wake_when_over(turn: tine_store::ForeignTurn, session: Weak<Shared>) {
     });
 }
 
-fn view(stored: &tine_store::Session, settings: &Settings, draft: Option<Draft>, runs_here: bool) -> View {
+fn view(
+    stored: &tine_store::Session,
+    settings: &Settings,
+    draft: Option<Draft>,
+    runs_here: bool,
+    ongoing: Arc<Ongoing>,
+) -> View {
     let state = stored.state();
     View {
         id: stored.id().clone(),
@@ -163,6 +176,7 @@ fn view(stored: &tine_store::Session, settings: &Settings, draft: Option<Draft>,
         log_path: stored.log_path().map(Into::into),
         draft,
         runs_here,
+        ongoing,
         mode: settings.mode(state),
         model: settings.model.clone(),
         measured: settings.measured(state),

@@ -172,7 +172,10 @@ impl Session {
 
     /// Takes in what other processes have done. It fails if the session is gone.
     pub fn refresh(&self) -> Pending<()> {
-        self.shared.mailbox.send(Owner::refresh)
+        self.shared.mailbox.send(|owner| {
+            owner.look_around();
+            owner.refresh()
+        })
     }
 
     /// What is wrong with its log, if anything: damaged lines, or that it cannot be written.
@@ -220,6 +223,7 @@ impl Session {
         let session = self.clone();
         self.shared.mailbox.send(move |owner| {
             owner.host.watch()?;
+            owner.look_around();
             owner.refresh()?;
             owner.publish();
             let (listener, result) = start(&session.view())?;

@@ -1,5 +1,6 @@
 //! The `tine` binary: a language server, a command line and a terminal chat over the same operations.
 
+mod background;
 mod chat;
 mod cli;
 mod log;

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures::future::BoxFuture;
 use serde_json::{Map, Value};
 use tine_protocol::FileDiff;
+use tokio_util::sync::CancellationToken;
 
 use crate::shell::Leftovers;
 use crate::{Decision, Environment, Policy, Seen, paths};
@@ -37,6 +38,8 @@ pub struct Workspace {
     pub policy: Arc<Policy>,
     /// A command that reaches the default timeout becomes a job, which the caller must keep. Otherwise it is stopped.
     pub keeps_slow_commands: bool,
+    /// Cancel it to make a job of the command that is running, which the caller must keep.
+    pub to_background: CancellationToken,
     pub(crate) leftovers: Leftovers,
     /// The edit that the user allowed for one call. It is not made if it would by now change other lines.
     pub allowed_edit: Option<Arc<FileDiff>>,
@@ -60,6 +63,7 @@ impl Workspace {
             editor: None,
             policy: Arc::new(policy),
             keeps_slow_commands: false,
+            to_background: CancellationToken::new(),
             leftovers: Leftovers::default(),
             allowed_edit: None,
             is_approved: false,

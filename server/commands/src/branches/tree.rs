@@ -2,7 +2,7 @@
 
 use tine_operations::branches::family::{self, Member};
 use tine_operations::branches::worktree;
-use tine_protocol::{Menu, Outcome};
+use tine_protocol::{Menu, Outcome, Status};
 use tine_session::{Result, Session, text};
 
 use super::branch::Branch;
@@ -52,7 +52,8 @@ fn describe(member: &Member, here: &Session) -> String {
     let mut about = vec![text::count(member.prompts as usize, "prompt")];
     let marks = [
         (member.row.id == *here.id(), "you are here"),
-        (member.is_running, "running"),
+        (member.status == Status::Running, "running"),
+        (member.status == Status::Waiting, "waits for you"),
         (worktree::of(&member.row.facts()).is_some(), "worktree"),
         (member.row.archived, "archived"),
     ];

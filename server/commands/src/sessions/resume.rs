@@ -33,6 +33,11 @@ impl Resume {
         Self { typed: id.0.clone(), ..Self::default() }
     }
 
+    /// In this window, wherever the session works.
+    pub fn here(id: &SessionId) -> Self {
+        Self { here: true, ..Self::at(id, None) }
+    }
+
     /// As a row of the picker opens it.
     pub fn at(id: &SessionId, at: Option<ItemId>) -> Self {
         Self { target: Target::id(id), at, ..Self::default() }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use tine_protocol::{
-    Approval, Delta, Gauge, Item, ItemId, ItemKind, Marked, QueuedPrompt, SessionInfo, Snapshot, Status, Todo, Update,
+    Approval, Delta, Gauge, Item, ItemId, ItemKind, Marked, QueuedPrompt, SessionInfo, Snapshot, Status, Task, Todo,
+    Update,
 };
 use tine_session::{Event, Result, View, is_unstored, text};
 use tine_store::record::Record;
@@ -12,6 +13,7 @@ use tine_store::{Entry, EntryId};
 
 use super::items::{self, Outcomes};
 use super::{gauge, info, queue};
+use crate::working::shown_tasks;
 
 /// What the frontend has.
 #[derive(Default)]
@@ -23,6 +25,7 @@ pub(super) struct Follower {
     progress: Option<String>,
     gauge: Gauge,
     todos: Vec<Todo>,
+    tasks: Vec<Task>,
     queue: Vec<QueuedPrompt>,
     approvals: Vec<Approval>,
     drafted: Vec<Item>,
@@ -66,6 +69,7 @@ impl Follower {
             status: follower.status,
             activity: follower.activity.clone(),
             gauge: follower.gauge.clone(),
+            tasks: follower.tasks.clone(),
             todos: follower.todos.clone(),
             queue: follower.queue.clone(),
             approvals: follower.approvals.clone(),
@@ -101,6 +105,7 @@ impl Follower {
             session: changed(&mut self.info, info(view)),
             status: changed(&mut self.status, view.status()),
             activity: changed(&mut self.activity, activity),
+            tasks: changed(&mut self.tasks, shown_tasks(view)),
             todos: changed(&mut self.todos, view.state.carried.todos.clone()),
             queue: changed(&mut self.queue, queue(view)),
             approvals: changed(&mut self.approvals, approvals.unwrap_or_default()),

@@ -8,6 +8,7 @@ mod tasks;
 mod transcript;
 
 pub use agents::Transcript;
+pub use tasks::shown_tasks;
 
 use crate::table::{Listed, listed};
 
@@ -16,6 +17,8 @@ pub(crate) const COMMANDS: &[Listed] = &[
     listed::<goal::Goal>(),
     listed::<repeat::Loop>(),
     listed::<tasks::Tasks>(),
+    listed::<crate::running::RunningCommand>(),
+    listed::<crate::running::Background>(),
     listed::<agents::Agents>(),
     listed::<Transcript>(),
 ];

@@ -1,10 +1,12 @@
-//! `/tasks`: read and stop what runs in the background.
+//! `/tasks`: read and stop what runs in the background, and send a running command there.
 
 use std::sync::Arc;
 
+use tine_engine::background;
 use tine_engine::tasks::{self, Task, Work};
-use tine_protocol::{Menu, Outcome};
-use tine_session::{Error, Result, Session, text};
+use tine_protocol::{Menu, Outcome, TaskStatus};
+use tine_session::{Error, Result, Session, View, text};
+use tine_store::record::Order;
 
 use super::transcript::transcript;
 use crate::command::{document, first_word};
@@ -13,19 +15,23 @@ use crate::{Command, Invocation};
 pub enum Tasks {
     List,
     Read(String),
+    /// By its id, or by its call's.
     Stop(String),
+    /// The command of the call with this id or, if it is empty, every one that the turn waits for.
+    SendToBackground(String),
 }
 
 impl Command for Tasks {
     const NAME: &str = "tasks";
     const ALIASES: &[&str] = &["bashes"];
-    const USAGE: &str = "[ID|stop ID]";
-    const ABOUT: &str = "Read and stop background commands and subagents";
+    const USAGE: &str = "[ID|stop ID|background]";
+    const ABOUT: &str = "Read and stop background commands and subagents, or send the running command there";
 
     fn parse(arguments: &str) -> Result<Self> {
         Ok(match first_word(arguments) {
             ("", _) => Self::List,
             ("stop", id) if !id.is_empty() => Self::Stop(id.to_owned()),
+            ("background", item) => Self::SendToBackground(item.to_owned()),
             _ => Self::Read(arguments.to_owned()),
         })
     }
@@ -35,6 +41,7 @@ impl Command for Tasks {
             Self::List => String::new(),
             Self::Read(id) => id.clone(),
             Self::Stop(id) => format!("stop {id}"),
+            Self::SendToBackground(item) => format!("background {item}").trim_end().to_owned(),
         }
     }
 
@@ -43,9 +50,45 @@ impl Command for Tasks {
         match self {
             Self::List => Ok(list(session)),
             Self::Read(id) => read(call, &*find(session, &id)?),
-            Self::Stop(id) => Ok(stop(&*find(session, &id)?)),
+            Self::Stop(id) => match session.view().tasks().find(|task| task.item.0 == id) {
+                Some(task) => {
+                    call.block_on(background::give(session, Order::StopTask(task.item.clone())))?;
+                    Ok(Outcome::default())
+                }
+                None => Ok(stop(&*find(session, &id)?)),
+            },
+            Self::SendToBackground(item) => send_to_background(call, &item),
         }
     }
+}
+
+/// A session's tasks in every process, with their buttons.
+pub fn shown_tasks(view: &View) -> Vec<tine_protocol::Task> {
+    let with_actions = |task: &tine_protocol::Task| {
+        let item = task.item.0.clone();
+        let actions = match task.state {
+            TaskStatus::Foreground => vec![Tasks::SendToBackground(item).action("background", "Send to background")],
+            TaskStatus::Running => vec![Tasks::Stop(item).action("stop", "Stop")],
+            TaskStatus::Done | TaskStatus::Failed | TaskStatus::Stopped => Vec::new(),
+        };
+        tine_protocol::Task { actions, ..task.clone() }
+    };
+    view.tasks().map(with_actions).collect()
+}
+
+fn send_to_background(call: &Invocation, item: &str) -> Result<Outcome> {
+    let session = call.session()?;
+    let view = session.view();
+    let is_meant =
+        |task: &&tine_protocol::Task| task.state == TaskStatus::Foreground && (item.is_empty() || task.item.0 == item);
+    let commands: Vec<_> = view.tasks().filter(is_meant).collect();
+    if commands.is_empty() {
+        return Err(Error::usage("The turn is not waiting for a command. /background lets the whole session run on."));
+    }
+    for command in commands {
+        call.block_on(background::give(session, Order::SendToBackground(command.item.clone())))?;
+    }
+    Ok(Outcome::default())
 }
 
 fn find(session: &Session, id: &str) -> Result<Arc<Task>> {
@@ -58,7 +101,11 @@ fn list(session: &Session) -> Outcome {
         let about = format!("{}, {}", task.id, task.state());
         Tasks::Read(task.id.clone()).row(text::line(&task.title, 80)).described(about)
     };
-    let rows: Vec<_> = tasks::list(session).iter().rev().map(row).collect();
+    let mut rows: Vec<_> = tasks::list(session).iter().rev().map(row).collect();
+    for task in session.view().elsewhere().flat_map(|other| other.running_tasks()) {
+        let stop = Tasks::Stop(task.item.0.clone()).row(format!("Stop {}", task.title));
+        rows.push(stop.described("it runs in another Tine process"));
+    }
     if rows.is_empty() {
         return Outcome::say("Nothing runs in the background here.");
     }

@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use croner::parser::{CronParser, Seconds, Year};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
+pub(crate) use timer::start as start_timer;
 use tine_session::{Error, Pending, Result, Session, text};
 use tine_store::EntryId;
 use tine_store::record::Note;

@@ -21,7 +21,7 @@ enum Claimed {
     Expired(Schedule),
 }
 
-pub(super) fn start(session: &Session) {
+pub(crate) fn start(session: &Session) {
     if !session.client.abilities.stays {
         return;
     }
@@ -51,7 +51,7 @@ async fn keep_time(session: WeakSession) {
 }
 
 fn is_open(session: &Session) -> bool {
-    session.is_followed() && !session.host().closing.is_cancelled()
+    session.is_wanted() && !session.host().closing.is_cancelled()
 }
 
 /// When something next has to be done about it.

@@ -46,7 +46,7 @@ fn roles(session: &Session) -> Vec<Arc<Role>> {
     std::iter::successors(role(session), |inner| role(&inner.parent)).collect()
 }
 
-pub(crate) fn is_subagent(session: &Session) -> bool {
+pub fn is_subagent(session: &Session) -> bool {
     session.state().facts.origin == Origin::Subagent
 }
 

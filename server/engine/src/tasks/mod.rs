@@ -1,7 +1,9 @@
 //! The one table of what runs on after its call has returned, commands and subagents alike, and telling the model when
 //! each ends.
 
+mod foreground;
 mod script;
+mod shown;
 mod tool;
 
 use std::fmt;
@@ -9,9 +11,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use async_trait::async_trait;
-pub(crate) use script::{join_script, with_other_turns};
+pub(crate) use foreground::{offer_background, send_to_background};
+pub(crate) use script::{end_script, is_at_limit, join_script, with_other_turns};
 pub use script::{report_so_far, settle};
-use tine_protocol::SessionId;
+use shown::show;
+use tine_protocol::{ItemId, SessionId};
 use tine_session::{Error, Event, Hold, Result, Session, blocking, lock, text};
 use tine_store::EntryId;
 use tine_store::record::{Note, Record, Topic};
@@ -35,6 +39,8 @@ struct Table(Mutex<Vec<Arc<Task>>>);
 
 pub struct Task {
     pub id: String,
+    /// The call that started it.
+    pub item: ItemId,
     /// The command, or what the subagent was asked to do.
     pub title: String,
     pub work: Work,
@@ -45,6 +51,8 @@ pub struct Task {
     ended: CancellationToken,
     /// The model knows how it ended.
     told: AtomicBool,
+    /// It has ended, and so has any turn that its end started.
+    is_over: AtomicBool,
 }
 
 pub enum Work {
@@ -82,9 +90,19 @@ impl fmt::Display for TaskState {
 }
 
 impl Task {
-    fn new(id: String, title: String, work: Work, stop: CancellationToken) -> Arc<Self> {
+    fn new(id: String, item: ItemId, title: String, work: Work, stop: CancellationToken) -> Arc<Self> {
         let ended = CancellationToken::new();
-        Arc::new(Self { id, title, work, stop, end: OnceLock::new(), ended, told: AtomicBool::new(false) })
+        Arc::new(Self {
+            id,
+            item,
+            title,
+            work,
+            stop,
+            end: OnceLock::new(),
+            ended,
+            told: AtomicBool::new(false),
+            is_over: AtomicBool::new(false),
+        })
     }
 
     pub fn state(&self) -> TaskState {
@@ -135,6 +153,11 @@ pub(crate) fn awaits_report(session: &Session) -> bool {
     list(session).iter().any(|task| task.is_subagent() && !task.told.load(Ordering::Relaxed))
 }
 
+/// Whether no task runs, and none has an end that could still start a turn.
+pub(crate) fn are_all_over(session: &Session) -> bool {
+    list(session).iter().all(|task| task.is_over.load(Ordering::Relaxed))
+}
+
 pub(crate) async fn stop_all(session: &Session) {
     let tasks = list(session);
     for task in &tasks {
@@ -155,7 +178,7 @@ pub(crate) fn add_subagent(
 ) -> String {
     let id = format!("agent-{}", &EntryId::random().to_string()[..6]);
     let subagent = Work::Subagent { session: child.id().clone(), reply: EntryId::of(&call.item) };
-    let task = Task::new(id.clone(), child.state().label(), subagent, stop.clone());
+    let task = Task::new(id.clone(), call.item.clone(), child.state().label(), subagent, stop.clone());
     add(turn, task, async move {
         let output = work.await.output;
         let state = match output.is_error {
@@ -169,9 +192,11 @@ pub(crate) fn add_subagent(
 }
 
 /// Takes charge of a job that a call has started, and gives the note that tells the model of it.
-pub(crate) fn add_command(turn: &Turn, command: &str, job: Job, workspace: &Workspace) -> Option<Note> {
+pub(crate) fn add_command(turn: &Turn, call: &ToolCall, job: Job, workspace: &Workspace) -> Option<Note> {
     let work = Work::Command { job: job.clone(), environment: workspace.environment.clone() };
-    let task = Task::new(job.id().to_owned(), command.to_owned(), work, turn.session.host().closing.child_token());
+    let command = call.command().unwrap_or_default().to_owned();
+    let task =
+        Task::new(job.id().to_owned(), call.item.clone(), command, work, turn.session.host().closing.child_token());
     add(turn, task.clone(), async move {
         if task.stop.run_until_cancelled(job.ended()).await.is_none() {
             job.stop();
@@ -191,6 +216,7 @@ fn add(turn: &Turn, task: Arc<Task>, work: impl Future<Output = End> + Send + 's
     let root = turn.root().clone();
     let events = root.subscribe();
     lock(&session.part::<Table>().0).push(task.clone());
+    show(&session);
     turn.session.host().tasks.spawn(async move {
         let mut work = std::pin::pin!(work);
         let end = tokio::select! {
@@ -202,10 +228,12 @@ fn add(turn: &Turn, task: Arc<Task>, work: impl Future<Output = End> + Send + 's
             }
         };
         task.end.get_or_init(|| end);
+        show(&session);
         task.ended.cancel();
         if let Err(error) = deliver(&session, &task).await {
             root.show_error(&error);
         }
+        task.is_over.store(true, Ordering::Relaxed);
     });
 }
 
@@ -240,7 +268,7 @@ async fn deliver(session: &Session, task: &Task) -> Result<()> {
     // All that have ended are told at once, so any of them may be the reason for a turn.
     let is_wanted = list(session).iter().any(|task| task.starts_turn());
     let was_stopped = Report::last(session).ending == Ending::Cancelled;
-    match tell_when_idle(session, is_wanted && !was_stopped && session.is_followed()).await {
+    match tell_when_idle(session, is_wanted && !was_stopped && session.is_wanted()).await {
         Ok(_) | Err(Error::Busy) => Ok(()),
         Err(error) => Err(error),
     }

@@ -7,7 +7,8 @@ use tine_session::{Result, Session, lock, text};
 use super::{awaits_report, list, stop_all, tell_when_idle};
 use crate::{Ending, Report, Turn};
 
-/// The turns of a script that has a subagent in the background. They share its limits and its report.
+/// The turns of a script that has a subagent in the background, or of a session that is in the background itself. They
+/// share its limits and its report.
 #[derive(Default)]
 struct ScriptTurns(Mutex<Vec<Arc<Turn>>>);
 
@@ -15,15 +16,33 @@ struct ScriptTurns(Mutex<Vec<Arc<Turn>>>);
 pub(crate) fn join_script(turn: &Arc<Turn>) {
     let turns = turn.session.part::<ScriptTurns>();
     let mut turns = lock(&turns.0);
-    if !turn.session.client.abilities.stays && !turns.iter().any(|known| Arc::ptr_eq(known, turn)) {
+    let is_script = !turn.session.client.abilities.stays || is_limited_background(&turn.session);
+    if is_script && !turns.iter().any(|known| Arc::ptr_eq(known, turn)) {
         turns.push(turn.clone());
     }
 }
 
 pub(super) fn join_if_open(turn: &Arc<Turn>) {
-    if !turns(&turn.session).is_empty() {
+    if !turns(&turn.session).is_empty() || is_limited_background(&turn.session) {
         join_script(turn);
     }
+}
+
+/// Tasks and schedules start turns there with nobody watching, so a limit has to hold for all of them together.
+fn is_limited_background(session: &Session) -> bool {
+    let options = &session.client.options;
+    session.view().ongoing.in_background && (options.max_turns.is_some() || options.max_budget_usd.is_some())
+}
+
+/// Whether the turns that count as one have been stopped by a limit.
+pub(crate) fn is_at_limit(session: &Session) -> bool {
+    let was_limited = matches!(Report::last(session).ending, Ending::MaxTurns | Ending::MaxBudget);
+    was_limited && !session.view().runs_here && !turns(session).is_empty()
+}
+
+/// Later turns count on their own again.
+pub(crate) fn end_script(session: &Session) {
+    lock(&session.part::<ScriptTurns>().0).clear();
 }
 
 fn turns(session: &Session) -> Vec<Arc<Turn>> {
@@ -68,7 +87,7 @@ pub async fn settle(session: &Session, mut report: Report) -> Report {
         report.ending = Ending::Failed(error.to_string());
     }
     let whole = report_so_far(session, report);
-    lock(&session.part::<ScriptTurns>().0).clear();
+    end_script(session);
     whole
 }
 

@@ -7,6 +7,7 @@ use tine_model::ToolSpec;
 use tine_protocol::{FileDiff, Item};
 use tine_session::{Error, Result, Session};
 use tine_tools::{Builtin, BuiltinCall, Effect, Workspace};
+use tokio_util::sync::CancellationToken;
 
 use super::{Done, Listing, Tool, ToolCall, patch};
 use crate::{Turn, tasks};
@@ -60,9 +61,18 @@ impl Tool for BuiltinTool {
     async fn run(&self, turn: &Arc<Turn>, call: &ToolCall, workspace: &Workspace) -> Result<Done> {
         let item = call.to_item(&workspace.folder);
         let show_output = |text: &str| turn.session.stream(Item { text: text.to_owned(), ..item.clone() });
-        let mut done = Done::from(self.parse(call)?.run(workspace, &turn.cancel, &show_output).await);
+        let parsed = self.parse(call)?;
+        let mut workspace = workspace.clone();
+        workspace.to_background = CancellationToken::new();
+        let running = parsed.run(&workspace, &turn.cancel, &show_output);
+        let mut done = Done::from(match call.command() {
+            Some(command) if workspace.keeps_slow_commands => {
+                tasks::offer_background(&turn.session, &call.item, command, &workspace.to_background, running).await
+            }
+            _ => running.await,
+        });
         if let Some(job) = done.output.job.take() {
-            done.notes.extend(tasks::add_command(turn, call.command().unwrap_or_default(), job, workspace));
+            done.notes.extend(tasks::add_command(turn, call, job, &workspace));
         }
         Ok(done)
     }

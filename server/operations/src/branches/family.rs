@@ -36,7 +36,7 @@ pub struct Member {
     /// How many ancestors it has in the tree.
     pub depth: usize,
     pub prompts: u32,
-    pub is_running: bool,
+    pub status: Status,
     pub abandoned: Vec<Abandoned>,
 }
 
@@ -73,9 +73,9 @@ fn member(session: &Session, row: &Row, depth: usize) -> Result<Member> {
         Some(Record::Prompt(last)) => last.number,
         _ => 0,
     };
-    let is_running = store.status(&row.id)? != Status::Idle;
+    let status = store.status(&row.id)?;
     let abandoned = if row.rewound { abandoned(&session.client.open(&row.id)?)? } else { Vec::new() };
-    Ok(Member { row: row.clone(), depth, prompts, is_running, abandoned })
+    Ok(Member { row: row.clone(), depth, prompts, status, abandoned })
 }
 
 pub(super) fn entry_ids(mut history: History) -> Result<HashSet<EntryId>> {

@@ -75,6 +75,8 @@ pub(super) fn remove(
             _ = open.refresh().wait();
         }
     }
+    // This removes what killed processes left of their presence, which names the session and its commands.
+    host.store.presences(None)?;
     for (_, facts) in doomed {
         worktree::remove_if_unused(client, facts)?;
     }

@@ -10,6 +10,7 @@ mod orient;
 mod place;
 mod preview;
 mod prune;
+mod running;
 mod start;
 
 pub use delete::delete;
@@ -22,6 +23,7 @@ pub use orient::{Recap, lacking_flags, recap};
 pub use place::{Whereabouts, adopt, follow_rename, gone_folders, move_idle, move_to, refresh_place, whereabouts};
 pub use preview::{Message, Speaker, last_turns};
 pub use prune::{Age, Kept, Prune, Pruned};
+pub use running::{is_at_work, running, stop};
 pub use start::{is_worth_keeping, start, start_after};
 
 pub use crate::name::MAX_NAME;

@@ -58,6 +58,7 @@ pub enum Record {
     },
     Answer(Answer),
     Cancel,
+    Order(Order),
     Pin {
         item: ItemId,
         on: bool,
@@ -118,4 +119,21 @@ pub enum Refused {
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// What the user asks of the processes that work in a session. Only those that run when it is appended obey it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Order {
+    /// Stop the turn and every task, and take the session out of the background.
+    Stop,
+    /// Stop the task that this call started.
+    StopTask(ItemId),
+    /// Stop waiting for this call's command, and let it run on.
+    SendToBackground(ItemId),
+    /// Go on with the session when the window closes.
+    RunOn,
+    /// From a newer version.
+    #[serde(untagged)]
+    Unknown(serde_json::Value),
 }

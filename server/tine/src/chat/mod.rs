@@ -23,7 +23,7 @@ use input::Input;
 use overlay::Overlay;
 use screen::Screen;
 use tine_commands::{Caller, Feed, view};
-use tine_engine::{checkpoints, supervisor};
+use tine_engine::{background, checkpoints};
 use tine_operations::sessions::{self, Wanted};
 use tine_platform::signals::{Signal, Signals};
 use tine_protocol::{ApprovalId, Attachment, Completions, Outcome, Picker, Snapshot, Status, Update, Welcome};
@@ -31,6 +31,7 @@ use tine_session::{Client, Error, Result, Session, blocking};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use transcript::Transcript;
 
+use crate::background::{Parting, leave};
 use crate::cli::{self, Arguments, open, output};
 
 /// How often the spinner turns. An idle chat does not wake at all.
@@ -108,6 +109,7 @@ fn open_first(caller: &Caller, arguments: &Arguments) -> Result<Opening> {
 pub async fn run(mut arguments: Arguments) -> Result<i32> {
     arguments.rescue_prompt();
     let client = Client::interactive(arguments.host()?, arguments.turn_options(), None);
+    background::allow(&client.host);
     let (feed, updates) = Feed::new();
     let caller = Caller { client: client.clone(), feed, folder: cli::here()? };
     let Opening { session, snapshot, welcome, picker, recovered } =
@@ -145,13 +147,13 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
     let code = chat.serve(updates, results).await;
     let session = chat.session.clone();
     drop(chat);
-    supervisor::shut_down(&client).await;
     if session.refresh().await.is_ok()
         && let Some(command) = view::info(&session.view()).resume_command
     {
         // After a hang-up there is no terminal left to tell.
         _ = output::say(&format!("Resume this session with:\n  {command}"));
     }
+    leave(&client, Parting::of(&code)).await;
     code.map_err(broken)
 }
 

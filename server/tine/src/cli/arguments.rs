@@ -23,6 +23,9 @@ pub struct Arguments {
     /// Run one turn with no interface, and print the answer
     #[arg(short, long)]
     pub print: bool,
+    /// Start the prompt in the background, print the session's id, and return
+    #[arg(long, alias = "background", conflicts_with_all = ["print", "no_session_persistence"])]
+    pub bg: bool,
     /// Continue the latest session of this folder
     #[arg(short, long = "continue")]
     pub continue_: bool,
@@ -115,6 +118,9 @@ pub enum Command {
         /// Accepted for clients that pass it
         #[arg(long)]
         stdio: bool,
+        /// Be the worker behind the relay of the window with this key
+        #[arg(long, hide = true, value_name = "KEY")]
+        worker: Option<String>,
     },
     /// Show what fills a session's context
     Context(context::Command),

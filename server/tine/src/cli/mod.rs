@@ -1,6 +1,7 @@
 //! The command line. Exit 0 on success, 1 on failure, 2 on wrong usage.
 
 mod arguments;
+mod bg;
 mod context;
 mod files;
 mod manual;
@@ -21,16 +22,20 @@ use tine_operations::sessions::{Wanted, follow_rename};
 use tine_platform::signals::{Signal, Signals};
 use tine_session::{Client, Error, Host, Result, Session, TurnOptions, blocking, real_folder};
 
+use crate::background::behind_stand_in;
+
 pub async fn run(mut arguments: Arguments) -> i32 {
     let result = match arguments.command.take() {
+        Some(Command::Serve { worker: Some(key), .. }) => crate::lsp::worker::run(&key).await,
         Some(Command::Serve { .. }) => crate::lsp::serve().await,
         Some(Command::Context(command)) => blocking(|| context::run(command)).await,
         Some(Command::Sessions(command)) => blocking(|| sessions::run(command)).await,
         Some(Command::Files(command)) => blocking(|| files::run(command)).await,
         Some(Command::Setup(command)) => setup::run(command).await,
         Some(Command::Manual(command)) => manual::run(command),
+        None if arguments.bg => behind_stand_in(bg::run(arguments)).await,
         None if !arguments.print && stdin().is_terminal() && stdout().is_terminal() => {
-            crate::chat::run(arguments).await
+            behind_stand_in(crate::chat::run(arguments)).await
         }
         None => print::run(Arguments { print: true, ..arguments }).await,
     };

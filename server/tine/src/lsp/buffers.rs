@@ -71,8 +71,10 @@ impl Buffer {
     }
 }
 
+#[derive(Default)]
 pub struct Buffers {
-    client: Client,
+    /// `None` while the editor is away.
+    client: watch::Sender<Option<Client>>,
     /// What the client can do, and whether it is a Tine plugin.
     about_client: OnceLock<(ClientCapabilities, bool)>,
     open: DashMap<Url, Buffer>,
@@ -88,8 +90,15 @@ impl request::Request for Save {
 }
 
 impl Buffers {
-    pub fn new(client: Client) -> Self {
-        Self { client, about_client: OnceLock::new(), open: DashMap::new(), changed: watch::Sender::default() }
+    pub fn connect(&self, client: Client) {
+        self.client.send_replace(Some(client));
+    }
+
+    /// Until the editor is back and has opened them again, files are read and written on disk.
+    pub fn disconnect(&self) {
+        self.client.send_replace(None);
+        self.open.clear();
+        self.changed.send_replace(());
     }
 
     pub fn set_client(&self, capabilities: ClientCapabilities, plugin: bool) {
@@ -146,8 +155,15 @@ impl Buffers {
         &self,
         params: R::Params,
     ) -> Result<R::Result, String> {
-        let client = self.client.clone();
-        match tokio::time::timeout(ANSWER, tokio::spawn(async move { client.send_request::<R>(params).await })).await {
+        let mut connection = self.client.subscribe();
+        let away = || "The editor's window has closed, or is reloading. Try again.".to_owned();
+        let client = connection.borrow_and_update().clone().ok_or_else(away)?;
+        let asked = tokio::spawn(async move { client.send_request::<R>(params).await });
+        let answer = tokio::select! {
+            answer = tokio::time::timeout(ANSWER, asked) => answer,
+            _ = connection.changed() => return Err(away()),
+        };
+        match answer {
             Ok(Ok(answer)) => answer.map_err(|error| format!("The editor refused {}: {}", R::METHOD, error.message)),
             _ => Err(format!("The editor did not answer {}.", R::METHOD)),
         }

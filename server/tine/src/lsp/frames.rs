@@ -1,4 +1,4 @@
-//! LSP's framing on standard input and output, each on a thread of its own.
+//! LSP's framing on an input and an output, each on a thread of its own.
 
 use std::io::{self, BufRead, Read, Write};
 use std::thread::JoinHandle;
@@ -12,14 +12,18 @@ const MAX_HEADER_LINE: u64 = 8 << 10;
 /// A message's body, or why there is none.
 pub type Frame = Result<Vec<u8>, String>;
 
-/// Ends when the input does.
-pub fn read() -> mpsc::Receiver<Frame> {
+/// The first frame on standard input. This blocks.
+pub fn first() -> Option<Frame> {
+    next(&mut io::stdin().lock()).ok().flatten()
+}
+
+/// Starts with a frame that was read already, if there is one, and ends when the input does.
+pub fn read(input: impl Read + Send + 'static, first: Option<Frame>) -> mpsc::Receiver<Frame> {
     let (sender, receiver) = mpsc::channel(16);
     std::thread::spawn(move || {
-        let mut input = io::stdin().lock();
-        while let Ok(Some(frame)) = next(&mut input)
-            && sender.blocking_send(frame).is_ok()
-        {}
+        let mut input = io::BufReader::new(input);
+        let mut frames = first.into_iter().chain(std::iter::from_fn(|| next(&mut input).ok().flatten()));
+        frames.try_for_each(|frame| sender.blocking_send(frame))
     });
     receiver
 }
@@ -53,17 +57,18 @@ fn next(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
 }
 
 /// The thread ends once the sender is dropped and all is written, or when the client has gone.
-pub fn write() -> (std::sync::mpsc::Sender<Vec<u8>>, JoinHandle<io::Result<()>>) {
+pub fn write(
+    mut output: impl Write + Send + 'static,
+) -> (std::sync::mpsc::Sender<Vec<u8>>, JoinHandle<io::Result<()>>) {
     let (sender, receiver) = std::sync::mpsc::channel::<Vec<u8>>();
-    let thread = std::thread::spawn(move || {
-        let mut output = io::stdout().lock();
-        receiver.into_iter().try_for_each(|body| {
-            write!(output, "Content-Length: {}\r\n\r\n", body.len())?;
-            output.write_all(&body)?;
-            output.flush()
-        })
-    });
+    let thread = std::thread::spawn(move || receiver.into_iter().try_for_each(|body| write_one(&mut output, &body)));
     (sender, thread)
+}
+
+pub fn write_one(output: &mut impl Write, body: &[u8]) -> io::Result<()> {
+    output.write_all(format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes())?;
+    output.write_all(body)?;
+    output.flush()
 }
 
 #[cfg(test)]

@@ -4,24 +4,36 @@ mod buffers;
 mod code_actions;
 mod frames;
 mod progress;
+mod relay;
 mod requests;
+mod running;
 mod server;
 mod transport;
+mod window;
+pub mod worker;
+
+use std::io;
 
 use server::Server;
-use tine_commands::Feed;
-use tine_config::Launch;
+use tine_config::{Home, Launch};
 use tine_engine::supervisor;
-use tine_session::{Host, Result};
-use tower_lsp::LspService;
+use tine_session::{Error, Host, Result, blocking};
+use window::Window;
 
 /// Serves one client on standard input and output. Returns the exit status.
 pub async fn serve() -> Result<i32> {
-    let host = Host::new(Launch::default(), true)?;
-    let (feed, updates) = Feed::new();
-    let (service, socket) = requests::route(LspService::build(|editor| Server::new(host, editor))).finish();
-    let client = service.inner().client.clone();
-    let code = transport::run(service, socket, &feed, updates).await;
-    supervisor::shut_down(&client).await;
+    let home = Home::from_env()?;
+    let first = blocking(|| Ok(frames::first())).await?;
+    if let Some(Ok(message)) = &first
+        && let Some(key) = relay::window_key(message)
+    {
+        let message = message.clone();
+        let relayed = move || relay::link(&home, &key).and_then(|link| relay::run(link, message));
+        return blocking(move || relayed().map_err(|error| Error::failed(format!("The server stopped: {error}."))))
+            .await;
+    }
+    let window = Window::new(Host::in_home(home, Launch::default(), true));
+    let code = window.serve(frames::read(io::stdin(), first), io::stdout()).await;
+    supervisor::shut_down(&window.client).await;
     Ok(code)
 }

@@ -6,16 +6,17 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use tine_commands::Caller;
-use tine_engine::checkpoints;
+use tine_engine::{background, checkpoints};
 use tine_operations::sessions::Wanted;
 use tine_protocol::{InitializationOptions, PROTOCOL_VERSION, SessionId};
-use tine_session::{Client, Error, Host, Result, Session, TurnOptions, blocking, lock, real_folder};
+use tine_session::{Client, Error, Result, Session, blocking, lock, real_folder};
+use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 use tower_lsp::lsp_types::*;
 use tower_lsp::{LanguageServer, jsonrpc};
 
 use super::buffers::{Buffers, path_of};
-use super::{code_actions, transport};
+use super::{Window, code_actions, running, transport};
 
 pub struct Server {
     pub client: Arc<Client>,
@@ -26,6 +27,11 @@ pub struct Server {
     pub folders: Mutex<Vec<PathBuf>>,
     /// The client's own setting.
     pub code_actions: AtomicBool,
+    pub has_quit: Arc<AtomicBool>,
+    /// The client has asked for `tine/running`.
+    reports_running: AtomicBool,
+    /// The folders, for those reports. They end with this.
+    reported: watch::Sender<Vec<PathBuf>>,
     /// Saves that are still being reported to the checkpoints.
     saves: TaskTracker,
 }
@@ -43,13 +49,23 @@ pub fn refusal(error: Error) -> jsonrpc::Error {
 }
 
 impl Server {
-    pub fn new(host: Arc<Host>, editor: tower_lsp::Client) -> Self {
-        let buffers = Arc::new(Buffers::new(editor.clone()));
-        let client = Client::interactive(host, TurnOptions::default(), Some(buffers.clone()));
+    pub fn new(window: Window, editor: tower_lsp::Client) -> Self {
+        let Window { client, buffers, has_quit } = window;
+        buffers.connect(editor.clone());
         let saves = TaskTracker::new();
         // A tracker can be waited for only once it is closed. It still takes tasks.
         saves.close();
-        Self { client, editor, buffers, folders: Mutex::default(), code_actions: AtomicBool::new(true), saves }
+        Self {
+            client,
+            editor,
+            buffers,
+            folders: Mutex::default(),
+            code_actions: AtomicBool::new(true),
+            has_quit,
+            reports_running: AtomicBool::new(false),
+            reported: watch::Sender::default(),
+            saves,
+        }
     }
 
     /// The client, as the request that is being answered acts for it in `folder`.
@@ -129,7 +145,7 @@ impl Server {
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> jsonrpc::Result<InitializeResult> {
         let options = params.initialization_options.and_then(|options| serde_json::from_value(options).ok());
-        let InitializationOptions { protocol_version, code_actions } = options.unwrap_or_default();
+        let InitializationOptions { protocol_version, code_actions, running, .. } = options.unwrap_or_default();
         if let Some(theirs) = protocol_version.filter(|&theirs| theirs != PROTOCOL_VERSION) {
             let older = if theirs < PROTOCOL_VERSION { "plugin" } else { "tine binary" };
             return Err(refusal(Error::failed(format!(
@@ -138,6 +154,7 @@ impl LanguageServer for Server {
             ))));
         }
         self.code_actions.store(code_actions.unwrap_or(true), Ordering::Relaxed);
+        self.reports_running.store(running == Some(true), Ordering::Relaxed);
         self.buffers.set_client(params.capabilities, protocol_version.is_some());
         match params.workspace_folders.filter(|folders| !folders.is_empty()) {
             Some(folders) => folders.iter().for_each(|folder| self.add_folder(&folder.uri)),
@@ -166,8 +183,18 @@ impl LanguageServer for Server {
         Ok(InitializeResult { capabilities, server_info: Some(server_info) })
     }
 
+    async fn initialized(&self, _: InitializedParams) {
+        if self.reports_running.load(Ordering::Relaxed) {
+            self.reported.send_replace(lock(&self.folders).clone());
+            tokio::spawn(running::report(self.client.host.clone(), self.editor.clone(), self.reported.subscribe()));
+        }
+    }
+
     async fn shutdown(&self) -> jsonrpc::Result<()> {
-        self.client.host.closing.cancel();
+        // A worker's editor may be reloading.
+        if !background::is_allowed(&self.client.host) {
+            self.client.host.closing.cancel();
+        }
         Ok(())
     }
 
@@ -175,6 +202,7 @@ impl LanguageServer for Server {
         let removed: Vec<_> = params.event.removed.iter().filter_map(|folder| path_of(&folder.uri)).collect();
         lock(&self.folders).retain(|folder| !removed.contains(folder));
         params.event.added.iter().for_each(|folder| self.add_folder(&folder.uri));
+        self.reported.send_replace(lock(&self.folders).clone());
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {

@@ -1,6 +1,7 @@
 //! The message loop. It stands in for tower-lsp's own, which runs four handlers at most, lets notifications overtake
 //! each other, ends on one bad frame or one panic, and outlives its client.
 
+use std::io::Write;
 use std::task::Poll;
 
 use futures::{SinkExt, StreamExt};
@@ -61,17 +62,18 @@ pub async fn run(
     socket: ClientSocket,
     feed: &Feed,
     updates: UnboundedReceiver<Update>,
+    mut frames: mpsc::Receiver<frames::Frame>,
+    output: impl Write + Send + 'static,
 ) -> i32 {
     let (mut to_client, mut from_client) = socket.split();
     let (responses, outgoing) = mpsc::unbounded_channel();
-    let writer = tokio::spawn(send(outgoing, updates));
+    let writer = tokio::spawn(send(outgoing, updates, output));
     let sender = responses.clone();
     tokio::spawn(async move {
         while let Some(request) = to_client.next().await
             && sender.send(Outgoing::Request(request)).is_ok()
         {}
     });
-    let mut frames = frames::read();
     let mut terminate = Signals::listen(&[Signal::Terminate]).ok();
     let mut code = 0;
     let mut shut_down = false;
@@ -177,14 +179,18 @@ enum Outgoing {
 
 /// Updates go first, so that a response never overtakes what its own request caused. Only those that follow a snapshot
 /// wait for the response that carries it.
-async fn send(mut outgoing: UnboundedReceiver<Outgoing>, mut updates: UnboundedReceiver<Update>) {
+async fn send(
+    mut outgoing: UnboundedReceiver<Outgoing>,
+    mut updates: UnboundedReceiver<Update>,
+    output: impl Write + Send + 'static,
+) {
     #[derive(Serialize)]
     struct Notification<'a> {
         jsonrpc: &'a str,
         method: &'a str,
         params: &'a Update,
     }
-    let (bodies, thread) = frames::write();
+    let (bodies, thread) = frames::write(output);
 
     loop {
         let body = tokio::select! {

@@ -91,7 +91,11 @@ impl Bash {
             capture.push(text);
             live(text);
         };
-        let end = running.wait(limit, cancel, &mut sink).await.map_err(lost)?;
+        let waited = workspace.to_background.run_until_cancelled(running.wait(limit, cancel, &mut sink)).await;
+        let Some(end) = waited.transpose().map_err(lost)? else {
+            let about = |id: &str| format!("The user sent it to the background, as {id}. You are told when it ends.");
+            return Ok(make_job(running, capture, None, workspace, about));
+        };
         if end == End::TimedOut && self.timeout.is_none() && workspace.keeps_slow_commands && limit < longest {
             return Ok(run_on(running, capture, limit, longest - limit, workspace));
         }
@@ -129,19 +133,32 @@ impl Bash {
     }
 }
 
-/// Makes a job of a command that has outlasted the default timeout, and gives its output so far.
-fn run_on(running: Running, mut capture: Capture, waited: Duration, left: Duration, workspace: &Workspace) -> Output {
+/// Makes a job of a command that has outlasted the default timeout.
+fn run_on(running: Running, capture: Capture, waited: Duration, left: Duration, workspace: &Workspace) -> Output {
+    let about = |id: &str| {
+        format!(
+            "Still running after {} ms, as {id}. It is stopped in {} ms. Wait with TaskOutput: its end will not wake you.",
+            waited.as_millis(),
+            left.as_millis()
+        )
+    };
+    make_job(running, capture, Some(left), workspace, about)
+}
+
+/// Gives a running command's output so far, and then what `about` says of its job's id.
+fn make_job(
+    running: Running,
+    mut capture: Capture,
+    time_left: Option<Duration>,
+    workspace: &Workspace,
+    about: impl FnOnce(&str) -> String,
+) -> Output {
     let mut notes = vec![capture.take().trim_end().to_owned()];
     if running.may_move() {
         notes.push(directory_note(workspace));
     }
-    let job = Job::start(running, capture, Some(left));
-    notes.push(format!(
-        "Still running after {} ms, as {}. It is stopped in {} ms. Wait with TaskOutput: its end will not wake you.",
-        waited.as_millis(),
-        job.id(),
-        left.as_millis()
-    ));
+    let job = Job::start(running, capture, time_left);
+    notes.push(about(job.id()));
     notes.retain(|note| !note.is_empty());
     Output { job: Some(job), ..Output::ok(notes.join("\n")) }
 }

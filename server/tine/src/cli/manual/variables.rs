@@ -6,6 +6,7 @@ const VARIABLES: &[(&str, &str)] = &[
     ("TINE_HOME", "One folder for your settings and all data. See [storage](storage.md)."),
     ("XDG_CONFIG_HOME XDG_DATA_HOME", "Without it, these hold the two `tine` folders."),
     ("TINE_WAIT_SECONDS", "How long `tine -p` waits for another process's turn. The default is 600."),
+    ("TINE_RECONNECT_SECONDS", "How long work goes on after its window or terminal is lost. The default is 60."),
     ("TINE_LOG", "Logs to standard error at this level: `error`, `warn`, `info`, `debug` or `trace`."),
     ("CLAUDE_CONFIG_DIR", "Claude Code's user folder, if not `~/.claude`."),
     ("CODEX_HOME", "Codex's folder, if not `~/.codex`. Only an import reads it."),

@@ -35,9 +35,9 @@ pub fn read(arguments: &mut Arguments) -> Result<Input> {
             Ok(Input::Typed(prompt, attachment.into_iter().collect()))
         }
         (None, Some(piped)) => Ok(Input::Piped(piped.trim_end().to_owned())),
-        (None, None) => {
-            Err(Error::usage("With -p or without a terminal, Tine needs a prompt: an argument, or piped text."))
-        }
+        (None, None) => Err(Error::usage(
+            "With -p or --bg, or without a terminal, Tine needs a prompt: an argument, or piped text.",
+        )),
     }
 }
 

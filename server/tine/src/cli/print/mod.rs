@@ -1,7 +1,7 @@
 //! `tine -p`: one turn or one command, with nobody to ask.
 
 mod format;
-mod input;
+pub(super) mod input;
 mod outcome;
 
 use std::time::Duration;
@@ -62,7 +62,7 @@ async fn converse(caller: &Caller, arguments: Arguments, input: Input, printer: 
     Ok(report)
 }
 
-fn open_with_warnings(caller: &Caller, arguments: &Arguments) -> Result<Session> {
+pub(super) fn open_with_warnings(caller: &Caller, arguments: &Arguments) -> Result<Session> {
     let session = open::open(&caller.client, &caller.folder, arguments)?;
     let resumed = open::wanted(arguments).is_some();
     let orientation = if resumed { tine_commands::sessions::orient(&session, &caller.folder)? } else { None };
@@ -71,7 +71,9 @@ fn open_with_warnings(caller: &Caller, arguments: &Arguments) -> Result<Session>
         output::warn(&warning);
     }
     let config = session.config()?;
-    if let tine_config::Trust::Never { entries } = &config.trust {
+    if let tine_config::Trust::Never { entries } = &config.trust
+        && !caller.client.can_ask()
+    {
         let folder = config.folder.display();
         let entries = entries.join("; ");
         output::warn(&format!(

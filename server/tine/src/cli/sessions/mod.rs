@@ -2,6 +2,7 @@
 
 mod export;
 mod list;
+mod running;
 mod upkeep;
 
 use std::path::PathBuf;
@@ -17,7 +18,7 @@ use super::output;
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// List, search, name, archive, delete and import sessions
+    /// List, search, stop, name, archive, delete and import sessions
     #[command(subcommand)]
     Sessions(Sessions),
     /// Write a whole conversation, whatever was compacted
@@ -39,6 +40,20 @@ pub enum Sessions {
     },
     /// Show a session's last turns
     Show(One),
+    /// List what runs or waits in this project
+    Running {
+        /// Print an array of rows
+        #[arg(long)]
+        json: bool,
+    },
+    /// Stop a session's turn and background commands, whichever process runs them
+    Stop {
+        /// An id, a name or a title; by default the one session that runs in the background here
+        session: Vec<String>,
+        /// Stop all that runs or waits in this project
+        #[arg(long, conflicts_with = "session")]
+        all: bool,
+    },
     /// Name a session
     Rename {
         #[command(flatten)]
@@ -104,6 +119,8 @@ fn run_sessions(client: &Arc<Client>, command: Sessions) -> Result<i32> {
             output::say(&preview(&super::session(client, &one.session)?)?.text)?;
             Ok(0)
         }
+        Sessions::Running { json } => running::list(client, json),
+        Sessions::Stop { session, all } => running::stop(client, session, all),
         Sessions::Rename { one, name } => change(client, one, "Renamed to", |session| rename(session, &name.join(" "))),
         Sessions::Star(one) => change(client, one, "Starred", |session| session.set(Fact::Starred(true)).wait()),
         Sessions::Unstar(one) => change(client, one, "Unstarred", |session| session.set(Fact::Starred(false)).wait()),

@@ -15,6 +15,7 @@ mod list;
 mod new;
 mod preview;
 mod prompt;
+mod quit;
 mod resume;
 mod rewind;
 mod snapshot;
@@ -38,6 +39,7 @@ macro_rules! route {
 
 pub fn route(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
     let builder = builder.custom_method("window/workDoneProgress/cancel", super::progress::cancel);
+    let builder = builder.custom_method("tine/quit", quit::handle);
     route! {
         builder.custom_method("tine/diagnostics", diagnostics::handle);
         welcome(WorkspaceParams) -> Welcome,

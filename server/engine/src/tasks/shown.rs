@@ -1,0 +1,43 @@
+//! A session's tasks as frontends and other processes see them.
+
+use tine_protocol::TaskStatus;
+use tine_session::{Session, lock, text};
+use tine_tools::JobState;
+
+use super::foreground::Foreground;
+use super::{Table, Task, TaskState};
+
+const TITLE_LENGTH: usize = 80;
+
+/// Call it after each change.
+pub(super) fn show(session: &Session) {
+    let table = session.part::<Table>();
+    let foreground = session.part::<Foreground>();
+    session.show_tasks(move || {
+        let mut tasks: Vec<_> = lock(&table.0).iter().map(|task| shown(task)).collect();
+        tasks.extend(lock(&foreground.0).iter().map(|waited| tine_protocol::Task {
+            item: waited.item.clone(),
+            title: text::line(&waited.command, TITLE_LENGTH),
+            state: TaskStatus::Foreground,
+            ..tine_protocol::Task::default()
+        }));
+        tasks
+    });
+}
+
+fn shown(task: &Task) -> tine_protocol::Task {
+    let state = task.state();
+    let status = match state {
+        TaskState::Working | TaskState::Command(JobState::Running) => TaskStatus::Running,
+        TaskState::Finished | TaskState::Command(JobState::Exited(0)) => TaskStatus::Done,
+        TaskState::Stopped | TaskState::Command(JobState::Stopped | JobState::TimedOut) => TaskStatus::Stopped,
+        TaskState::Failed | TaskState::Command(JobState::Exited(_) | JobState::Failed(_)) => TaskStatus::Failed,
+    };
+    tine_protocol::Task {
+        item: task.item.clone(),
+        title: text::line(&task.title, TITLE_LENGTH),
+        state: status,
+        label: if status == TaskStatus::Running { "in the background".to_owned() } else { state.to_string() },
+        actions: Vec::new(),
+    }
+}
