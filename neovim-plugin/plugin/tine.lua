@@ -23,7 +23,7 @@ local function plug(mode, name, keys)
   vim.api.nvim_set_keymap(mode, "<Plug>(tine-" .. name .. ")", keys, { noremap = true, silent = true })
 end
 
-for name in ("open toggle new continue resume search branch tree context rewind changes stop"):gmatch("%S+") do
+for name in ("open toggle new continue resume search branch tree context rewind changes running stop"):gmatch("%S+") do
   plug("n", name, "<Cmd>Tine " .. name .. "<CR>")
 end
 for name in ("ask ask-in-branch fix-in-branch attach blame"):gmatch("%S+") do

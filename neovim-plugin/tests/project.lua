@@ -30,6 +30,8 @@ function Project.new()
     PATH = root .. "/bin:/usr/bin:/bin",
     ANTHROPIC_BASE_URL = self.url,
     ANTHROPIC_API_KEY = "test-key",
+    -- So that a turn which a story leaves running ends with its editor.
+    TINE_RECONNECT_SECONDS = "0",
   }
   return self
 end

@@ -47,6 +47,8 @@ impl Project {
             ("TMPDIR", tmp.into()),
             ("LANG", "C.UTF-8".into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            // So that a turn which a test leaves running ends with its terminal or editor.
+            ("TINE_RECONNECT_SECONDS", "0".into()),
             ("ANTHROPIC_BASE_URL", model.url().into()),
             ("ANTHROPIC_API_KEY", KEY.into()),
             ("ANTHROPIC_MODEL", MODEL.into()),

@@ -18,11 +18,13 @@ const WITHOUT_SESSION = {
   login: "/login",
   prune: "/prune",
   resume: "/resume",
+  running: "/running",
 };
 const IN_SESSION = {
   addDir: "/add-dir",
   apply: "/apply",
   archive: "/archive",
+  background: "/background",
   branch: "/branch",
   branchWorktree: "/branch --worktree",
   btw: "/btw",

@@ -6,6 +6,7 @@ import { registerCommands } from "./commands";
 import { resumeHandedOver } from "./elsewhere";
 import { detach } from "./errors";
 import { showGauge } from "./gauge";
+import { showRunning } from "./running";
 import { Tine } from "./tine";
 import { SessionTree } from "./tree";
 
@@ -33,6 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
     tree,
     registerCommands(tine, tree),
     showGauge(tine),
+    showRunning(tine),
     watchHiddenTurns(tine),
     tine.server.onStart(drawWelcomes),
     tine.server.onFailedStart(drawWelcomes),

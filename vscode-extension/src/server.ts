@@ -6,7 +6,7 @@ import * as lsp from "vscode-languageclient/node";
 import { detach, messageOf } from "./errors";
 import { PROTOCOL_VERSION } from "./protocol";
 import type { DiagnosticsParams, InitializationOptions, Outcome, ClientRequests } from "./protocol";
-import type { SaveParams, SelectionArguments, Update } from "./protocol";
+import type { Running, SaveParams, SelectionArguments, Update } from "./protocol";
 import { saveAsItIs } from "./save";
 
 /** The extension registers the server's commands itself, so that they also work from a key or a menu. */
@@ -19,17 +19,25 @@ class Client extends lsp.LanguageClient {
 
 const settings = () => vscode.workspace.getConfiguration("tine");
 
+/** The same after a reload, so that the window finds the turns that it left running. */
+function windowName(): string {
+  const { workspaceFile, workspaceFolders } = vscode.workspace;
+  return `${vscode.env.appName} ${(workspaceFile ?? workspaceFolders?.[0]?.uri)?.toString() ?? ""}`;
+}
+
 export class Server {
   private readonly log = vscode.window.createOutputChannel("Tine", { log: true });
   private readonly started = new vscode.EventEmitter<void>();
   private readonly failed = new vscode.EventEmitter<void>();
   private readonly updated = new vscode.EventEmitter<Update>();
+  private readonly runningChanged = new vscode.EventEmitter<Running>();
   private client: Promise<Client> | undefined;
 
   /** A process is ready: the first, or one that replaces a process that died. */
   readonly onStart = this.started.event;
   readonly onFailedStart = this.failed.event;
   readonly onUpdate = this.updated.event;
+  readonly onRunning = this.runningChanged.event;
 
   constructor(private readonly context: vscode.ExtensionContext) {
     context.subscriptions.push(
@@ -65,6 +73,8 @@ export class Server {
   }
 
   async restart(): Promise<void> {
+    // Without this, the next start would find the same process again.
+    await (await this.running())?.sendNotification("tine/quit", {});
     await this.stop();
     await this.connect();
   }
@@ -114,6 +124,8 @@ export class Server {
         initializationOptions: (): InitializationOptions => ({
           protocolVersion: PROTOCOL_VERSION,
           codeActions: settings().get("codeActions"),
+          reconnect: windowName(),
+          running: true,
         }),
         initializationFailedHandler: (error) => {
           refusal = error;
@@ -123,6 +135,9 @@ export class Server {
     );
     client.onNotification("tine/update", (update: Update) => {
       this.updated.fire(update);
+    });
+    client.onNotification("tine/running", (running: Running) => {
+      this.runningChanged.fire(running);
     });
     client.onRequest("tine/save", async ({ uri }: SaveParams) => {
       await saveAsItIs(vscode.Uri.parse(uri));

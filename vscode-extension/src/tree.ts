@@ -31,6 +31,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       tine.panes.changed.event(refresh),
       tine.commandRan.event(refresh),
       tine.server.onStart(refresh),
+      tine.server.onRunning(refresh),
       tine.sessions.onChange((change) => {
         if (change.kind !== "update" || change.update.status) refresh();
       }),

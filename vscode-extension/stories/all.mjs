@@ -5,6 +5,7 @@ import "./input.mjs";
 import "./approvals.mjs";
 import "./seen.mjs";
 import "./sessions.mjs";
+import "./background.mjs";
 import "./context.mjs";
 import "./rewind.mjs";
 import "./editor.mjs";

@@ -170,7 +170,8 @@ story("a server that dies is restarted, and the conversation is as it was", asyn
   await model.script(bash("touch never"));
   await panel.send("three");
   await panel.approval.waitFor();
-  process.kill(pid(), "SIGKILL");
+  const worker = Number(code.run("pgrep", ["-P", String(pid())]));
+  process.kill(worker, "SIGKILL");
   await panel.locator(".tool.interrupted").waitFor();
   await panel.button("Continue").waitFor();
   await gone(panel.approval);

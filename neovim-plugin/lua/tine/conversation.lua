@@ -7,7 +7,7 @@ local updates = require("tine.updates")
 
 local M = {}
 
-local NEEDS_NO_SESSION = { login = true, resume = true, blame = true, search = true, doctor = true }
+local NEEDS_NO_SESSION = { login = true, resume = true, running = true, blame = true, search = true, doctor = true }
 
 ---Calls `use` with the pane's session, which is started now if there is none.
 ---@param pane tine.Pane

@@ -85,6 +85,12 @@ local function exited(code, signal, refusal)
   end
 end
 
+---Neovim is ending because its terminal has gone, and not because the user quit.
+---@return boolean
+local function is_cut_off()
+  return vim.v.dying > 0 or vim.v.exiting ~= vim.NIL and vim.v.exiting ~= 0
+end
+
 ---The built-in transport, less its traceback for a refused `initialize` and its own message for a crash.
 ---@param binary string
 local function transport(binary)
@@ -102,6 +108,10 @@ local function transport(binary)
     rpc = vim.lsp.rpc.start({ binary, "serve" }, vim.tbl_extend("force", dispatchers, { on_exit = on_exit }))
     local request = rpc.request
     rpc.request = function(method, params, callback, ...)
+      if method == "shutdown" and not is_cut_off() then
+        ---@diagnostic disable-next-line: param-type-mismatch
+        rpc.notify("tine/quit", vim.empty_dict())
+      end
       return request(method, params, function(failure, ...)
         if failure and method == "initialize" then
           refusal = failure.message
@@ -143,7 +153,7 @@ function M.start()
     name = "tine",
     cmd = transport(binary),
     root_dir = vim.fn.getcwd(),
-    init_options = { protocolVersion = M.PROTOCOL_VERSION, codeActions = config.get("code_actions") },
+    init_options = { protocolVersion = M.PROTOCOL_VERSION, codeActions = config.get("code_actions"), reconnect = "Neovim " .. vim.fn.getcwd(), running = true },
     capabilities = vim.tbl_deep_extend("force", vim.lsp.protocol.make_client_capabilities(), {
       workspace = { workspaceEdit = { documentChanges = true } },
     }),
@@ -151,6 +161,9 @@ function M.start()
     handlers = {
       ["workspace/applyEdit"] = edits.apply,
       ["tine/save"] = edits.save,
+      ["tine/running"] = function(_, running)
+        require("tine.running").receive(running)
+      end,
       ["tine/update"] = function(_, update)
         require("tine.updates").receive(update)
       end,

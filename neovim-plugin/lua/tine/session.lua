@@ -1,5 +1,7 @@
 -- The plugin's copy of one session: a snapshot with the updates since applied to it.
 
+local running = require("tine.running")
+
 ---@class tine.Session
 ---@field id string
 ---@field info tine.SessionInfo
@@ -11,6 +13,7 @@
 ---@field activity string
 ---@field gauge tine.Gauge
 ---@field todos tine.Todo[]
+---@field tasks tine.Task[]
 ---@field queue tine.QueuedPrompt[]
 ---@field approvals tine.Approval[]
 ---@field aside? tine.Aside
@@ -19,12 +22,12 @@
 local Session = {}
 Session.__index = Session
 
-local REPLACED_WHOLE = { "seq", "status", "activity", "gauge", "todos", "queue", "approvals", "aside" }
+local REPLACED_WHOLE = { "seq", "status", "activity", "gauge", "todos", "tasks", "queue", "approvals", "aside" }
 
 ---@param id string
 ---@return tine.Session
 function Session.new(id)
-  return setmetatable({ id = id }, Session)
+  return setmetatable({ id = id, tasks = {} }, Session)
 end
 
 ---@param items tine.Item[]
@@ -33,6 +36,7 @@ function Session:set_items(items)
   for position, item in ipairs(items) do
     self.positions[item.id] = position
   end
+  running.mark_calls(self)
 end
 
 ---@param source tine.Snapshot|tine.Update
@@ -80,6 +84,9 @@ function Session:apply(update)
     if at then
       items[at] = vim.tbl_extend("force", items[at], marked)
     end
+  end
+  if update.tasks or update.items and #self.tasks > 0 then
+    running.mark_calls(self)
   end
 end
 

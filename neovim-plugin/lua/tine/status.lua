@@ -1,6 +1,7 @@
 -- What the rest of the editor learns of a session: the status line text, `User` autocommands and notifications.
 
 local report = require("tine.report")
+local running = require("tine.running")
 local text = require("tine.text")
 
 local M = { text = "" }
@@ -22,12 +23,16 @@ end
 function M.refresh()
   local session = require("tine.pane").current().session
   local now = session and describe(session) or {}
+  now.running = #running.others(session) > 0 and running.label or nil
   if vim.deep_equal(now, last) then
     return
   end
   last = now
   M.text = session and ("Tine " .. (session.status == "idle" and "" or session.status .. " ") .. session.gauge.label)
     or ""
+  if now.running then
+    M.text = session and ("%s · %s"):format(M.text, now.running) or "Tine: " .. now.running
+  end
   fire("TineChanged", now)
   vim.cmd("redrawstatus!")
 end
@@ -46,7 +51,7 @@ function M.announce(session, pane)
   end
   local label = text.fit(session.info.label, LABEL_WIDTH)
   if waiting then
-    report.warn(("Tine waits for you in “%s”. :Tine %s"):format(label, pane and "open" or "resume"))
+    report.warn(("Tine waits for you in “%s”. :Tine %s"):format(label, pane and "open" or "running"))
   else
     report.notify(("Tine's turn has ended in “%s”."):format(label))
   end

@@ -70,6 +70,12 @@ function M.follow(snapshot)
   return session
 end
 
+---@param id string
+---@return boolean
+function M.follows(id)
+  return followed[id] ~= nil
+end
+
 ---@param item tine.Item
 local function is_finished_tool(item)
   return item.kind == "tool" and item.state ~= "running"
@@ -130,6 +136,7 @@ function M.load_older(session)
 end
 
 function M.disconnected()
+  require("tine.running").receive({ label = "", rows = {} })
   for _, session in pairs(followed) do
     session.status, session.activity, session.approvals = "idle", "", {}
     changed(session)

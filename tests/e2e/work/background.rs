@@ -3,7 +3,7 @@
 use super::*;
 
 /// It says `ready`, then waits for the file `go`.
-fn job() -> Step {
+pub(super) fn job() -> Step {
     let command = "echo ready; echo $$ > pid; until [ -e go ]; do sleep 0.05; done; echo LAST WORDS; exit 3";
     call("Bash", json!({ "command": command, "run_in_background": true }))
 }

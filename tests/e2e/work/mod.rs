@@ -1,11 +1,14 @@
 //! Plans, questions, subagents, background commands, goals, schedules and budgets.
 
 mod background;
+mod detached;
 mod diagnostics;
 mod goals;
 mod modes;
 mod plans;
 mod questions;
+mod reconnect;
+mod running;
 mod schedules;
 mod scripts;
 mod slow_commands;

@@ -71,7 +71,7 @@ impl Client {
                 return self.update(&message["params"]).unwrap_or_else(|fault| self.faults.push(fault));
             }
             Some(method) if message.get("id").is_some() => self.answer(method, &message),
-            Some("$/progress" | "window/logMessage" | "window/showMessage") => Ok(()),
+            Some("$/progress" | "window/logMessage" | "window/showMessage" | "tine/running") => Ok(()),
             Some(_) => Err(format!("an unexpected notification: {message}")),
             None => self.response(&message),
         };

@@ -1,11 +1,12 @@
 // One item of the conversation: a message, or a line that opens to a tool's output, a thought or a receipt.
 
-import type { Item, ItemState, Mark } from "../protocol";
+import type { Item, ItemState, Mark, Task } from "../protocol";
 import { fileDiff } from "./code";
 import { actionButtons, actionIcons, button, copyButton, errorText, fill, h, icon, iconButton } from "./dom";
 import type { Child } from "./dom";
 import { post } from "./host";
 import { Markdown } from "./markdown";
+import { TaskLine } from "./task";
 
 const NAMES = {
   prompt: "You",
@@ -37,12 +38,14 @@ export class ItemView {
   private readonly body = h("div", "body");
   private readonly markdown = new Markdown();
   private readonly output = h("pre", "output");
+  private readonly task = new TaskLine();
   private open = false;
   private waiting = false;
   private hit = false;
 
   constructor(public item: Item) {
     this.element.append(...(this.folds ? [this.heading] : []), this.body, this.toolbar);
+    if (item.kind === "tool") this.heading.after(this.task.element);
     this.draw();
   }
 
@@ -51,7 +54,8 @@ export class ItemView {
   }
 
   draw(): void {
-    const { kind, state, marks } = this.item;
+    const { kind, marks } = this.item;
+    const state = this.task.state ?? this.item.state;
     this.element.className = ["item", kind, state, ...marks, this.folds ? "folds" : ""].join(" ");
     this.element.classList.toggle("hit", this.hit);
     this.element.ariaLabel = NAMES[kind];
@@ -71,6 +75,10 @@ export class ItemView {
     const atEnd = output.scrollHeight - output.scrollTop - output.clientHeight < 8;
     output.textContent = text || (state === "running" ? "No output yet" : "No output");
     if (state === "running" && atEnd) output.scrollTop = output.scrollHeight;
+  }
+
+  setTask(task: Task | undefined): void {
+    if (this.task.show(task)) this.draw();
   }
 
   setWaiting(waiting: boolean): void {
@@ -114,7 +122,7 @@ export class ItemView {
 
   private drawHeading(): void {
     const { kind, marks, title = NAMES[kind] } = this.item;
-    const state = this.waiting ? "waiting" : this.item.state;
+    const state = this.waiting ? "waiting" : (this.task.state ?? this.item.state);
     const quiet = kind === "thinking" ? "lightbulb" : "fold";
     const sign = kind === "tool" || state === "running" ? icon(STATES[state], state) : icon(quiet);
     const [name = "", ...rest] = title.split(" ");

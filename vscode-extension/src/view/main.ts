@@ -63,6 +63,7 @@ function drawState(state: Partial<Update | Snapshot>): void {
     rememberSession(state.session.resumeCommand && state.session.id);
   }
   if (state.todos) todos.show(state.todos);
+  if (state.tasks) transcript.showTasks(state.tasks);
   if (state.queue) queue.show(state.queue);
   if (state.approvals) transcript.showWaiting(state.approvals);
   if (state.approvals && approval.show(state.approvals)) {

@@ -1,6 +1,6 @@
 // The scrolling conversation. It follows the end until the user scrolls away, and pages older items in.
 
-import type { Action, Approval, Item, ItemPage, Snapshot, Update, Welcome } from "../protocol";
+import type { Action, Approval, Item, ItemPage, Snapshot, Task, Update, Welcome } from "../protocol";
 import { updateItems } from "../updates";
 import type { ItemList } from "../updates";
 import { actionButtons, button, consume, errorText, fill, h, icon, iconButton } from "./dom";
@@ -28,6 +28,7 @@ export class Transcript {
   private sessionId: string | undefined;
   private lastNote: HTMLElement | undefined;
   private waiting: Approval[] = [];
+  private tasks = new Map<string, Task>();
   private following = true;
   private lastTop = 0;
 
@@ -169,6 +170,11 @@ export class Transcript {
     if (approvals.length === 0 && this.jump.classList.contains("urgent")) this.drawJump("New messages", "news");
   }
 
+  showTasks(tasks: Task[]): void {
+    this.tasks = new Map(tasks.map((task) => [task.item, task]));
+    for (const [id, view] of this.views) view.setTask(this.tasks.get(id));
+  }
+
   toEnd(): void {
     this.following = true;
     this.jump.hidden = true;
@@ -207,6 +213,7 @@ export class Transcript {
       known.item = item;
       known.draw();
     }
+    view.setTask(this.tasks.get(item.id));
     this.views.set(item.id, view);
     return view;
   }

@@ -69,7 +69,13 @@ export class Workbench {
 
   async stop() {
     await this.browser?.close();
+    if (this.server) this.stopWork();
     this.model?.stop();
+  }
+
+  /** Work would outlive its window by a minute. */
+  stopWork() {
+    this.tine(["sessions", "stop", "--all"]);
   }
 
   /** A blank conversation in the project's window, with nothing else open. */
@@ -98,6 +104,7 @@ export class Workbench {
   async recover() {
     this.reusable = false;
     await this.page.goto("about:blank");
+    this.stopWork();
     this.configure({});
     this.useBinary("");
     await this.model.takeRefusals();

@@ -1,6 +1,7 @@
 -- Turns a pane's state into the blocks of its conversation buffer.
 
 local Block = require("tine.view.block")
+local running = require("tine.running")
 
 local M = {}
 
@@ -154,6 +155,7 @@ local function add_state(blocks, session)
   for _, queued in ipairs(session.queue) do
     block:row({ { (queued.held or "Queued") .. ": ", "TineKey" }, { queued.text } }, { queued = queued })
   end
+  running.add_rows(block, session)
   if session.activity ~= "" or session.status == "running" then
     block:row({ { session.activity ~= "" and session.activity or "Working…", "TineRunning" } })
   elseif session.status == "idle" and session.info.resumeTurn then
@@ -201,6 +203,9 @@ function M.of(pane)
   end
   if session then
     add_state(blocks, session)
+  elseif #running.others() > 0 then
+    table.insert(blocks, spaced("state"))
+    running.add_rows(blocks[#blocks])
   end
   return blocks
 end

@@ -57,6 +57,11 @@ function Pane.current()
   return panes[1] or create()
 end
 
+---@return tine.Pane[]
+function Pane.all()
+  return panes
+end
+
 ---@param session tine.Session
 ---@return tine.Pane?
 function Pane.showing(session)
