@@ -44,6 +44,8 @@ export interface ClientRequests {
 export interface ClientNotifications {
   /** A file's diagnostics changed in the editor. */
   "tine/diagnostics": { params: DiagnosticsParams };
+  /** Before `shutdown`: the client will not reconnect, so all but the sessions in the background stop with `exit`. */
+  "tine/quit": { params: Empty };
 }
 
 export interface ServerRequests {
@@ -52,6 +54,8 @@ export interface ServerRequests {
 }
 
 export interface ServerNotifications {
+  /** What runs or waits in the workspace has changed. At first there is nothing. */
+  "tine/running": { params: Running };
   /** A followed session changed. */
   "tine/update": { params: Update };
 }
@@ -347,6 +351,13 @@ export interface InitializationOptions {
    * `workspace/didChangeConfiguration`.
    */
   codeActions?: boolean;
+  /**
+   * A name for this window that stays the same when it reloads. With it, work goes on for 60 s after the client has
+   * gone, and a client that gives the same name takes it up again. `initialize` must be the first message.
+   */
+  reconnect?: string;
+  /** `true` asks for `tine/running`. */
+  running?: boolean;
 }
 
 /** Its text comes from users, files and models: draw it as text. */
@@ -604,6 +615,29 @@ export interface RewindPlan {
   prompt?: string;
 }
 
+/** All that runs or waits in the workspace, in any process. */
+export interface Running {
+  /** For a status line, such as `1 waiting, 2 running`. Empty when there are no rows. `/running` lists them. */
+  label: string;
+  /** Those that wait come first. */
+  rows: RunningRow[];
+}
+
+export interface RunningRow {
+  sessionId: SessionId;
+  label: string;
+  /** `idle` when only tasks or schedules go on. */
+  status: Status;
+  /** What goes on there, on one line. */
+  description: string;
+  /** The title of the approval that it waits for. */
+  question?: string;
+  /** It goes on when its window closes. */
+  background: boolean;
+  /** `open` and `stop`. They need no session. */
+  actions: Action[];
+}
+
 /** Write this buffer to disk now, with no formatting or other save actions. */
 export interface SaveParams {
   uri: string;
@@ -720,6 +754,8 @@ export interface Snapshot {
   activity: string;
   gauge: Gauge;
   todos: Todo[];
+  /** Those that have ended are kept for as long as their process runs. */
+  tasks: Task[];
   queue: QueuedPrompt[];
   approvals: Approval[];
   /** The item to scroll to. */
@@ -735,6 +771,28 @@ export type Status =
   | "idle"
   /** A turn waits for an approval. */
   | "waiting";
+
+/** A command or subagent that runs on after its call has returned, or a command that could. */
+export interface Task {
+  /** The call that started it. Draw that item with this state, label and these actions. */
+  item: ItemId;
+  /** The command, or what the subagent was asked to do. */
+  title: string;
+  state: TaskStatus;
+  /** Its state in a few words, such as `exited with code 3`. Empty in the foreground. */
+  label: string;
+  /** `background` in the foreground, and `stop` while it is running. */
+  actions: Action[];
+}
+
+export type TaskStatus =
+  | "done"
+  | "failed"
+  | "stopped"
+  /** The turn still waits for it. */
+  | "foreground"
+  /** In the background. */
+  | "running";
 
 export interface Todo {
   content: string;
@@ -773,6 +831,7 @@ export interface Update {
   session?: SessionInfo;
   gauge?: Gauge;
   todos?: Todo[];
+  tasks?: Task[];
   queue?: QueuedPrompt[];
   approvals?: Approval[];
   /** A side question's answer so far. Ignore it once its overlay is closed. */

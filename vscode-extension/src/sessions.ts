@@ -124,7 +124,17 @@ function listOf(snapshot: Snapshot): ItemList {
 
 function apply(snapshot: Snapshot, update: Update): void {
   updateItems(listOf(snapshot), update);
-  for (const key of ["seq", "status", "activity", "session", "gauge", "todos", "tasks", "queue", "approvals"] as const) {
+  for (const key of [
+    "seq",
+    "status",
+    "activity",
+    "session",
+    "gauge",
+    "todos",
+    "tasks",
+    "queue",
+    "approvals",
+  ] as const) {
     if (update[key] !== undefined) Object.assign(snapshot, { [key]: update[key] });
   }
 }

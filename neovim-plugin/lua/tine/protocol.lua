@@ -22,11 +22,13 @@
 
 ---@alias tine.ClientNotification
 ---| "tine/diagnostics"
+---| "tine/quit"
 
 ---@alias tine.ServerRequest
 ---| "tine/save"
 
 ---@alias tine.ServerNotification
+---| "tine/running"
 ---| "tine/update"
 
 --- A button or a key. To take it, send `command` with `tine/command` for the session that it came from.
@@ -281,6 +283,11 @@
 --- `false` turns the code actions off. It can change later, as `tine.codeActions` in
 --- `workspace/didChangeConfiguration`.
 ---@field codeActions? boolean
+--- A name for this window that stays the same when it reloads. With it, work goes on for 60 s after the client has
+--- gone, and a client that gives the same name takes it up again. `initialize` must be the first message.
+---@field reconnect? string
+--- `true` asks for `tine/running`.
+---@field running? boolean
 
 --- Its text comes from users, files and models: draw it as text.
 ---@class tine.Item
@@ -532,6 +539,27 @@
 --- The rewound prompt, for the input box.
 ---@field prompt? string
 
+--- All that runs or waits in the workspace, in any process.
+---@class tine.Running
+--- For a status line, such as `1 waiting, 2 running`. Empty when there are no rows. `/running` lists them.
+---@field label string
+--- Those that wait come first.
+---@field rows tine.RunningRow[]
+
+---@class tine.RunningRow
+---@field sessionId tine.SessionId
+---@field label string
+--- `idle` when only tasks or schedules go on.
+---@field status tine.Status
+--- What goes on there, on one line.
+---@field description string
+--- The title of the approval that it waits for.
+---@field question? string
+--- It goes on when its window closes.
+---@field background boolean
+--- `open` and `stop`. They need no session.
+---@field actions tine.Action[]
+
 --- Write this buffer to disk now, with no formatting or other save actions.
 ---@class tine.SaveParams
 ---@field uri string
@@ -639,6 +667,8 @@
 ---@field activity string
 ---@field gauge tine.Gauge
 ---@field todos tine.Todo[]
+--- Those that have ended are kept for as long as their process runs.
+---@field tasks tine.Task[]
 ---@field queue tine.QueuedPrompt[]
 ---@field approvals tine.Approval[]
 --- The item to scroll to.
@@ -653,6 +683,27 @@
 ---| "idle"
 --- A turn waits for an approval.
 ---| "waiting"
+
+--- A command or subagent that runs on after its call has returned, or a command that could.
+---@class tine.Task
+--- The call that started it. Draw that item with this state, label and these actions.
+---@field item tine.ItemId
+--- The command, or what the subagent was asked to do.
+---@field title string
+---@field state tine.TaskStatus
+--- Its state in a few words, such as `exited with code 3`. Empty in the foreground.
+---@field label string
+--- `background` in the foreground, and `stop` while it is running.
+---@field actions tine.Action[]
+
+---@alias tine.TaskStatus
+---| "done"
+---| "failed"
+---| "stopped"
+--- The turn still waits for it.
+---| "foreground"
+--- In the background.
+---| "running"
 
 ---@class tine.Todo
 ---@field content string
@@ -690,6 +741,7 @@
 ---@field session? tine.SessionInfo
 ---@field gauge? tine.Gauge
 ---@field todos? tine.Todo[]
+---@field tasks? tine.Task[]
 ---@field queue? tine.QueuedPrompt[]
 ---@field approvals? tine.Approval[]
 --- A side question's answer so far. Ignore it once its overlay is closed.

@@ -153,7 +153,12 @@ function M.start()
     name = "tine",
     cmd = transport(binary),
     root_dir = vim.fn.getcwd(),
-    init_options = { protocolVersion = M.PROTOCOL_VERSION, codeActions = config.get("code_actions"), reconnect = "Neovim " .. vim.fn.getcwd(), running = true },
+    init_options = {
+      protocolVersion = M.PROTOCOL_VERSION,
+      codeActions = config.get("code_actions"),
+      reconnect = "Neovim " .. vim.fn.getcwd(),
+      running = true,
+    },
     capabilities = vim.tbl_deep_extend("force", vim.lsp.protocol.make_client_capabilities(), {
       workspace = { workspaceEdit = { documentChanges = true } },
     }),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures::future::join_all;
 use tine_session::{Client, Session};
 
 use super::{POLL, has_work, runs_on, stop};
@@ -14,12 +15,9 @@ pub async fn wait_for_a_window(client: &Arc<Client>, patience: Duration) {
     while !client.host.tasks.is_empty() {
         let mut at_stake = client.sessions();
         at_stake.retain(|session| has_work(session) && !runs_on(session));
-        for session in &at_stake {
-            if is_watched(session).await {
-                last_watched = Instant::now();
-            }
-        }
-        if last_watched.elapsed() >= patience {
+        if join_all(at_stake.iter().map(is_watched)).await.contains(&true) {
+            last_watched = Instant::now();
+        } else if last_watched.elapsed() >= patience {
             let why = format!("Stopped, since its window closed and none came back within {} s.", patience.as_secs());
             for session in at_stake.iter().filter(|session| !is_subagent(session)) {
                 session.notice(&why).await.unwrap_or_else(|error| tracing::warn!("{error}"));
