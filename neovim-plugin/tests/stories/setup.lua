@@ -129,7 +129,7 @@ return function(story)
     editor:ask("one", "Kept answer.")
     editor:command("Tine ask two")
     editor:shows("Begun")
-    local worker = vim.api.nvim_get_proc_children(editor:get(SERVER)[1])[1]
+    local worker = assert(tonumber(project:run({ "pgrep", "-P", tostring(editor:get(SERVER)[1]) })))
     vim.uv.kill(worker, "sigkill")
     editor:shows("stopped (exit code 1) and was started again")
     editor:go_to("→ Continue")
