@@ -99,6 +99,7 @@ fn with_several_running_a_stop_has_to_name_one() {
     start(&project, &["-n", "first", "go"]);
     start(&project, &["-n", "second", "go"]);
 
+    assert!(project.tine(["--bg", "-r", "first", "more"]).fails(1).contains("--fork-session"));
     assert!(project.tine(["sessions", "stop"]).fails(2).contains("second"));
     project.tine(["sessions", "stop", "first"]).ok();
     assert_eq!(running(&project).iter().map(|row| &row["label"]).collect::<Vec<_>>(), ["second"]);

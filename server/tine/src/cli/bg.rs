@@ -3,8 +3,8 @@
 use tine_commands::{Caller, Feed};
 use tine_engine::{background, prompt, supervisor};
 use tine_operations::sessions::resume_command;
+use tine_protocol::Status;
 use tine_session::{Client, Error, Result, Session, blocking};
-use tine_store::record::Order;
 
 use super::print::input::{self, Input};
 use super::{Arguments, output, print};
@@ -13,6 +13,9 @@ use crate::background::{Parting, leave};
 pub async fn run(mut arguments: Arguments) -> Result<i32> {
     if arguments.resume.as_deref() == Some("") {
         return Err(Error::usage("With --bg, -r needs a session's id or name. `tine sessions list` shows them."));
+    }
+    if arguments.is_for_a_script() {
+        return Err(Error::usage("--output-format, --input-format and --json-schema need -p, and not --bg."));
     }
     let input = input::read(&mut arguments)?;
     // Approvals wait for whoever opens the session, so this is the client of a person.
@@ -31,6 +34,12 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
 async fn start(caller: Caller, arguments: Arguments, input: Input) -> Result<()> {
     let opener = caller.clone();
     let session = blocking(move || print::open_with_warnings(&opener, &arguments)).await?;
+    // A prompt that is queued behind another process's turn would run without these flags and limits.
+    if session.view().status() != Status::Idle {
+        return Err(Error::failed(
+            "A turn is running in that session. Queue the prompt there with `tine -r`, or add --fork-session.",
+        ));
+    }
     background::enter(&session, send(&caller, &session, input)).await?;
     let id = session.id();
     output::say(&id.0)?;
@@ -42,16 +51,15 @@ async fn start(caller: Caller, arguments: Arguments, input: Input) -> Result<()>
 }
 
 async fn send(caller: &Caller, session: &Session, input: Input) -> Result<()> {
-    match input {
-        Input::Typed(text, attachments) => {
-            let outcome = caller.send(session, text, attachments).await?;
-            if outcome.menu.is_some() || outcome.ask.is_some() || outcome.picker.is_some() {
-                return Err(Error::usage("That command asks a question first. Type it in the chat, then /background."));
-            }
-            outcome.text.iter().for_each(|text| output::warn(text));
+    if let Input::Typed(text, _) = &input
+        && let Some(outcome) = caller.run_typed(session, text).await?
+    {
+        if outcome.menu.is_some() || outcome.ask.is_some() || outcome.picker.is_some() {
+            return Err(Error::usage("That command asks a question first. Type it in the chat, then /background."));
         }
-        Input::Piped(text) => _ = prompt::submit(session, prompt::prepare_literal(session, text).await?).await?,
+        outcome.text.iter().for_each(|text| output::warn(text));
+        return Ok(());
     }
-    // If another process has the turn, the prompt is queued there.
-    background::give(session, Order::RunOn).await
+    prompt::submit(session, input.prepare(session).await?).await?;
+    Ok(())
 }

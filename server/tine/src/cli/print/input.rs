@@ -3,10 +3,11 @@
 use std::io::{self, IsTerminal, Read};
 use std::time::Duration;
 
-use tine_engine::prompt::MAX_PROMPT_BYTES;
+use tine_engine::prompt::{self, MAX_PROMPT_BYTES};
 use tine_platform::stdin;
 use tine_protocol::Attachment;
-use tine_session::{Error, Result};
+use tine_session::{Error, Result, Session, blocking};
+use tine_store::record::Prompt;
 
 use crate::cli::{Arguments, output};
 
@@ -17,6 +18,21 @@ pub enum Input {
     /// The argument, with the piped text as an attachment.
     Typed(String, Vec<Attachment>),
     Piped(String),
+    /// A message of `--input-format stream-json`.
+    Sent(super::stream::Sent),
+}
+
+impl Input {
+    /// The prompt to submit.
+    pub async fn prepare(self, session: &Session) -> Result<Prompt> {
+        let mut prompt = match self {
+            Self::Typed(text, attachments) => prompt::prepare(session, text, attachments).await?,
+            Self::Piped(text) => prompt::prepare_literal(session, text).await?,
+            Self::Sent(sent) => sent.prepare(session).await?,
+        };
+        let reader = session.clone();
+        blocking(move || prompt::set_aside(&reader, &mut prompt).map(|()| prompt)).await
+    }
 }
 
 pub fn read(arguments: &mut Arguments) -> Result<Input> {
