@@ -14,6 +14,7 @@ mod mailbox;
 pub mod model;
 mod owner;
 mod parts;
+mod presence;
 pub mod queue;
 mod session;
 mod settings;
@@ -28,6 +29,7 @@ pub use event::{Event, Listener, Retry, View};
 pub use host::{Host, Project, real_folder};
 pub use mailbox::Pending;
 pub use parts::Parts;
+pub use presence::Ongoing;
 pub use session::{Session, WeakSession};
 pub use turn_lock::Hold;
 

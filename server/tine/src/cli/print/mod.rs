@@ -1,7 +1,7 @@
 //! `tine -p`: one turn or one command, with nobody to ask.
 
 mod format;
-mod input;
+pub(super) mod input;
 mod messages;
 pub mod outcome;
 mod partial;
@@ -69,7 +69,7 @@ async fn converse(caller: &Caller, arguments: Arguments, input: Input, printer: 
     Ok(report)
 }
 
-fn open_with_warnings(caller: &Caller, arguments: &Arguments) -> Result<Session> {
+pub(super) fn open_with_warnings(caller: &Caller, arguments: &Arguments) -> Result<Session> {
     let session = open::open(&caller.client, &caller.folder, arguments)?;
     if let Some(uuid) = &arguments.program.resume_session_at {
         tine_operations::rewind::operation::keep_up_to(&session, &messages::entry_of(uuid)?.item())?;
@@ -81,7 +81,9 @@ fn open_with_warnings(caller: &Caller, arguments: &Arguments) -> Result<Session>
         output::warn(&warning);
     }
     let config = session.config()?;
-    if let tine_config::Trust::Never { entries } = &config.trust {
+    if let tine_config::Trust::Never { entries } = &config.trust
+        && !caller.client.can_ask()
+    {
         let folder = config.folder.display();
         let entries = entries.join("; ");
         output::warn(&format!(
@@ -112,13 +114,7 @@ async fn answer(caller: &Caller, session: &Session, input: Input) -> Result<(Rep
 }
 
 async fn run_turn(session: &Session, input: Input) -> Result<Report> {
-    let mut prompt = match input {
-        Input::Typed(text, attachments) => prompt::prepare(session, text, attachments).await?,
-        Input::Piped(text) => prompt::prepare_literal(session, text).await?,
-        Input::Sent(sent) => sent.prepare(session).await?,
-    };
-    let reader = session.clone();
-    let prompt = blocking(move || prompt::set_aside(&reader, &mut prompt).map(|()| prompt)).await?;
+    let prompt = input.prepare(session).await?;
     let turn = patiently(session, || prompt::submit(session, prompt.clone())).await?;
     tine_operations::sessions::expire(session)?;
     let report = turn.ok_or(Error::Busy)?.finished().await?;
