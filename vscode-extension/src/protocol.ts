@@ -39,39 +39,25 @@ export interface ClientRequests {
   "tine/checkpoints": { params: SessionParams; result: Checkpoints };
   /** Plans a rewind and, unless `dryRun` is set, applies it. */
   "tine/rewind": { params: RewindParams; result: RewindPlan };
-  /** The label for a `cursor` attachment. */
-  "tine/cursor": { params: CursorParams; result: CursorChip };
 }
 
 export interface ClientNotifications {
   /** A file's diagnostics changed in the editor. */
   "tine/diagnostics": { params: DiagnosticsParams };
-  /** What the plugin can answer. Send it at the start, and when that changes. */
-  "tine/abilities": { params: AbilitiesParams };
+  /** Before `shutdown`: the client will not reconnect, so all but the sessions in the background stop with `exit`. */
+  "tine/quit": { params: Empty };
 }
 
 export interface ServerRequests {
-  /** Opens files in the editor's other language servers, and names those. */
-  "tine/open": { params: OpenParams; result: OpenFiles };
-  /** Sends one of them a request. Fill a code action's empty `context.diagnostics` with that server's own. */
-  "tine/forward": { params: ForwardParams; result: Forwarded };
-  /** The last output in the editor's terminal, for `@terminal`. */
-  "tine/terminal": { params: Empty; result: TerminalOutput };
   /** Sent to a plugin after Tine's `workspace/applyEdit`. */
   "tine/save": { params: SaveParams; result: Empty };
 }
 
 export interface ServerNotifications {
+  /** What runs or waits in the workspace has changed. At first there is nothing. */
+  "tine/running": { params: Running };
   /** A followed session changed. */
   "tine/update": { params: Update };
-}
-
-/** What a plugin can answer. Until it says so, it is asked for none of this. */
-export interface AbilitiesParams {
-  /** The editor has language servers, running or ready to start. It answers `tine/open` and `tine/forward`. */
-  languageServers?: boolean;
-  /** It answers `tine/terminal`. */
-  terminal?: boolean;
 }
 
 /** A button or a key. To take it, send `command` with `tine/command` for the session that it came from. */
@@ -136,11 +122,6 @@ export type Attachment =
    * A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
    */
   | { type: "file"; path: string; startLine?: number; endLine?: number }
-  /**
-   * Where the user is, with `line` from 1. The model gets the line and the symbol around it, or nothing if it may not
-   * read the file unasked.
-   */
-  | { type: "cursor"; path: string; line: number }
   /** Text that is in no file. */
   | { type: "text"; label: string; text: string }
   /** `data` is base64. */
@@ -267,19 +248,6 @@ export interface ContextReport {
   actions: Action[];
 }
 
-export interface CursorChip {
-  /** Such as `parser.rs:12 in parse`. Absent if the model would not be told of this file. */
-  label?: string;
-}
-
-export interface CursorParams {
-  sessionId?: SessionId;
-  workspace?: string;
-  path: string;
-  /** From 1. */
-  line: number;
-}
-
 /** Text to append to an item's `text`. */
 export interface Delta {
   id: ItemId;
@@ -289,11 +257,7 @@ export interface Delta {
 export interface Diagnostic {
   /** From 1. */
   line: number;
-  /** Its last line, if it has several. */
-  endLine?: number;
   message: string;
-  /** A forwarded `textDocument/diagnostic` gives it too, and that answer replaces it. */
-  pulled?: boolean;
 }
 
 /** The errors and warnings that the editor now has for a file. */
@@ -347,21 +311,6 @@ export interface FileDiff {
   diff: string;
 }
 
-/** An LSP request for another server, with positions in that server's encoding. */
-export interface ForwardParams {
-  /** Its `id`. */
-  server: string;
-  /** The open file that the request is for. */
-  uri: string;
-  method: string;
-  params: unknown;
-}
-
-export interface Forwarded {
-  /** As the server gave it. Absent for null. */
-  result?: unknown;
-}
-
 export interface Gauge {
   totalTokens: number;
   windowTokens: number;
@@ -402,6 +351,13 @@ export interface InitializationOptions {
    * `workspace/didChangeConfiguration`.
    */
   codeActions?: boolean;
+  /**
+   * A name for this window that stays the same when it reloads. With it, work goes on for 60 s after the client has
+   * gone, and a client that gives the same name takes it up again. `initialize` must be the first message.
+   */
+  reconnect?: string;
+  /** `true` asks for `tine/running`. */
+  running?: boolean;
 }
 
 /** Its text comes from users, files and models: draw it as text. */
@@ -469,18 +425,6 @@ export interface ItemsParams {
   cursor: string;
 }
 
-export interface LanguageServer {
-  id: string;
-  /** For messages. */
-  name: string;
-  /** What its columns count: `utf-8`, `utf-16` or `utf-32`. */
-  encoding: string;
-  /** Those of the `methods` that it has for the file. */
-  methods: string[];
-  /** The editor cannot tell whether any server handles the file. */
-  unsure?: boolean;
-}
-
 export type Level =
   | "ok"
   /** From 60% of the window. */
@@ -545,31 +489,6 @@ export interface NewParams {
   /** A path or a `file:` URI. It defaults to the only workspace folder, here and in every other request. */
   workspace?: string;
   name?: string;
-}
-
-export interface OpenFile {
-  /** As its servers know it. */
-  uri: string;
-  /** Its servers did not have it open before. */
-  fresh: boolean;
-  /** It is loaded for Tine alone, which therefore edits it on disk. */
-  hidden: boolean;
-  servers: LanguageServer[];
-}
-
-export interface OpenFiles {
-  /** One for each of the `uris`, in their order. */
-  files: OpenFile[];
-}
-
-/** Load these files out of sight, and make sure that their language servers have the present text. */
-export interface OpenParams {
-  /** A file may have been deleted. */
-  uris: string[];
-  /** The LSP methods that Tine may use. */
-  methods: string[];
-  /** Close each and open it again in its servers, where the editor can. That makes a server check it afresh. */
-  reopen: boolean;
 }
 
 /** Handle each field that is present, in this order. A `menu` or an `ask` belongs to the session in `open`, if any. */
@@ -696,6 +615,29 @@ export interface RewindPlan {
   prompt?: string;
 }
 
+/** All that runs or waits in the workspace, in any process. */
+export interface Running {
+  /** For a status line, such as `1 waiting, 2 running`. Empty when there are no rows. `/running` lists them. */
+  label: string;
+  /** Those that wait come first. */
+  rows: RunningRow[];
+}
+
+export interface RunningRow {
+  sessionId: SessionId;
+  label: string;
+  /** `idle` when only tasks or schedules go on. */
+  status: Status;
+  /** What goes on there, on one line. */
+  description: string;
+  /** The title of the approval that it waits for. */
+  question?: string;
+  /** It goes on when its window closes. */
+  background: boolean;
+  /** `open` and `stop`. They need no session. */
+  actions: Action[];
+}
+
 /** Write this buffer to disk now, with no formatting or other save actions. */
 export interface SaveParams {
   uri: string;
@@ -812,6 +754,8 @@ export interface Snapshot {
   activity: string;
   gauge: Gauge;
   todos: Todo[];
+  /** Those that have ended are kept for as long as their process runs. */
+  tasks: Task[];
   queue: QueuedPrompt[];
   approvals: Approval[];
   /** The item to scroll to. */
@@ -828,10 +772,27 @@ export type Status =
   /** A turn waits for an approval. */
   | "waiting";
 
-export interface TerminalOutput {
-  /** The end of the output, as plain text. Absent if there is none. */
-  text?: string;
+/** A command or subagent that runs on after its call has returned, or a command that could. */
+export interface Task {
+  /** The call that started it. Draw that item with this state, label and these actions. */
+  item: ItemId;
+  /** The command, or what the subagent was asked to do. */
+  title: string;
+  state: TaskStatus;
+  /** Its state in a few words, such as `exited with code 3`. Empty in the foreground. */
+  label: string;
+  /** `background` in the foreground, and `stop` while it is running. */
+  actions: Action[];
 }
+
+export type TaskStatus =
+  | "done"
+  | "failed"
+  | "stopped"
+  /** The turn still waits for it. */
+  | "foreground"
+  /** In the background. */
+  | "running";
 
 export interface Todo {
   content: string;
@@ -870,6 +831,7 @@ export interface Update {
   session?: SessionInfo;
   gauge?: Gauge;
   todos?: Todo[];
+  tasks?: Task[];
   queue?: QueuedPrompt[];
   approvals?: Approval[];
   /** A side question's answer so far. Ignore it once its overlay is closed. */

@@ -7,7 +7,15 @@ import { detach, messageOf } from "./errors";
 import { Languages } from "./languages";
 import { PROTOCOL_VERSION } from "./protocol";
 import type { DiagnosticsParams, InitializationOptions, Outcome, ClientRequests } from "./protocol";
-import type { AbilitiesParams, ForwardParams, OpenParams, SaveParams, SelectionArguments, Update } from "./protocol";
+import type {
+  AbilitiesParams,
+  ForwardParams,
+  OpenParams,
+  Running,
+  SaveParams,
+  SelectionArguments,
+  Update,
+} from "./protocol";
 import { saveAsItIs } from "./save";
 import { Terminals } from "./terminals";
 
@@ -24,6 +32,12 @@ const ABILITIES: AbilitiesParams = { languageServers: true, terminal: true };
 
 const settings = () => vscode.workspace.getConfiguration("tine");
 
+/** The same after a reload, so that the window finds the turns that it left running. */
+function windowName(): string {
+  const { workspaceFile, workspaceFolders } = vscode.workspace;
+  return `${vscode.env.appName} ${(workspaceFile ?? workspaceFolders?.[0]?.uri)?.toString() ?? ""}`;
+}
+
 export class Server {
   private readonly log = vscode.window.createOutputChannel("Tine", { log: true });
   private readonly started = new vscode.EventEmitter<void>();
@@ -31,12 +45,14 @@ export class Server {
   private readonly updated = new vscode.EventEmitter<Update>();
   private readonly languages = new Languages();
   private readonly terminals = new Terminals();
+  private readonly runningChanged = new vscode.EventEmitter<Running>();
   private client: Promise<Client> | undefined;
 
   /** A process is ready: the first, or one that replaces a process that died. */
   readonly onStart = this.started.event;
   readonly onFailedStart = this.failed.event;
   readonly onUpdate = this.updated.event;
+  readonly onRunning = this.runningChanged.event;
 
   constructor(private readonly context: vscode.ExtensionContext) {
     context.subscriptions.push(
@@ -74,6 +90,8 @@ export class Server {
   }
 
   async restart(): Promise<void> {
+    // Without this, the next start would find the same process again.
+    await (await this.running())?.sendNotification("tine/quit", {});
     await this.stop();
     await this.connect();
   }
@@ -123,6 +141,8 @@ export class Server {
         initializationOptions: (): InitializationOptions => ({
           protocolVersion: PROTOCOL_VERSION,
           codeActions: settings().get("codeActions"),
+          reconnect: windowName(),
+          running: true,
         }),
         initializationFailedHandler: (error) => {
           refusal = error;
@@ -132,6 +152,9 @@ export class Server {
     );
     client.onNotification("tine/update", (update: Update) => {
       this.updated.fire(update);
+    });
+    client.onNotification("tine/running", (running: Running) => {
+      this.runningChanged.fire(running);
     });
     client.onRequest("tine/save", async ({ uri }: SaveParams) => {
       await saveAsItIs(vscode.Uri.parse(uri));

@@ -19,27 +19,17 @@
 ---| "tine/context"
 ---| "tine/checkpoints"
 ---| "tine/rewind"
----| "tine/cursor"
 
 ---@alias tine.ClientNotification
 ---| "tine/diagnostics"
----| "tine/abilities"
+---| "tine/quit"
 
 ---@alias tine.ServerRequest
----| "tine/open"
----| "tine/forward"
----| "tine/terminal"
 ---| "tine/save"
 
 ---@alias tine.ServerNotification
+---| "tine/running"
 ---| "tine/update"
-
---- What a plugin can answer. Until it says so, it is asked for none of this.
----@class tine.AbilitiesParams
---- The editor has language servers, running or ready to start. It answers `tine/open` and `tine/forward`.
----@field languageServers? boolean
---- It answers `tine/terminal`.
----@field terminal? boolean
 
 --- A button or a key. To take it, send `command` with `tine/command` for the session that it came from.
 ---@class tine.Action
@@ -94,9 +84,6 @@
 ---@alias tine.Attachment
 --- A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
 ---| { type: "file", path: string, startLine?: integer, endLine?: integer }
---- Where the user is, with `line` from 1. The model gets the line and the symbol around it, or nothing if it may not
---- read the file unasked.
----| { type: "cursor", path: string, line: integer }
 --- Text that is in no file.
 ---| { type: "text", label: string, text: string }
 --- `data` is base64.
@@ -209,17 +196,6 @@
 --- `compact`, which asks for a focus.
 ---@field actions tine.Action[]
 
----@class tine.CursorChip
---- Such as `parser.rs:12 in parse`. Absent if the model would not be told of this file.
----@field label? string
-
----@class tine.CursorParams
----@field sessionId? tine.SessionId
----@field workspace? string
----@field path string
---- From 1.
----@field line integer
-
 --- Text to append to an item's `text`.
 ---@class tine.Delta
 ---@field id tine.ItemId
@@ -228,11 +204,7 @@
 ---@class tine.Diagnostic
 --- From 1.
 ---@field line integer
---- Its last line, if it has several.
----@field endLine? integer
 ---@field message string
---- A forwarded `textDocument/diagnostic` gives it too, and that answer replaces it.
----@field pulled? boolean
 
 --- The errors and warnings that the editor now has for a file.
 ---@class tine.DiagnosticsParams
@@ -280,19 +252,6 @@
 --- The same change as a unified diff.
 ---@field diff string
 
---- An LSP request for another server, with positions in that server's encoding.
----@class tine.ForwardParams
---- Its `id`.
----@field server string
---- The open file that the request is for.
----@field uri string
----@field method string
----@field params any
-
----@class tine.Forwarded
---- As the server gave it. Absent for null.
----@field result? any
-
 ---@class tine.Gauge
 ---@field totalTokens integer
 ---@field windowTokens integer
@@ -324,6 +283,11 @@
 --- `false` turns the code actions off. It can change later, as `tine.codeActions` in
 --- `workspace/didChangeConfiguration`.
 ---@field codeActions? boolean
+--- A name for this window that stays the same when it reloads. With it, work goes on for 60 s after the client has
+--- gone, and a client that gives the same name takes it up again. `initialize` must be the first message.
+---@field reconnect? string
+--- `true` asks for `tine/running`.
+---@field running? boolean
 
 --- Its text comes from users, files and models: draw it as text.
 ---@class tine.Item
@@ -386,17 +350,6 @@
 ---@class tine.ItemsParams
 ---@field sessionId tine.SessionId
 ---@field cursor string
-
----@class tine.LanguageServer
----@field id string
---- For messages.
----@field name string
---- What its columns count: `utf-8`, `utf-16` or `utf-32`.
----@field encoding string
---- Those of the `methods` that it has for the file.
----@field methods string[]
---- The editor cannot tell whether any server handles the file.
----@field unsure? boolean
 
 ---@alias tine.Level
 ---| "ok"
@@ -463,28 +416,6 @@
 --- A path or a `file:` URI. It defaults to the only workspace folder, here and in every other request.
 ---@field workspace? string
 ---@field name? string
-
----@class tine.OpenFile
---- As its servers know it.
----@field uri string
---- Its servers did not have it open before.
----@field fresh boolean
---- It is loaded for Tine alone, which therefore edits it on disk.
----@field hidden boolean
----@field servers tine.LanguageServer[]
-
----@class tine.OpenFiles
---- One for each of the `uris`, in their order.
----@field files tine.OpenFile[]
-
---- Load these files out of sight, and make sure that their language servers have the present text.
----@class tine.OpenParams
---- A file may have been deleted.
----@field uris string[]
---- The LSP methods that Tine may use.
----@field methods string[]
---- Close each and open it again in its servers, where the editor can. That makes a server check it afresh.
----@field reopen boolean
 
 --- Handle each field that is present, in this order. A `menu` or an `ask` belongs to the session in `open`, if any.
 ---@class tine.Outcome
@@ -608,6 +539,27 @@
 --- The rewound prompt, for the input box.
 ---@field prompt? string
 
+--- All that runs or waits in the workspace, in any process.
+---@class tine.Running
+--- For a status line, such as `1 waiting, 2 running`. Empty when there are no rows. `/running` lists them.
+---@field label string
+--- Those that wait come first.
+---@field rows tine.RunningRow[]
+
+---@class tine.RunningRow
+---@field sessionId tine.SessionId
+---@field label string
+--- `idle` when only tasks or schedules go on.
+---@field status tine.Status
+--- What goes on there, on one line.
+---@field description string
+--- The title of the approval that it waits for.
+---@field question? string
+--- It goes on when its window closes.
+---@field background boolean
+--- `open` and `stop`. They need no session.
+---@field actions tine.Action[]
+
 --- Write this buffer to disk now, with no formatting or other save actions.
 ---@class tine.SaveParams
 ---@field uri string
@@ -715,6 +667,8 @@
 ---@field activity string
 ---@field gauge tine.Gauge
 ---@field todos tine.Todo[]
+--- Those that have ended are kept for as long as their process runs.
+---@field tasks tine.Task[]
 ---@field queue tine.QueuedPrompt[]
 ---@field approvals tine.Approval[]
 --- The item to scroll to.
@@ -730,9 +684,26 @@
 --- A turn waits for an approval.
 ---| "waiting"
 
----@class tine.TerminalOutput
---- The end of the output, as plain text. Absent if there is none.
----@field text? string
+--- A command or subagent that runs on after its call has returned, or a command that could.
+---@class tine.Task
+--- The call that started it. Draw that item with this state, label and these actions.
+---@field item tine.ItemId
+--- The command, or what the subagent was asked to do.
+---@field title string
+---@field state tine.TaskStatus
+--- Its state in a few words, such as `exited with code 3`. Empty in the foreground.
+---@field label string
+--- `background` in the foreground, and `stop` while it is running.
+---@field actions tine.Action[]
+
+---@alias tine.TaskStatus
+---| "done"
+---| "failed"
+---| "stopped"
+--- The turn still waits for it.
+---| "foreground"
+--- In the background.
+---| "running"
 
 ---@class tine.Todo
 ---@field content string
@@ -770,6 +741,7 @@
 ---@field session? tine.SessionInfo
 ---@field gauge? tine.Gauge
 ---@field todos? tine.Todo[]
+---@field tasks? tine.Task[]
 ---@field queue? tine.QueuedPrompt[]
 ---@field approvals? tine.Approval[]
 --- A side question's answer so far. Ignore it once its overlay is closed.

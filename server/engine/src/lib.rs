@@ -4,6 +4,7 @@
 //! module is one of those features.
 
 mod aside;
+pub mod background;
 pub mod bookkeeping;
 mod budget;
 pub mod checkpoints;
@@ -16,6 +17,7 @@ pub mod mcp;
 mod memory;
 pub mod model;
 mod modes;
+mod opening;
 mod outside;
 mod piece_label;
 pub mod prompt;

@@ -75,8 +75,10 @@ impl Buffer {
     }
 }
 
+#[derive(Default)]
 pub struct Buffers {
-    client: Client,
+    /// `None` while the editor is away.
+    client: watch::Sender<Option<Client>>,
     /// What the client can do, and whether it is a Tine plugin.
     about_client: OnceLock<(ClientCapabilities, bool)>,
     pub abilities: Mutex<AbilitiesParams>,
@@ -95,15 +97,17 @@ impl request::Request for Save {
 }
 
 impl Buffers {
-    pub fn new(client: Client) -> Self {
-        Self {
-            client,
-            about_client: OnceLock::new(),
-            abilities: Mutex::default(),
-            open: DashMap::new(),
-            hidden: DashSet::new(),
-            changed: watch::Sender::default(),
-        }
+    pub fn connect(&self, client: Client) {
+        self.client.send_replace(Some(client));
+    }
+
+    /// Until the editor is back and has opened them again, files are read and written on disk.
+    pub fn disconnect(&self) {
+        self.client.send_replace(None);
+        self.open.clear();
+        self.hidden.clear();
+        *lock(&self.abilities) = AbilitiesParams::default();
+        self.changed.send_replace(());
     }
 
     pub fn set_client(&self, capabilities: ClientCapabilities, plugin: bool) {
@@ -177,8 +181,15 @@ impl Buffers {
         who: &str,
         params: R::Params,
     ) -> Result<R::Result, String> {
-        let client = self.client.clone();
-        match tokio::time::timeout(ANSWER, tokio::spawn(async move { client.send_request::<R>(params).await })).await {
+        let mut connection = self.client.subscribe();
+        let away = || "The editor's window has closed, or is reloading. Try again.".to_owned();
+        let client = connection.borrow_and_update().clone().ok_or_else(away)?;
+        let asked = tokio::spawn(async move { client.send_request::<R>(params).await });
+        let answer = tokio::select! {
+            answer = tokio::time::timeout(ANSWER, asked) => answer,
+            _ = connection.changed() => return Err(away()),
+        };
+        match answer {
             Ok(Ok(answer)) => answer.map_err(|error| format!("{who} refused: {}", error.message)),
             _ => Err(format!("{who} did not answer in {ANSWER:?}.")),
         }

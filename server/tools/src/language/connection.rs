@@ -1,7 +1,7 @@
 //! JSON-RPC with one language server that Tine has started.
 
 use std::collections::HashMap;
-use std::io::{self, BufReader, PipeReader, Read};
+use std::io::{self, PipeReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
@@ -79,7 +79,7 @@ impl Connection {
             reports,
             stderr: keep_tail(errors),
         });
-        tokio::spawn(listen(Arc::downgrade(&connection), frames::read(BufReader::new(output))));
+        tokio::spawn(listen(Arc::downgrade(&connection), frames::read(output, None)));
         connection.send(json!({ "id": 0, "method": "initialize", "params": connection.greeting() }));
         Ok(connection)
     }
