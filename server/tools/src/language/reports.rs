@@ -27,6 +27,10 @@ impl Reports {
         self.news.notify_waiters();
     }
 
+    pub fn clear(&self) {
+        lock(&self.files).clear();
+    }
+
     pub fn of(&self, path: &Path) -> Vec<Diagnostic> {
         lock(&self.files).get(path).map(|(_, problems)| problems.clone()).unwrap_or_default()
     }
