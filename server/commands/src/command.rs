@@ -20,7 +20,7 @@ pub trait Command: Sized {
     const USAGE: &str = "";
     /// Empty for a command that only buttons and menus use.
     const ABOUT: &str = "";
-    /// Claude Code has no command of this name, so a user may have a skill of it. Typed, theirs wins.
+    /// A user may well have a skill of this name. Typed, theirs wins.
     const YIELDS_TO_SKILL: bool = false;
 
     /// `arguments` is all after the name, trimmed.

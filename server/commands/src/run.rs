@@ -8,6 +8,7 @@ use tine_protocol::{Attachment, Outcome};
 use tine_session::{Client, Error, Result, Session, blocking};
 use tokio_util::sync::CancellationToken;
 
+use crate::conversation::with_safe_default;
 use crate::{Feed, Invocation, table};
 
 /// The client that sends something, and where it stands.
@@ -36,7 +37,7 @@ impl Caller {
         let _cancel_if_dropped = abandoned.clone().drop_guard();
         let Self { client, feed, folder } = self.clone();
         let call = Invocation { client, feed, session, folder, input, name: command.name, abandoned };
-        blocking(move || (command.run)(&arguments, &call)).await
+        blocking(move || (command.run)(&arguments, &call)).await.map(with_safe_default)
     }
 
     /// Runs `typed` if it is one of Tine's own commands or a shell command. `None` if it is for the model.

@@ -32,21 +32,22 @@ pub(crate) const fn listed<C: Command>() -> Listed {
     }
 }
 
-/// In the order of `/help`.
+/// With their headings, in the order of `/help`.
+pub(crate) const GROUPS: &[(&str, &[Listed])] = &[
+    ("Sessions", crate::sessions::COMMANDS),
+    ("Branches", crate::branches::COMMANDS),
+    ("Changes to files", crate::rewind::COMMANDS),
+    ("Context and cost", crate::context::COMMANDS),
+    ("Models and settings", crate::models::COMMANDS),
+    ("Instructions", crate::instructions::COMMANDS),
+    ("Permissions", crate::permissions::COMMANDS),
+    ("Longer work", crate::working::COMMANDS),
+    ("Extensions", crate::extensions::COMMANDS),
+    ("This conversation", crate::conversation::COMMANDS),
+];
+
 pub fn all() -> impl Iterator<Item = &'static Listed> {
-    let groups = [
-        crate::sessions::COMMANDS,
-        crate::branches::COMMANDS,
-        crate::rewind::COMMANDS,
-        crate::context::COMMANDS,
-        crate::models::COMMANDS,
-        crate::instructions::COMMANDS,
-        crate::permissions::COMMANDS,
-        crate::working::COMMANDS,
-        crate::extensions::COMMANDS,
-        crate::conversation::COMMANDS,
-    ];
-    groups.into_iter().flatten()
+    GROUPS.iter().flat_map(|(_, commands)| *commands)
 }
 
 pub(crate) fn find(name: &str) -> Option<&'static Listed> {

@@ -66,6 +66,29 @@ pub struct Hook {
     pub source: String,
 }
 
+impl Config {
+    /// The `statusLine` command. It runs as a hook does, and like a notification it decides nothing.
+    pub fn status_line(&self) -> Option<Hook> {
+        if self.settings.disable_all_hooks {
+            return None;
+        }
+        Some(Hook {
+            event: HookEvent::Notification,
+            matcher: None,
+            command: self.settings.status_line.as_ref()?.command.clone()?,
+            args: None,
+            shell: Shell::Sh,
+            folder: None,
+            timeout: Some(Duration::from_secs(10)),
+            background: false,
+            condition: None,
+            status_message: None,
+            env: vec![("CLAUDE_PROJECT_DIR".to_owned(), self.folder.display().to_string())],
+            source: "statusLine".to_owned(),
+        })
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Found {
     pub hooks: Vec<Hook>,

@@ -19,13 +19,20 @@ const RUNNERS: [&str; 14] =
 const MAX_FOLDERS: usize = 16;
 
 impl Config {
-    /// The project's files that the hooks in effect run.
+    /// The project's files that the hooks in effect run, and the status line.
     pub fn hook_scripts(&self) -> Vec<PathBuf> {
         let scripts = |hook: &Hook| {
             named(self, hook.folder.as_deref().unwrap_or(&self.folder), &hook.command, hook.args.as_deref())
         };
-        self.hooks.iter().flat_map(scripts).collect()
+        self.hooks.iter().chain(&self.status_line()).flat_map(scripts).collect()
     }
+}
+
+/// An entry for each script that the status line of one of the project's files runs.
+pub fn of_status_line(config: &Config, layer: &Layer) -> Vec<Entry> {
+    let pieces = layer.pieces.iter().filter(|piece| piece.key == "statusLine");
+    let commands = pieces.filter_map(|piece| piece.value["command"].as_str());
+    commands.flat_map(|command| entries(config, &config.folder, command, None, "the status line")).collect()
 }
 
 /// An entry for each script that the hooks of one of the project's files run.

@@ -14,6 +14,7 @@ pub mod replace;
 pub mod signals;
 mod stat;
 pub mod stdin;
+pub mod terminal;
 #[cfg(test)]
 mod tests;
 

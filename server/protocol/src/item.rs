@@ -64,8 +64,10 @@ pub struct Item {
     pub time: i64,
     /// The one line of a folded item, such as `Bash cargo test`.
     pub title: Option<String>,
-    /// Long tool output is cut short here; the `output` action has all of it.
+    /// Long tool output is cut short here; the `output` action has all of it. A command's keeps its end.
     pub text: String,
+    /// How many lines a tool's whole output has. Present when `text` is cut short.
+    pub total_lines: Option<usize>,
     pub state: ItemState,
     /// A unified diff.
     pub diff: Option<String>,

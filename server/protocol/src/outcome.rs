@@ -33,6 +33,8 @@ pub struct Outcome {
     pub open: Option<Snapshot>,
     /// Show `open` beside the present session, if there is room for two.
     pub beside: Option<bool>,
+    /// `open` is a fresh start: take what was shown before off the screen.
+    pub clear: Option<bool>,
     /// The session belongs to another project: open that folder and resume it there.
     pub elsewhere: Option<Elsewhere>,
     /// Markdown to show at the end of the conversation. It is not stored.
@@ -141,6 +143,8 @@ pub struct MenuRow {
     pub command: String,
     /// A unified diff to show while the row is under the cursor.
     pub diff: Option<String>,
+    /// It deletes, overwrites, stops or grants something. Such a row is never the first, so start on the first.
+    pub destructive: Option<bool>,
 }
 
 impl MenuRow {
@@ -150,6 +154,14 @@ impl MenuRow {
 
     pub fn described(self, description: impl Into<String>) -> Self {
         Self { description: Some(description.into()), ..self }
+    }
+
+    pub fn destructive(self) -> Self {
+        Self { destructive: Some(true), ..self }
+    }
+
+    pub fn is_destructive(&self) -> bool {
+        self.destructive == Some(true)
     }
 }
 

@@ -14,14 +14,14 @@ fn fault(project: &Project) -> String {
 fn a_sound_set_up_passes_and_is_surveyed() {
     for api in Api::ALL {
         let project = Project::with_files([("CLAUDE.md", "Be kind.")]).with_api(api);
-        project.write(project.home.join(".claude/settings.json"), r#"{"statusLine": {}}"#);
+        project.write(project.home.join(".claude/settings.json"), r#"{"outputStyle": "terse"}"#);
         project.model.script([read("README.md"), read("README.md")]);
 
         let report = project.tine(["doctor"]).ok();
 
         let steps = ["Settings", "Store", "Profile", "Proxy", "URL", "Key", "Streaming", "Tool call", "Window"];
         steps.iter().for_each(|step| assert_says(&report, &[&format!("ok    {step}:")]));
-        assert_says(&report, &["CLAUDE.md", "Not supported", "statusLine"]);
+        assert_says(&report, &["CLAUDE.md", "Not supported", "outputStyle"]);
         assert_says(&project.tine(["-p", "/doctor"]).ok(), &["No faults."]);
     }
 }

@@ -42,6 +42,27 @@ impl Command for Cost {
     }
 }
 
+/// The same as `/cost`. It is not an alias, since this name alone yields to a user's skill.
+pub struct Usage;
+
+impl Command for Usage {
+    const NAME: &str = "usage";
+    const ABOUT: &str = "The same as /cost";
+    const YIELDS_TO_SKILL: bool = true;
+
+    fn parse(_: &str) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn arguments(&self) -> String {
+        String::new()
+    }
+
+    fn run(self, call: &Invocation) -> Result<Outcome> {
+        Cost.run(call)
+    }
+}
+
 fn line(name: &str, spent: &Spent) -> String {
     let price = match spent.price() {
         None if spent.usd > 0.0 => format!("at least {}, and the rest unknown", text::money(Some(spent.usd))),

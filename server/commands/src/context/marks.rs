@@ -200,7 +200,8 @@ fn menu<C: Command>(session: &Session, change: Change, command: fn(Option<ItemId
     let mut rows = Vec::new();
     for part in parts {
         if part.item.as_ref().is_some_and(|item| change.applies_to(&sizes.state, item)) {
-            rows.push(command(part.item).row(part.label).described(format!("{} tokens", text::tokens(part.tokens))));
+            let row = command(part.item).row(part.label).described(format!("{} tokens", text::tokens(part.tokens)));
+            rows.push(if matches!(change, Change::Drop) { row.destructive() } else { row });
         }
     }
     if rows.is_empty() {

@@ -36,4 +36,5 @@ pub(crate) const COMMANDS: &[Listed] = &[
     listed::<btw::BtwBranch>(),
     listed::<status::Status>(),
     listed::<cost::Cost>(),
+    listed::<cost::Usage>(),
 ];

@@ -21,12 +21,16 @@ impl Command for Help {
 
     fn run(self, _: &Invocation) -> Result<Outcome> {
         let mut lines = String::new();
-        for command in table::all().filter(|command| !command.about.is_empty()) {
-            let usage = format!("/{} {}", command.name, command.usage);
-            lines += &format!("- {}: {}\n", text::code(usage.trim()), command.about);
+        for (heading, commands) in table::GROUPS {
+            lines += &format!("### {heading}\n\n");
+            for command in commands.iter().filter(|command| !command.about.is_empty()) {
+                let usage = format!("/{} {}", command.name, command.usage);
+                lines += &format!("- {}: {}\n", text::code(usage.trim()), command.about);
+            }
+            lines.push('\n');
         }
         Ok(Outcome::say(format!(
-            "{lines}\n`@path` attaches a file, `!command` runs a shell command, and `/name` runs your own skill."
+            "{lines}`@path` attaches a file, `!command` runs a shell command, and `/name` runs your own skill."
         )))
     }
 }

@@ -1,6 +1,8 @@
 //! Commands about the conversation at hand: its mode, its queue, a call's whole output, help, and leaving.
 
 mod continue_turn;
+mod copy;
+mod dismiss;
 mod exit;
 mod help;
 mod mode;
@@ -8,6 +10,7 @@ mod output;
 mod queue;
 
 pub use continue_turn::Continue;
+pub(crate) use dismiss::with_safe_default;
 pub use output::Output;
 pub use queue::Queue;
 
@@ -16,8 +19,10 @@ use crate::table::{Listed, listed};
 pub(crate) const COMMANDS: &[Listed] = &[
     listed::<mode::SetMode>(),
     listed::<Continue>(),
+    listed::<copy::CopyAnswer>(),
     listed::<help::Help>(),
     listed::<exit::Exit>(),
     listed::<Queue>(),
     listed::<Output>(),
+    listed::<dismiss::Dismiss>(),
 ];

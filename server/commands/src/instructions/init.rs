@@ -1,9 +1,7 @@
 //! `/init`: have the model write a first CLAUDE.md.
 
-use tine_engine::prompt::{prepare, submit};
 use tine_protocol::Outcome;
 use tine_session::Result;
-use tine_store::record::{Note, Topic};
 
 use crate::{Command, Invocation};
 
@@ -35,13 +33,6 @@ impl Command for Init {
     }
 
     fn run(self, call: &Invocation) -> Result<Outcome> {
-        let session = call.session()?;
-        let typed = format!("Write a CLAUDE.md for this project. {}", self.notes);
-        call.block_on(async {
-            let mut prompt = prepare(session, typed.trim().to_owned(), Vec::new()).await?;
-            prompt.attached.insert(0, Note::new(Topic::Skill, "init", INIT));
-            submit(session, prompt).await?;
-            Ok(Outcome::default())
-        })
+        super::run_built_in_skill(call, INIT, &format!("Write a CLAUDE.md for this project. {}", self.notes))
     }
 }

@@ -1,8 +1,10 @@
 //! Choosing a model, adding a provider, and checking the set-up.
 
+mod config;
 mod doctor;
 mod effort;
 mod login;
+mod logout;
 mod model;
 mod welcome;
 mod window;
@@ -16,5 +18,12 @@ use window::Window;
 
 use crate::table::{Listed, listed};
 
-pub(crate) const COMMANDS: &[Listed] =
-    &[listed::<Model>(), listed::<Effort>(), listed::<Window>(), listed::<Login>(), listed::<Doctor>()];
+pub(crate) const COMMANDS: &[Listed] = &[
+    listed::<Model>(),
+    listed::<Effort>(),
+    listed::<Window>(),
+    listed::<Login>(),
+    listed::<logout::Logout>(),
+    listed::<config::Configure>(),
+    listed::<Doctor>(),
+];

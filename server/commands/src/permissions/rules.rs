@@ -186,7 +186,7 @@ fn menu(config: &Config, rules: &[Rule]) -> Outcome {
 fn rule_menu(rule: &Rule) -> Outcome {
     let mut rows = Vec::new();
     if rule.place.is_some() {
-        rows.push(Permissions::Remove(Wanted::exactly(rule)).row("Remove it"));
+        rows.push(Permissions::Remove(Wanted::exactly(rule)).row("Remove it").destructive());
     }
     if rule.file.is_some() {
         rows.push(Permissions::Open(Wanted::exactly(rule)).row("Open its file"));

@@ -55,7 +55,7 @@ impl Command for Trust {
             Self::Give { shown } => shown.is_none_or(|shown| shown == digest),
         };
         if !agreed {
-            let rows = vec![Self::Give { shown: Some(digest) }.row("Trust this folder")];
+            let rows = vec![Self::Give { shown: Some(digest) }.row("Trust this folder").destructive()];
             let menu = Menu { title: format!("Trust {}?", config.folder.display()), rows };
             return Ok(Outcome { text: Some(format!("{}\n\n{list}", trust_headline(&config))), ..menu.into() });
         }

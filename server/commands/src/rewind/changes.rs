@@ -81,6 +81,12 @@ impl Changes {
         Self { turn: self.turn, ..Self::default() }
     }
 
+    pub(super) fn every_diff(&self) -> Self {
+        let mut every_diff = self.listing();
+        every_diff.choices.diff = true;
+        every_diff
+    }
+
     fn all_files(&self, session: &Session) -> Result<Outcome> {
         let proposal = propose_revert(session, self.turn, None)?;
         let folder = session.folder();
@@ -112,9 +118,7 @@ impl Changes {
             let row = Self { file: Some(path), ..self.listing() }.row(name).described(describe(file, &hunks));
             rows.push(MenuRow { diff: (index < DETAILED_FILES).then_some(diff), ..row });
         }
-        let mut every_diff = self.listing();
-        every_diff.choices.diff = true;
-        rows.push(every_diff.row("Show every diff"));
+        rows.push(self.every_diff().row("Show every diff"));
         let other = Self { turn: !self.turn, ..Self::default() };
         rows.push(other.row(if other.turn { "Only the last turn" } else { "The whole session" }));
         Ok(Outcome { locations: Some(locations), ..Menu { title, rows }.into() })
@@ -151,12 +155,14 @@ impl Changes {
         let (diff, hunks) = file.work()?;
         let whole = forward_diff(folder, file, diff)?;
         let reverting = |hunk| Self { file: self.file.clone(), revert: true, hunk, ..self.listing() };
-        let mut rows = vec![MenuRow { diff: Some(whole.diff.clone()), ..reverting(None).row("Revert the file") }];
+        let back = self.listing().row("Back to the list");
+        let revert = reverting(None).row("Revert the file").destructive();
+        let mut rows = vec![back, MenuRow { diff: Some(whole.diff.clone()), ..revert }];
         if hunks.len() > 1 {
             for hunk in hunks {
                 let first_change = hunk.diff.lines().find(|line| line.starts_with(['+', '-'])).unwrap_or_default();
                 let row = reverting(Some(hunk.id)).row(format!("Revert the hunk at line {}", hunk.line));
-                let row = row.described(text::line(first_change, 60));
+                let row = row.described(text::line(first_change, 60)).destructive();
                 rows.push(MenuRow { diff: Some(hunk.diff), ..row });
             }
         }

@@ -1,9 +1,10 @@
-//! `/rewind`, `/changes` and `/blame`, and the preview and undo that they share with `/apply`.
+//! `/rewind`, `/changes`, `/diff` and `/blame`, and the preview and undo that they share with `/apply`.
 
 mod blame;
 mod changes;
 pub(crate) mod choices;
 mod command;
+mod diff;
 pub(crate) mod report;
 pub(crate) mod review;
 pub(crate) mod undo;
@@ -15,4 +16,5 @@ pub use report::{describe_files, failures, headline, plain, restore_words, rewin
 
 use crate::table::{Listed, listed};
 
-pub(crate) const COMMANDS: &[Listed] = &[listed::<Rewind>(), listed::<changes::Changes>(), listed::<blame::Blame>()];
+pub(crate) const COMMANDS: &[Listed] =
+    &[listed::<Rewind>(), listed::<changes::Changes>(), listed::<diff::Diff>(), listed::<blame::Blame>()];

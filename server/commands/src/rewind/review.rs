@@ -125,6 +125,7 @@ impl<C: Reviewed> Overview<'_, C> {
         let diff = changing.map(|file| file.diff.as_str()).collect();
         let row =
             self.row(&self.wording.title, Choices { yes: true, seen: Some(self.fingerprint.clone()), ..self.so_far() });
+        let row = if written > 0 { row.destructive() } else { row };
         MenuRow { diff: Some(diff), ..row.described(format!("changes {}", text::count(written, "file"))) }
     }
 

@@ -45,7 +45,9 @@ fn choose_folder(host: &Host) -> Result<Outcome> {
     let mut rows = Vec::new();
     for (folder, sessions) in gone_folders(host)? {
         let adopt = Adopt { folder: text::quote(folder.display()) };
-        rows.push(adopt.row(folder.display().to_string()).described(text::count(sessions.len(), "session")));
+        rows.push(
+            adopt.row(folder.display().to_string()).described(text::count(sessions.len(), "session")).destructive(),
+        );
     }
     if rows.is_empty() {
         return Ok(Outcome::say("Every session's folder still exists."));

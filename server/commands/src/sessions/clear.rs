@@ -45,7 +45,7 @@ impl Command for Clear {
             add_notice(&mut snapshot, notice);
             snapshot.actions.push(back.action("previous", "Go back to it"));
         }
-        Ok(Outcome { open: Some(snapshot), ..Outcome::default() })
+        Ok(Outcome { open: Some(snapshot), clear: Some(true), ..Outcome::default() })
     }
 }
 

@@ -75,7 +75,7 @@ fn confirm(session: &Session) -> Result<Outcome> {
     let answered = |answer| Delete { answer, ..Delete::session(session.id()) };
     let rows = vec![
         answered(Answer::No).row("Keep it"),
-        answered(Answer::Yes).row("Delete it").described("With its checkpoints. Its branches stay."),
+        answered(Answer::Yes).row("Delete it").described("With its checkpoints. Its branches stay.").destructive(),
     ];
     let title = format!("Delete \"{}\" for good?", text::line(&session.state().label(), 80));
     Ok(Menu { title, rows }.into())

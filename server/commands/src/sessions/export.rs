@@ -97,7 +97,7 @@ impl ExportCommand {
 
     fn offer_to_replace(&self, path: &Path, format: Format) -> Outcome {
         let replace = Self { force: true, file: vec![path.display().to_string()], ..self.in_format(format) };
-        let rows = vec![self.in_format(format).row("Choose another name"), replace.row("Replace it")];
+        let rows = vec![self.in_format(format).row("Choose another name"), replace.row("Replace it").destructive()];
         Menu { title: format!("{} exists", path.display()), rows }.into()
     }
 }

@@ -74,7 +74,7 @@ fn confirm(prune: &Prune, count: usize) -> Menu {
     let keep = PruneCommand { options: Some(Prune { dry_run: true, ..prune.clone() }) };
     let delete = PruneCommand { options: Some(Prune { yes: true, ..prune.clone() }) };
     let title = format!("Delete {} for good?", text::count(count, "session"));
-    Menu { title, rows: vec![keep.row("Keep them"), delete.row("Delete them")] }
+    Menu { title, rows: vec![keep.row("Keep them"), delete.row("Delete them").destructive()] }
 }
 
 fn report(pruned: Pruned) -> Outcome {

@@ -100,7 +100,7 @@ fn repeat(call: &Invocation, seconds: u32, typed: &str) -> Result<Outcome> {
 fn list(session: &Session) -> Outcome {
     let row = |schedule: &Schedule| {
         let cancel = Loop::Cancel(Some(schedule.id.clone()));
-        cancel.row(text::line(&schedule.prompt, 80)).described(schedules::times(schedule))
+        cancel.row(text::line(&schedule.prompt, 80)).described(schedules::times(schedule)).destructive()
     };
     let rows: Vec<_> = session.state().facts.work.schedules.iter().map(row).collect();
     if !rows.is_empty() {

@@ -28,6 +28,23 @@ impl Home {
         self.data_dir.join("keys.json")
     }
 
+    /// The profiles that have a saved key, each with the URL that the key is for.
+    pub fn saved_keys(&self) -> Result<Vec<(String, String)>> {
+        let logins: Logins = text::read_json(&self.keys_file())?;
+        Ok(logins.into_iter().map(|(profile, login)| (profile, login.url)).collect())
+    }
+
+    /// Removes a profile's saved key. False if it has none.
+    pub fn remove_key(&self, profile: &str) -> Result<bool> {
+        let _lock = edit::lock(self)?;
+        let mut logins: Logins = text::read_json(&self.keys_file())?;
+        if logins.remove(profile).is_none() {
+            return Ok(false);
+        }
+        write_logins(self, &logins)?;
+        Ok(true)
+    }
+
     /// Where the OAuth tokens of MCP servers are kept.
     pub fn tokens_dir(&self) -> PathBuf {
         self.data_dir.join("mcp-tokens")
@@ -64,10 +81,14 @@ pub fn save_login(home: &Home, name: &str, settings: &ProfileSettings, key: Opti
 
 fn save_key(home: &Home, name: &str, url: String, key: Option<&SecretString>) -> Result<()> {
     let Some(key) = key.map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty()) else { return Ok(()) };
-    let path = home.keys_file();
-    let mut logins: Logins = text::read_json(&path)?;
+    let mut logins: Logins = text::read_json(&home.keys_file())?;
     logins.insert(name.to_owned(), Login { url, key: key.to_owned() });
-    let json = serde_json::to_vec_pretty(&logins).map_err(std::io::Error::from);
+    write_logins(home, &logins)
+}
+
+fn write_logins(home: &Home, logins: &Logins) -> Result<()> {
+    let path = home.keys_file();
+    let json = serde_json::to_vec_pretty(logins).map_err(std::io::Error::from);
     json.and_then(|json| private::write(&path, &json)).map_err(Error::write(&path))
 }
 

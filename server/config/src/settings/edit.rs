@@ -22,6 +22,24 @@ pub fn change(path: &Path, if_new: Access, edit: impl FnOnce(&mut Table) -> Resu
     save(path, if_new, &format!("{:#}\n", Value::Object(file)))
 }
 
+impl Home {
+    /// Makes the user's own settings file, if there is none.
+    pub fn create_settings(&self) -> Result<()> {
+        let _lock = lock(self)?;
+        let path = self.settings_file();
+        if path.exists() { Ok(()) } else { save(&path, Access::Private, "{}\n") }
+    }
+
+    /// Sets one key in the user's own settings.
+    pub fn save_setting(&self, key: &str, value: Value) -> Result<()> {
+        let _lock = lock(self)?;
+        change(&self.settings_file(), Access::Private, |file| {
+            file.insert(key.to_owned(), value);
+            Ok(())
+        })
+    }
+}
+
 /// Follows a link and keeps the mode, since users keep such files in their dotfile repositories.
 pub fn save(path: &Path, if_new: Access, text: &str) -> Result<()> {
     replace::write_through_links(path, text.as_bytes(), if_new).map_err(Error::write(path))

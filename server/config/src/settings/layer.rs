@@ -11,7 +11,7 @@ use super::piece::Piece;
 use crate::{Config, Error, HookEvent, Result, text};
 
 /// The keys of `Settings` that Claude Code has too, with the same meaning.
-pub const SHARED_KEYS: [&str; 14] = [
+pub const SHARED_KEYS: [&str; 16] = [
     "model",
     "effortLevel",
     "env",
@@ -26,6 +26,8 @@ pub const SHARED_KEYS: [&str; 14] = [
     "disableSkillShellExecution",
     "enabledPlugins",
     "disabledMcpjsonServers",
+    "editorMode",
+    "statusLine",
 ];
 /// The keys of `Settings` that count only in Tine's own files.
 pub const OWN_KEYS: [&str; 5] = ["profiles", "profile", "cleanupPeriodDays", "codeActions", "checkpoints"];
@@ -219,7 +221,7 @@ pub fn read_all(config: &Config, warnings: &mut Vec<String>) -> Result<Vec<Layer
             layer.keep_only_guards();
         }
         if launch.bare && layer.source.scope != Scope::Managed {
-            layer.pieces.retain(|piece| !matches!(piece.key.as_str(), "hooks" | "enabledPlugins"));
+            layer.pieces.retain(|piece| !matches!(piece.key.as_str(), "hooks" | "statusLine" | "enabledPlugins"));
         }
         layers.push(layer);
     }

@@ -57,6 +57,10 @@ pub struct Settings {
     pub enabled_plugins: BTreeMap<String, bool>,
     /// Servers in the project's `.mcp.json` that are not started. The others start once the folder is trusted.
     pub disabled_mcpjson_servers: Vec<String>,
+    /// The keys of the terminal chat's input box.
+    pub editor_mode: EditorMode,
+    /// A line of your own at the bottom of the terminal chat. `disableAllHooks` turns it off too.
+    pub status_line: Option<StatusLine>,
 }
 
 impl Default for Settings {
@@ -81,8 +85,24 @@ impl Default for Settings {
             disable_skill_shell_execution: false,
             enabled_plugins: BTreeMap::new(),
             disabled_mcpjson_servers: Vec::new(),
+            editor_mode: EditorMode::Normal,
+            status_line: None,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum EditorMode {
+    Normal,
+    Vim,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct StatusLine {
+    /// A shell command that reads the session's state as JSON, and prints the line.
+    pub command: Option<String>,
 }
 
 /// An endpoint, its wire API, a model and where its key comes from.

@@ -46,7 +46,7 @@ fn an_installed_plugin_brings_its_parts() {
     world.write(&format!("{root}/agents/a.md"), "---\ndescription: d\npermissionMode: bypassPermissions\n---\n");
     assert!(world.load().plugins.is_empty());
 
-    world.json(CLAUDE_USER, json!({"enabledPlugins": {"kit@shop": true}, "statusLine": {}, "hooks": {"Someday": 1}}));
+    world.json(CLAUDE_USER, json!({"enabledPlugins": {"kit@shop": true}, "outputStyle": {}, "hooks": {"Someday": 1}}));
     let config = world.load();
     let root = world.path(root).display().to_string();
     assert_eq!(servers(&config), [format!("plugin_kit_db {root}/db")]);
@@ -54,7 +54,7 @@ fn an_installed_plugin_brings_its_parts() {
     assert_eq!(crate::skills::load(&config).items[0].name, "kit:go");
     let agent = crate::agents::load(&config).items.remove(0);
     assert_eq!((agent.name.as_str(), agent.permission_mode), ("kit:a", None));
-    assert!(survey(&config).unsupported[0].ends_with("statusLine, hooks.Someday"));
+    assert!(survey(&config).unsupported[0].ends_with("outputStyle, hooks.Someday"));
 
     world.launch.plugin_dirs = vec!["missing".into()];
     assert!(world.load_in("project").unwrap_err().to_string().contains("missing"));

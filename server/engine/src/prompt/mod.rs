@@ -8,7 +8,7 @@ mod shell;
 
 pub(crate) use oversized::save_unseen;
 pub use oversized::set_aside;
-pub use shell::run_shell;
+pub use shell::{run_shell, run_shell_in_terminal};
 use tine_protocol::Attachment;
 use tine_session::queue::{add_prompt, deliver, set_held};
 use tine_session::{Error, Result, Session, text};

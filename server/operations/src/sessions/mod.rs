@@ -9,6 +9,7 @@ mod list;
 mod orient;
 mod place;
 mod preview;
+mod prompts;
 mod prune;
 mod start;
 
@@ -21,6 +22,7 @@ pub use list::{Listing, Page, list};
 pub use orient::{Recap, lacking_flags, recap};
 pub use place::{Whereabouts, adopt, follow_rename, gone_folders, move_idle, move_to, refresh_place, whereabouts};
 pub use preview::{Message, Speaker, last_turns};
+pub use prompts::recent_prompts;
 pub use prune::{Age, Kept, Prune, Pruned};
 pub use start::{is_worth_keeping, start, start_after};
 

@@ -1,122 +1,184 @@
 //! The bottom of the screen: what is still changing, the input box, and the line of status.
 
+use std::io;
 use std::time::Instant;
 
-use crossterm::style::Color;
-use tine_protocol::{Approval, Status, TodoStatus};
+use tine_protocol::{Completion, Level, Mode, Snapshot, Status, Todo, TodoStatus};
+use tine_session::text;
 
-use super::line::{Line, Style, paragraph};
+use super::draw::text::{Line, clip, line, span, wrap};
+use super::draw::theme::{ACCENT, BAD, BOLD, DIM, PLAIN, WARNING};
+use super::overlay::Overlay;
+use super::question::Question;
 use super::repeats::Repeats;
 use super::screen::Frame;
-use super::{Chat, TICK, draw, keys, markdown};
+use super::{Chat, TICK, draw, shortcuts};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 /// Rows shown of the todo list and of completions.
 const LISTED: usize = 6;
 
 impl Chat {
-    pub(super) fn frame(&mut self) -> Frame {
-        let (width, height) = (self.screen.width, self.screen.height);
-        let live = self.transcript.flush(&mut self.screen);
-        self.announce_approval();
+    pub(super) fn draw(&mut self) -> io::Result<()> {
+        self.transcript.flush(&mut self.screen);
+        self.follow_approvals();
         self.busy_since = self.is_busy().then(|| self.busy_since.unwrap_or_else(Instant::now));
-        let rule = Line::new(Style::dim(), &"─".repeat(width));
-        let mut frame = Frame { lines: self.progress(), cursor: None };
-        frame.lines.push(rule.clone());
-        match (self.overlays.last(), self.transcript.state.approvals.first()) {
-            (Some(overlay), _) => overlay.draw(&mut frame, width, self.overlay_height()),
-            (None, Some(approval)) => self.choices(approval, &mut frame),
-            (None, None) => self.input.draw(&mut frame, width, height / 3, false),
+        self.screen.set_title(title(&self.transcript.state));
+        if let Some(pager @ Overlay::Pager(_)) = self.overlays.last_mut() {
+            let frame = pager.draw(&self.screen.page, self.screen.height - 1);
+            return self.screen.draw_whole_screen(frame);
         }
-        frame.lines.push(rule);
-        match (&self.completions, self.armed) {
-            (Some((completions, selected)), _) => {
-                let line = |item: &tine_protocol::Completion| {
-                    Line::new(Style::plain(), &format!("{:<18}", item.text.trim_end()))
-                        .and(Style::dim(), &format!("  {}", item.description))
-                };
-                frame.lines.extend(draw::list(completions.items.iter().map(line).collect(), *selected, LISTED));
-            }
-            (None, Some((_, hint))) => frame.lines.push(Line::new(Style::dim(), hint)),
-            (None, None) => frame.lines.push(draw::status(&self.transcript.state, width)),
-        }
-        let room = height.saturating_sub(frame.lines.len() + 1).min(live.len());
-        frame.lines.splice(0..0, live[live.len() - room..].iter().cloned());
-        frame.cursor = frame.cursor.map(|(row, column)| (row + room, column));
-        frame
+        let frame = self.frame();
+        self.screen.draw(frame)
     }
 
-    pub(super) fn overlay_height(&self) -> usize {
-        self.screen.height.saturating_sub(8).max(2)
-    }
-
-    /// All of what is to be approved goes into the scrollback, where no window is too small for it.
-    fn announce_approval(&mut self) {
+    fn follow_approvals(&mut self) {
         if self.transcript.state.status == Status::Idle {
             self.repeats = Repeats::default();
         }
-        let Some(approval) = self.transcript.state.approvals.first() else { return self.approval = None };
-        if self.approval.as_ref().is_none_or(|(id, _)| *id != approval.id) {
-            let width = self.screen.width;
-            self.screen.print(paragraph(Style::color(Color::DarkYellow), &format!("? {}", approval.title), width));
-            self.screen.print(draw::answer(&approval.text, width));
-            self.screen.print(approval.edit.as_ref().map(|edit| markdown::diff(&edit.diff, width)).unwrap_or_default());
+        let first = self.transcript.state.approvals.first();
+        if first.map(|approval| &approval.id) == self.question.as_ref().map(|question| &question.approval.id) {
+            return;
+        }
+        self.question = first.cloned().map(Question::new);
+        if self.question.is_some() {
+            self.completions = None;
             self.screen.ring();
-            self.repeats.shown(&self.input.text);
-            self.approval = Some((approval.id.clone(), 0));
+            self.repeats.restart();
         }
     }
 
-    fn choices(&self, approval: &Approval, frame: &mut Frame) {
-        let width = self.screen.width;
-        frame.lines.push(Line::new(Style::bold(), &approval.title));
-        let line = |choice: &tine_protocol::Choice| {
-            Line::new(Style::accent(), &format!("{}  ", choice.key)).and(Style::plain(), &choice.label)
+    /// What has the keys gets its room first, and what is still changing gets the rest.
+    fn frame(&mut self) -> Frame {
+        let page = self.screen.page.clone();
+        let height = self.screen.height;
+        let footer = self.footer();
+        let queue = self.queue();
+        let focus = match (self.overlays.last_mut(), &mut self.question) {
+            (Some(overlay), _) => overlay.draw(&page, height.saturating_sub(8).max(2)),
+            (None, Some(question)) => {
+                question.draw(&self.draft, &page, height.saturating_sub(footer.len() + queue.len() + 3))
+            }
+            (None, None) => self.draft.input.draw(page.width, height / 3),
         };
-        let selected = self.approval.as_ref().map_or(0, |(_, selected)| *selected);
-        let chosen = keys::chosen(approval, selected, &self.input.text);
-        let rows = approval.choices.iter().map(line).collect();
-        frame.lines.extend(draw::list(rows, chosen.unwrap_or(selected), self.overlay_height()));
-        let hint = match chosen {
-            Some(_) => "Type a key or use the arrows, then Enter.",
-            None => "Enter queues this as a prompt. Clear it to answer.",
-        };
-        frame.lines.push(Line::new(Style::dim(), hint));
-        self.input.draw(frame, width, 3, false);
+        let mut above = Vec::new();
+        if self.question.is_none() {
+            above = self.transcript.live(&page);
+            above.extend(self.activity());
+        }
+        if self.question.is_none() && self.overlays.is_empty() {
+            above.extend(todos(&self.transcript.state.todos));
+        }
+        above.extend(queue);
+        let room = height.saturating_sub(focus.lines.len() + footer.len() + 3);
+        let mut frame = Frame::from(above.split_off(above.len().saturating_sub(room)));
+        frame.lines.push(draw::rule("", page.width));
+        frame.append(focus);
+        frame.lines.push(draw::rule("", page.width));
+        frame.lines.extend(footer);
+        frame
     }
 
-    /// The spinner, open tasks, queued prompts and attachments.
-    fn progress(&self) -> Vec<Line> {
-        let (state, mut lines) = (&self.transcript.state, Vec::new());
-        if let Some(elapsed) = self.busy_since.map(|since| since.elapsed()) {
-            let spinner = SPINNER[(elapsed.as_millis() / TICK.as_millis()) as usize % SPINNER.len()];
-            let activity = if state.activity.is_empty() { "Working…" } else { &state.activity };
-            let stop = if state.status == Status::Idle { "" } else { " · Esc stops" };
-            let line = Line::new(Style::accent(), spinner).and(Style::plain(), &format!(" {activity}"));
-            lines.extend(line.and(Style::dim(), &format!(" ({} s{stop})", elapsed.as_secs())).wrap(self.screen.width));
-        } else if let Some(action) = &state.session.resume_turn {
-            lines
-                .push(Line::new(Style::dim(), &format!("The turn was cut short. {} goes on with it.", action.command)));
+    fn footer(&self) -> Vec<Line> {
+        let width = self.screen.page.width;
+        if let Some((completions, selected)) = &self.completions {
+            let row = |item: &Completion| {
+                line(PLAIN, &format!("{:<18}", item.text.trim_end())) + span(DIM, &format!("  {}", item.description))
+            };
+            return draw::list(completions.items.iter().map(row).collect(), *selected, width, LISTED);
         }
+        if self.overlays.is_empty() && self.draft.input.text() == "?" {
+            return shortcuts::draw(width);
+        }
+        let mut lines = self.status_line.lines.clone();
+        match &self.armed {
+            Some((_, hint)) => lines.extend(draw::hint(hint, width)),
+            None => lines.push(self.status()),
+        }
+        lines
+    }
+
+    fn status(&self) -> Line {
+        let width = self.screen.page.width;
+        let Snapshot { session, gauge, .. } = &self.transcript.state;
+        let level = match gauge.level {
+            Level::Ok => DIM,
+            Level::Warning => WARNING,
+            Level::Full => BAD,
+        };
+        let mode = if session.mode == Mode::Default { DIM } else { PLAIN.magenta() };
+        let mut status = line(mode, session.mode.name()) + span(DIM, " · ") + span(level, &gauge.label);
+        let corner = match &self.draft.vim {
+            Some(vim) => span(ACCENT, if vim.is_normal { "NORMAL" } else { "INSERT" }),
+            None => span(DIM, "? keys"),
+        };
+        // In a narrow window the name gives way first, then the model.
+        for part in [&session.model, &session.label] {
+            let room = width.saturating_sub(status.width() + corner.width() + 5);
+            if room >= 6 && !part.is_empty() {
+                status.spans.splice(0..0, clip(line(DIM, part), room.min(40)) + span(DIM, " · "));
+            }
+        }
+        match width.saturating_sub(status.width() + corner.width()) {
+            0 => status,
+            gap => status + span(PLAIN, &" ".repeat(gap)) + corner,
+        }
+    }
+
+    fn activity(&self) -> Vec<Line> {
+        let state = &self.transcript.state;
+        let Some(elapsed) = self.busy_since.map(|since| since.elapsed()) else {
+            let resume = state.session.resume_turn.iter();
+            return resume
+                .map(|action| line(DIM, &format!("The turn was cut short. {} goes on with it.", action.command)))
+                .collect();
+        };
+        let spinner = SPINNER[(elapsed.as_millis() / TICK.as_millis()) as usize % SPINNER.len()];
+        let activity = if state.activity.is_empty() { "Working…" } else { &state.activity };
+        let stop = if state.status == Status::Idle { "" } else { " · Esc stops" };
+        let time = span(DIM, &format!(" ({} s{stop})", elapsed.as_secs()));
+        wrap(line(ACCENT, spinner) + span(PLAIN, &format!(" {activity}")) + time, self.screen.page.width)
+    }
+
+    /// Queued prompts, and the draft's attachments.
+    fn queue(&self) -> Vec<Line> {
+        let mut lines = Vec::new();
         if !self.overlays.is_empty() {
             return lines;
         }
-        let open = state.todos.iter().position(|todo| todo.status != TodoStatus::Completed);
-        let todos = state.todos.iter().skip(open.map_or(usize::MAX, |first| first.saturating_sub(1))).take(LISTED);
-        lines.extend(todos.map(|todo| match todo.status {
-            TodoStatus::Completed => Line::new(Style::dim(), &format!("  [x] {}", todo.content)),
-            TodoStatus::InProgress => Line::new(Style::bold(), &format!("  [>] {}", todo.content)),
-            TodoStatus::Pending => Line::new(Style::plain(), &format!("  [ ] {}", todo.content)),
-        }));
-        for prompt in &state.queue {
+        for prompt in &self.transcript.state.queue {
             let heading = match &prompt.held {
                 Some(why) => format!("{why} (↑ edits, /queue send sends)"),
                 None => "Queued (↑ edits)".to_owned(),
             };
-            lines.push(Line::new(Style::dim(), &format!("{heading}: {}", tine_session::text::line(&prompt.text, 200))));
+            lines.push(line(DIM, &format!("{heading}: {}", text::line(&prompt.text, 200))));
         }
-        let attached = tine_session::text::count(self.attachments.len(), "attachment");
-        lines.extend((!self.attachments.is_empty()).then(|| Line::new(Style::dim(), &format!("+ {attached}"))));
+        if !self.draft.attachments.is_empty() {
+            lines.push(line(DIM, &format!("+ {}", text::count(self.draft.attachments.len(), "attachment"))));
+        }
         lines
+    }
+}
+
+/// From the last one that is done, unless all are.
+fn todos(todos: &[Todo]) -> Vec<Line> {
+    let Some(open) = todos.iter().position(|todo| todo.status != TodoStatus::Completed) else { return Vec::new() };
+    let row = |todo: &Todo| match todo.status {
+        TodoStatus::Completed => line(DIM, &format!("  [x] {}", todo.content)),
+        TodoStatus::InProgress => line(BOLD, &format!("  [>] {}", todo.content)),
+        TodoStatus::Pending => line(PLAIN, &format!("  [ ] {}", todo.content)),
+    };
+    todos.iter().skip(open.saturating_sub(1)).take(LISTED).map(row).collect()
+}
+
+fn title(state: &Snapshot) -> String {
+    let doing = match state.status {
+        Status::Running => "working",
+        Status::Waiting => "needs you",
+        Status::Idle => "ready",
+    };
+    match text::line(&state.session.label, 40) {
+        label if label.is_empty() => format!("{doing} · Tine"),
+        label => format!("{doing} · {label} · Tine"),
     }
 }

@@ -1,144 +1,193 @@
 //! What each key does.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use tine_commands::Caller;
-use tine_protocol::{AnswerParams, Approval, Status};
+use tine_commands::{Caller, view};
+use tine_operations::sessions::recent_prompts;
+use tine_protocol::{AnswerParams, ItemState, Status};
 use tine_session::{Result, blocking};
+use tokio::task::block_in_place;
 
-use super::input::Input;
+use super::draw::Page;
+use super::draw::item::{self, Fold};
+use super::draw::text::{Line, paragraph};
+use super::draw::theme::WARNING;
+use super::input::{images, is_control};
+use super::lending::Loan;
+use super::overlay::pager::Pager;
+use super::overlay::search::Search;
 use super::overlay::{Overlay, Step, moved};
-use super::{Chat, outcome};
+use super::question::{self, Response};
+use super::{Chat, broken};
 
-/// What was typed before, for Up and Down.
-#[derive(Default)]
-pub struct History {
-    entries: Vec<String>,
-    /// The entry that is shown, and the text that it replaced.
-    browsing: Option<(usize, String)>,
-}
-
-impl History {
-    pub fn add(&mut self, text: &str) {
-        self.entries.retain(|entry| entry != text);
-        self.entries.push(text.to_owned());
-        self.browsing = None;
-    }
-
-    fn step(&mut self, back: bool, input: &mut Input) {
-        let (at, draft) = self.browsing.take().unwrap_or_else(|| (self.entries.len(), input.text.clone()));
-        let to = if back { at.saturating_sub(1) } else { at + 1 };
-        *input = Input::new(self.entries.get(to).unwrap_or(&draft).clone());
-        self.browsing = (to < self.entries.len()).then_some((to, draft));
-    }
-}
-
-/// The choice that Enter would take: the one whose key is typed or, with nothing typed, the selected one.
-pub(super) fn chosen(approval: &Approval, selected: usize, typed: &str) -> Option<usize> {
-    let key = match &*typed.trim().to_lowercase() {
-        _ if typed.is_empty() => return Some(selected),
-        "yes" => "y".to_owned(),
-        "no" => "n".to_owned(),
-        key => key.to_owned(),
-    };
-    approval.choices.iter().position(|choice| choice.key == key)
-}
+/// How far back Ctrl+O reaches.
+const PAGED_ITEMS: usize = 500;
 
 impl Chat {
     pub(super) fn paste(&mut self, text: &str) -> Result<()> {
-        match self.overlays.last_mut() {
-            Some(overlay) => {
-                let step = overlay.paste(text);
-                return self.take(step);
-            }
-            None => self.input.insert(text),
+        if let Some(overlay) = self.overlays.last_mut() {
+            let step = overlay.paste(text);
+            return self.take(step);
         }
+        self.turn_to_draft();
         self.completions = None;
+        // That is what some terminals send when the clipboard holds only an image.
+        if text.is_empty() {
+            self.paste_image()
+        } else {
+            self.draft.paste(text)
+        }
         Ok(())
     }
 
-    pub(super) fn key(&mut self, mut key: KeyEvent) -> Result<()> {
-        let control = key.modifiers.contains(KeyModifiers::CONTROL);
-        let again = self.armed.take().is_some_and(|(code, _)| code == key.code);
-        let height = self.overlay_height();
-        if let Some(overlay) = self.overlays.last_mut() {
-            if control && key.code == KeyCode::Char('c') {
-                key = KeyCode::Esc.into();
-            }
-            let step = overlay.key(key, height);
-            // An approval may be waiting behind the overlay.
-            self.repeats.restart();
-            return self.take(step);
+    fn paste_image(&self) {
+        self.spawn(
+            |_| images::from_clipboard(),
+            |chat, image| {
+                let (name, image) = image?;
+                chat.draft.add_image(&name, image);
+                Ok(())
+            },
+        );
+    }
+
+    fn turn_to_draft(&mut self) {
+        if let Some(question) = &mut self.question {
+            question.turn_to_draft(&mut self.draft);
         }
-        if self.completion_key(key) || self.approval_key(key)? {
+    }
+
+    pub(super) fn key(&mut self, key: KeyEvent) -> Result<()> {
+        let again = self.armed.take().is_some_and(|(code, _)| code == key.code);
+        if !self.overlays.is_empty() {
+            return self.overlay_key(key);
+        }
+        if self.completion_key(key) || self.question_key(key)? {
             return Ok(());
         }
+        let Some(key) = self.draft.vim_key(key) else {
+            self.turn_to_draft();
+            self.complete();
+            return Ok(());
+        };
         let state = &self.transcript.state;
-        let (running, empty) = (state.status != Status::Idle, self.input.text.is_empty());
+        let is_running = state.status != Status::Idle;
+        let is_empty = self.draft.input.is_empty();
         match key.code {
-            KeyCode::Char('c') if control && again => self.exit = Some(0),
-            KeyCode::Char('d') if control && empty => self.exit = Some(0),
-            KeyCode::Char('c') if control => {
-                self.armed = Some((key.code, "Press Ctrl+C again to exit."));
-                if running { self.stop() } else { self.clear_input() }
+            _ if is_control(key, 'c') && again => self.exit = Some(0),
+            _ if is_control(key, 'c') => {
+                self.arm(key, "Press Ctrl+C again to exit.");
+                if is_running { self.stop() } else { self.clear_draft() }
             }
-            KeyCode::Esc if running => self.stop(),
+            _ if is_control(key, 'd') && is_empty => self.exit = Some(0),
+            _ if is_control(key, 'o') => self.open_pager()?,
+            _ if is_control(key, 'r') => {
+                let entries = self.history.entries(logged_prompts(&self.caller)?);
+                self.overlays.push(Overlay::Search(Box::new(Search::new(entries))));
+            }
+            _ if is_control(key, 'g') => self.loan = Some(Loan::EditInput),
+            _ if is_control(key, 'v') => self.paste_image(),
+            _ if is_control(key, 'l') => self.screen.clear().map_err(broken)?,
+            _ if is_control(key, 'z') => self.loan = Some(Loan::Suspend),
+            KeyCode::Esc if self.draft.input.text() == "?" => _ = self.draft.take(),
+            KeyCode::Esc if is_running => self.stop(),
             // Two quick presses arrive as one, with Alt.
             KeyCode::Esc if !again && !key.modifiers.contains(KeyModifiers::ALT) => {
-                self.armed =
-                    Some((key.code, if empty { "Press Esc again to rewind." } else { "Press Esc again to clear." }));
+                self.arm(key, if is_empty { "Press Esc again to rewind." } else { "Press Esc again to clear." });
             }
-            KeyCode::Esc if empty => self.take(Step::command(self.session.id(), "/rewind"))?,
-            KeyCode::Esc => self.clear_input(),
-            KeyCode::BackTab => self.take(Step::command(self.session.id(), "/mode next"))?,
-            KeyCode::Char('o') if control => {
-                self.overlays.push(Overlay::Pager { lines: self.transcript.unfolded(self.screen.width), from_end: 0 });
-            }
-            KeyCode::Char('z') if control => self.lend = Some(Box::new(outcome::suspend)),
-            KeyCode::Up if empty && !state.queue.is_empty() => {
+            KeyCode::Esc if is_empty => self.run("/rewind")?,
+            KeyCode::Esc => self.clear_draft(),
+            KeyCode::BackTab => self.run("/mode next")?,
+            KeyCode::Up if is_empty && !state.queue.is_empty() => {
                 let edit = state.queue.iter().flat_map(|prompt| &prompt.actions).rfind(|action| action.id == "edit");
                 self.take(edit.map_or(Step::Stay, |action| Step::command(self.session.id(), &action.command)))?;
             }
-            _ if self.input.sends(key) => self.send(),
-            _ if self.input.key(key) => self.complete(),
-            KeyCode::Up | KeyCode::Down => self.history.step(key.code == KeyCode::Up, &mut self.input),
-            _ => {}
+            _ if self.draft.input.sends(key) => self.send(),
+            _ => self.draft_key(key)?,
         }
         Ok(())
     }
 
-    /// Up brings it back.
-    fn clear_input(&mut self) {
-        let text = std::mem::take(&mut self.input).text;
-        if !text.is_empty() {
-            self.history.add(&text);
+    fn draft_key(&mut self, key: KeyEvent) -> Result<()> {
+        self.turn_to_draft();
+        if self.draft.key(key) {
+            self.complete();
+        } else if matches!(key.code, KeyCode::Up | KeyCode::Down) {
+            self.history.step(key.code == KeyCode::Up, &mut self.draft, || logged_prompts(&self.caller))?;
         }
-        (self.completions, self.attachments) = Default::default();
+        Ok(())
     }
 
-    /// Only Enter answers an approval, so that the first letter of a prompt never does.
-    fn approval_key(&mut self, key: KeyEvent) -> Result<bool> {
-        let (Some(approval), Some((shown, selected))) = (self.transcript.state.approvals.first(), &mut self.approval)
-        else {
-            return Ok(false);
+    /// Shows `hint` until the next key, which does more if it is the same one.
+    fn arm(&mut self, key: KeyEvent, hint: &str) {
+        self.armed = Some((key.code, hint.to_owned()));
+    }
+
+    fn overlay_key(&mut self, key: KeyEvent) -> Result<()> {
+        // An approval may be waiting behind the overlay.
+        self.repeats.restart();
+        let step = match self.overlays.last_mut() {
+            Some(Overlay::Ask(ask)) if ask.field.multiline && is_control(key, 'g') => {
+                self.loan = Some(Loan::EditInput);
+                Step::Stay
+            }
+            Some(overlay) => overlay.key(if is_control(key, 'c') { KeyCode::Esc.into() } else { key }),
+            None => Step::Stay,
         };
-        if let Some(to) = moved(*selected, approval.choices.len(), key).filter(|_| self.input.text.is_empty()) {
-            *selected = to;
-            return Ok(true);
+        self.take(step)
+    }
+
+    /// Up brings it back.
+    fn clear_draft(&mut self) {
+        self.history.add(&self.draft.input.text());
+        self.draft.take();
+        self.completions = None;
+    }
+
+    fn open_pager(&mut self) -> Result<()> {
+        let mut items = block_in_place(|| view::whole_items(&self.session, PAGED_ITEMS))?;
+        // The log has nothing yet of what still runs.
+        for running in self.transcript.state.items.iter().filter(|item| item.state == ItemState::Running) {
+            match items.iter_mut().rfind(|item| item.id == running.id) {
+                Some(item) => item.clone_from(running),
+                None => items.push(running.clone()),
+            }
         }
-        let chosen = chosen(approval, *selected, &self.input.text);
-        let Some(choice) = chosen.filter(|_| key == KeyCode::Enter.into()).and_then(|at| approval.choices.get(at))
-        else {
-            return Ok(false);
+        let approval = self.transcript.state.approvals.first().cloned();
+        let content = move |page: &Page| {
+            let mut lines = Vec::new();
+            for item in &items {
+                lines.extend(item::draw(item, page, Fold::Whole));
+                lines.push(Line::default());
+            }
+            if let Some(approval) = &approval {
+                lines.extend(paragraph(WARNING.bold(), &approval.title, page.width));
+                lines.extend(question::subject(approval, page, None));
+            }
+            lines
         };
-        if *shown != approval.id || !self.repeats.admits(&self.input.text) {
-            self.armed =
-                Some((KeyCode::Null, "That came too soon to be an answer. Read the question, then press Enter."));
-            return Ok(true);
-        }
-        self.input = Input::default();
-        let (session_id, approval_id) = (self.session.id().clone(), approval.id.clone());
-        let answer = Step::Answer(AnswerParams { session_id, approval_id, choice: choice.id.clone(), text: None });
-        match choice.field.clone() {
+        self.overlays.push(Overlay::Pager(Box::new(Pager::new(Box::new(content)))));
+        Ok(())
+    }
+
+    /// False if the key is not for the approval, or there is none.
+    fn question_key(&mut self, key: KeyEvent) -> Result<bool> {
+        let Some(question) = &mut self.question else { return Ok(false) };
+        let choice = match question.key(key, &mut self.draft, &mut self.repeats) {
+            Response::Passed => return Ok(false),
+            Response::Taken => return Ok(true),
+            Response::TooSoon => {
+                self.arm(key, "That came too soon to be an answer. Read the question, then press Enter.");
+                return Ok(true);
+            }
+            Response::Chosen(choice) => choice,
+        };
+        let answer = Step::Answer(AnswerParams {
+            session_id: self.session.id().clone(),
+            approval_id: question.approval.id.clone(),
+            choice: choice.id,
+            text: None,
+        });
+        match choice.field {
             Some(field) => self.overlays.push(Overlay::ask(field, answer, Step::Close)),
             None => self.take(answer)?,
         }
@@ -146,34 +195,32 @@ impl Chat {
     }
 
     fn completion_key(&mut self, key: KeyEvent) -> bool {
-        let Some((completions, mut selected)) = self.completions.take() else { return false };
-        let (item, typed) = (&completions.items[selected].text, &completions.replace);
+        let Some((completions, selected)) = self.completions.take() else { return false };
+        let item = &completions.items[selected].text;
+        let typed = &completions.replace;
+        let before = self.draft.input.before();
         // Enter sends a command that is already spelled out, rather than picking a longer one.
-        let spelled_out = selected == 0 && completions.items.iter().any(|item| item.text.trim_end() == typed);
+        let is_spelled_out = selected == 0 && completions.items.iter().any(|item| item.text.trim_end() == typed);
         match key.code {
             KeyCode::Esc => {}
-            KeyCode::Enter if spelled_out => return false,
-            KeyCode::Tab | KeyCode::Enter if self.input.before().ends_with(typed) => {
-                self.input.delete(self.input.cursor - typed.len());
-                self.input.insert(item);
-                if !item.ends_with(['/', ' ']) {
-                    self.input.insert(" ");
-                }
+            KeyCode::Enter if is_spelled_out || !key.modifiers.is_empty() => return false,
+            KeyCode::Tab | KeyCode::Enter if before.ends_with(typed) => {
+                let space = if item.ends_with(['/', ' ']) { "" } else { " " };
+                self.draft.input.replace(before.len() - typed.len()..before.len(), &format!("{item}{space}"));
                 self.complete();
                 return key.code == KeyCode::Tab || !item.starts_with('/');
             }
             _ => {
                 let Some(to) = moved(selected, completions.items.len(), key) else { return false };
-                selected = to;
-                self.completions = Some((completions, selected));
+                self.completions = Some((completions, to));
             }
         }
         true
     }
 
     fn complete(&mut self) {
-        let text = self.input.before().to_owned();
-        if !text.starts_with('/') && !text.contains('@') {
+        let text = self.draft.input.before();
+        if self.draft.is_in_normal_mode() || (!text.starts_with('/') && !text.contains('@')) {
             return;
         }
         let session = self.session.clone();
@@ -182,11 +229,16 @@ impl Chat {
             blocking(move || tine_commands::complete(&client, Some(&session), &folder, &text))
         };
         self.spawn(complete, move |chat, found| {
+            let has_keys = chat.question.as_ref().is_none_or(|question| question.is_drafting(&chat.draft));
             // Whatever stops completion, such as broken settings, is reported when the prompt is sent.
-            if chat.input.before() == asked {
+            if has_keys && chat.draft.input.before() == asked {
                 chat.completions = found.ok().filter(|found| !found.items.is_empty()).map(|found| (found, 0));
             }
             Ok(())
         });
     }
+}
+
+fn logged_prompts(caller: &Caller) -> Result<Vec<String>> {
+    block_in_place(|| recent_prompts(&caller.client.host, &caller.folder))
 }

@@ -1,37 +1,54 @@
 //! The chat in a terminal: a third frontend on the same operations. It draws and forwards.
+//!
+//! `keyboard` reads the terminal, and `keys` acts on that. `draw` makes lines of what the server sends, `transcript`
+//! and `frame` decide where they go, and `screen` writes them.
 
 mod draw;
 mod frame;
 mod input;
+mod keyboard;
 mod keys;
-mod line;
-mod markdown;
+mod lending;
+mod opening;
 mod outcome;
 mod overlay;
-mod picker;
+mod paint;
+mod question;
 mod repeats;
 mod screen;
+mod scrollback;
+mod sending;
+mod shortcuts;
+mod status_line;
 mod transcript;
 
 use std::io;
-
 use std::time::{Duration, Instant};
 
-use crossterm::event::{Event, EventStream, KeyCode, KeyEventKind};
-use futures::{FutureExt, StreamExt};
-use input::Input;
+use crossterm::event::KeyCode;
+use futures::FutureExt;
+use input::draft::Draft;
+use input::history::History;
+use keyboard::{Incoming, Keyboard};
+use lending::Loan;
+use opening::Opening;
 use overlay::Overlay;
+use question::Question;
+use repeats::Repeats;
 use screen::Screen;
-use tine_commands::{Caller, Feed, view};
-use tine_engine::{checkpoints, supervisor};
-use tine_operations::sessions::{self, Wanted};
+use status_line::StatusLine;
+use tine_commands::{Caller, Feed};
+use tine_config::settings::EditorMode;
+use tine_engine::supervisor;
+use tine_operations::sessions;
 use tine_platform::signals::{Signal, Signals};
-use tine_protocol::{ApprovalId, Attachment, Completions, Outcome, Picker, Snapshot, Status, Update, Welcome};
+use tine_protocol::{Completions, Outcome, Status, Update};
 use tine_session::{Client, Error, Result, Session, blocking};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::task::block_in_place;
 use transcript::Transcript;
 
-use crate::cli::{self, Arguments, open, output};
+use crate::cli::{self, Arguments, output};
 
 /// How often the spinner turns. An idle chat does not wake at all.
 const TICK: Duration = Duration::from_millis(120);
@@ -44,18 +61,18 @@ struct Chat {
     screen: Screen,
     session: Session,
     transcript: Transcript,
-    input: Input,
-    attachments: Vec<Attachment>,
+    draft: Draft,
     /// With the selected row.
     completions: Option<(Completions, usize)>,
-    history: keys::History,
+    history: History,
     /// The last is on top.
     overlays: Vec<Overlay>,
-    /// The approval whose details are printed, and its selected choice.
-    approval: Option<(ApprovalId, usize)>,
-    repeats: repeats::Repeats,
+    /// The approval that is on the screen.
+    question: Option<Question>,
+    repeats: Repeats,
     /// The key that does more if it is pressed again at once, and what to say about that.
-    armed: Option<(KeyCode, &'static str)>,
+    armed: Option<(KeyCode, String)>,
+    status_line: StatusLine,
     /// Flags that wait for the picker to name their session.
     flags: Option<Arguments>,
     finished: UnboundedSender<Finish>,
@@ -63,45 +80,12 @@ struct Chat {
     pending: usize,
     busy_since: Option<Instant>,
     /// What needs the whole terminal next.
-    lend: Option<outcome::Borrower>,
+    loan: Option<Loan>,
     exit: Option<i32>,
 }
 
-/// What the chat shows first.
-struct Opening {
-    session: Session,
-    snapshot: Snapshot,
-    welcome: Option<Welcome>,
-    /// Present when the flags leave the session for the user to pick.
-    picker: Option<Picker>,
-    recovered: Option<String>,
-}
-
-/// This blocks.
-fn open_first(caller: &Caller, arguments: &Arguments) -> Result<Opening> {
-    let Caller { client, feed, folder } = caller;
-    let picker = |query: &str| Some(Picker { query: Some(query.to_owned()), ..Picker::default() });
-    let wanted = open::wanted(arguments);
-    let (opened, picker) = if arguments.resume.as_deref() == Some("") {
-        (None, picker(""))
-    } else {
-        match (open::open(client, folder, arguments), &wanted) {
-            (Err(Error::Ambiguous { .. }), Some(Wanted::Any(name))) => (None, picker(name)),
-            (Err(Error::Ambiguous { .. }), _) => (None, picker("")),
-            (session, _) => (Some(session?), None),
-        }
-    };
-    let resumed = opened.is_some() && wanted.is_some();
-    let session = opened.map_or_else(|| sessions::start(client, folder, None), Ok)?;
-    let snapshot = if resumed {
-        tine_commands::sessions::resume(feed, &session, folder, None)?
-    } else {
-        feed.follow(&session, None)?
-    };
-    let welcome =
-        if resumed || picker.is_some() { None } else { Some(tine_commands::models::welcome(client, folder)?) };
-    let recovered = checkpoints::recover(client, &session.folder())?;
-    Ok(Opening { session, snapshot, welcome, picker, recovered })
+fn broken(error: io::Error) -> Error {
+    Error::failed(format!("Cannot use the terminal: {error}. `tine -p` works without one."))
 }
 
 /// Returns the exit status.
@@ -111,30 +95,29 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
     let (feed, updates) = Feed::new();
     let caller = Caller { client: client.clone(), feed, folder: cli::here()? };
     let Opening { session, snapshot, welcome, picker, recovered } =
-        tokio::task::block_in_place(|| open_first(&caller, &arguments))?;
-    let broken =
-        |error: io::Error| Error::failed(format!("Cannot use the terminal: {error}. `tine -p` works without one."));
+        block_in_place(|| opening::open_first(&caller, &arguments))?;
     let (finished, results) = mpsc::unbounded_channel();
     let mut chat = Chat {
-        caller,
-        screen: Screen::open().map_err(broken)?,
+        screen: Screen::open(&caller.folder).map_err(broken)?,
+        caller: caller.clone(),
         session,
         transcript: Transcript::default(),
-        input: Input::new(arguments.prompt.take().unwrap_or_default()),
-        attachments: Vec::new(),
+        draft: Draft::default(),
         completions: None,
-        history: keys::History::default(),
+        history: History::default(),
         overlays: Vec::new(),
-        approval: None,
-        repeats: repeats::Repeats::default(),
+        question: None,
+        repeats: Repeats::default(),
         armed: None,
+        status_line: StatusLine::default(),
         flags: None,
         finished,
         pending: 0,
         busy_since: None,
-        lend: None,
+        loan: None,
         exit: None,
     };
+    chat.draft.set_text(&arguments.prompt.take().unwrap_or_default());
     let picking = picker.is_some();
     chat.greet(snapshot, welcome, Outcome { text: recovered, picker, ..Outcome::default() })?;
     if picking {
@@ -147,7 +130,7 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
     drop(chat);
     supervisor::shut_down(&client).await;
     if session.refresh().await.is_ok()
-        && let Some(command) = view::info(&session.view()).resume_command
+        && let Some(command) = block_in_place(|| opening::resume_command(&caller, &session))
     {
         // After a hang-up there is no terminal left to tell.
         _ = output::say(&format!("Resume this session with:\n  {command}"));
@@ -161,27 +144,35 @@ impl Chat {
         mut updates: UnboundedReceiver<Update>,
         mut results: UnboundedReceiver<Finish>,
     ) -> io::Result<i32> {
-        let mut events = EventStream::new();
+        let mut keyboard = Keyboard::default();
         let mut ending = Signals::listen(&[Signal::Terminate, Signal::Hangup])?;
         let mut interrupt = Signals::listen(&[Signal::Interrupt])?;
         let mut drawn = Instant::now();
         loop {
-            if let Some(borrower) = self.lend.take() {
-                // The stream reads ahead, and would take the borrower's keys.
-                drop(events);
-                let result = self.screen.lend(borrower)?;
+            if let Some(loan) = self.loan.take() {
+                keyboard.pause();
+                self.screen.release()?;
+                let result = tokio::select! {
+                    signal = ending.next() => return Ok(signal.exit_code().into()),
+                    result = self.lend(loan) => result,
+                };
+                self.screen.claim()?;
                 self.report(result);
                 // A Ctrl+C meanwhile was the borrower's.
                 interrupt.next().now_or_never();
-                events = EventStream::new();
             }
             if let Some(code) = self.exit {
                 self.transcript.flush(&mut self.screen);
                 return Ok(code);
             }
+            if self.screen.needs_reflow()? {
+                keyboard.pause();
+                screen::wait_for_steady_size().await?;
+                self.screen.reflow()?;
+            }
             if updates.is_empty() || drawn.elapsed() > TICK {
-                let frame = self.frame();
-                self.screen.draw(frame)?;
+                self.follow_settings();
+                self.draw()?;
                 drawn = Instant::now();
             }
             let result = tokio::select! {
@@ -190,19 +181,29 @@ impl Chat {
                 signal = interrupt.next() => return Ok(signal.exit_code().into()),
                 Some(update) = updates.recv() => self.update(update),
                 Some(finish) = results.recv() => finish(self),
-                event = events.next() => match event.transpose()? {
-                    Some(Event::Key(key)) if key.kind != KeyEventKind::Release => self.key(key),
-                    Some(Event::Paste(text)) => self.paste(&text),
-                    Some(Event::Resize(columns, rows)) => {
-                        self.screen.resize((columns, rows));
-                        Ok(())
-                    }
-                    Some(_) => Ok(()),
-                    None => return Ok(0),
-                },
+                incoming = keyboard.next() => self.receive(incoming?),
                 () = tokio::time::sleep(TICK), if self.is_busy() => Ok(()),
             };
             self.report(result);
+        }
+    }
+
+    fn receive(&mut self, incoming: Incoming) -> Result<()> {
+        match incoming {
+            Incoming::Key(key) => return self.key(key),
+            Incoming::Paste(text) => return self.paste(&text),
+            Incoming::Background(theme) => self.screen.page.theme = theme,
+            Incoming::Resize => {}
+            Incoming::Closed => self.exit = Some(0),
+        }
+        Ok(())
+    }
+
+    /// Settings that are broken are reported when a prompt is sent.
+    fn follow_settings(&mut self) {
+        if let Ok(config) = self.session.config() {
+            self.draft.use_vim(config.settings.editor_mode == EditorMode::Vim);
+            self.refresh_status_line(config.status_line());
         }
     }
 
@@ -213,7 +214,7 @@ impl Chat {
     fn report(&mut self, result: Result<()>) {
         if let Err(error) = result {
             self.transcript.flush(&mut self.screen);
-            self.screen.print(draw::error(&error.to_string(), self.screen.width));
+            self.screen.print(move |page| draw::error(&error.to_string(), page));
         }
     }
 

@@ -1,14 +1,14 @@
-//! Keeps a key that is held down, or pressed twice, from answering an approval that the user has not read.
+//! Keeps a key that is held down, pressed twice or meant for a prompt from answering an approval that was not read.
 
 use std::time::{Duration, Instant};
 
-/// Longer than a keyboard waits before it repeats a key.
-const PAUSE: Duration = Duration::from_millis(700);
+/// Longer than a keyboard waits before it repeats a key, and than a typist waits between two keys.
+pub const PAUSE: Duration = Duration::from_millis(700);
 
 #[derive(Default)]
 pub struct Repeats {
-    /// What was typed for the last answer of this turn, or stood in the input when the approval came.
-    stale: Option<String>,
+    /// What was typed for the last answer of this turn.
+    last_answer: Option<String>,
     /// When the approval appeared, or Enter was last pressed.
     since: Option<Instant>,
 }
@@ -19,23 +19,16 @@ impl Repeats {
         self.since = Some(Instant::now());
     }
 
-    /// An approval has appeared while `typed` stood in the input.
-    pub fn shown(&mut self, typed: &str) {
-        if !typed.is_empty() {
-            self.stale = Some(typed.to_owned());
-        }
+    /// Whether Enter after `typed` is an answer. It is one only after a pause if it comes alone, after the same key as
+    /// before, or while there is a draft, whose last letter that key may be.
+    pub fn admits(&mut self, typed: &str, has_draft: bool) -> bool {
+        let is_doubtful = has_draft || typed.is_empty() || self.last_answer.as_deref() == Some(typed);
+        let is_early = self.since.is_some_and(|since| since.elapsed() < PAUSE);
         self.restart();
-    }
-
-    /// Whether Enter after `typed` is an answer. Enter alone, or the same key as before, is one only after a pause.
-    pub fn admits(&mut self, typed: &str) -> bool {
-        let repeated = typed.is_empty() || self.stale.as_deref() == Some(typed);
-        let early = self.since.is_some_and(|since| since.elapsed() < PAUSE);
-        self.restart();
-        if repeated && early {
+        if is_doubtful && is_early {
             return false;
         }
-        self.stale = Some(typed.to_owned());
+        self.last_answer = Some(typed.to_owned());
         true
     }
 }

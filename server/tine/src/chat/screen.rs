@@ -1,14 +1,36 @@
-//! The terminal. Finished lines go into its own scrollback; only the few below them are ever redrawn.
+//! The terminal. Finished blocks go into its own scrollback, and only the frame below them is redrawn.
+//!
+//! Ratatui's inline viewport does not serve for that frame: its height is fixed, it waits for the terminal to report
+//! its cursor before the first frame, and it wipes the screen when the window narrows.
 
-use std::io::{self, Write};
+use std::io::{self, Stdout, Write};
+use std::path::Path;
+use std::time::Duration;
 
 use base64::Engine;
-use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
-use crossterm::style::{PrintStyledContent, StyledContent};
-use crossterm::terminal::{self, BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate};
+use crossterm::event::{
+    DisableBracketedPaste, EnableBracketedPaste, KeyboardEnhancementFlags, PopKeyboardEnhancementFlags,
+    PushKeyboardEnhancementFlags,
+};
+use crossterm::terminal::{
+    self, BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen,
+};
 use crossterm::{cursor, execute, queue};
+use ratatui::Terminal;
+use ratatui::backend::CrosstermBackend;
+use ratatui::layout::Position;
+use ratatui::widgets::Paragraph;
 
-use super::line::Line;
+use super::draw::Page;
+use super::draw::text::{Line, clip, printable};
+use super::draw::theme::Theme;
+use super::paint::Colors;
+use super::scrollback::{Scrollback, rows};
+
+const SAVE_TITLE: &str = "\x1b[22;0t";
+const RESTORE_TITLE: &str = "\x1b[23;0t";
+/// The answer comes in with the keys, so nothing waits for a terminal that gives none.
+const ASK_FOR_BACKGROUND: &str = "\x1b]11;?\x07";
 
 /// The lines at the bottom, and where the cursor stands in them.
 #[derive(Clone, Default, PartialEq)]
@@ -18,48 +40,104 @@ pub struct Frame {
     pub cursor: Option<(usize, usize)>,
 }
 
+impl Frame {
+    pub fn append(&mut self, other: Self) {
+        self.cursor = other.cursor.map(|(row, column)| (self.lines.len() + row, column)).or(self.cursor);
+        self.lines.extend(other.lines);
+    }
+}
+
+impl From<Vec<Line>> for Frame {
+    fn from(lines: Vec<Line>) -> Self {
+        Self { lines, cursor: None }
+    }
+}
+
 pub struct Screen {
-    pub width: usize,
+    pub page: Page,
     pub height: usize,
-    finished: Vec<Line>,
+    colors: Colors,
+    scrollback: Scrollback,
     shown: Frame,
-    /// Output that takes no room: a bell, or text for the clipboard.
+    /// Rows above the frame that are to be erased with it.
+    erase: usize,
+    /// The size and the theme that the rows on the screen were drawn for.
+    drawn_for: ((usize, usize), Theme),
+    /// Output that takes no room: a bell, the title, or text for the clipboard.
     signals: String,
-    color: bool,
+    title: String,
+    /// Present while a frame covers the whole screen.
+    whole: Option<Terminal<CrosstermBackend<Stdout>>>,
+    is_claimed: bool,
 }
 
-fn claim() -> io::Result<()> {
-    terminal::enable_raw_mode()?;
-    execute!(io::stdout(), EnableBracketedPaste)
+/// The last column stays empty, since terminals differ on what writing there does.
+fn size() -> io::Result<(usize, usize)> {
+    let (columns, rows) = match terminal::size()? {
+        (0, _) => (80, 24),
+        size => size,
+    };
+    Ok((usize::from(columns).max(9) - 1, usize::from(rows).max(4)))
 }
 
-/// A terminal that has gone needs no restoring.
-fn restore() {
-    _ = execute!(io::stdout(), DisableBracketedPaste, cursor::Show);
-    _ = terminal::disable_raw_mode();
+/// A window that is being dragged goes through many sizes.
+pub async fn wait_for_steady_size() -> io::Result<()> {
+    loop {
+        let before = size()?;
+        tokio::time::sleep(Duration::from_millis(50)).await;
+        if size()? == before {
+            return Ok(());
+        }
+    }
 }
 
 impl Screen {
-    pub fn open() -> io::Result<Self> {
-        let color = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        let (finished, shown, signals) = Default::default();
-        let mut screen = Self { width: 0, height: 0, finished, shown, signals, color };
-        screen.resize(terminal::size()?);
-        claim()?;
+    pub fn open(folder: &Path) -> io::Result<Self> {
+        let (width, height) = size()?;
+        let theme = Theme::from_environment();
+        let mut screen = Self {
+            page: Page { width, theme, folder: folder.into() },
+            height,
+            colors: Colors::from_environment(),
+            scrollback: Scrollback::default(),
+            shown: Frame::default(),
+            erase: 0,
+            drawn_for: ((width, height), theme),
+            signals: ASK_FOR_BACKGROUND.to_owned(),
+            title: String::new(),
+            whole: None,
+            is_claimed: false,
+        };
+        screen.claim()?;
         Ok(screen)
     }
 
-    /// The last column stays empty, since terminals differ on what writing there does.
-    pub fn resize(&mut self, size: (u16, u16)) {
-        let (columns, rows) = if size.0 == 0 { (80, 24) } else { size };
-        (self.width, self.height) = (usize::from(columns).max(9) - 1, usize::from(rows).max(4));
+    /// Takes the terminal, at the start or after [`Self::release`].
+    pub fn claim(&mut self) -> io::Result<()> {
+        terminal::enable_raw_mode()?;
+        self.is_claimed = true;
+        self.title.clear();
+        self.scrollback.forget();
+        write!(io::stdout(), "{SAVE_TITLE}")?;
+        // With these flags, a terminal that knows them tells Shift+Enter from Enter.
+        let flags = PushKeyboardEnhancementFlags(KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES);
+        execute!(io::stdout(), EnableBracketedPaste, flags)
     }
 
-    /// Adds a block to the scrollback, with a blank line after it.
-    pub fn print(&mut self, lines: Vec<Line>) {
-        if !lines.is_empty() {
-            self.finished.extend(lines.into_iter().chain([Line::default()]));
+    /// Leaves the terminal as it was found, for the user's editor or their shell.
+    pub fn release(&mut self) -> io::Result<()> {
+        if !std::mem::take(&mut self.is_claimed) {
+            return Ok(());
         }
+        let drawn = self.draw(Frame::default());
+        let restored = write!(io::stdout(), "{RESTORE_TITLE}")
+            .and_then(|()| execute!(io::stdout(), PopKeyboardEnhancementFlags, DisableBracketedPaste, cursor::Show));
+        terminal::disable_raw_mode().and(drawn).and(restored)
+    }
+
+    /// Adds a block to the scrollback, with a blank line after it. It is drawn again if the window's size changes.
+    pub fn print(&mut self, draw: impl Fn(&Page) -> Vec<Line> + 'static) {
+        self.scrollback.push(Box::new(draw));
     }
 
     pub fn ring(&mut self) {
@@ -68,65 +146,118 @@ impl Screen {
 
     /// Through the terminal (OSC 52), which also works over SSH.
     pub fn copy(&mut self, text: &str) {
-        self.signals.push_str(&format!("\x1b]52;c;{}\x07", base64::prelude::BASE64_STANDARD.encode(text)));
+        self.signals += &format!("\x1b]52;c;{}\x07", base64::prelude::BASE64_STANDARD.encode(text));
     }
 
-    pub fn draw(&mut self, mut frame: Frame) -> io::Result<()> {
-        let over = frame.lines.len().saturating_sub(self.height).min(frame.cursor.map_or(usize::MAX, |(row, _)| row));
-        frame.lines = frame.lines.into_iter().skip(over).take(self.height).map(|line| line.clip(self.width)).collect();
-        frame.cursor = frame.cursor.map(|(row, column)| (row - over, column.min(self.width)));
-        if frame == self.shown && self.finished.is_empty() && self.signals.is_empty() {
+    pub fn set_title(&mut self, title: String) {
+        if title != self.title {
+            self.signals += &format!("\x1b]2;{}\x07", printable(&title));
+            self.title = title;
+        }
+    }
+
+    /// Empties the screen, but not the terminal's scrollback.
+    pub fn clear(&mut self) -> io::Result<()> {
+        self.draw(Frame::default())?;
+        self.scrollback.forget();
+        execute!(io::stdout(), Clear(ClearType::All), cursor::MoveTo(0, 0))
+    }
+
+    /// Whether the window's size or the theme has changed under what is shown.
+    pub fn needs_reflow(&self) -> io::Result<bool> {
+        Ok(self.drawn_for != (size()?, self.page.theme))
+    }
+
+    /// Has all that is on the screen drawn again. What has scrolled off is the terminal's, and stays as it is.
+    /// It asks the terminal for its cursor, so nothing else may be reading the keyboard.
+    pub fn reflow(&mut self) -> io::Result<()> {
+        self.leave_whole_screen()?;
+        (self.page.width, self.height) = size()?;
+        self.drawn_for = ((self.page.width, self.height), self.page.theme);
+        let cursor_row = cursor::position().map_or(self.height - 1, |(_, row)| row.into());
+        let room = cursor_row.saturating_sub(self.rows_above_cursor() + self.erase);
+        self.erase += self.scrollback.take_back(room, self.page.width + 1);
+        Ok(())
+    }
+
+    /// Covers the screen with `frame`, until the next [`Self::draw`].
+    pub fn draw_whole_screen(&mut self, mut frame: Frame) -> io::Result<()> {
+        let terminal = match &mut self.whole {
+            Some(terminal) => terminal,
+            None => {
+                execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All))?;
+                self.whole.insert(Terminal::new(CrosstermBackend::new(io::stdout()))?)
+            }
+        };
+        for span in frame.lines.iter_mut().flat_map(|line| &mut line.spans) {
+            span.style = self.colors.limit(span.style);
+        }
+        write!(io::stdout(), "{}", std::mem::take(&mut self.signals))?;
+        terminal.draw(|screen| {
+            screen.render_widget(Paragraph::new(frame.lines), screen.area());
+            if let Some((row, column)) = frame.cursor {
+                screen.set_cursor_position(Position::new(column as u16, row as u16));
+            }
+        })?;
+        Ok(())
+    }
+
+    fn leave_whole_screen(&mut self) -> io::Result<()> {
+        match self.whole.take() {
+            Some(_) => execute!(io::stdout(), LeaveAlternateScreen),
+            None => Ok(()),
+        }
+    }
+
+    pub fn draw(&mut self, frame: Frame) -> io::Result<()> {
+        self.leave_whole_screen()?;
+        let frame = self.fitted(frame);
+        let output = self.scrollback.take_output(&self.page);
+        if frame == self.shown && output.lines.is_empty() && self.signals.is_empty() && self.erase == 0 {
             return Ok(());
         }
         let mut out = std::mem::take(&mut self.signals).into_bytes();
         queue!(out, BeginSynchronizedUpdate, cursor::Hide)?;
-        up(&mut out, self.rows_above_cursor())?;
+        up(&mut out, self.rows_above_cursor() + std::mem::take(&mut self.erase))?;
         // Clearing from the first column of the first row makes some terminals save the screen to their scrollback.
-        queue!(
-            out,
-            Clear(ClearType::CurrentLine),
-            cursor::MoveRight(1),
-            Clear(ClearType::FromCursorDown),
-            cursor::MoveToColumn(0)
-        )?;
+        queue!(out, Clear(ClearType::CurrentLine), cursor::MoveRight(1), Clear(ClearType::FromCursorDown))?;
+        queue!(out, cursor::MoveToColumn(0))?;
         let blank = [Line::default()];
         let live = if frame.lines.is_empty() { &blank[..] } else { &frame.lines };
-        for (index, line) in self.finished.iter().chain(live).enumerate() {
+        let mut targets = output.targets.into_iter();
+        for (index, line) in output.lines.iter().chain(live).enumerate() {
             if index > 0 {
                 out.extend(b"\r\n");
             }
-            for (style, text) in &line.0 {
-                let mut style = style.0;
-                style.foreground_color = style.foreground_color.filter(|_| self.color);
-                queue!(out, PrintStyledContent(StyledContent::new(style, text)))?;
-            }
+            self.colors.paint(&mut out, line, &mut targets)?;
         }
         if let Some((row, column)) = frame.cursor {
             up(&mut out, live.len() - 1 - row)?;
             queue!(out, cursor::MoveToColumn(column as u16), cursor::Show)?;
+        } else {
+            queue!(out, cursor::MoveToColumn(0))?;
         }
         queue!(out, EndSynchronizedUpdate)?;
-        self.finished.clear();
         self.shown = frame;
         io::stdout().write_all(&out).and_then(|()| io::stdout().flush())
+    }
+
+    /// The end of a frame that is too tall, unless its cursor is further up.
+    fn fitted(&self, frame: Frame) -> Frame {
+        let width = self.page.width;
+        let over = frame.lines.len().saturating_sub(self.height).min(frame.cursor.map_or(usize::MAX, |(row, _)| row));
+        Frame {
+            lines: frame.lines.into_iter().skip(over).take(self.height).map(|line| clip(line, width)).collect(),
+            cursor: frame.cursor.map(|(row, column)| (row - over, column.min(width))),
+        }
     }
 
     /// A terminal that has become narrower has folded the lines that it shows.
     fn rows_above_cursor(&self) -> usize {
         let lines = &self.shown.lines;
-        let last = (lines.len().saturating_sub(1), lines.last().map_or(0, Line::width));
-        let (row, column) = self.shown.cursor.unwrap_or(last);
-        let columns = self.width + 1;
-        lines[..row].iter().map(|line| line.width().div_ceil(columns).max(1)).sum::<usize>() + column / columns
-    }
-
-    /// Lends the terminal to something else, such as the user's editor or their shell.
-    pub fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
-        self.draw(Frame::default())?;
-        restore();
-        let result = borrower();
-        self.resize(terminal::size()?);
-        claim().map(|()| result)
+        let (row, column) = self.shown.cursor.unwrap_or((lines.len().saturating_sub(1), 0));
+        let columns = self.page.width + 1;
+        lines[..row].iter().map(|line| rows(line.width(), columns)).sum::<usize>() + column / columns
     }
 }
 
@@ -137,7 +268,7 @@ fn up(out: &mut Vec<u8>, rows: usize) -> io::Result<()> {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        _ = self.draw(Frame::default());
-        restore();
+        // A terminal that has gone needs no restoring.
+        _ = self.release();
     }
 }

@@ -1,17 +1,21 @@
 //! The chat's copy of a session, and how much of it has gone into the scrollback.
 
-use tine_protocol::{ItemKind, ItemState, Snapshot, Update};
+use tine_protocol::{Item, ItemKind, ItemState, Snapshot, Update};
 
-use super::line::Line;
+use super::draw::item::{self, Fold};
+use super::draw::text::{Line, line};
+use super::draw::theme::DIM;
+use super::draw::{self, Page, markdown};
 use super::screen::Screen;
-use super::{draw, markdown};
 
-/// Items kept for Ctrl+O.
-const KEPT: usize = 500;
+/// Printed items that are kept, to tell whether a later snapshot goes on from them.
+const KEPT: usize = 60;
 
 #[derive(Default)]
 pub struct Transcript {
     pub state: Snapshot,
+    /// The text of a notice that is not to be printed, since the user has watched what it records.
+    pub watched: Option<String>,
     /// Items before this one are printed, and so many bytes of its own text.
     printed: usize,
     printed_text: usize,
@@ -30,7 +34,8 @@ impl Transcript {
         if printed.is_none_or(|printed| next(&state, printed) != next(&self.state, self.printed)) {
             self.printed_text = 0;
         }
-        (self.state, self.printed) = (state, printed.unwrap_or(0));
+        self.state = state;
+        self.printed = printed.unwrap_or(0);
         printed.is_some()
     }
 
@@ -45,42 +50,69 @@ impl Transcript {
         self.state.apply(update);
     }
 
-    /// Prints what can no longer change, and returns the lines of the rest.
-    pub fn flush(&mut self, screen: &mut Screen) -> Vec<Line> {
-        let (width, items) = (screen.width, &mut self.state.items);
+    /// For a conversation of which nothing is printed: prints its last `room` lines, and the item that was searched for.
+    pub fn print_end(&mut self, screen: &mut Screen, room: usize) {
+        let items = &self.state.items;
+        self.printed = items.iter().position(|item| item.state == ItemState::Running).unwrap_or(items.len());
+        let mut first = self.printed;
+        let mut used = 0;
+        while first > 0 && used < room {
+            first -= 1;
+            used += item::draw(&items[first], &screen.page, Fold::Folded).len() + 1;
+        }
+        if let Some(found) = items[..first].iter().find(|item| Some(&item.id) == self.state.focus.as_ref()) {
+            print(screen, found.clone(), 0);
+        }
+        if first > 0 || used > room || self.state.older.is_some() {
+            screen.print(|_| vec![line(DIM, "… Ctrl+O shows what came before")]);
+        }
+        let mut over = used.saturating_sub(room);
+        for item in &items[first..self.printed] {
+            print(screen, item.clone(), std::mem::take(&mut over));
+        }
+    }
+
+    /// Prints what can no longer change.
+    pub fn flush(&mut self, screen: &mut Screen) {
+        let items = &mut self.state.items;
         while let Some(item) = items.get(self.printed) {
             // Thinking is over once anything follows it, though it is stored only with its answer.
             let is_last = self.printed + 1 == items.len();
             let finished = item.state != ItemState::Running || item.kind == ItemKind::Thinking && !is_last;
             if item.kind == ItemKind::Answer {
                 let rest = item.text.get(self.printed_text..).unwrap_or_default();
-                let settled = if finished { rest.len() } else { markdown::settled(rest) };
-                screen.print(draw::answer(&rest[..settled], width));
-                self.printed_text += settled;
-            } else if finished {
-                screen.print(draw::item(item, width, false));
+                let settled = rest[..if finished { rest.len() } else { markdown::settled(rest) }].to_owned();
+                self.printed_text += settled.len();
+                screen.print(move |page| draw::answer(&settled, page));
+            } else if finished && self.watched.take_if(|text| *text == item.text).is_none() {
+                print(screen, item.clone(), 0);
             }
             if !finished {
                 break;
             }
-            (self.printed, self.printed_text) = (self.printed + 1, 0);
+            self.printed += 1;
+            self.printed_text = 0;
         }
         self.printed -= items.drain(..self.printed.saturating_sub(KEPT)).count();
-        let live = items[self.printed..].iter().enumerate().map(|(index, item)| match item.kind {
-            ItemKind::Answer if index == 0 => {
-                draw::answer(item.text.get(self.printed_text..).unwrap_or_default(), width)
-            }
-            _ => draw::item(item, width, false),
-        });
-        live.flat_map(|lines| lines.into_iter().chain([Line::default()])).collect()
     }
 
-    /// Every item that it has, with nothing folded.
-    pub fn unfolded(&self, width: usize) -> Vec<Line> {
-        self.state
-            .items
-            .iter()
-            .flat_map(|item| draw::item(item, width, true).into_iter().chain([Line::default()]))
-            .collect()
+    /// The items that are not printed yet.
+    pub fn live(&self, page: &Page) -> Vec<Line> {
+        let mut lines = Vec::new();
+        for (index, item) in self.state.items[self.printed..].iter().enumerate() {
+            lines.extend(match item.kind {
+                ItemKind::Answer if index == 0 => {
+                    draw::answer(item.text.get(self.printed_text..).unwrap_or_default(), page)
+                }
+                _ => item::draw(item, page, Fold::Folded),
+            });
+            lines.push(Line::default());
+        }
+        lines
     }
+}
+
+/// Without its first `skipped` lines.
+fn print(screen: &mut Screen, item: Item, skipped: usize) {
+    screen.print(move |page| item::draw(&item, page, Fold::Folded).into_iter().skip(skipped).collect());
 }

@@ -11,7 +11,7 @@ use futures::future::join_all;
 use tine_config::Hook;
 use tokio::task::JoinHandle;
 
-pub use command::timeout;
+pub use command::{run as run_command, timeout};
 pub use event::{Ending, Event, Origin, ToolUse};
 pub use verdict::{Permission, Verdict};
 

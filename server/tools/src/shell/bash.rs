@@ -146,6 +146,6 @@ fn run_on(running: Running, mut capture: Capture, waited: Duration, left: Durati
     Output { job: Some(job), ..Output::ok(notes.join("\n")) }
 }
 
-fn directory_note(workspace: &Workspace) -> String {
+pub(super) fn directory_note(workspace: &Workspace) -> String {
     format!("[The next command starts in {}]", workspace.cwd().display())
 }

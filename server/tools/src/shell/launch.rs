@@ -15,7 +15,7 @@ use crate::{Environment, Workspace, paths};
 const TRACK_DIRECTORY: &str = "exec 63>&2 2>&1; trap '{ \\builtin pwd -P >&63; } 2>/dev/null' EXIT\n";
 
 /// Nobody is there to answer a prompt, and a `git status` beside another git must not take its lock.
-const UNATTENDED: [(&str, &str); 5] = [
+pub(super) const UNATTENDED: [(&str, &str); 5] = [
     ("GIT_EDITOR", "true"),
     ("GIT_OPTIONAL_LOCKS", "0"),
     ("GIT_PAGER", "cat"),

@@ -1,5 +1,6 @@
 //! Bash, and the commands that it leaves running in the background.
 
+mod attended;
 mod bash;
 mod capture;
 mod definitions;
@@ -10,6 +11,7 @@ mod running;
 mod screen;
 mod timeout;
 
+pub use attended::run_attended;
 pub(crate) use bash::Bash;
 pub(crate) use jobs::Leftovers;
 pub use jobs::{Job, JobState};

@@ -114,7 +114,10 @@ fn of_call(state: &State, id: ItemId, call: &Call, outcomes: &Outcomes<'_>) -> I
         return item;
     };
     item.state = result.state;
-    item.text = cut(&result.output.text, OUTPUT_BYTES);
+    let output = &result.output.text;
+    let is_command = item.tool.as_ref().is_some_and(|tool| tool.name == "Bash");
+    item.text = if is_command { cut_middle(output, OUTPUT_BYTES) } else { cut(output, OUTPUT_BYTES) };
+    item.total_lines = (item.text != *output).then(|| output.lines().count());
     item.diff = result.diff.as_deref().map(|diff| cut(diff, DIFF_BYTES));
     item.subagent.clone_from(&result.session);
     if item.text != result.output.text || item.diff != result.diff {
@@ -133,4 +136,14 @@ fn cut(text: &str, limit: usize) -> String {
     let kept = start.rsplit_once('\n').map_or(start, |(lines, _)| lines);
     let left_out = text[kept.len()..].trim().lines().count();
     format!("{kept}\n… {} more", text::count(left_out, "line"))
+}
+
+/// The same for a command's output, whose end says how it went.
+fn cut_middle(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let end = &text[text.ceil_char_boundary(text.len() - limit * 3 / 4)..];
+    let end = end.split_once('\n').map_or(end, |(_, lines)| lines);
+    format!("{}\n{end}", cut(&text[..text.len() - end.len()], limit / 4))
 }

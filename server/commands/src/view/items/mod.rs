@@ -5,4 +5,4 @@ mod pages;
 
 pub(super) use entries::{Outcomes, drafted, of, offer_output};
 pub(super) use pages::last_page;
-pub use pages::{last_items, older};
+pub use pages::{last_items, older, whole_items};

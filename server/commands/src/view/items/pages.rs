@@ -30,6 +30,26 @@ pub fn last_items(session: &Session, count: usize) -> Result<Vec<Item>> {
     Ok(page(&view.state, view.history(), view.draft.is_some(), count, None)?.items)
 }
 
+/// The same, with no tool's output or diff cut short.
+pub fn whole_items(session: &Session, count: usize) -> Result<Vec<Item>> {
+    let mut history = session.history();
+    let mut items = last_items(session, count)?;
+    let is_cut = |item: &&mut Item| item.actions.iter().any(|action| action.id == "output");
+    let mut cut: HashMap<_, _> = items.iter_mut().filter(is_cut).map(|item| (item.id.clone(), item)).collect();
+    while !cut.is_empty()
+        && let Some(entry) = history.find(|head| head.kind == Kind::Result)?
+    {
+        if let Record::Result(result) = entry.record
+            && let Some(item) = cut.remove(&result.item)
+        {
+            item.text = result.output.text;
+            item.diff = result.diff;
+            item.total_lines = None;
+        }
+    }
+    Ok(items)
+}
+
 fn print_cursor(link: Link) -> String {
     format!("{}@{}", link.id, link.at)
 }

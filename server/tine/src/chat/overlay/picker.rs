@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use crossterm::style::Color;
 use tine_protocol::{Action, ListParams, Scope, SessionId, SessionList, SessionRow, Status};
 
-use super::input::Input;
-use super::line::{Line, Style};
-use super::overlay::{Step, moved};
-use super::screen::Frame;
-use super::{draw, markdown};
+use super::{Step, moved};
+use crate::chat::draw::text::{clip, line, prefixed, span};
+use crate::chat::draw::theme::{ACCENT, BOLD, DIM, PLAIN, WARNING};
+use crate::chat::draw::{self, Page, markdown};
+use crate::chat::input::Input;
+use crate::chat::screen::Frame;
 
 const KEYS: &str = "↑↓ move · ←→ fold · Enter resume · type or / search · Space preview · Ctrl+R rename · \
                     Ctrl+B git branch · Ctrl+W worktrees · Ctrl+A all projects · Ctrl+X archived · Esc cancel";
@@ -39,7 +39,7 @@ enum Choice<'a> {
 impl Picker {
     pub fn new(picker: tine_protocol::Picker) -> Self {
         Self {
-            query: Input::new(picker.query.unwrap_or_default()),
+            query: Input::new(&picker.query.unwrap_or_default()),
             scope: picker.scope.unwrap_or_default(),
             ..Self::default()
         }
@@ -47,7 +47,7 @@ impl Picker {
 
     /// The request to make now.
     pub fn ask(&mut self) -> ListParams {
-        let query = Some(self.query.text.trim().to_owned()).filter(|query| !query.is_empty());
+        let query = Some(self.query.text().trim().to_owned()).filter(|query| !query.is_empty());
         let cursor = self.list.as_ref().filter(|_| std::mem::take(&mut self.more)).and_then(|list| list.cursor.clone());
         let content = query.as_ref().map(|query| query.chars().count() > 1);
         self.asked
@@ -77,7 +77,7 @@ impl Picker {
     }
 
     fn is_folded(&self, row: &SessionRow) -> bool {
-        row.depth == 0 && self.query.text.is_empty() && !self.unfolded.contains(&row.id)
+        row.depth == 0 && self.query.is_empty() && !self.unfolded.contains(&row.id)
     }
 
     pub fn row(&self) -> Option<SessionRow> {
@@ -114,7 +114,7 @@ impl Picker {
 
     pub fn key(&mut self, key: KeyEvent) -> Step {
         let (control, empty, count) =
-            (key.modifiers.contains(KeyModifiers::CONTROL), self.query.text.is_empty(), self.choices().len());
+            (key.modifiers.contains(KeyModifiers::CONTROL), self.query.is_empty(), self.choices().len());
         if let Some(selected) = moved(self.selected, count, key) {
             self.selected = selected;
             self.more = selected + 3 >= count
@@ -148,48 +148,47 @@ impl Picker {
                 return self.previewed();
             }
             _ => {
-                let before = self.query.text.clone();
-                return if self.query.key(key) && self.query.text != before { self.restart() } else { Step::Stay };
+                let before = self.query.text();
+                return if self.query.key(key) && self.query.text() != before { self.restart() } else { Step::Stay };
             }
         };
         self.scope = if self.scope == scope { Scope::default() } else { scope };
         self.restart()
     }
 
-    /// Returns its keys.
-    pub fn draw(&self, frame: &mut Frame, width: usize, height: usize) -> &'static str {
+    pub fn draw(&self, page: &Page, height: usize) -> Frame {
+        let width = page.width;
         let scope = self.list.iter().flat_map(|list| &list.scopes).find(|scope| scope.id == self.scope);
         let scope =
             format!("  {}{}", scope.map_or("", |scope| &scope.label), if self.asked.is_some() { " …" } else { "" });
-        frame.lines.push(Line::new(Style::bold(), "Resume a session").and(Style::dim(), &scope));
-        self.query.draw(frame, width, 1, false);
-        let line = |choice: &Choice<'_>| match choice {
-            Choice::Action(action) => Line::new(Style::accent(), &action.label),
+        let mut frame = Frame::from(vec![line(BOLD, "Resume a session") + span(DIM, &scope)]);
+        frame.append(self.query.draw(width, 1));
+        let row = |choice: &Choice<'_>| match choice {
+            Choice::Action(action) => line(ACCENT, &action.label),
             Choice::Session(row, folded) => {
                 let star = if row.starred { "★ " } else { "" };
                 let label = format!("{}{star}{}", if row.depth > 0 { "  └ " } else { "" }, row.label);
                 let branches = if *folded > 0 { format!(" +{folded}") } else { String::new() };
-                let state = if row.status == Status::Idle { Style::dim() } else { Style::color(Color::DarkYellow) };
+                let state = if row.status == Status::Idle { DIM } else { WARNING };
                 let detail = row.hit.as_ref().map_or(&row.description, |hit| &hit.snippet);
-                Line::new(Style::plain(), &label)
-                    .clip(width / 2)
-                    .and(Style::accent(), &branches)
-                    .and(state, &format!("  {detail}"))
+                clip(line(PLAIN, &label), width / 2) + span(ACCENT, &branches) + span(state, &format!("  {detail}"))
             }
         };
-        let rows: Vec<_> = self.choices().iter().map(line).collect();
         if self.list.as_ref().is_some_and(|list| list.sessions.is_empty()) {
-            frame.lines.push(Line::new(Style::dim(), "  No sessions here."));
+            frame.lines.push(line(DIM, "  No sessions here."));
         }
-        let height = height.saturating_sub(1 + KEYS.chars().count() / width);
-        let preview = self.preview.as_deref().map(|text| markdown::render(text, width - 2)).unwrap_or_default();
-        let list = draw::list(rows, self.selected, height - preview.len().min(height * 2 / 3));
+        let keys = draw::hint(KEYS, width);
+        let height = height.saturating_sub(keys.len());
+        let preview = self.preview.as_deref().map(|text| markdown::render(text, &page.indented(2))).unwrap_or_default();
+        let rows = self.choices().iter().map(row).collect();
+        let list = draw::list(rows, self.selected, width, height - preview.len().min(height * 2 / 3));
         let over = preview.len().saturating_sub(height.saturating_sub(list.len()));
-        let bar = Line::new(Style::dim(), "│ ");
-        frame.lines.extend(list.into_iter().chain(preview.into_iter().skip(over).map(|line| line.after(&bar))));
-        frame.lines.extend(
-            self.list.iter().flat_map(|list| &list.warnings).take(1).flat_map(|warning| draw::error(warning, width)),
-        );
-        KEYS
+        frame.lines.extend(list);
+        frame.lines.extend(preview.into_iter().skip(over).map(|line| prefixed(span(DIM, "│ "), line)));
+        if let Some(warning) = self.list.as_ref().and_then(|list| list.warnings.first()) {
+            frame.lines.extend(draw::error(warning, page));
+        }
+        frame.lines.extend(keys);
+        frame
     }
 }
