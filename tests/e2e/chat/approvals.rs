@@ -15,7 +15,9 @@ fn enter_held_down_answers_only_one_approval() {
         terminal.press(&["-N", "200", "Enter"]);
         text.contains("came too soon") && text.contains("invisible characters")
     });
-    terminal.enter("n");
+    terminal.type_text("n");
+    terminal.shows("Enter: n");
+    terminal.press(&["Enter"]);
     assert!(terminal.settles_on("refused").contains("rm precious.txt # ⟨U+202E⟩"));
     assert!(project.has("x") && project.has("precious.txt"));
 }
@@ -42,4 +44,46 @@ fn a_queued_prompt_waits_during_an_edit_and_after_a_stop() {
     assert_eq!(project.model.turns().len(), 2);
     terminal.enter("/queue send");
     terminal.settles_on("PUSHED");
+}
+
+#[test]
+fn a_half_typed_prompt_is_kept_while_an_approval_is_answered() {
+    let project = Project::new();
+    let steps = [bash("touch one").gate("held"), bash("touch two"), say("BOTH MADE")];
+    let terminal = chat(&project, steps);
+    terminal.enter("go");
+    project.model.wait_at("held");
+    terminal.type_text("然后 half a");
+    terminal.drafts("然后 half a");
+    project.model.release("held");
+    terminal.shows("Your draft is kept (Tab): 然后 half a");
+    terminal.read_the_question();
+    terminal.enter("y");
+
+    terminal.until("the second question", |text| text.contains("\n  touch two") && text.contains("Allow once"));
+    terminal.type_text(" thought");
+    terminal.shows("> 然后 half a thought");
+    terminal.press(&["Tab"]);
+    terminal.shows("Your draft is kept");
+    terminal.read_the_question();
+    terminal.press(&["Enter"]);
+
+    terminal.settles_on("BOTH MADE");
+    terminal.drafts("然后 half a thought");
+    assert!(project.has("one") && project.has("two") && !project.model.last_turn().contains("half a"));
+}
+
+#[test]
+fn a_change_that_is_too_long_for_the_window_says_so_and_scrolls() {
+    let project = Project::new();
+    let lines: String = (1..=60).map(|number| format!("line {number}\n")).collect();
+    let terminal = chat(&project, [write("long.txt", lines)]);
+    terminal.enter("go");
+    assert!(terminal.shows("lines below").contains(" 1 + line 1\n"));
+    terminal.press(&["-N", "9", "PageDown"]);
+    assert!(terminal.shows("lines above").contains("60 + line 60"));
+    terminal.press(&["C-o"]);
+    terminal.shows("/ search");
+    terminal.press(&["g"]);
+    terminal.shows(" 1 + line 1\n");
 }

@@ -1,8 +1,12 @@
 //! The terminal chat.
 
 mod approvals;
+mod commands;
 mod picker;
+mod reading;
+mod screens;
 mod terminal;
+mod typing;
 
 use terminal::Terminal;
 use tine_tests::*;
@@ -21,7 +25,7 @@ fn an_edit_is_approved_and_the_printed_command_resumes_the_session() {
     let terminal =
         chat(&project, [think("HIDDEN THOUGHT").and(edit("a.txt", "one", "two")), say(answer).tokens_per_second(200)]);
     terminal.enter("change it");
-    assert!(terminal.shows("Allow once").contains("-one\n+two"));
+    assert!(terminal.shows("Allow once").contains("1 - one\n1 + two"));
     assert_eq!(terminal.tmux(&["display", "-p", "#{window_bell_flag}"]), "1\n");
     terminal.enter("y");
     let text = terminal.settles_on("long cell │ 2");
@@ -29,6 +33,7 @@ fn an_edit_is_approved_and_the_printed_command_resumes_the_session() {
         text.contains("  Done\n\n  - changed a.txt\n  - 你好 bold\n\n  a         │ b\n") && !text.contains("HIDDEN"),
         "{text}"
     );
+    assert!(text.contains("? Edit a.txt? → Allow once") && text.matches("+ two").count() == 1, "{text}");
     assert_eq!((text.matches("Done").count(), project.read("a.txt")), (1, "two\n".into()));
 
     terminal.press(&["C-o"]);
@@ -57,10 +62,12 @@ fn escape_stops_a_turn_clears_the_input_and_opens_the_rewind_menu() {
     terminal.press(&["Escape"]);
     terminal.shows("again to rewind");
     terminal.press(&["Escape"]);
-    for row in ["❯ 1", "❯ Restore code and conversation", "+keep me"] {
+    for row in ["❯ 1", "❯ Restore code and conversation"] {
         terminal.settles_on(row);
         terminal.press(&["Enter"]);
     }
+    assert!(terminal.settles_on("+ keep me").contains("❯ Cancel"));
+    terminal.press(&["Down", "Enter"]);
     terminal.until("the prompt in the input", |text| text.contains("─\n> tidy up\n─"));
     assert_eq!(project.read("notes.txt"), "keep me");
 }
@@ -71,6 +78,7 @@ fn the_input_takes_lines_pastes_history_completions_and_shell_commands() {
     let terminal = chat(&project, [say("FIRST ANSWER"), say("SECOND ANSWER")]);
     terminal.enter("one\\");
     terminal.tmux(&["set-buffer", "两行\nthree", ";", "paste-buffer", "-p"]);
+    terminal.drafts("one\n两行\nthree");
     terminal.press(&["Up", "End", "BSpace", "Down", "End"]);
     terminal.type_text(" @解析");
     terminal.shows("❯ @src/解析器.rs");
@@ -83,7 +91,7 @@ fn the_input_takes_lines_pastes_history_completions_and_shell_commands() {
     terminal.settles_on("SECOND ANSWER");
     assert_eq!(project.model.last_turn().text().matches("one\n两\nthree").count(), 2);
     terminal.enter("!echo $((6 * 7))");
-    terminal.settles_on(" 42\n");
+    terminal.until("the box again", |text| text.contains("\n42\n") && text.contains("% ·"));
     terminal.press(&["BTab"]);
     terminal.shows("acceptEdits ·");
     terminal.type_text("/conte");
@@ -108,7 +116,9 @@ fn typing_never_answers_an_approval_by_accident() {
     terminal.shows("> also");
     project.model.release("held");
     terminal.shows("Allow once");
-    terminal.enter("say yes");
+    terminal.type_text("say yes");
+    terminal.shows("> also say yes");
+    terminal.press(&["Enter"]);
     terminal.shows("Queued (↑ edits): also say yes");
     terminal.enter("stop");
     terminal.shows("Queued (↑ edits): stop");

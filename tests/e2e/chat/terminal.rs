@@ -1,5 +1,6 @@
 //! A real terminal: a shell in a tmux server of the test's own.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use tine_tests::*;
@@ -9,10 +10,16 @@ pub struct Terminal<'a>(&'a Project);
 impl<'a> Terminal<'a> {
     /// Types `command` at a shell whose prompt is `shell$`.
     pub fn start(project: &'a Project, command: &str) -> Self {
+        Self::sized(project, (100, 30), command)
+    }
+
+    /// The same, with so many columns and rows.
+    pub fn sized(project: &'a Project, (columns, rows): (u16, u16), command: &str) -> Self {
         let terminal = Self(project);
         let folder = std::path::Path::new(env!("CARGO_BIN_EXE_tine")).parent().unwrap();
         let shell = format!("PATH='{}':$PATH PS1='shell$ ' exec bash --norc", folder.display());
-        terminal.tmux(&["new-session", "-d", "-x", "100", "-y", "30", &shell, ";", "set", "-s", "set-clipboard", "on"]);
+        terminal.tmux(&["new-session", "-d", "-x", &columns.to_string(), "-y", &rows.to_string(), &shell]);
+        terminal.tmux(&["set", "-s", "set-clipboard", "on"]);
         terminal.shows("shell$");
         terminal.enter(command);
         terminal
@@ -34,9 +41,62 @@ impl<'a> Terminal<'a> {
         self.tmux(&["send-keys", "-l", "--", text]);
     }
 
+    /// It waits for each of the two to show, since text that arrives together with an Enter is a paste.
     pub fn enter(&self, text: &str) {
+        let before = self.until_cursor(|column| column.is_some());
         self.type_text(text);
+        let typed = self.until_cursor(|column| column.is_some() && column != before);
         self.press(&["Enter"]);
+        self.until_cursor(|column| column != typed);
+    }
+
+    /// The cursor's column, once it is as wanted. It has none while it is hidden.
+    fn until_cursor(&self, holds: impl Fn(Option<u16>) -> bool) -> Option<u16> {
+        let column = Cell::new(None);
+        self.until("the cursor move", |_| {
+            column.set(self.tmux(&["display", "-p", "#{?cursor_flag,#{cursor_x},}"]).trim().parse().ok());
+            holds(column.get())
+        });
+        column.get()
+    }
+
+    /// Pastes with the markers that most terminals put around a paste.
+    pub fn paste(&self, text: &str) {
+        self.load(text);
+        self.tmux(&["paste-buffer", "-dp"]);
+    }
+
+    pub fn paste_without_markers(&self, text: &str) {
+        self.load(text);
+        self.tmux(&["paste-buffer", "-d"]);
+    }
+
+    fn load(&self, text: &str) {
+        let file = self.0.scratch.join("pasted");
+        self.0.write(&file, text);
+        self.tmux(&["load-buffer", file.to_str().unwrap()]);
+    }
+
+    /// Lets the pause go by in which an approval takes no answer that might be an accident.
+    pub fn read_the_question(&self) {
+        std::thread::sleep(Duration::from_millis(750));
+    }
+
+    /// What is in view.
+    pub fn screen(&self) -> String {
+        self.tmux(&["capture-pane", "-p"])
+    }
+
+    /// The line that shows `text`, with its colour codes.
+    pub fn colored(&self, text: &str) -> String {
+        let row = self.text().lines().position(|line| line.contains(text)).expect(text);
+        self.tmux(&["capture-pane", "-pe", "-S", "-"]).lines().nth(row).unwrap().to_owned()
+    }
+
+    /// Waits until the input box holds just this.
+    #[track_caller]
+    pub fn drafts(&self, wanted: &str) {
+        self.shows(&format!("─\n{}\n─", format!("> {}", wanted.replace('\n', "\n  ")).trim_end()));
     }
 
     /// The screen and its scrollback.

@@ -112,7 +112,7 @@ fn a_worktree_starts_with_uncommitted_changes_and_its_work_is_applied() {
     assert!(project.has("gone"));
     project.write("a", project.read("a").replace("8", "mine"));
     let preview = editor.command("/apply");
-    assert_eq!(labels(&preview)[1..], ["a", "gone", "new/file", "Show every diff"]);
+    assert_eq!(labels(&preview)[2..], ["a", "gone", "new/file", "Show every diff"]);
     editor.pick(&preview, "Apply");
 
     let merged = LINES.replace("12", "uncommitted").replace("8", "mine");

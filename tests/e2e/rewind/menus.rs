@@ -18,7 +18,7 @@ fn rewind_lists_prompts_previews_restores_and_can_be_undone_and_redone() {
     let choices = editor.pick(&prompts, "second");
     assert_eq!(labels(&choices).len(), 5);
     let preview = editor.pick(&choices, "code and conversation");
-    assert!(preview.menu.as_ref().unwrap().rows[1].diff.as_ref().unwrap().contains("-2\n+1\n"));
+    assert!(preview.menu.as_ref().unwrap().rows[2].diff.as_ref().unwrap().contains("-2\n+1\n"));
     assert_eq!(project.read("a"), "2\n");
     let done = editor.pick(&preview, "Rewind code and conversation");
 
@@ -45,7 +45,7 @@ fn each_conflict_is_decided_from_a_menu() {
 
     let mut preview = editor.command("/rewind 1 --restore code --yes");
     for (name, choice) in names.into_iter().zip(["Keep mine", "Merge with markers", "Take the checkpoint's"]) {
-        assert!(!labels(&preview)[0].starts_with("Rewind"));
+        assert!(!labels(&preview).iter().any(|label| label.starts_with("Rewind")));
         let choices = editor.pick(&preview, name);
         preview = editor.pick(&choices, choice);
     }
