@@ -68,7 +68,7 @@ fn help_diff_usage_copy_and_review() {
 #[test]
 fn logout_removes_a_saved_key_and_the_session_stops_using_it() {
     let project = Project::new().without_key();
-    let login = ["login", "anthropic", "--url", project.model.url(), "--name", "work"];
+    let login = ["login", "anthropic-compatible", "--url", project.model.url(), "--name", "work"];
     project.tine_with_input(login, KEY).ok();
     let mut editor = project.open([say("Hello.")]);
     editor.prompt("hi");
@@ -88,7 +88,8 @@ fn a_status_line_command_reads_the_sessions_state_and_keeps_its_colours() {
     let project = Project::new().with_settings(json!({ "statusLine": { "type": "command", "command": command } }));
     let terminal = chat(&project, []);
     terminal.shows(r#"GREEN "permission_mode":"default""#);
-    assert!(terminal.colored("GREEN").contains("38;5;2mGREEN"));
+    let colored = terminal.colored("GREEN");
+    assert!(colored.contains("38;5;2mGREEN"), "{colored:?}");
     terminal.press(&["BTab"]);
     terminal.shows(r#""acceptEdits""#);
     assert!(!terminal.tmux(&["display", "-p", "#{pane_title}"]).contains("TAKEN"));

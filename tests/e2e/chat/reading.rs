@@ -55,7 +55,11 @@ fn a_resize_reflows_the_screen_and_leaves_the_shells_scrollback() {
         terminal.tmux(&["resize-window", "-x", &columns.to_string(), "-y", "30"]);
         let rule = format!("\n\n{}\n>", "─".repeat(columns - 1));
         let text = terminal.shows(&rule);
-        assert!(words.iter().all(|word| text.matches(word).count() == 1), "{text}");
+        let screen = terminal.screen();
+        let mut in_view = screen.split_whitespace().filter(|word| word.contains("word") || word.ends_with('x'));
+        assert!(in_view.all(|word| words.iter().any(|whole| whole == word)) && screen.contains("word040x"), "{screen}");
+        let joined = text.replace(['\n', ' '], "");
+        assert!(words.iter().all(|word| joined.contains(word)) && text.matches("END").count() == 1, "{text}");
         assert_eq!((text.matches("EARLIER").count(), text.matches("% ·").count()), (41, 1), "{text}");
     }
 }

@@ -51,14 +51,14 @@ fn looks_like(terminal: &Terminal, name: &str) {
 }
 
 fn one_turn(columns: u16, rows: u16) {
-    let project = Project::with_files([("src/cart.js", CART), ("test.sh", TEST)])
+    let project = Project::with_files([("src/cart.js", CART), ("cart.sh", TEST)])
         .with_settings(json!({ "permissions": { "allow": ["Bash"] } }));
     let tasks = ["读代码", "Count the quantity", "Run the tests", "Check discounts", "写文档", "Sum up"];
     let todos = tasks.map(|task| json!({ "content": task, "status": "pending" }));
     project.model.script([
         call("TodoWrite", json!({ "todos": todos })).and(read("src/cart.js")),
         edit("src/cart.js", "item.price;", "item.price * item.quantity;"),
-        bash("sh test.sh"),
+        bash("sh cart.sh"),
         say(ANSWER),
     ]);
     let terminal = Terminal::sized(&project, (columns, rows), "clear; tine -n 购物车");

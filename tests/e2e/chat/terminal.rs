@@ -1,6 +1,6 @@
 //! A real terminal: a shell in a tmux server of the test's own.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use tine_tests::*;
@@ -43,21 +43,23 @@ impl<'a> Terminal<'a> {
 
     /// It waits for each of the two to show, since text that arrives together with an Enter is a paste.
     pub fn enter(&self, text: &str) {
-        let before = self.until_cursor(|column| column.is_some());
+        let before = self.until_cursor(|cursor| !cursor.is_empty());
         self.type_text(text);
-        let typed = self.until_cursor(|column| column.is_some() && column != before);
+        let column = |cursor: &str| cursor.split(',').next().map(str::to_owned);
+        let typed = self.until_cursor(|cursor| !cursor.is_empty() && column(cursor) != column(&before));
         self.press(&["Enter"]);
-        self.until_cursor(|column| column != typed);
+        self.until_cursor(|cursor| cursor != typed);
     }
 
-    /// The cursor's column, once it is as wanted. It has none while it is hidden.
-    fn until_cursor(&self, holds: impl Fn(Option<u16>) -> bool) -> Option<u16> {
-        let column = Cell::new(None);
+    /// The cursor's column and row, once they are as wanted. They are empty while it is hidden.
+    fn until_cursor(&self, holds: impl Fn(&str) -> bool) -> String {
+        let cursor = RefCell::new(String::new());
         self.until("the cursor move", |_| {
-            column.set(self.tmux(&["display", "-p", "#{?cursor_flag,#{cursor_x},}"]).trim().parse().ok());
-            holds(column.get())
+            let place = self.tmux(&["display", "-p", "#{?cursor_flag,#{cursor_x}#,#{cursor_y},}"]);
+            cursor.replace(place.trim().to_owned());
+            holds(&cursor.borrow())
         });
-        column.get()
+        cursor.into_inner()
     }
 
     /// Pastes with the markers that most terminals put around a paste.

@@ -140,7 +140,7 @@ fn an_image_is_dropped_or_pasted_and_goes_only_with_its_placeholder() {
     terminal.drafts("[Image #1: my shot.png] [Image #3: 1 kB]");
     terminal.enter("what is this?");
     terminal.settles_on("FIRST");
-    assert_eq!(project.model.last_turn().images(), 2);
+    assert_eq!(project.model.last_turn().blocks().map(|(_, block)| block.images()).sum::<usize>(), 2);
 }
 
 #[test]

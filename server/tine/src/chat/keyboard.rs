@@ -1,11 +1,11 @@
 //! What comes in from the terminal. Keys that arrive faster than anyone types are a paste that has no markers.
 
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, Write};
 use std::time::Duration;
 
 use crossterm::event::{Event, EventStream, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
-use futures::StreamExt;
+use futures::{FutureExt, StreamExt};
 use tokio::time::{Instant, timeout_at};
 
 use super::draw::theme::Theme;
@@ -19,6 +19,8 @@ const BETWEEN_PARTS: Duration = Duration::from_millis(80);
 const LONGEST_PHRASE: usize = 200;
 /// How the terminal starts to report its background, after Alt+].
 const BACKGROUND: &str = "11;rgb";
+/// Every terminal answers this, and crossterm keeps the answer to itself.
+const ASK_FOR_ATTRIBUTES: &str = "\x1b[c";
 
 pub enum Incoming {
     Key(KeyEvent),
@@ -37,6 +39,8 @@ pub struct Keyboard {
     text: String,
     has_several_lines: bool,
     burst_ends: Option<Instant>,
+    /// How long the burst was when its rest was last asked for.
+    asked_at: usize,
     /// The part of the terminal's report that has come.
     report: Option<String>,
     ready: VecDeque<Incoming>,
@@ -45,7 +49,12 @@ pub struct Keyboard {
 impl Keyboard {
     /// Stops reading ahead until the next call of [`Self::next`], so that something else can have the keys.
     pub fn pause(&mut self) {
-        self.stream = None;
+        // A stream that is dropped wakes its thread. If that is not waiting, whoever reads next is interrupted instead.
+        if let Some(mut stream) = self.stream.take() {
+            while let Some(Some(Ok(event))) = stream.next().now_or_never() {
+                self.take(event);
+            }
+        }
     }
 
     /// Nothing is lost if the wait is given up, as in `select!`.
@@ -60,11 +69,25 @@ impl Keyboard {
                 None => Ok(stream.next().await),
             };
             match event {
+                Err(_) if self.has_unread_rest()? => self.ask_for_rest()?,
                 Err(_) => self.end_burst(),
                 Ok(None) => return Ok(Incoming::Closed),
                 Ok(Some(event)) => self.take(event?),
             }
         }
+    }
+
+    fn has_unread_rest(&self) -> io::Result<bool> {
+        let has_grown = self.burst.len() > self.asked_at.max(LONGEST_PHRASE);
+        Ok(has_grown && tine_platform::stdin::is_ready_within(Duration::ZERO)?)
+    }
+
+    /// Crossterm reads one kilobyte each time that input arrives, so the end of a long paste would wait for the next
+    /// key. The terminal's answer to any question is such input.
+    fn ask_for_rest(&mut self) -> io::Result<()> {
+        self.asked_at = self.burst.len();
+        self.burst_ends = Some(Instant::now() + BETWEEN_PARTS);
+        write!(io::stdout(), "{ASK_FOR_ATTRIBUTES}").and_then(|()| io::stdout().flush())
     }
 
     fn take(&mut self, event: Event) {
@@ -115,6 +138,7 @@ impl Keyboard {
         let mut keys = std::mem::take(&mut self.burst);
         let text = std::mem::take(&mut self.text);
         self.burst_ends = None;
+        self.asked_at = 0;
         let line = text.trim_end_matches(is_line_end);
         let would_run = text.starts_with('!') && line.len() < text.len();
         if std::mem::take(&mut self.has_several_lines) || would_run {

@@ -46,7 +46,7 @@ impl Colors {
         line: &Line,
         targets: &mut impl Iterator<Item = Option<Url>>,
     ) -> io::Result<()> {
-        for span in line {
+        for span in &line.spans {
             let style: ContentStyle = self.limit(span.style).into_crossterm();
             let target = if is_link(span) { targets.next().flatten() } else { None };
             if let Some(url) = &target {

@@ -71,13 +71,15 @@ impl Scrollback {
                 continue;
             }
             let mut targets = Vec::new();
-            if lines.iter().flatten().any(links::is_link) {
+            if lines.iter().flat_map(|line| &line.spans).any(links::is_link) {
                 let unwrapped = (block.draw)(&Page { width: UNWRAPPED, ..page.clone() });
                 targets = links::targets(&lines, &unwrapped, &page.folder);
             }
             if let Some(erased) = block.erased.take() {
                 let scrolled_off: Vec<_> = lines.drain(..start_of_last(&lines, erased)).collect();
-                targets.drain(..scrolled_off.iter().flatten().filter(|span| links::is_link(span)).count());
+                targets.drain(
+                    ..scrolled_off.iter().flat_map(|line| &line.spans).filter(|span| links::is_link(span)).count(),
+                );
             }
             lines.push(Line::default());
             block.lines.extend(lines.iter().map(|line| Printed { width: line.width(), letters: letters(line) }));

@@ -84,7 +84,7 @@ fn tool_body(item: &Item, page: &Page, fold: Fold) -> Vec<Line> {
 /// A command shows its end, which says how it went, and so does whatever still runs. Other tools show their start.
 fn folded_output(item: &Item, page: &Page) -> Vec<Line> {
     let tool = item.tool.as_ref().map_or("", |tool| &tool.name);
-    if tool == "Read" && item.state == ItemState::Done {
+    if matches!(tool, "Read" | "TodoWrite") && item.state == ItemState::Done {
         return Vec::new();
     }
     let all: Vec<_> = item.text.lines().collect();

@@ -85,5 +85,5 @@ pub fn targets(lines: &[Line], unwrapped: &[Line], folder: &Path) -> Vec<Option<
 }
 
 fn texts(lines: &[Line]) -> Vec<&str> {
-    lines.iter().flatten().filter(|span| is_link(span)).map(|span| &*span.content).collect()
+    lines.iter().flat_map(|line| &line.spans).filter(|span| is_link(span)).map(|span| &*span.content).collect()
 }
