@@ -11,6 +11,7 @@ mod queue;
 
 pub use continue_turn::Continue;
 pub(crate) use dismiss::with_safe_default;
+pub use mode::about as about_mode;
 pub use output::Output;
 pub use queue::Queue;
 
