@@ -125,6 +125,7 @@ impl Config {
             status_message: None,
             env: vec![("CLAUDE_PROJECT_DIR".to_owned(), self.folder.display().to_string())],
             source: "statusLine".to_owned(),
+            callback: None,
         })
     }
 }
