@@ -112,20 +112,11 @@ impl Config {
         if self.settings.disable_all_hooks {
             return None;
         }
+        let command = self.settings.status_line.as_ref()?.command.clone()?;
         Some(Hook {
-            event: HookEvent::Notification,
-            matcher: None,
-            command: self.settings.status_line.as_ref()?.command.clone()?,
-            args: None,
-            shell: Shell::Sh,
-            folder: None,
             timeout: Some(Duration::from_secs(10)),
-            background: false,
-            condition: None,
-            status_message: None,
             env: vec![("CLAUDE_PROJECT_DIR".to_owned(), self.folder.display().to_string())],
-            source: "statusLine".to_owned(),
-            callback: None,
+            ..Hook::new(HookEvent::Notification, command, "statusLine".to_owned())
         })
     }
 }

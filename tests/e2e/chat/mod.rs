@@ -1,6 +1,7 @@
 //! The terminal chat.
 
 mod approvals;
+mod background;
 mod commands;
 mod picker;
 mod reading;

@@ -11,6 +11,7 @@ mod place;
 mod preview;
 mod prompts;
 mod prune;
+mod running;
 mod start;
 
 pub use delete::delete;
@@ -24,6 +25,7 @@ pub use place::{Whereabouts, adopt, follow_rename, gone_folders, move_idle, move
 pub use preview::{Message, Speaker, last_turns};
 pub use prompts::recent_prompts;
 pub use prune::{Age, Kept, Prune, Pruned};
+pub use running::{is_at_work, running, stop};
 pub use start::{is_worth_keeping, start, start_after};
 
 pub use crate::name::MAX_NAME;

@@ -3,7 +3,8 @@
 use std::io;
 use std::time::Instant;
 
-use tine_protocol::{Completion, Level, Mode, Snapshot, Status, Todo, TodoStatus};
+use tine_commands::running;
+use tine_protocol::{Completion, Level, Mode, Snapshot, Status, TaskStatus, Todo, TodoStatus};
 use tine_session::text;
 
 use super::draw::text::{Line, clip, line, span, wrap};
@@ -91,11 +92,29 @@ impl Chat {
             return shortcuts::draw(width);
         }
         let mut lines = self.status_line.lines.clone();
+        lines.extend(self.background_work());
         match &self.armed {
             Some((_, hint)) => lines.extend(draw::hint(hint, width)),
             None => lines.push(self.status()),
         }
         lines
+    }
+
+    /// This session's tasks, and what goes on in the others.
+    fn background_work(&self) -> Vec<Line> {
+        let tasks = self.transcript.state.tasks.iter().filter(|task| task.state == TaskStatus::Running);
+        let own = match tasks.collect::<Vec<_>>()[..] {
+            [] => None,
+            [only] => Some(format!("In the background: {} · /tasks", text::line(&only.title, 40))),
+            ref several => Some(format!("In the background: {} tasks · /tasks", several.len())),
+        };
+        let others = running::elsewhere(&self.running, self.session.id());
+        own.into_iter().chain(others).map(|news| line(WARNING, &news)).collect()
+    }
+
+    /// Whether the turn waits for a command that Ctrl+B can send to the background.
+    pub(super) fn has_foreground_command(&self) -> bool {
+        self.transcript.state.tasks.iter().any(|task| task.state == TaskStatus::Foreground)
     }
 
     fn status(&self) -> Line {
@@ -135,8 +154,12 @@ impl Chat {
         };
         let spinner = SPINNER[(elapsed.as_millis() / TICK.as_millis()) as usize % SPINNER.len()];
         let activity = if state.activity.is_empty() { "Working…" } else { &state.activity };
-        let stop = if state.status == Status::Idle { "" } else { " · Esc stops" };
-        let time = span(DIM, &format!(" ({} s{stop})", elapsed.as_secs()));
+        let keys = match state.status {
+            Status::Idle => "",
+            _ if self.has_foreground_command() => " · Esc stops · Ctrl+B sends it to the background",
+            _ => " · Esc stops",
+        };
+        let time = span(DIM, &format!(" ({} s{keys})", elapsed.as_secs()));
         wrap(line(ACCENT, spinner) + span(PLAIN, &format!(" {activity}")) + time, self.screen.page.width)
     }
 

@@ -1,7 +1,7 @@
 //! What each key does.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use tine_commands::{Caller, view};
+use tine_commands::{Caller, running, view};
 use tine_operations::sessions::recent_prompts;
 use tine_protocol::{AnswerParams, ItemState, Status};
 use tine_session::{Result, blocking};
@@ -75,10 +75,12 @@ impl Chat {
         match key.code {
             _ if is_control(key, 'c') && again => self.exit = Some(0),
             _ if is_control(key, 'c') => {
-                self.arm(key, "Press Ctrl+C again to exit.");
+                let at_stake = running::at_stake(&self.caller.client).unwrap_or_default();
+                self.arm(key, format!("Press Ctrl+C again to exit. {at_stake}").trim_end());
                 if is_running { self.stop() } else { self.clear_draft() }
             }
-            _ if is_control(key, 'd') && is_empty => self.exit = Some(0),
+            _ if is_control(key, 'd') && is_empty => self.run("/exit")?,
+            _ if is_control(key, 'b') && self.has_foreground_command() => self.run("/tasks background")?,
             _ if is_control(key, 'o') => self.open_pager()?,
             _ if is_control(key, 'r') => {
                 let entries = self.history.entries(logged_prompts(&self.caller)?);

@@ -37,17 +37,19 @@ use question::Question;
 use repeats::Repeats;
 use screen::Screen;
 use status_line::StatusLine;
+use tine_commands::running::Monitor;
 use tine_commands::{Caller, Feed};
 use tine_config::settings::EditorMode;
-use tine_engine::supervisor;
+use tine_engine::background;
 use tine_operations::sessions;
 use tine_platform::signals::{Signal, Signals};
-use tine_protocol::{Completions, Outcome, Status, Update};
+use tine_protocol::{Completions, Outcome, Running, Status, Update};
 use tine_session::{Client, Error, Result, Session, blocking};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::block_in_place;
 use transcript::Transcript;
 
+use crate::background::{Parting, leave};
 use crate::cli::{self, Arguments, output};
 
 /// How often the spinner turns. An idle chat does not wake at all.
@@ -73,6 +75,8 @@ struct Chat {
     /// The key that does more if it is pressed again at once, and what to say about that.
     armed: Option<(KeyCode, String)>,
     status_line: StatusLine,
+    /// What runs or waits in the project, in any process.
+    running: Running,
     /// Flags that wait for the picker to name their session.
     flags: Option<Arguments>,
     finished: UnboundedSender<Finish>,
@@ -92,6 +96,7 @@ fn broken(error: io::Error) -> Error {
 pub async fn run(mut arguments: Arguments) -> Result<i32> {
     arguments.rescue_prompt();
     let client = Client::interactive(arguments.host()?, arguments.turn_options(), None);
+    background::allow(&client.host);
     let (feed, updates) = Feed::new();
     let caller = Caller { client: client.clone(), feed, folder: cli::here()? };
     let Opening { session, snapshot, welcome, picker, recovered } =
@@ -110,6 +115,7 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
         repeats: Repeats::default(),
         armed: None,
         status_line: StatusLine::default(),
+        running: Running::default(),
         flags: None,
         finished,
         pending: 0,
@@ -128,13 +134,13 @@ pub async fn run(mut arguments: Arguments) -> Result<i32> {
     let code = chat.serve(updates, results).await;
     let session = chat.session.clone();
     drop(chat);
-    supervisor::shut_down(&client).await;
     if session.refresh().await.is_ok()
         && let Some(command) = block_in_place(|| opening::resume_command(&caller, &session))
     {
         // After a hang-up there is no terminal left to tell.
         _ = output::say(&format!("Resume this session with:\n  {command}"));
     }
+    leave(&client, Parting::of(&code)).await;
     code.map_err(broken)
 }
 
@@ -147,6 +153,8 @@ impl Chat {
         let mut keyboard = Keyboard::default();
         let mut ending = Signals::listen(&[Signal::Terminate, Signal::Hangup])?;
         let mut interrupt = Signals::listen(&[Signal::Interrupt])?;
+        let mut monitor = Monitor::new(&self.caller.client.host);
+        let folders = [self.caller.folder.clone()];
         let mut drawn = Instant::now();
         loop {
             if let Some(loan) = self.loan.take() {
@@ -182,6 +190,10 @@ impl Chat {
                 Some(update) = updates.recv() => self.update(update),
                 Some(finish) = results.recv() => finish(self),
                 incoming = keyboard.next() => self.receive(incoming?),
+                running = monitor.changed(&folders) => {
+                    self.follow_running(running);
+                    Ok(())
+                }
                 () = tokio::time::sleep(TICK), if self.is_busy() => Ok(()),
             };
             self.report(result);
@@ -197,6 +209,18 @@ impl Chat {
             Incoming::Closed => self.exit = Some(0),
         }
         Ok(())
+    }
+
+    /// Another session that starts to wait rings the bell, as this one does.
+    fn follow_running(&mut self, running: Running) {
+        let waiting = |running: &Running| -> Vec<_> {
+            running.rows.iter().filter(|row| row.status == Status::Waiting).map(|row| row.session_id.clone()).collect()
+        };
+        let before = waiting(&self.running);
+        if waiting(&running).iter().any(|id| id != self.session.id() && !before.contains(id)) {
+            self.screen.ring();
+        }
+        self.running = running;
     }
 
     /// Settings that are broken are reported when a prompt is sent.

@@ -22,7 +22,9 @@ const KEYS: &[(&str, &str)] = &[
     ("Esc Esc", "clear, or rewind"),
     ("Shift+Tab", "next permission mode"),
     ("Ctrl+O", "read and search it all"),
+    ("Ctrl+B", "command to the background"),
     ("Ctrl+L", "clear the screen"),
+    ("Ctrl+C", "stop or clear; twice exits"),
     ("Ctrl+Z", "suspend"),
     ("Ctrl+D", "exit"),
 ];
