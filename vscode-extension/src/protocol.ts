@@ -368,8 +368,10 @@ export interface Item {
   time: number;
   /** The one line of a folded item, such as `Bash cargo test`. */
   title?: string;
-  /** Long tool output is cut short here; the `output` action has all of it. */
+  /** Long tool output is cut short here; the `output` action has all of it. A command's keeps its end. */
   text: string;
+  /** How many lines a tool's whole output has. Present when `text` is cut short. */
+  totalLines?: number;
   state: ItemState;
   /** A unified diff. */
   diff?: string;
@@ -480,6 +482,8 @@ export interface MenuRow {
   command: string;
   /** A unified diff to show while the row is under the cursor. */
   diff?: string;
+  /** It deletes, overwrites, stops or grants something. Such a row is never the first, so start on the first. */
+  destructive?: boolean;
 }
 
 /** What the agent may do without asking. */
@@ -497,6 +501,8 @@ export interface Outcome {
   open?: Snapshot;
   /** Show `open` beside the present session, if there is room for two. */
   beside?: boolean;
+  /** `open` is a fresh start: take what was shown before off the screen. */
+  clear?: boolean;
   /** The session belongs to another project: open that folder and resume it there. */
   elsewhere?: Elsewhere;
   /** Markdown to show at the end of the conversation. It is not stored. */

@@ -297,8 +297,10 @@
 ---@field time integer
 --- The one line of a folded item, such as `Bash cargo test`.
 ---@field title? string
---- Long tool output is cut short here; the `output` action has all of it.
+--- Long tool output is cut short here; the `output` action has all of it. A command's keeps its end.
 ---@field text string
+--- How many lines a tool's whole output has. Present when `text` is cut short.
+---@field totalLines? integer
 ---@field state tine.ItemState
 --- A unified diff.
 ---@field diff? string
@@ -402,6 +404,8 @@
 ---@field command string
 --- A unified diff to show while the row is under the cursor.
 ---@field diff? string
+--- It deletes, overwrites, stops or grants something. Such a row is never the first, so start on the first.
+---@field destructive? boolean
 
 --- What the agent may do without asking.
 ---@alias tine.Mode
@@ -423,6 +427,8 @@
 ---@field open? tine.Snapshot
 --- Show `open` beside the present session, if there is room for two.
 ---@field beside? boolean
+--- `open` is a fresh start: take what was shown before off the screen.
+---@field clear? boolean
 --- The session belongs to another project: open that folder and resume it there.
 ---@field elsewhere? tine.Elsewhere
 --- Markdown to show at the end of the conversation. It is not stored.

@@ -15,9 +15,8 @@ fn enter_held_down_answers_only_one_approval() {
         terminal.press(&["-N", "200", "Enter"]);
         text.contains("came too soon") && text.contains("invisible characters")
     });
-    terminal.type_text("n");
-    terminal.shows("Enter: n");
-    terminal.press(&["Enter"]);
+    terminal.read_the_question();
+    terminal.enter("n");
     assert!(terminal.settles_on("refused").contains("rm precious.txt # ⟨U+202E⟩"));
     assert!(project.has("x") && project.has("precious.txt"));
 }

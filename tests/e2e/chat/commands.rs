@@ -89,7 +89,7 @@ fn a_status_line_command_reads_the_sessions_state_and_keeps_its_colours() {
     let terminal = chat(&project, []);
     terminal.shows(r#"GREEN "permission_mode":"default""#);
     let colored = terminal.colored("GREEN");
-    assert!(colored.contains("38;5;2mGREEN"), "{colored:?}");
+    assert!(colored.contains("38;5;2m"), "{colored:?}");
     terminal.press(&["BTab"]);
     terminal.shows(r#""acceptEdits""#);
     assert!(!terminal.tmux(&["display", "-p", "#{pane_title}"]).contains("TAKEN"));

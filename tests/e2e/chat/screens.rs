@@ -17,7 +17,7 @@ export function total(items, discount) {
 ";
 
 const TEST: &str =
-    "seq -f 'ok %g - 购物车' 300; echo 'not ok 301 - 折扣 at src/cart.js:7'; echo '# pass 300, fail 1'; exit 1";
+    "seq -f 'ok %g - 购物车' 30; echo 'not ok 31 - 折扣 at src/cart.js:7'; echo '# pass 30, fail 1'; exit 1";
 
 const ANSWER: &str = "\
 总价现在会乘以数量了。还有一个测试没有通过，因为折扣可能大于总价，这时结果是负数，见 `src/cart.js:7` 和 https://example.com/shop/issues/12。
@@ -73,7 +73,7 @@ fn one_turn(columns: u16, rows: u16) {
     looks_like(&terminal, &format!("done-{columns}x{rows}"));
 
     assert_eq!(text.matches("item.quantity").count(), 1, "{text}");
-    assert!(text.contains("… 293 lines folded") && text.contains("fail 1\n    Exit code 1"), "{text}");
+    assert!(text.contains("… 23 lines folded") && text.contains("fail 1\n    Exit code 1"), "{text}");
 }
 
 #[test]

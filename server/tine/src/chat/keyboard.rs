@@ -129,7 +129,7 @@ impl Keyboard {
         self.has_several_lines |= self.text.ends_with(is_line_end) && !is_line_end(letter);
         self.burst.push(key);
         self.text.push(letter);
-        let is_paste = self.has_several_lines || self.burst.len() > LONGEST_PHRASE;
+        let is_paste = self.has_several_lines || (self.burst.len() > LONGEST_PHRASE && !is_line_end(letter));
         self.burst_ends = Some(Instant::now() + if is_paste { BETWEEN_PARTS } else { BETWEEN_KEYS });
     }
 
