@@ -34,7 +34,7 @@ fn an_edit_is_approved_and_the_printed_command_resumes_the_session() {
         text.contains("  Done\n\n  - changed a.txt\n  - 你好 bold\n\n  a         │ b\n") && !text.contains("HIDDEN"),
         "{text}"
     );
-    assert!(text.contains("? Edit a.txt? → Allow once") && text.matches("+ two").count() == 1, "{text}");
+    assert!(text.contains("◇ Edit a.txt? → Allow once") && text.matches("+ two").count() == 1, "{text}");
     assert_eq!((text.matches("Done").count(), project.read("a.txt")), (1, "two\n".into()));
 
     terminal.press(&["C-o"]);

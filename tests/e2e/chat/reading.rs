@@ -8,7 +8,7 @@ use super::{Terminal, chat};
 #[test]
 fn code_and_diffs_take_their_colours_from_the_terminals_background() {
     for (background, keyword, changed_word) in
-        [("#101010", "38;2;198;120;221", "48;2;25;120;45"), ("#ffffff", "38;2;167;29;93", "48;2;170;240;175")]
+        [("#101010", "38;2;203;166;247", "48;2;25;120;45"), ("#ffffff", "38;2;167;29;93", "48;2;170;240;175")]
     {
         let project = Project::with_files([("a.rs", "let size = 1;\n")]).allow_all().with_env("COLORTERM", "truecolor");
         project.model.script([edit("a.rs", "size", "width"), say("```rust\nreturn 7;\n```\nEND")]);

@@ -1,5 +1,7 @@
 //! Showing what comes of a command.
 
+use std::path::Path;
+
 use tine_protocol::{Action, ItemKind, Outcome, SessionId, Snapshot, Welcome};
 use tine_session::{Error, Result, Session};
 
@@ -22,7 +24,10 @@ const AROUND_ITEMS: usize = 12;
 
 impl Chat {
     pub(super) fn greet(&mut self, snapshot: Snapshot, welcome: Option<Welcome>, outcome: Outcome) -> Result<()> {
-        let about = format!(" {} · {} · /help", env!("CARGO_PKG_VERSION"), snapshot.session.folder.display());
+        let folder = &snapshot.session.folder;
+        let in_home = std::env::home_dir().and_then(|home| Some(Path::new("~").join(folder.strip_prefix(home).ok()?)));
+        let about =
+            format!(" {} · {} · /help", env!("CARGO_PKG_VERSION"), in_home.as_ref().unwrap_or(folder).display());
         self.screen.print(move |page| wrap(line(BOLD, "Tine") + span(DIM, &about), page.width));
         if let Some(welcome) = welcome.filter(|welcome| !welcome.ready) {
             self.say(welcome.text, welcome.actions);

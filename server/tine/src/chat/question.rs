@@ -130,7 +130,7 @@ impl Question {
     fn subject_in_view(&mut self, page: &Page, room: usize) -> Vec<Line> {
         let lines = subject(&self.approval, page, Some(room));
         if lines.len() <= room {
-            return lines;
+            return lines.into_iter().chain([Line::default()]).take(room).collect();
         }
         self.room = room - 1;
         self.top = self.top.min(lines.len() - self.room);
@@ -187,5 +187,5 @@ pub fn record(approval: &Approval, choice: &ChoiceId, typed: Option<&str>, page:
     if approval.item.is_none() || approval.edit_choice.is_some() {
         lines.extend(subject(approval, &page.indented(2), None));
     }
-    hang(span(DIM, "? "), lines)
+    hang(span(DIM, "◇ "), lines)
 }

@@ -58,7 +58,7 @@ impl Colored {
     fn new(grammar: &SyntaxReference, language: &str, theme: Theme) -> Self {
         static THEMES: LazyLock<EmbeddedLazyThemeSet> = LazyLock::new(two_face::theme::extra);
         let colors = THEMES.get(match theme {
-            Theme::Dark => EmbeddedThemeName::OneHalfDark,
+            Theme::Dark => EmbeddedThemeName::CatppuccinMocha,
             Theme::Light => EmbeddedThemeName::Github,
             Theme::Unknown => EmbeddedThemeName::Ansi,
         });
