@@ -104,7 +104,7 @@ fn list(session: &Session) -> Outcome {
     let mut rows: Vec<_> = tasks::list(session).iter().rev().map(row).collect();
     for task in session.view().elsewhere().flat_map(|other| other.running_tasks()) {
         let stop = Tasks::Stop(task.item.0.clone()).row(format!("Stop {}", task.title));
-        rows.push(stop.described("it runs in another Tine process"));
+        rows.push(stop.described("it runs in another Tine process").destructive());
     }
     if rows.is_empty() {
         return Outcome::say("Nothing runs in the background here.");
