@@ -62,6 +62,10 @@ pub struct Settings {
     pub disabled_mcpjson_servers: Vec<String>,
     /// Language servers by name, for the files that no editor has one for.
     pub lsp_servers: BTreeMap<String, crate::LspServer>,
+    /// The keys of the terminal chat's input box.
+    pub editor_mode: EditorMode,
+    /// A line of your own at the bottom of the terminal chat. `disableAllHooks` turns it off too.
+    pub status_line: Option<StatusLine>,
 }
 
 impl Default for Settings {
@@ -88,8 +92,24 @@ impl Default for Settings {
             enabled_plugins: BTreeMap::new(),
             disabled_mcpjson_servers: Vec::new(),
             lsp_servers: BTreeMap::new(),
+            editor_mode: EditorMode::Normal,
+            status_line: None,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum EditorMode {
+    Normal,
+    Vim,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct StatusLine {
+    /// A shell command that reads the session's state as JSON, and prints the line.
+    pub command: Option<String>,
 }
 
 /// An endpoint, its wire API, a model and where its key comes from.
