@@ -66,7 +66,7 @@ fn help_diff_usage_copy_and_review() {
 }
 
 #[test]
-fn logout_removes_a_saved_key_and_the_session_stops_using_it() {
+fn logout_removes_a_saved_key() {
     let project = Project::new().without_key();
     let login = ["login", "anthropic-compatible", "--url", project.model.url(), "--name", "work"];
     project.tine_with_input(login, KEY).ok();

@@ -104,7 +104,7 @@ fn a_paste_is_one_draft_with_markers_or_without_and_a_long_one_is_folded() {
     let project = Project::new();
     let terminal = chat(&project, [say("FIRST"), say("SECOND")]);
     for (pasted, draft) in
-        [("look:\n!touch ran\n/clear\nlast", "look:\n!touch ran\n/clear\nlast"), ("!touch ran\n", "!touch ran")]
+        [("look:\n!touch ran\n\u{c}/clear\nlast", "look:\n!touch ran\n/clear\nlast"), ("!touch ran\n", "!touch ran")]
     {
         terminal.paste_without_markers(pasted);
         terminal.shows(&format!("> {}\n", draft.replace('\n', "\n  ")));
@@ -156,8 +156,10 @@ fn a_shell_command_gets_the_terminal_and_the_model_gets_its_output() {
     let text = terminal.until("the commit", |text| text.contains("] 写好了") && text.contains("% ·"));
     assert_eq!((text.matches("写好了").count(), project.git(["log", "-1", "--format=%s"]).trim()), (1, "写好了"));
 
-    terminal.enter("!cd sub; echo started$?; sleep 600");
-    terminal.shows("started0");
+    terminal.enter("!cd sub; echo moved$?");
+    terminal.until("the box again", |text| text.contains("moved0") && text.contains("% ·"));
+    terminal.enter("!echo in $(basename $PWD); sleep 600");
+    terminal.shows("in sub");
     terminal.press(&["C-c"]);
     terminal.until("the box again", |text| text.contains("Exit code 130") && text.contains("% ·"));
     terminal.enter("and?");

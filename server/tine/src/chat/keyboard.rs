@@ -95,6 +95,8 @@ impl Keyboard {
             Event::Key(key) if key.kind == KeyEventKind::Release || self.take_report(key) => return,
             Event::Key(key) => match as_text(key) {
                 Some(letter) => return self.add_to_burst(key, letter),
+                // A control character in a paste is not a key to obey.
+                None if self.has_several_lines => return,
                 None => Incoming::Key(key),
             },
             Event::Paste(text) => Incoming::Paste(text),
