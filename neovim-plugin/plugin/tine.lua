@@ -26,7 +26,10 @@ end
 for name in ("open toggle new continue resume search branch tree context rewind changes stop"):gmatch("%S+") do
   plug("n", name, "<Cmd>Tine " .. name .. "<CR>")
 end
-for name in ("ask ask-in-branch fix-in-branch attach blame"):gmatch("%S+") do
+for name in ("keep-all next-change previous-change"):gmatch("%S+") do
+  plug("n", name, "<Cmd>Tine " .. name .. "<CR>")
+end
+for name in ("keep revert comment edit-here ask ask-in-branch fix-in-branch attach blame"):gmatch("%S+") do
   plug("n", name, "<Cmd>Tine " .. name .. "<CR>")
   plug("x", name, ":Tine " .. name .. "<CR>")
 end

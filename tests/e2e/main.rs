@@ -8,6 +8,7 @@ mod machine;
 mod manual;
 mod memory;
 mod models;
+mod review;
 mod rewind;
 mod sessions;
 mod turn;

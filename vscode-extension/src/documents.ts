@@ -52,9 +52,10 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     }
   }
 
-  /** Returns the right-hand side, by which the tab can be closed. */
-  async showDiff(diff: FileDiff, purpose: string, preserveFocus = false): Promise<vscode.Uri> {
-    const [before, after] = this.sides(diff);
+  /** Returns the right-hand side, by which the tab can be closed. `editable` takes the place of that side. */
+  async showDiff(diff: FileDiff, purpose: string, preserveFocus = false, editable?: vscode.Uri): Promise<vscode.Uri> {
+    const before = this.add(diff.path, diff.before ?? "");
+    const after = editable ?? this.add(diff.path, diff.after ?? "");
     const options = { viewColumn: codeColumn(), preserveFocus, preview: false };
     await vscode.commands.executeCommand("vscode.diff", before, after, `${basename(diff.path)} (${purpose})`, options);
     return after;

@@ -1,7 +1,7 @@
 // What passes between a pane and the page that draws it.
 
 import type { Aside, Attachment, Completions, ContextReport, Field, ItemPage } from "./protocol";
-import type { Action, Snapshot, Update, Welcome } from "./protocol";
+import type { Action, Review, Snapshot, Update, Welcome } from "./protocol";
 
 export interface Draft {
   text: string;
@@ -14,6 +14,7 @@ export type ToPage =
   | { type: "update"; update: Update }
   | { type: "older"; page: ItemPage }
   | { type: "root"; folder: string | undefined }
+  | { type: "changes"; review: Review | undefined }
   | { type: "busy"; busy: boolean }
   | { type: "note"; text: string; actions: Action[]; error: boolean; sessionId?: string }
   | { type: "retractNote" }

@@ -111,6 +111,7 @@ export class Pane {
   drawAll(): void {
     this.drawDraft();
     this.drawSelection();
+    this.tine.inPlace.refresh();
     if (!this.restoring) this.drawConversation();
   }
 
@@ -210,8 +211,10 @@ export class Pane {
     const approval = this.snapshot?.approvals.find(({ id }) => id === approvalId);
     const choice = approval?.choices.find(({ id }) => id === choiceId);
     if (!sessionId || !approval || !choice) return;
-    const send = (text?: string) =>
-      this.tine.server.request("tine/answer", { sessionId, approvalId, choice: choiceId, text });
+    const send = (text?: string) => {
+      const edited = this.tine.reviews.proposals.edited(approvalId);
+      return this.tine.server.request("tine/answer", { sessionId, approvalId, choice: choiceId, text, edited });
+    };
     const open = this.choosing?.approvalId === approvalId ? this.choosing.choiceId : undefined;
     if (open === choiceId && fieldText !== undefined) return this.focus();
     if (!choice.field) {

@@ -39,6 +39,10 @@ export interface ClientRequests {
   "tine/checkpoints": { params: SessionParams; result: Checkpoints };
   /** Plans a rewind and, unless `dryRun` is set, applies it. */
   "tine/rewind": { params: RewindParams; result: RewindPlan };
+  /**
+   * The changes to mark in the files. Ask again when an update has `review`, after a command, and when a file changes.
+   */
+  "tine/review": { params: ReviewParams; result: Review };
 }
 
 export interface ClientNotifications {
@@ -71,6 +75,8 @@ export interface AnswerParams {
   choice: string;
   /** For a choice that has a field, or as the approval's `editChoice` says. */
   text?: string;
+  /** If the approval is `editable`: the edit's `after`, as the user has changed it. */
+  edited?: string;
 }
 
 /** Something that a turn asks of the user: a permission, a question, a plan to accept, a folder to trust. */
@@ -83,6 +89,8 @@ export interface Approval {
   text: string;
   /** The edit to review. */
   edit?: FileDiff;
+  /** The user may change the edit's `after` before they allow it. */
+  editable?: boolean;
   choices: Choice[];
   /**
    * The id of the choice whose field edits `text`. If that field is open when the user takes a choice that has no
@@ -307,6 +315,13 @@ export interface FileDiff {
   diff: string;
 }
 
+export interface FileMarks {
+  /** As it was asked for. */
+  path: string;
+  hunks: ReviewHunk[];
+  notes: LineNote[];
+}
+
 export interface Gauge {
   totalTokens: number;
   windowTokens: number;
@@ -420,6 +435,14 @@ export type Level =
   | "warning"
   /** At the point where compaction starts. */
   | "full";
+
+/** Text to show above a line: a comment, or an edit that is being made. */
+export interface LineNote {
+  /** From 1. */
+  line: number;
+  text: string;
+  actions: Action[];
+}
 
 export interface ListParams {
   workspace?: string;
@@ -583,6 +606,58 @@ export interface ResumeParams {
   latest?: boolean;
   /** Open at this item. */
   at?: ItemId;
+}
+
+/**
+ * The changes that the user has neither kept nor reverted, and their comments. Unsaved typing is taken into account.
+ */
+export interface Review {
+  /** Such as `2 files changed, 1 comment`. Empty when there is nothing to show. */
+  title: string;
+  files: ReviewFile[];
+  /** Those that go with the next prompt. */
+  comments: ReviewComment[];
+  /** `keepAll` if there are files, and `send` if there are comments. */
+  actions: Action[];
+  /** For each of the `paths` that has any. */
+  marks: FileMarks[];
+}
+
+export interface ReviewComment {
+  /** Its place, such as `src/a.rs:12`. */
+  label: string;
+  text: string;
+  /** `remove`. */
+  actions: Action[];
+}
+
+export interface ReviewFile {
+  label: string;
+  /** Such as `new` or `deleted`. It may be empty. */
+  description: string;
+  added: number;
+  removed: number;
+  /** `open`, `diff`, `keep` and `revert`. */
+  actions: Action[];
+}
+
+export interface ReviewHunk {
+  /** From 1. If it adds nothing, this is the line after those that it removed, which may be past the end. */
+  line: number;
+  /** How many lines it has. */
+  added: number;
+  /** The lines that it replaced. */
+  removed: string[];
+  /** Such as `2 of 5`. */
+  label: string;
+  /** `keep`, `revert`, `comment`, `diff`, and `previous` and `next` if there are other hunks. */
+  actions: Action[];
+}
+
+export interface ReviewParams {
+  sessionId: SessionId;
+  /** The files on screen, for which marks are wanted. */
+  paths?: string[];
 }
 
 export interface RewindParams {
@@ -779,6 +854,8 @@ export interface Update {
   aside?: Aside;
   /** Files that Tine has just changed on disk. */
   changedFiles?: string[];
+  /** What `tine/review` answers may have changed. */
+  review?: boolean;
 }
 
 /** What an empty pane shows. */

@@ -4,12 +4,15 @@ import * as vscode from "vscode";
 import { closeTabsOf, tabsOf } from "./documents";
 import { detach } from "./errors";
 import type { Pane } from "./pane";
+import type { Approval } from "./protocol";
+import { Proposals } from "./review/proposals";
 import type { Tine } from "./tine";
 
 /** Longer than a double click, and than a keyboard waits before it repeats a key. */
 const PAUSE_MS = 700;
 
 export class Reviews {
+  readonly proposals = new Proposals();
   /** The diff's right-hand side, by approval. */
   private readonly open = new Map<string, Promise<vscode.Uri>>();
   /** The choice that a command last took in this turn. */
@@ -31,11 +34,8 @@ export class Reviews {
   /** Opens the diff again, and gives it the focus. */
   async show(pane: Pane, approvalId: string): Promise<void> {
     await this.close(approvalId);
-    const edit = pane.snapshot?.approvals.find(({ id }) => id === approvalId)?.edit;
-    if (!edit) return;
-    const shown = this.tine.documents.showDiff(edit, "proposed");
-    this.track(approvalId, shown);
-    await shown;
+    const approval = pane.snapshot?.approvals.find(({ id }) => id === approvalId);
+    if (approval) await this.showDiff(approval, false);
   }
 
   /** Answers the approval whose diff is in front, else the active pane's first. */
@@ -65,16 +65,26 @@ export class Reviews {
   }
 
   private sync(): void {
-    const { panes, documents } = this.tine;
+    const { panes } = this.tine;
     const pending = new Set(panes.all.flatMap(({ snapshot }) => snapshot?.approvals.map(({ id }) => id) ?? []));
-    for (const id of this.open.keys()) if (!pending.has(id)) detach(this.close(id));
+    for (const id of this.open.keys()) {
+      if (!pending.has(id)) detach(this.close(id).then(() => this.proposals.forget(id)));
+    }
     for (const pane of panes.all) {
       const first = pane.snapshot?.approvals[0];
       if (first?.edit && pane.frame.visible() && !this.open.has(first.id) && !this.tine.typing()) {
-        this.track(first.id, documents.showDiff(first.edit, "proposed", true));
+        detach(this.showDiff(first, true));
       }
     }
     detach(vscode.commands.executeCommand("setContext", "tine.waiting", pending.size > 0));
+  }
+
+  private async showDiff({ id, edit, editable }: Approval, preserveFocus: boolean): Promise<void> {
+    if (!edit) return;
+    const proposed = editable ? this.proposals.open(id, edit) : undefined;
+    const shown = this.tine.documents.showDiff(edit, "proposed", preserveFocus, proposed);
+    this.track(id, shown);
+    await shown;
   }
 
   private track(approvalId: string, shown: Promise<vscode.Uri>): void {
@@ -87,6 +97,7 @@ export class Reviews {
   private async close(approvalId: string): Promise<void> {
     const shown = this.open.get(approvalId);
     this.open.delete(approvalId);
+    await this.proposals.save(approvalId);
     if (shown) await closeTabsOf(await shown);
   }
 }

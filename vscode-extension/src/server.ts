@@ -9,11 +9,19 @@ import type { DiagnosticsParams, InitializationOptions, Outcome, ClientRequests 
 import type { SaveParams, SelectionArguments, Update } from "./protocol";
 import { saveAsItIs } from "./save";
 
+const SHOW_CONVERSATION = "tine.showConversation";
+
 /** The extension registers the server's commands itself, so that they also work from a key or a menu. */
 class Client extends lsp.LanguageClient {
   override registerFeature(feature: lsp.StaticFeature | lsp.DynamicFeature<unknown>): void {
     const method = "registrationType" in feature ? feature.registrationType.method : undefined;
     if (method !== lsp.ExecuteCommandRequest.method) super.registerFeature(feature);
+  }
+
+  protected override fillInitializeParams(params: lsp.InitializeParams): void {
+    super.fillInitializeParams(params);
+    const conversationLink = `[Open the conversation](command:${SHOW_CONVERSATION}?{arguments})`;
+    params.capabilities.experimental = { tine: { conversationLink } };
   }
 }
 
@@ -109,6 +117,7 @@ export class Server {
       { command, args: ["serve", "--stdio"] },
       {
         documentSelector: [{ scheme: "file" }],
+        markdown: { isTrusted: { enabledCommands: [SHOW_CONVERSATION] } },
         outputChannel: this.log,
         revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
         initializationOptions: (): InitializationOptions => ({

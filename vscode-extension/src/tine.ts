@@ -5,6 +5,7 @@ import { Diagnostics } from "./diagnostics";
 import { Documents } from "./documents";
 import { Drafts } from "./drafts";
 import { Panes } from "./panes";
+import { InPlaceReview } from "./review";
 import { Reviews } from "./reviews";
 import { Server } from "./server";
 import { Sessions } from "./sessions";
@@ -23,6 +24,7 @@ export class Tine {
   readonly drafts: Drafts;
   readonly panes: Panes;
   readonly reviews: Reviews;
+  readonly inPlace: InPlaceReview;
   private lastKey = 0;
 
   constructor(context: vscode.ExtensionContext) {
@@ -34,7 +36,10 @@ export class Tine {
     this.drafts = new Drafts(context.workspaceState);
     this.panes = new Panes(this, context);
     this.reviews = new Reviews(this);
+    this.inPlace = new InPlaceReview(this);
     context.subscriptions.push(
+      this.inPlace,
+      this.reviews.proposals,
       this.diagnostics,
       this.documents,
       vscode.window.onDidChangeTextEditorSelection(({ kind }) => {

@@ -7,6 +7,7 @@ import "./seen.mjs";
 import "./sessions.mjs";
 import "./context.mjs";
 import "./rewind.mjs";
+import "./review.mjs";
 import "./editor.mjs";
 import "./commands.mjs";
 import "./access.mjs";

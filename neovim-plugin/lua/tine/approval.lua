@@ -56,6 +56,7 @@ function M.answer(session, approval, choice, key)
   ---@param typed_in? tine.Field
   local function send(text, typed_in)
     local params = { sessionId = session.id, approvalId = approval.id, choice = choice.id, text = text }
+    params.edited = require("tine.review.proposal").edited(approval)
     server.request("tine/answer", params, nil, function(message)
       field.give_back(typed_in, text)
       report.error(message)

@@ -83,6 +83,8 @@ local subcommands = {
   end,
 }
 
+subcommands = vim.tbl_extend("error", subcommands, require("tine.review.commands"))
+
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.run(call)
   local name, rest = vim.trim(call.args):match("^(%S*)%s*(.*)$")

@@ -8,6 +8,7 @@
 ---@field side? "left"|"right"
 ---@field width? number
 ---@field code_actions? boolean
+---@field review_keys? table<string, string|string[]|false>
 ---@field keys? table<string, string|string[]|false>
 
 local M = {}
@@ -47,6 +48,7 @@ local options = {
   code_actions = { default = true, valid = of_type("boolean"), expected = "true or false" },
   keys = { default = {}, valid = is_key_table, expected = "a table whose values are a key, a list of keys or false" },
 }
+options.review_keys = options.keys
 
 ---@return table
 local function given()

@@ -38,6 +38,8 @@ local function with_session(pane, use, on_error)
   end)
 end
 
+M.with_session = with_session
+
 ---@param pane tine.Pane
 ---@param typed string
 ---@return boolean

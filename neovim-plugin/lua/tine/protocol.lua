@@ -19,6 +19,7 @@
 ---| "tine/context"
 ---| "tine/checkpoints"
 ---| "tine/rewind"
+---| "tine/review"
 
 ---@alias tine.ClientNotification
 ---| "tine/diagnostics"
@@ -43,6 +44,8 @@
 ---@field choice string
 --- For a choice that has a field, or as the approval's `editChoice` says.
 ---@field text? string
+--- If the approval is `editable`: the edit's `after`, as the user has changed it.
+---@field edited? string
 
 --- Something that a turn asks of the user: a permission, a question, a plan to accept, a folder to trust.
 ---@class tine.Approval
@@ -54,6 +57,8 @@
 ---@field text string
 --- The edit to review.
 ---@field edit? tine.FileDiff
+--- The user may change the edit's `after` before they allow it.
+---@field editable? boolean
 ---@field choices tine.Choice[]
 --- The id of the choice whose field edits `text`. If that field is open when the user takes a choice that has no field,
 --- send what it holds as the answer's `text`.
@@ -250,6 +255,12 @@
 --- The same change as a unified diff.
 ---@field diff string
 
+---@class tine.FileMarks
+--- As it was asked for.
+---@field path string
+---@field hunks tine.ReviewHunk[]
+---@field notes tine.LineNote[]
+
 ---@class tine.Gauge
 ---@field totalTokens integer
 ---@field windowTokens integer
@@ -350,6 +361,13 @@
 ---| "warning"
 --- At the point where compaction starts.
 ---| "full"
+
+--- Text to show above a line: a comment, or an edit that is being made.
+---@class tine.LineNote
+--- From 1.
+---@field line integer
+---@field text string
+---@field actions tine.Action[]
 
 ---@class tine.ListParams
 ---@field workspace? string
@@ -514,6 +532,51 @@
 ---@field latest? boolean
 --- Open at this item.
 ---@field at? tine.ItemId
+
+--- The changes that the user has neither kept nor reverted, and their comments. Unsaved typing is taken into account.
+---@class tine.Review
+--- Such as `2 files changed, 1 comment`. Empty when there is nothing to show.
+---@field title string
+---@field files tine.ReviewFile[]
+--- Those that go with the next prompt.
+---@field comments tine.ReviewComment[]
+--- `keepAll` if there are files, and `send` if there are comments.
+---@field actions tine.Action[]
+--- For each of the `paths` that has any.
+---@field marks tine.FileMarks[]
+
+---@class tine.ReviewComment
+--- Its place, such as `src/a.rs:12`.
+---@field label string
+---@field text string
+--- `remove`.
+---@field actions tine.Action[]
+
+---@class tine.ReviewFile
+---@field label string
+--- Such as `new` or `deleted`. It may be empty.
+---@field description string
+---@field added integer
+---@field removed integer
+--- `open`, `diff`, `keep` and `revert`.
+---@field actions tine.Action[]
+
+---@class tine.ReviewHunk
+--- From 1. If it adds nothing, this is the line after those that it removed, which may be past the end.
+---@field line integer
+--- How many lines it has.
+---@field added integer
+--- The lines that it replaced.
+---@field removed string[]
+--- Such as `2 of 5`.
+---@field label string
+--- `keep`, `revert`, `comment`, `diff`, and `previous` and `next` if there are other hunks.
+---@field actions tine.Action[]
+
+---@class tine.ReviewParams
+---@field sessionId tine.SessionId
+--- The files on screen, for which marks are wanted.
+---@field paths? string[]
 
 ---@class tine.RewindParams
 ---@field sessionId tine.SessionId
@@ -696,6 +759,8 @@
 ---@field aside? tine.Aside
 --- Files that Tine has just changed on disk.
 ---@field changedFiles? string[]
+--- What `tine/review` answers may have changed.
+---@field review? boolean
 
 --- What an empty pane shows.
 ---@class tine.Welcome

@@ -118,6 +118,7 @@ end
 ---@param started vim.lsp.Client
 local function initialized(started)
   client = started
+  require("tine.review").follow(started)
   require("tine.buffers").follow(started)
   local waiting = vim.list_slice(calls)
   require("tine.updates").connected()
@@ -146,6 +147,7 @@ function M.start()
     init_options = { protocolVersion = M.PROTOCOL_VERSION, codeActions = config.get("code_actions") },
     capabilities = vim.tbl_deep_extend("force", vim.lsp.protocol.make_client_capabilities(), {
       workspace = { workspaceEdit = { documentChanges = true } },
+      experimental = { tine = { conversationLink = require("tine.review.hover").LINK } },
     }),
     commands = require("tine.selection").code_actions(),
     handlers = {

@@ -81,6 +81,9 @@ function M.receive(update)
   if update.changedFiles or vim.iter(update.items or {}):any(is_finished_tool) then
     buffers.reload()
   end
+  if update.review or update.reset then
+    require("tine.review").refresh()
+  end
   if session and update.deleted then
     forget(session)
     report.notify(("%s was deleted."):format(session.info.label))

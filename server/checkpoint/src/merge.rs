@@ -14,22 +14,25 @@ struct Edit<'a> {
     lines: Vec<&'a [u8]>,
 }
 
-fn lines(text: &[u8]) -> Vec<&[u8]> {
+pub fn lines(text: &[u8]) -> Vec<&[u8]> {
     text.split_inclusive(|byte| *byte == b'\n').collect()
 }
 
-fn edits<'a>(base: &'a [u8], side: &'a [u8], is_mine: bool) -> Vec<Edit<'a>> {
-    let input = InternedInput::new(base, side);
+/// Each run of lines in `before` that was replaced, with the run in `after` that replaced it.
+pub fn differences<'a>(before: &[&'a [u8]], after: &[&'a [u8]]) -> Vec<(Range<usize>, Range<usize>)> {
+    let mut input = InternedInput::default();
+    input.update_before(before.iter().copied());
+    input.update_after(after.iter().copied());
     let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_no_heuristic(&input);
-    let side = lines(side);
     let indexes = |range: Range<u32>| range.start as usize..range.end as usize;
-    let edit = |hunk: imara_diff::Hunk| Edit {
-        is_mine,
-        base: indexes(hunk.before),
-        lines: side[indexes(hunk.after)].to_vec(),
-    };
-    diff.hunks().map(edit).collect()
+    diff.hunks().map(|hunk| (indexes(hunk.before), indexes(hunk.after))).collect()
+}
+
+fn edits<'a>(base: &'a [u8], side: &'a [u8], is_mine: bool) -> Vec<Edit<'a>> {
+    let side = lines(side);
+    let edit = |(base, new): (_, Range<usize>)| Edit { is_mine, base, lines: side[new].to_vec() };
+    differences(&lines(base), &side).into_iter().map(edit).collect()
 }
 
 /// Makes in `mine` the edit that leads from `base` to `theirs`. True if that needed conflict markers.
@@ -67,6 +70,12 @@ pub fn merge(base: &[u8], mine: &[u8], theirs: &[u8], their_name: &str) -> (Vec<
     }
     merged.extend(base[copied..].concat());
     (merged, has_conflict)
+}
+
+/// Makes in `present` the edit that leads from `before` to `after`. `None` if those lines have changed meanwhile.
+pub fn carry_over(before: &str, after: &str, present: &str) -> Option<String> {
+    let (merged, has_conflict) = merge(before.as_bytes(), present.as_bytes(), after.as_bytes(), "");
+    if has_conflict { None } else { String::from_utf8(merged).ok() }
 }
 
 /// How many of the first `edits` have no unchanged line between them, and the lines of the base that they span.

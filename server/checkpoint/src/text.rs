@@ -152,10 +152,13 @@ fn with_old_ranges(ops: Vec<DiffOp>) -> impl Iterator<Item = (Range<usize>, Diff
 }
 
 /// Without a BOM or line ends.
-fn bare_lines(bytes: &[u8]) -> Vec<&[u8]> {
-    let bytes = bom::strip_bytes(bytes);
-    let lines = bytes.split_inclusive(|byte| *byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line));
-    lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect()
+pub fn bare_lines(bytes: &[u8]) -> Vec<&[u8]> {
+    bom::strip_bytes(bytes).split_inclusive(|byte| *byte == b'\n').map(bare_line).collect()
+}
+
+pub fn bare_line(line: &[u8]) -> &[u8] {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    line.strip_suffix(b"\r").unwrap_or(line)
 }
 
 pub fn has_same_lines(a: &[u8], b: &[u8]) -> bool {

@@ -14,6 +14,7 @@ mod extensions;
 mod instructions;
 pub mod models;
 pub mod permissions;
+pub mod review;
 pub mod rewind;
 mod run;
 pub mod sessions;

@@ -38,6 +38,7 @@ pub fn all() -> impl Iterator<Item = &'static Listed> {
         crate::sessions::COMMANDS,
         crate::branches::COMMANDS,
         crate::rewind::COMMANDS,
+        crate::review::COMMANDS,
         crate::context::COMMANDS,
         crate::models::COMMANDS,
         crate::instructions::COMMANDS,

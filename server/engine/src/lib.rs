@@ -7,6 +7,7 @@ mod aside;
 pub mod bookkeeping;
 mod budget;
 pub mod checkpoints;
+pub mod comments;
 mod compaction;
 mod diagnostics;
 pub mod goals;

@@ -29,6 +29,7 @@ pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::pull_requests::Hook,
     &crate::diagnostics::Hook,
     &crate::outside::Hook,
+    &crate::comments::Hook,
     &crate::tasks::Hook,
     &crate::mcp::Hook,
     // These may replace a call's output, so they come after the features that read it.

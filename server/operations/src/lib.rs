@@ -4,5 +4,6 @@
 
 pub mod branches;
 mod name;
+pub mod review;
 pub mod rewind;
 pub mod sessions;

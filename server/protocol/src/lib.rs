@@ -13,6 +13,7 @@ mod methods;
 mod outcome;
 mod picker;
 mod requests;
+mod review;
 mod rewind;
 mod session;
 
@@ -25,6 +26,7 @@ pub use methods::*;
 pub use outcome::*;
 pub use picker::*;
 pub use requests::*;
+pub use review::*;
 pub use rewind::*;
 pub use session::*;
 

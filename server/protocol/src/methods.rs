@@ -56,6 +56,8 @@ methods! {
     Client "tine/context" (SessionParams) -> ContextReport, "What the next request would send.";
     Client "tine/checkpoints" (SessionParams) -> Checkpoints, "One checkpoint for each prompt.";
     Client "tine/rewind" (RewindParams) -> RewindPlan, "Plans a rewind and, unless `dryRun` is set, applies it.";
+    Client "tine/review" (ReviewParams) -> Review,
+        "The changes to mark in the files. Ask again when an update has `review`, after a command, and when a file changes.";
     Client "tine/diagnostics" (DiagnosticsParams), "A file's diagnostics changed in the editor.";
     Server "tine/update" (Update), "A followed session changed.";
     Server "tine/save" (SaveParams) -> Empty, "Sent to a plugin after Tine's `workspace/applyEdit`.";

@@ -102,6 +102,8 @@ pub struct AnswerParams {
     pub choice: crate::ChoiceId,
     /// For a choice that has a field, or as the approval's `editChoice` says.
     pub text: Option<String>,
+    /// If the approval is `editable`: the edit's `after`, as the user has changed it.
+    pub edited: Option<String>,
 }
 
 #[skip_serializing_none]

@@ -135,6 +135,8 @@ pub struct Update {
     pub aside: Option<Aside>,
     /// Files that Tine has just changed on disk.
     pub changed_files: Option<Vec<PathBuf>>,
+    /// What `tine/review` answers may have changed.
+    pub review: Option<bool>,
 }
 
 /// Text to append to an item's `text`.
@@ -187,6 +189,8 @@ pub struct Approval {
     pub text: String,
     /// The edit to review.
     pub edit: Option<FileDiff>,
+    /// The user may change the edit's `after` before they allow it.
+    pub editable: Option<bool>,
     pub choices: Vec<Choice>,
     /// The id of the choice whose field edits `text`. If that field is open when the user takes a choice that has no
     /// field, send what it holds as the answer's `text`.

@@ -10,6 +10,8 @@ use tokio_util::sync::CancellationToken;
 use crate::turn_lock::LocalTurn;
 use crate::{Error, Pending, Result, Session};
 
+const MAX_EDITED_BYTES: usize = 10 << 20;
+
 impl LocalTurn {
     /// Gives an answer to the part of the turn that asked for it.
     pub fn pass_on(&mut self, answer: &Answer) {
@@ -59,7 +61,8 @@ impl Session {
             let Some(approval) = approvals.find(|approval| approval.id == params.approval_id) else {
                 return Err(Error::failed("That question has been answered, or its turn has ended."));
             };
-            let answer = Answer { approval: params.approval_id, choice: params.choice, text: params.text };
+            let AnswerParams { approval_id, choice, text, edited, .. } = params;
+            let answer = Answer { approval: approval_id, choice, text, edited };
             check(approval, &answer)?;
             owner.stored.write(|writer| writer.append(Record::Answer(answer)))?;
             Ok(())
@@ -72,6 +75,12 @@ fn check(approval: &Approval, answer: &Answer) -> Result<()> {
     if approval.choices.iter().all(|choice| choice.id != answer.choice) {
         let ids: Vec<_> = approval.choices.iter().map(|choice| choice.id.to_string()).collect();
         return Err(Error::usage(format!("`{}` is not a choice here. Use one of: {}.", answer.choice, ids.join(", "))));
+    }
+    if answer.edited.is_some() && approval.editable != Some(true) {
+        return Err(Error::usage("This approval has no edit that can be changed. Answer it without `edited`."));
+    }
+    if answer.edited.as_ref().is_some_and(|edited| edited.len() > MAX_EDITED_BYTES) {
+        return Err(Error::usage("A proposed file can be changed only up to 10 MiB. Allow it as it is, then edit it."));
     }
     if let (ChoiceId::Always, Some(rules)) = (&answer.choice, &answer.text) {
         for rule in split_tools(rules) {

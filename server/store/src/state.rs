@@ -127,7 +127,7 @@ impl State {
                 }
                 self.rewrite_prefix();
             }
-            Record::Notice(_) | Record::Answer(_) | Record::Cancel | Record::Unknown => {}
+            Record::Kept(_) | Record::Notice(_) | Record::Answer(_) | Record::Cancel | Record::Unknown => {}
         }
     }
 

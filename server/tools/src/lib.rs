@@ -25,6 +25,7 @@ mod workspace;
 
 pub use arguments::refuse_unknown;
 pub use builtin::{Builtin, BuiltinCall, Effect};
+pub use files::amendment::Amendment;
 pub use files::current::Current;
 pub use files::lookalike::find_lookalike;
 pub use files::parts::{APPLY_PATCH, ChangeSet, Part, split};

@@ -40,6 +40,8 @@ pub struct Workspace {
     pub(crate) leftovers: Leftovers,
     /// The edit that the user allowed for one call. It is not made if it would by now change other lines.
     pub allowed_edit: Option<Arc<FileDiff>>,
+    /// What the user changed in that edit.
+    pub amendment: Option<Arc<crate::Amendment>>,
     /// The user saw the call and agreed to it, or typed it. See [`Self::approved`].
     pub(crate) is_approved: bool,
     memory: Arc<Mutex<Memory>>,
@@ -62,6 +64,7 @@ impl Workspace {
             keeps_slow_commands: false,
             leftovers: Leftovers::default(),
             allowed_edit: None,
+            amendment: None,
             is_approved: false,
             memory: Arc::default(),
         }

@@ -118,7 +118,7 @@ impl Editor {
         let (approval_id, choice, text) = (approval.id.clone(), choice.to_owned().into(), text.map(str::to_owned));
         self.request(
             "tine/answer",
-            json!(tine_protocol::AnswerParams { session_id: self.id(), approval_id, choice, text }),
+            json!(tine_protocol::AnswerParams { session_id: self.id(), approval_id, choice, text, edited: None }),
         );
         self.wait_until(|state| state.approvals.iter().all(|pending| pending.id != approval.id));
         approval

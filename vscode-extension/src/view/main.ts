@@ -5,6 +5,7 @@ import type { ToPage } from "../messages";
 import type { Snapshot, Update } from "../protocol";
 import { ApprovalCard } from "./approval";
 import { AsideSheet } from "./aside";
+import { ChangesStrip } from "./changes";
 import { Composer } from "./composer";
 import { ContextSheet } from "./context";
 import { consume, h } from "./dom";
@@ -24,6 +25,7 @@ const activity = new Activity();
 const transcript = new Transcript(activity.element);
 const todos = new Todos();
 const queue = new Queue();
+const changes = new ChangesStrip();
 const composer = new Composer(() => {
   context.close();
   transcript.toEnd();
@@ -111,6 +113,8 @@ function receive(message: ToPage): void {
       return transcript.prepend(message.page);
     case "root":
       return header.showRoot(message.folder);
+    case "changes":
+      return changes.show(message.review);
     case "busy":
       progress.hidden = !message.busy;
       return;
@@ -181,6 +185,6 @@ window.addEventListener("focus", () => {
 });
 
 transcript.element.append(context.element, aside.element, field.element, preview.element);
-const dock = h("footer", "column", todos.element, queue.element, approval.element, composer.element);
+const dock = h("footer", "column", todos.element, queue.element, approval.element, changes.element, composer.element);
 document.body.append(header.element, progress, transcript.element, dock, announcer);
 post({ type: "ready" });

@@ -93,13 +93,18 @@ function Input:decorate()
   end
   local chips = table.concat(vim.tbl_map(chip, pane.draft.attachments), "  + ")
   local bar = chips ~= "" and " %#TineKey#+ " .. text.literal(chips) or ""
-  local lines = math.min(vim.api.nvim_win_text_height(self.win, {}).all, MAX_HEIGHT, math.floor(vim.o.lines / 3))
-  local height = math.max(layout.MIN_INPUT_HEIGHT, lines + (bar ~= "" and 1 or 0))
+  local strip = require("tine.review.strip").draw(pane.session, self.buf, self.win)
+  local typed = vim.api.nvim_win_text_height(self.win, {}).all - strip
+  local lines = math.min(typed, MAX_HEIGHT, math.floor(vim.o.lines / 3))
+  local height = strip + math.max(layout.MIN_INPUT_HEIGHT, lines + (bar ~= "" and 1 or 0))
   if height ~= self.view.input_height then
     self.view:fit_input(height)
   end
   if vim.api.nvim_get_option_value("winbar", { win = self.win, scope = "local" }) ~= bar then
     window.set(self.win, { winbar = bar })
+  end
+  if strip > 0 then
+    require("tine.review.marks").reveal_top(self.win)
   end
 end
 

@@ -88,8 +88,11 @@ function M.review(session, approval)
   local close_diff = show(
     { approval.edit },
     { ["<CR>"] = to_question, q = close },
-    "After · Enter to answer · q back"
+    (approval.editable and "After, editable" or "After") .. " · Enter to answer · q back"
   )
+  if approval.editable then
+    require("tine.review.proposal").make_editable(approval, vim.api.nvim_get_current_buf())
+  end
 
   local block, keys, chunks = Block.new(), { q = close }, {}
   for _, choice in ipairs(approval.choices) do

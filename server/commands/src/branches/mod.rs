@@ -14,6 +14,7 @@ pub use apply::Apply;
 pub use branch::Branch;
 pub use edit::Edit;
 pub use opening::branched_notice;
+pub(crate) use opening::start_turn;
 pub use tree::Tree;
 
 use crate::table::{Listed, listed};

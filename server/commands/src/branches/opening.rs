@@ -42,7 +42,7 @@ pub(super) fn open(feed: &Feed, branched: &Branched, told: String) -> Result<Out
 }
 
 /// Starts a branch's first turn. A client that would not stay to see it gets the answer, after what it is `told`.
-pub(super) async fn start_turn(branch: &Session, first: Prompt, told: String) -> Result<String> {
+pub(crate) async fn start_turn(branch: &Session, first: Prompt, told: String) -> Result<String> {
     let Some(turn) = prompt::submit(branch, first).await? else { return Ok(told) };
     if branch.client.abilities.stays {
         return Ok(told);

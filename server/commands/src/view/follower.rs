@@ -7,7 +7,7 @@ use tine_protocol::{
     Approval, Delta, Gauge, Item, ItemId, ItemKind, Marked, QueuedPrompt, SessionInfo, Snapshot, Status, Todo, Update,
 };
 use tine_session::{Event, Result, View, is_unstored, text};
-use tine_store::record::Record;
+use tine_store::record::{Fact, Record};
 use tine_store::{Entry, EntryId};
 
 use super::items::{self, Outcomes};
@@ -164,10 +164,16 @@ fn from_events(view: &View, events: &[Event], turn_ended: bool) -> Update {
     Update {
         items: unless_empty(changes.items),
         marked: unless_empty(changes.marked),
+        review: events.iter().any(bears_on_review).then_some(true),
         changed_files: unless_empty(changes.files),
         aside,
         ..Update::default()
     }
+}
+
+fn bears_on_review(event: &Event) -> bool {
+    let Event::Appended(entry) = event else { return false };
+    matches!(entry.record, Record::Files(_) | Record::Kept(_) | Record::Set(Fact::Review(_)))
 }
 
 impl Changes {

@@ -173,6 +173,7 @@ pub(super) async fn run_until_settled(
 async fn run_once(turn: &Arc<Turn>, tool: &dyn Tool, call: &ToolCall, workspace: &Workspace) -> Result<Done> {
     let mut workspace = workspace.clone();
     workspace.allowed_edit = call.allowed_edit.clone().map(Arc::new);
+    workspace.amendment = super::amendments::of(turn, call);
     let effect = tool.effect(call, &workspace);
     as_result(checkpoints::around(turn, call, effect, tool.run(turn, call, &workspace)).await?)
 }

@@ -1,5 +1,6 @@
 //! One turn: requests and tool calls, until the model has answered or the user stops it.
 
+mod amendments;
 pub(crate) mod calls;
 mod changes;
 pub(crate) mod permission;

@@ -9,7 +9,7 @@ use tine_store::record::{Answer, Fact};
 use tine_tools::{Decision, Workspace};
 
 use super::question::Question;
-use super::{Denial, Ending, Turn};
+use super::{Denial, Ending, Turn, amendments};
 use crate::tools::{Done, Tool, ToolCall};
 use crate::turn_hooks::HOOKS;
 
@@ -110,6 +110,7 @@ pub(super) async fn ask_user(
         }
         _ => return Ok(Some(refused_by_user(turn, call, &answer))),
     }
+    amendments::note(turn, call, edit.as_ref(), &answer);
     call.allowed_edit = edit;
     confirm_edit(turn, tool, call).await
 }
@@ -141,7 +142,10 @@ pub(super) async fn confirm_edit(turn: &Turn, tool: &dyn Tool, call: &mut ToolCa
         }
         let question = Question { call, reason: FILE_CHANGED, rules: &[], edit: Some(&fresh) };
         match turn.ask(question.approval(turn)).await? {
-            Some(answer) if answer.choice == ChoiceId::Once => call.allowed_edit = Some(fresh),
+            Some(answer) if answer.choice == ChoiceId::Once => {
+                amendments::note(turn, call, Some(&fresh), &answer);
+                call.allowed_edit = Some(fresh);
+            }
             Some(answer) => return Ok(Some(refused_by_user(turn, call, &answer))),
             None => return Ok(Some(Done::error("The file changed after the edit was approved. Read it again."))),
         }

@@ -46,6 +46,7 @@ impl Question<'_> {
             text: format!("{}\n\n{}", self.subject(), self.reason).trim().to_owned(),
             item: turn.parent.is_none().then(|| self.call.item.clone()),
             edit: self.edit.cloned(),
+            editable: super::amendments::are_possible(self.call, self.edit).then_some(true),
             choices: vec![Choice::new(ChoiceId::Once, "y", "Allow once")],
             ..Approval::default()
         };

@@ -12,6 +12,7 @@ use tine_protocol::{Mode, SessionId};
 
 use super::files::Worktree;
 use super::is_default;
+use super::review::Reviewing;
 use super::work::Work;
 
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
@@ -40,6 +41,7 @@ pub struct Facts {
     pub mode: Option<Mode>,
     /// Allow rules granted for the session.
     pub grants: Vec<String>,
+    pub review: Reviewing,
     pub starred: bool,
     /// Present when archived: what the session settled, which may be empty.
     pub archived: Option<String>,
@@ -67,6 +69,7 @@ pub enum Fact {
     Mode(Mode),
     Grant(String),
     Revoke(String),
+    Review(Reviewing),
     Starred(bool),
     Archived(Option<String>),
     PullRequest(String),
@@ -103,6 +106,7 @@ impl Facts {
             Fact::Mode(mode) => self.mode = Some(mode),
             Fact::Grant(rule) => add(&mut self.grants, rule),
             Fact::Revoke(rule) => self.grants.retain(|granted| *granted != rule),
+            Fact::Review(review) => self.review = review,
             Fact::Starred(starred) => self.starred = starred,
             Fact::Archived(note) => self.archived = note,
             Fact::PullRequest(url) => add(&mut self.pull_requests, url),

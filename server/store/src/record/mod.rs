@@ -5,6 +5,7 @@ mod conversation;
 mod facts;
 pub mod files;
 mod kind;
+pub mod review;
 pub mod work;
 
 pub use compaction::*;
@@ -37,6 +38,7 @@ pub enum Record {
     Reply(Reply),
     Result(ToolResult),
     Files(files::Files),
+    Kept(review::Kept),
     Notice(Notice),
     Todos(Vec<Todo>),
     Plan(String),
@@ -107,6 +109,8 @@ pub struct Answer {
     pub approval: ApprovalId,
     pub choice: ChoiceId,
     pub text: Option<String>,
+    /// The proposed file, as the user changed it.
+    pub edited: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

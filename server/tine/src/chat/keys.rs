@@ -137,7 +137,8 @@ impl Chat {
         }
         self.input = Input::default();
         let (session_id, approval_id) = (self.session.id().clone(), approval.id.clone());
-        let answer = Step::Answer(AnswerParams { session_id, approval_id, choice: choice.id.clone(), text: None });
+        let answer =
+            Step::Answer(AnswerParams { session_id, approval_id, choice: choice.id.clone(), text: None, edited: None });
         match choice.field.clone() {
             Some(field) => self.overlays.push(Overlay::ask(field, answer, Step::Close)),
             None => self.take(answer)?,

@@ -3,6 +3,7 @@
 mod buffers;
 mod code_actions;
 mod frames;
+mod hover;
 mod progress;
 mod requests;
 mod server;

@@ -154,6 +154,7 @@ impl LanguageServer for Server {
         let capabilities = ServerCapabilities {
             text_document_sync: Some(sync.into()),
             workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
+            hover_provider: Some(true.into()),
             code_action_provider: Some(true.into()),
             execute_command_provider: Some(ExecuteCommandOptions {
                 commands: code_actions::COMMANDS.map(Into::into).into(),
@@ -200,6 +201,10 @@ impl LanguageServer for Server {
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         self.buffers.close(&params.text_document.uri);
+    }
+
+    async fn hover(&self, params: HoverParams) -> jsonrpc::Result<Option<Hover>> {
+        Ok(super::hover::hover(self, params).await)
     }
 
     async fn code_action(&self, params: CodeActionParams) -> jsonrpc::Result<Option<CodeActionResponse>> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use tine_protocol::FileDiff;
 
+use super::amendment::Amendment;
 use super::document::{Document, Splice};
 use super::patch::Place;
 use super::{disk, lookalike, matching};
@@ -128,9 +129,14 @@ impl Change {
     pub async fn run(&self, workspace: &Workspace) -> Result<Output, String> {
         // So that the keys in those files are masked in the diff and in an error.
         workspace.environment.with_startup_files().await;
-        let plan = self.plan(workspace).map_err(|cause| self.failure(&cause))?;
+        let mut plan = self.plan(workspace).map_err(|cause| self.failure(&cause))?;
         if workspace.allowed_edit.as_ref().is_some_and(|allowed| !allowed.is_same_change(&plan.diff(workspace))) {
             return Ok(Output { overtaken: true, ..Output::error(TYPING) });
+        }
+        let amendment = workspace.amendment.as_deref().filter(|amendment| amendment.path == plan.path);
+        if let Some(amendment) = amendment {
+            let amended = amendment.applied_to(&plan.after.text).and_then(|text| plan.after.rewritten(&text));
+            plan.after = Document::new(amended.map_err(|cause| self.failure(&cause))?);
         }
         let note = match plan.apply(workspace).await {
             Err(cause) if cause == TYPING => return Ok(Output { overtaken: true, ..Output::error(cause) }),
@@ -144,12 +150,13 @@ impl Change {
         // An Edit shows the model only its own lines, so it does not make up for not having read the rest.
         let known = plan.before().is_none_or(|before| workspace.stamp(&plan.path) == Some(before.stamp()));
         let known = known && !plan.deletes && self.moved_in().is_none();
+        let known = known && amendment.is_none_or(|amendment| amendment.diff().is_some());
         let seen = known.then(|| Seen { path: plan.path.clone(), stamp: plan.after.stamp() });
         if let Some(seen) = &seen {
             workspace.remember(seen.clone());
         }
         let diff = Some(plan.diff(workspace).diff);
-        let text = plan.summary(workspace) + note;
+        let text = plan.summary(workspace) + note + &amendment.map(Amendment::told).unwrap_or_default();
         Ok(Output { diff, touched: Some(plan.path), seen, ..Output::ok(text) })
     }
 

@@ -16,6 +16,7 @@ mod new;
 mod preview;
 mod prompt;
 mod resume;
+mod review;
 mod rewind;
 mod snapshot;
 mod welcome;
@@ -57,6 +58,7 @@ pub fn route(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
         compact(CompactParams) -> Compacted,
         context(SessionParams) -> ContextReport,
         checkpoints(SessionParams) -> Checkpoints,
+        review(ReviewParams) -> Review,
         rewind(RewindParams) -> RewindPlan,
     }
 }

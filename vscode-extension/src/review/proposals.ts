@@ -1,0 +1,83 @@
+// The proposed side of an approval's diff, as a file in memory that the user can edit. Saving it accepts nothing.
+
+import * as vscode from "vscode";
+import type { FileDiff } from "../protocol";
+
+const SCHEME = "tine-proposed";
+
+interface Proposal {
+  saved: Uint8Array;
+  /** How often the user has saved it. */
+  saves: number;
+}
+
+function refuse(): never {
+  throw vscode.FileSystemError.NoPermissions("A proposed file can only be edited.");
+}
+
+export class Proposals implements vscode.FileSystemProvider, vscode.Disposable {
+  /** By approval. */
+  private readonly proposals = new Map<string, Proposal>();
+  private readonly registered = vscode.workspace.registerFileSystemProvider(SCHEME, this, { isCaseSensitive: true });
+
+  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+  readonly createDirectory = refuse;
+  readonly delete = refuse;
+  readonly rename = refuse;
+
+  dispose(): void {
+    this.registered.dispose();
+  }
+
+  /** The same file each time, so that what the user saved in it is still there. */
+  open(approvalId: string, { path, after = "" }: FileDiff): vscode.Uri {
+    const uri = vscode.Uri.file(path).with({ scheme: SCHEME, query: approvalId });
+    if (!this.proposals.has(approvalId)) this.proposals.set(approvalId, { saved: Buffer.from(after), saves: 0 });
+    return uri;
+  }
+
+  /** The text, if the user has changed it. */
+  edited(approvalId: string): string | undefined {
+    const proposal = this.proposals.get(approvalId);
+    const document = this.unsaved(approvalId);
+    if (document) return document.getText();
+    return proposal?.saves ? Buffer.from(proposal.saved).toString() : undefined;
+  }
+
+  /** Lets its tab close without a question. */
+  async save(approvalId: string): Promise<void> {
+    await this.unsaved(approvalId)?.save();
+  }
+
+  forget(approvalId: string): void {
+    this.proposals.delete(approvalId);
+  }
+
+  stat({ query }: vscode.Uri): vscode.FileStat {
+    const proposal = this.proposals.get(query);
+    const type = query === "" ? vscode.FileType.Directory : vscode.FileType.File;
+    return { type, ctime: 0, mtime: proposal?.saves ?? 0, size: proposal?.saved.length ?? 0 };
+  }
+
+  readFile({ query }: vscode.Uri): Uint8Array {
+    return this.proposals.get(query)?.saved ?? Buffer.from("This edit no longer waits for an answer.");
+  }
+
+  writeFile({ query }: vscode.Uri, content: Uint8Array): void {
+    const proposal = this.proposals.get(query);
+    if (proposal) this.proposals.set(query, { saved: content, saves: proposal.saves + 1 });
+  }
+
+  readDirectory(): [] {
+    return [];
+  }
+
+  watch(): vscode.Disposable {
+    return vscode.Disposable.from();
+  }
+
+  private unsaved(approvalId: string): vscode.TextDocument | undefined {
+    const { textDocuments } = vscode.workspace;
+    return textDocuments.find(({ uri, isDirty }) => isDirty && uri.scheme === SCHEME && uri.query === approvalId);
+  }
+}
