@@ -17,6 +17,7 @@ export interface Preview {
 export class Documents implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly texts = new Map<string, string>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.changed.event;
   private readonly registration = vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
     vscode.workspace.onDidCloseTextDocument((document) => {
@@ -24,8 +25,6 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
       if (document.isClosed && !tabsOf(document.uri).length) this.texts.delete(document.uri.query);
     }),
   );
-
-  readonly onDidChange = this.changed.event;
 
   dispose(): void {
     this.registration.dispose();

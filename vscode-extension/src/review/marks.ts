@@ -51,9 +51,10 @@ export class Marks implements vscode.CodeLensProvider, vscode.Disposable {
       textDecoration: "line-through",
     },
   });
-  private readonly registered = vscode.languages.registerCodeLensProvider({ scheme: "file" }, this);
 
   readonly onDidChangeCodeLenses = this.changed.event;
+  /** Last, since VS Code reads the field above at once. */
+  private readonly registered = vscode.languages.registerCodeLensProvider({ scheme: "file" }, this);
 
   dispose(): void {
     vscode.Disposable.from(this.registered, this.formerly, ...this.kinds.values()).dispose();

@@ -18,12 +18,13 @@ function refuse(): never {
 export class Proposals implements vscode.FileSystemProvider, vscode.Disposable {
   /** By approval. */
   private readonly proposals = new Map<string, Proposal>();
-  private readonly registered = vscode.workspace.registerFileSystemProvider(SCHEME, this, { isCaseSensitive: true });
 
   readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
   readonly createDirectory = refuse;
   readonly delete = refuse;
   readonly rename = refuse;
+  /** Last, since VS Code reads the fields above at once. */
+  private readonly registered = vscode.workspace.registerFileSystemProvider(SCHEME, this, { isCaseSensitive: true });
 
   dispose(): void {
     this.registered.dispose();
