@@ -15,7 +15,7 @@ const CART = [
   "",
   "",
   "def label(item):",
-  '    return "商品 " + item.name',
+  '    return "товар " + item.name',
   "",
 ].join("\r\n");
 
@@ -39,7 +39,7 @@ story("review: hunks are kept, reverted and commented on in the file", async ({ 
     edit(cart, "item.price", "item.price * item.count"),
     edit(cart, "    print(sum)\n    return sum\n", "    return sum\n"),
     edit(cart, "def total", "TAX = 0.2\n\n\ndef total"),
-    edit(cart, '"商品 " + item.name', 'f"商品 {item.name}"'),
+    edit(cart, '"товар " + item.name', 'f"товар {item.name}"'),
     edit(code.write("notes.md", "old\n"), "old", "new"),
   ];
   await model.script(call("Edit", { edits }), { say: "Counted." }, { say: "Addressed." });
@@ -70,12 +70,12 @@ story("review: hunks are kept, reverted and commented on in the file", async ({ 
   await chord(page, "Backspace");
   await becomes(
     () => code.read("cart.py"),
-    `#TAX = 0.2\r\n\r\n\r\n${CART.replace(/"商.*name/, 'f"商品 {item.name}"')}`,
+    `#TAX = 0.2\r\n\r\n\r\n${CART.replace(/"товар.*name/, 'f"товар {item.name}"')}`,
   );
 
   await panel.button("Send comments").click();
   await panel.answered("Addressed.");
-  assert.match((await model.turns()).at(-1), /cart\.py:13\\n> .*商品.*\\nkeep the plus/);
+  assert.match((await model.turns()).at(-1), /cart\.py:13\\n> .*товар.*\\nkeep the plus/);
   await panel.button("Keep all").click();
   await gone(panel.locator(".changes"));
   await gone(lenses(page, "Revert"));
@@ -85,6 +85,7 @@ story("review: the proposed side is edited, and a hover leads to its prompt", as
   const path = code.write("proposed.txt", "hello world\n");
   await model.script(call("Edit", edit(path, "world", "there")), { say: "Greeted." });
   await panel.send("greet [them](command:tine.new)");
+  await panel.button("Open diff").click();
   const proposed = page.locator(".monaco-diff-editor .modified .view-lines").filter({ hasText: /hello.there/ });
   await proposed.click();
   await page.keyboard.press("Control+Home");
@@ -130,6 +131,7 @@ story("review: Edit Here shows its diff in place, outside the conversation", asy
   await sees(code.editor, "SECOND");
   await panel.sees(".changes li", "shout it");
   await gone(lenses(page, "Stop"));
+  await lenses(page, "Revert").waitFor();
   await code.picture("review-edit-here");
   assert.deepEqual(await panel.texts("prompt"), ["main work"]);
   await lenses(page, "Revert").click();

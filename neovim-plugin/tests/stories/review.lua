@@ -69,9 +69,6 @@ return function(story)
     editor:command("5Tine comment 别改 this")
     editor:displays("▌ Comment: 别")
     editor:displays("2 files changed, 2 comments")
-    if vim.env.TINE_SHOW_SCREENS then
-      io.write(editor:screen(), "\n")
-    end
 
     project:script({ step.say("Addressed.") })
     editor:ask("see above", "Addressed.")

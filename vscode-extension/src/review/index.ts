@@ -77,6 +77,8 @@ export class InPlaceReview implements vscode.Disposable {
     pane.page.draw({ type: "changes", review: review && { ...review, marks: [] } });
     if (pane !== panes.active) return;
     this.marks.show(review?.marks ?? []);
+    const withHunks = review?.marks.filter(({ hunks }) => hunks.length > 0).map(({ path }) => path);
+    await vscode.commands.executeCommand("setContext", "tine.filesWithHunks", withHunks ?? []);
     await vscode.commands.executeCommand("setContext", "tine.hasChanges", Boolean(review?.files.length));
   }
 }

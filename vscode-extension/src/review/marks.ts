@@ -61,10 +61,10 @@ export class Marks implements vscode.CodeLensProvider, vscode.Disposable {
   }
 
   show(files: FileMarks[]): void {
-    if (files.length === 0 && this.files.length === 0) return;
+    const isNew = JSON.stringify(files) !== JSON.stringify(this.files);
     this.files = files;
     for (const editor of vscode.window.visibleTextEditors) this.decorate(editor);
-    this.changed.fire();
+    if (isNew) this.changed.fire();
   }
 
   provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
