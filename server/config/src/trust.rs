@@ -232,14 +232,14 @@ impl Config {
     pub fn trust_folder(&self) -> Result<()> {
         let _lock = edit::lock(&self.home)?;
         Record::change(self, |record| {
-            // A bare start has not looked at every entry, so it must not withdraw any.
+            // A start that has not looked at every entry must not withdraw any.
             let mut trusted = record.trusted.take().unwrap_or_default();
-            if !self.launch.bare {
+            if !self.launch.leaves_files_out() {
                 trusted.clear();
             }
             trusted.extend(self.gate.found.iter().map(|entry| entry.fingerprint.clone()));
             record.trusted = Some(trusted);
-            record.saw_hooks_above |= !self.launch.bare;
+            record.saw_hooks_above |= !self.launch.leaves_files_out();
         })
     }
 }
