@@ -17,6 +17,7 @@ pub mod permissions;
 pub mod review;
 pub mod rewind;
 mod run;
+pub mod running;
 pub mod sessions;
 pub mod table;
 pub mod view;

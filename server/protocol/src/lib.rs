@@ -15,6 +15,7 @@ mod picker;
 mod requests;
 mod review;
 mod rewind;
+mod running;
 mod session;
 
 pub use choice::*;
@@ -28,6 +29,7 @@ pub use picker::*;
 pub use requests::*;
 pub use review::*;
 pub use rewind::*;
+pub use running::*;
 pub use session::*;
 
 /// Rises when a frontend written for the version before would no longer work.

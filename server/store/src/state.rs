@@ -127,7 +127,12 @@ impl State {
                 }
                 self.rewrite_prefix();
             }
-            Record::Kept(_) | Record::Notice(_) | Record::Answer(_) | Record::Cancel | Record::Unknown => {}
+            Record::Kept(_)
+            | Record::Notice(_)
+            | Record::Answer(_)
+            | Record::Cancel
+            | Record::Order(_)
+            | Record::Unknown => {}
         }
     }
 

@@ -21,12 +21,13 @@ function M.of(session)
   return session and latest and latest.session_id == session.id and latest.review or nil
 end
 
+---A file in diff mode is left out, since virtual lines would put the two sides out of step.
 ---@return table<string, integer> The buffers of the files in this tab page, by path.
 local function on_screen()
   local shown = {}
   for _, win in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
     local buf = vim.api.nvim_win_get_buf(win)
-    if buffers.is_file(buf) then
+    if buffers.is_file(buf) and not vim.wo[win].diff then
       shown[vim.api.nvim_buf_get_name(buf)] = buf
     end
   end
@@ -81,6 +82,7 @@ function M.follow(client)
     callback = refresh,
   })
   vim.api.nvim_create_autocmd("User", { group = group, pattern = "TineChanged", callback = refresh })
+  vim.api.nvim_create_autocmd("OptionSet", { group = group, pattern = "diff", callback = refresh })
   -- By then the server knows of the typing.
   vim.api.nvim_create_autocmd("LspNotify", {
     group = group,
