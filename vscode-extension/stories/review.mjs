@@ -123,7 +123,7 @@ story("review: Edit Here shows its diff in place, outside the conversation", asy
   await code.openFile("here.txt");
   await goToLine(code, 2);
   await page.keyboard.press("Shift+End");
-  await chord(page, "i");
+  await chord(page, "l");
   await code.enter("What should change in here.txt:2", "shout it");
   await sees(page.locator(".codelens-decoration"), /Tine.is.editing/);
 
