@@ -103,7 +103,7 @@ impl Command for Comments {
         let mut rows = vec![Self::sending().row("Send them now")];
         for comment in &waiting {
             let row = Self::removing(comment.id).row(format!("Remove {}", comments::place(comment)));
-            rows.push(row.described(text::line(&comment.text, 80)));
+            rows.push(row.described(text::line(&comment.text, 80)).destructive());
         }
         Ok(Menu { title: format!("{} for the next prompt", text::count(waiting.len(), "comment")), rows }.into())
     }

@@ -90,7 +90,10 @@ impl Revert {
             agreed.target.hunk = hunk.map(|index| file.hunks[index].id.clone());
             let look = ShowChange::of(agreed.target.clone()).row("Leave it as it is");
             let diff = Some(proposal.plan.files[0].diff()?);
-            let revert = MenuRow { diff, ..agreed.row("Revert it all the same").described("an undo brings it back") };
+            let revert = MenuRow {
+                diff,
+                ..agreed.row("Revert it all the same").described("an undo brings it back").destructive()
+            };
             return Ok(Menu { title: format!("{name}: {risk}"), rows: vec![look, revert] }.into());
         }
         let wording = Wording {
