@@ -10,6 +10,7 @@ mod machine;
 mod manual;
 mod memory;
 mod models;
+mod review;
 mod rewind;
 mod sessions;
 mod turn;

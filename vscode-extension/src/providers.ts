@@ -79,7 +79,9 @@ export const PROVIDERS: Partial<Record<string, Provider>> = {
   "textDocument/hover": async ({ uri }, { position }: At) => {
     const hovers = await list<vscode.Hover>("executeHoverProvider", uri, fromPosition(position));
     const parts = hovers.flatMap(({ contents }) => contents as ({ value: string } | string)[]);
-    return { contents: parts.map((part) => (typeof part === "string" ? part : part.value)) };
+    const texts = parts.map((part) => (typeof part === "string" ? part : part.value));
+    // Tine's own hover, about who wrote the line, is among them.
+    return { contents: texts.filter((text) => !text.includes("command:tine.showConversation")) };
   },
   "workspace/symbol": async (_, { query }: lsp.WorkspaceSymbolParams) => {
     const found = await list<vscode.SymbolInformation>("executeWorkspaceSymbolProvider", query);

@@ -8,6 +8,7 @@ import "./sessions.mjs";
 import "./background.mjs";
 import "./context.mjs";
 import "./rewind.mjs";
+import "./review.mjs";
 import "./editor.mjs";
 import "./languages.mjs";
 import "./commands.mjs";

@@ -19,29 +19,18 @@
 ---| "tine/context"
 ---| "tine/checkpoints"
 ---| "tine/rewind"
----| "tine/cursor"
+---| "tine/review"
 
 ---@alias tine.ClientNotification
 ---| "tine/diagnostics"
 ---| "tine/quit"
----| "tine/abilities"
 
 ---@alias tine.ServerRequest
----| "tine/open"
----| "tine/forward"
----| "tine/terminal"
 ---| "tine/save"
 
 ---@alias tine.ServerNotification
 ---| "tine/running"
 ---| "tine/update"
-
---- What a plugin can answer. Until it says so, it is asked for none of this.
----@class tine.AbilitiesParams
---- The editor has language servers, running or ready to start. It answers `tine/open` and `tine/forward`.
----@field languageServers? boolean
---- It answers `tine/terminal`.
----@field terminal? boolean
 
 --- A button or a key. To take it, send `command` with `tine/command` for the session that it came from.
 ---@class tine.Action
@@ -57,6 +46,8 @@
 ---@field choice string
 --- For a choice that has a field, or as the approval's `editChoice` says.
 ---@field text? string
+--- If the approval is `editable`: the edit's `after`, as the user has changed it.
+---@field edited? string
 
 --- Something that a turn asks of the user: a permission, a question, a plan to accept, a folder to trust.
 ---@class tine.Approval
@@ -68,6 +59,8 @@
 ---@field text string
 --- The edit to review.
 ---@field edit? tine.FileDiff
+--- The user may change the edit's `after` before they allow it.
+---@field editable? boolean
 ---@field choices tine.Choice[]
 --- The id of the choice whose field edits `text`. If that field is open when the user takes a choice that has no field,
 --- send what it holds as the answer's `text`.
@@ -96,9 +89,6 @@
 ---@alias tine.Attachment
 --- A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
 ---| { type: "file", path: string, startLine?: integer, endLine?: integer }
---- Where the user is, with `line` from 1. The model gets the line and the symbol around it, or nothing if it may not
---- read the file unasked.
----| { type: "cursor", path: string, line: integer }
 --- Text that is in no file.
 ---| { type: "text", label: string, text: string }
 --- `data` is base64.
@@ -211,17 +201,6 @@
 --- `compact`, which asks for a focus.
 ---@field actions tine.Action[]
 
----@class tine.CursorChip
---- Such as `parser.rs:12 in parse`. Absent if the model would not be told of this file.
----@field label? string
-
----@class tine.CursorParams
----@field sessionId? tine.SessionId
----@field workspace? string
----@field path string
---- From 1.
----@field line integer
-
 --- Text to append to an item's `text`.
 ---@class tine.Delta
 ---@field id tine.ItemId
@@ -230,11 +209,7 @@
 ---@class tine.Diagnostic
 --- From 1.
 ---@field line integer
---- Its last line, if it has several.
----@field endLine? integer
 ---@field message string
---- A forwarded `textDocument/diagnostic` gives it too, and that answer replaces it.
----@field pulled? boolean
 
 --- The errors and warnings that the editor now has for a file.
 ---@class tine.DiagnosticsParams
@@ -282,18 +257,11 @@
 --- The same change as a unified diff.
 ---@field diff string
 
---- An LSP request for another server, with positions in that server's encoding.
----@class tine.ForwardParams
---- Its `id`.
----@field server string
---- The open file that the request is for.
----@field uri string
----@field method string
----@field params any
-
----@class tine.Forwarded
---- As the server gave it. Absent for null.
----@field result? any
+---@class tine.FileMarks
+--- As it was asked for.
+---@field path string
+---@field hunks tine.ReviewHunk[]
+---@field notes tine.LineNote[]
 
 ---@class tine.Gauge
 ---@field totalTokens integer
@@ -396,23 +364,19 @@
 ---@field sessionId tine.SessionId
 ---@field cursor string
 
----@class tine.LanguageServer
----@field id string
---- For messages.
----@field name string
---- What its columns count: `utf-8`, `utf-16` or `utf-32`.
----@field encoding string
---- Those of the `methods` that it has for the file.
----@field methods string[]
---- The editor cannot tell whether any server handles the file.
----@field unsure? boolean
-
 ---@alias tine.Level
 ---| "ok"
 --- From 60% of the window.
 ---| "warning"
 --- At the point where compaction starts.
 ---| "full"
+
+--- Text to show above a line: a comment, or an edit that is being made.
+---@class tine.LineNote
+--- From 1.
+---@field line integer
+---@field text string
+---@field actions tine.Action[]
 
 ---@class tine.ListParams
 ---@field workspace? string
@@ -474,28 +438,6 @@
 --- A path or a `file:` URI. It defaults to the only workspace folder, here and in every other request.
 ---@field workspace? string
 ---@field name? string
-
----@class tine.OpenFile
---- As its servers know it.
----@field uri string
---- Its servers did not have it open before.
----@field fresh boolean
---- It is loaded for Tine alone, which therefore edits it on disk.
----@field hidden boolean
----@field servers tine.LanguageServer[]
-
----@class tine.OpenFiles
---- One for each of the `uris`, in their order.
----@field files tine.OpenFile[]
-
---- Load these files out of sight, and make sure that their language servers have the present text.
----@class tine.OpenParams
---- A file may have been deleted.
----@field uris string[]
---- The LSP methods that Tine may use.
----@field methods string[]
---- Close each and open it again in its servers, where the editor can. That makes a server check it afresh.
----@field reopen boolean
 
 --- Handle each field that is present, in this order. A `menu` or an `ask` belongs to the session in `open`, if any.
 ---@class tine.Outcome
@@ -603,6 +545,51 @@
 ---@field latest? boolean
 --- Open at this item.
 ---@field at? tine.ItemId
+
+--- The changes that the user has neither kept nor reverted, and their comments. Unsaved typing is taken into account.
+---@class tine.Review
+--- Such as `2 files changed, 1 comment`. Empty when there is nothing to show.
+---@field title string
+---@field files tine.ReviewFile[]
+--- Those that go with the next prompt.
+---@field comments tine.ReviewComment[]
+--- `keepAll` if there are files, and `send` if there are comments.
+---@field actions tine.Action[]
+--- For each of the `paths` that has any.
+---@field marks tine.FileMarks[]
+
+---@class tine.ReviewComment
+--- Its place, such as `src/a.rs:12`.
+---@field label string
+---@field text string
+--- `remove`.
+---@field actions tine.Action[]
+
+---@class tine.ReviewFile
+---@field label string
+--- Such as `new` or `deleted`. It may be empty.
+---@field description string
+---@field added integer
+---@field removed integer
+--- `open`, `diff`, `keep` and `revert`.
+---@field actions tine.Action[]
+
+---@class tine.ReviewHunk
+--- From 1. If it adds nothing, this is the line after those that it removed, which may be past the end.
+---@field line integer
+--- How many lines it has.
+---@field added integer
+--- The lines that it replaced.
+---@field removed string[]
+--- Such as `2 of 5`.
+---@field label string
+--- `keep`, `revert`, `comment`, `diff`, and `previous` and `next` if there are other hunks.
+---@field actions tine.Action[]
+
+---@class tine.ReviewParams
+---@field sessionId tine.SessionId
+--- The files on screen, for which marks are wanted.
+---@field paths? string[]
 
 ---@class tine.RewindParams
 ---@field sessionId tine.SessionId
@@ -787,10 +774,6 @@
 --- In the background.
 ---| "running"
 
----@class tine.TerminalOutput
---- The end of the output, as plain text. Absent if there is none.
----@field text? string
-
 ---@class tine.Todo
 ---@field content string
 ---@field status tine.TodoStatus
@@ -834,6 +817,8 @@
 ---@field aside? tine.Aside
 --- Files that Tine has just changed on disk.
 ---@field changedFiles? string[]
+--- What `tine/review` answers may have changed.
+---@field review? boolean
 
 --- What an empty pane shows.
 ---@class tine.Welcome

@@ -128,6 +128,7 @@ end
 ---@param started vim.lsp.Client
 local function initialized(started)
   client = started
+  require("tine.review").follow(started)
   require("tine.buffers").follow(started)
   require("tine.languages").announce()
   local waiting = vim.list_slice(calls)
@@ -162,6 +163,7 @@ function M.start()
     },
     capabilities = vim.tbl_deep_extend("force", vim.lsp.protocol.make_client_capabilities(), {
       workspace = { workspaceEdit = { documentChanges = true } },
+      experimental = { tine = { conversationLink = require("tine.review.hover").LINK } },
     }),
     commands = require("tine.selection").code_actions(),
     handlers = {

@@ -141,6 +141,10 @@ return function(story)
     editor:keys("<CR>y")
     editor:shows("Turn over.")
     expect.equal(project:read("a.txt"), "new\n")
+    -- The strip of changed files makes the input higher until they are kept.
+    editor:displays("1 file changed")
+    expect.lacks(editor:screen(), "1 of 1")
+    editor:command("Tine keep-all")
     editor:wait(LAYOUT, layout)
   end)
 

@@ -37,6 +37,7 @@ pub(crate) const GROUPS: &[(&str, &[Listed])] = &[
     ("Sessions", crate::sessions::COMMANDS),
     ("Branches", crate::branches::COMMANDS),
     ("Changes to files", crate::rewind::COMMANDS),
+    ("Review in place", crate::review::COMMANDS),
     ("Context and cost", crate::context::COMMANDS),
     ("Models and settings", crate::models::COMMANDS),
     ("Instructions", crate::instructions::COMMANDS),

@@ -8,6 +8,7 @@ pub mod background;
 pub mod bookkeeping;
 mod budget;
 pub mod checkpoints;
+pub mod comments;
 mod compaction;
 mod delegated;
 mod diagnostics;

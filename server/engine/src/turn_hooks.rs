@@ -33,6 +33,7 @@ pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::diagnostics::Hook,
     &crate::opening::Hook,
     &crate::outside::Hook,
+    &crate::comments::Hook,
     &crate::tasks::Hook,
     &crate::mcp::Hook,
     // These may replace a call's output, so they come after the features that read it.

@@ -56,6 +56,8 @@ methods! {
     Client "tine/context" (SessionParams) -> ContextReport, "What the next request would send.";
     Client "tine/checkpoints" (SessionParams) -> Checkpoints, "One checkpoint for each prompt.";
     Client "tine/rewind" (RewindParams) -> RewindPlan, "Plans a rewind and, unless `dryRun` is set, applies it.";
+    Client "tine/review" (ReviewParams) -> Review,
+        "The changes to mark in the files. Ask again when an update has `review`, after a command, and when a file changes.";
     Client "tine/diagnostics" (DiagnosticsParams), "A file's diagnostics changed in the editor.";
     Client "tine/quit" (Empty),
         "Before `shutdown`: the client will not reconnect, so all but the sessions in the background stop with `exit`.";

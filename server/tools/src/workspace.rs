@@ -56,6 +56,8 @@ pub struct Workspace {
     pub(crate) leftovers: Leftovers,
     /// The edit that the user allowed for one call. It is not made if it would by now change other lines.
     pub allowed_edit: Option<Arc<FileDiff>>,
+    /// What the user changed in that edit.
+    pub amendment: Option<Arc<crate::Amendment>>,
     /// The user saw the call and agreed to it, or typed it. See [`Self::approved`].
     pub(crate) is_approved: bool,
     memory: Arc<Mutex<Memory>>,
@@ -79,6 +81,7 @@ impl Workspace {
             to_background: CancellationToken::new(),
             leftovers: Leftovers::default(),
             allowed_edit: None,
+            amendment: None,
             is_approved: false,
             memory: Arc::default(),
         }

@@ -188,6 +188,7 @@ impl Chat {
             approval_id: question.approval.id.clone(),
             choice: choice.id,
             text: None,
+            edited: None,
         });
         match choice.field {
             Some(field) => self.overlays.push(Overlay::ask(field, answer, Step::Close)),

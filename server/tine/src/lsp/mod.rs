@@ -2,6 +2,7 @@
 
 mod buffers;
 mod code_actions;
+mod hover;
 mod languages;
 mod progress;
 mod relay;

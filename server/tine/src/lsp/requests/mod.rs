@@ -19,6 +19,7 @@ mod preview;
 mod prompt;
 mod quit;
 mod resume;
+mod review;
 mod rewind;
 mod snapshot;
 mod welcome;
@@ -62,6 +63,7 @@ pub fn route(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
         compact(CompactParams) -> Compacted,
         context(SessionParams) -> ContextReport,
         checkpoints(SessionParams) -> Checkpoints,
+        review(ReviewParams) -> Review,
         rewind(RewindParams) -> RewindPlan,
     }
 }
