@@ -43,6 +43,8 @@ export interface ClientRequests {
    * The changes to mark in the files. Ask again when an update has `review`, after a command, and when a file changes.
    */
   "tine/review": { params: ReviewParams; result: Review };
+  /** The label for a `cursor` attachment. */
+  "tine/cursor": { params: CursorParams; result: CursorChip };
 }
 
 export interface ClientNotifications {
@@ -50,9 +52,17 @@ export interface ClientNotifications {
   "tine/diagnostics": { params: DiagnosticsParams };
   /** Before `shutdown`: the client will not reconnect, so all but the sessions in the background stop with `exit`. */
   "tine/quit": { params: Empty };
+  /** What the plugin can answer. Send it at the start, and when that changes. */
+  "tine/abilities": { params: AbilitiesParams };
 }
 
 export interface ServerRequests {
+  /** Opens files in the editor's other language servers, and names those. */
+  "tine/open": { params: OpenParams; result: OpenFiles };
+  /** Sends one of them a request. Fill a code action's empty `context.diagnostics` with that server's own. */
+  "tine/forward": { params: ForwardParams; result: Forwarded };
+  /** The last output in the editor's terminal, for `@terminal`. */
+  "tine/terminal": { params: Empty; result: TerminalOutput };
   /** Sent to a plugin after Tine's `workspace/applyEdit`. */
   "tine/save": { params: SaveParams; result: Empty };
 }
@@ -62,6 +72,14 @@ export interface ServerNotifications {
   "tine/running": { params: Running };
   /** A followed session changed. */
   "tine/update": { params: Update };
+}
+
+/** What a plugin can answer. Until it says so, it is asked for none of this. */
+export interface AbilitiesParams {
+  /** The editor has language servers, running or ready to start. It answers `tine/open` and `tine/forward`. */
+  languageServers?: boolean;
+  /** It answers `tine/terminal`. */
+  terminal?: boolean;
 }
 
 /** A button or a key. To take it, send `command` with `tine/command` for the session that it came from. */
@@ -130,6 +148,11 @@ export type Attachment =
    * A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
    */
   | { type: "file"; path: string; startLine?: number; endLine?: number }
+  /**
+   * Where the user is, with `line` from 1. The model gets the line and the symbol around it, or nothing if it may not
+   * read the file unasked.
+   */
+  | { type: "cursor"; path: string; line: number }
   /** Text that is in no file. */
   | { type: "text"; label: string; text: string }
   /** `data` is base64. */
@@ -256,6 +279,19 @@ export interface ContextReport {
   actions: Action[];
 }
 
+export interface CursorChip {
+  /** Such as `parser.rs:12 in parse`. Absent if the model would not be told of this file. */
+  label?: string;
+}
+
+export interface CursorParams {
+  sessionId?: SessionId;
+  workspace?: string;
+  path: string;
+  /** From 1. */
+  line: number;
+}
+
 /** Text to append to an item's `text`. */
 export interface Delta {
   id: ItemId;
@@ -265,7 +301,11 @@ export interface Delta {
 export interface Diagnostic {
   /** From 1. */
   line: number;
+  /** Its last line, if it has several. */
+  endLine?: number;
   message: string;
+  /** A forwarded `textDocument/diagnostic` gives it too, and that answer replaces it. */
+  pulled?: boolean;
 }
 
 /** The errors and warnings that the editor now has for a file. */
@@ -324,6 +364,21 @@ export interface FileMarks {
   path: string;
   hunks: ReviewHunk[];
   notes: LineNote[];
+}
+
+/** An LSP request for another server, with positions in that server's encoding. */
+export interface ForwardParams {
+  /** Its `id`. */
+  server: string;
+  /** The open file that the request is for. */
+  uri: string;
+  method: string;
+  params: unknown;
+}
+
+export interface Forwarded {
+  /** As the server gave it. Absent for null. */
+  result?: unknown;
 }
 
 export interface Gauge {
@@ -442,6 +497,18 @@ export interface ItemsParams {
   cursor: string;
 }
 
+export interface LanguageServer {
+  id: string;
+  /** For messages. */
+  name: string;
+  /** What its columns count: `utf-8`, `utf-16` or `utf-32`. */
+  encoding: string;
+  /** Those of the `methods` that it has for the file. */
+  methods: string[];
+  /** The editor cannot tell whether any server handles the file. */
+  unsure?: boolean;
+}
+
 export type Level =
   | "ok"
   /** From 60% of the window. */
@@ -516,6 +583,31 @@ export interface NewParams {
   /** A path or a `file:` URI. It defaults to the only workspace folder, here and in every other request. */
   workspace?: string;
   name?: string;
+}
+
+export interface OpenFile {
+  /** As its servers know it. */
+  uri: string;
+  /** Its servers did not have it open before. */
+  fresh: boolean;
+  /** It is loaded for Tine alone, which therefore edits it on disk. */
+  hidden: boolean;
+  servers: LanguageServer[];
+}
+
+export interface OpenFiles {
+  /** One for each of the `uris`, in their order. */
+  files: OpenFile[];
+}
+
+/** Load these files out of sight, and make sure that their language servers have the present text. */
+export interface OpenParams {
+  /** A file may have been deleted. */
+  uris: string[];
+  /** The LSP methods that Tine may use. */
+  methods: string[];
+  /** Close each and open it again in its servers, where the editor can. That makes a server check it afresh. */
+  reopen: boolean;
 }
 
 /** Handle each field that is present, in this order. A `menu` or an `ask` belongs to the session in `open`, if any. */
@@ -874,6 +966,11 @@ export type TaskStatus =
   | "foreground"
   /** In the background. */
   | "running";
+
+export interface TerminalOutput {
+  /** The end of the output, as plain text. Absent if there is none. */
+  text?: string;
+}
 
 export interface Todo {
   content: string;

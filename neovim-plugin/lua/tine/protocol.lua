@@ -20,17 +20,29 @@
 ---| "tine/checkpoints"
 ---| "tine/rewind"
 ---| "tine/review"
+---| "tine/cursor"
 
 ---@alias tine.ClientNotification
 ---| "tine/diagnostics"
 ---| "tine/quit"
+---| "tine/abilities"
 
 ---@alias tine.ServerRequest
+---| "tine/open"
+---| "tine/forward"
+---| "tine/terminal"
 ---| "tine/save"
 
 ---@alias tine.ServerNotification
 ---| "tine/running"
 ---| "tine/update"
+
+--- What a plugin can answer. Until it says so, it is asked for none of this.
+---@class tine.AbilitiesParams
+--- The editor has language servers, running or ready to start. It answers `tine/open` and `tine/forward`.
+---@field languageServers? boolean
+--- It answers `tine/terminal`.
+---@field terminal? boolean
 
 --- A button or a key. To take it, send `command` with `tine/command` for the session that it came from.
 ---@class tine.Action
@@ -89,6 +101,9 @@
 ---@alias tine.Attachment
 --- A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
 ---| { type: "file", path: string, startLine?: integer, endLine?: integer }
+--- Where the user is, with `line` from 1. The model gets the line and the symbol around it, or nothing if it may not
+--- read the file unasked.
+---| { type: "cursor", path: string, line: integer }
 --- Text that is in no file.
 ---| { type: "text", label: string, text: string }
 --- `data` is base64.
@@ -201,6 +216,17 @@
 --- `compact`, which asks for a focus.
 ---@field actions tine.Action[]
 
+---@class tine.CursorChip
+--- Such as `parser.rs:12 in parse`. Absent if the model would not be told of this file.
+---@field label? string
+
+---@class tine.CursorParams
+---@field sessionId? tine.SessionId
+---@field workspace? string
+---@field path string
+--- From 1.
+---@field line integer
+
 --- Text to append to an item's `text`.
 ---@class tine.Delta
 ---@field id tine.ItemId
@@ -209,7 +235,11 @@
 ---@class tine.Diagnostic
 --- From 1.
 ---@field line integer
+--- Its last line, if it has several.
+---@field endLine? integer
 ---@field message string
+--- A forwarded `textDocument/diagnostic` gives it too, and that answer replaces it.
+---@field pulled? boolean
 
 --- The errors and warnings that the editor now has for a file.
 ---@class tine.DiagnosticsParams
@@ -262,6 +292,19 @@
 ---@field path string
 ---@field hunks tine.ReviewHunk[]
 ---@field notes tine.LineNote[]
+
+--- An LSP request for another server, with positions in that server's encoding.
+---@class tine.ForwardParams
+--- Its `id`.
+---@field server string
+--- The open file that the request is for.
+---@field uri string
+---@field method string
+---@field params any
+
+---@class tine.Forwarded
+--- As the server gave it. Absent for null.
+---@field result? any
 
 ---@class tine.Gauge
 ---@field totalTokens integer
@@ -364,6 +407,17 @@
 ---@field sessionId tine.SessionId
 ---@field cursor string
 
+---@class tine.LanguageServer
+---@field id string
+--- For messages.
+---@field name string
+--- What its columns count: `utf-8`, `utf-16` or `utf-32`.
+---@field encoding string
+--- Those of the `methods` that it has for the file.
+---@field methods string[]
+--- The editor cannot tell whether any server handles the file.
+---@field unsure? boolean
+
 ---@alias tine.Level
 ---| "ok"
 --- From 60% of the window.
@@ -438,6 +492,28 @@
 --- A path or a `file:` URI. It defaults to the only workspace folder, here and in every other request.
 ---@field workspace? string
 ---@field name? string
+
+---@class tine.OpenFile
+--- As its servers know it.
+---@field uri string
+--- Its servers did not have it open before.
+---@field fresh boolean
+--- It is loaded for Tine alone, which therefore edits it on disk.
+---@field hidden boolean
+---@field servers tine.LanguageServer[]
+
+---@class tine.OpenFiles
+--- One for each of the `uris`, in their order.
+---@field files tine.OpenFile[]
+
+--- Load these files out of sight, and make sure that their language servers have the present text.
+---@class tine.OpenParams
+--- A file may have been deleted.
+---@field uris string[]
+--- The LSP methods that Tine may use.
+---@field methods string[]
+--- Close each and open it again in its servers, where the editor can. That makes a server check it afresh.
+---@field reopen boolean
 
 --- Handle each field that is present, in this order. A `menu` or an `ask` belongs to the session in `open`, if any.
 ---@class tine.Outcome
@@ -773,6 +849,10 @@
 ---| "foreground"
 --- In the background.
 ---| "running"
+
+---@class tine.TerminalOutput
+--- The end of the output, as plain text. Absent if there is none.
+---@field text? string
 
 ---@class tine.Todo
 ---@field content string
