@@ -9,6 +9,7 @@ mod baseline;
 mod blame;
 mod change;
 mod command;
+mod contrast;
 mod disk;
 mod error;
 mod eviction;
@@ -27,6 +28,7 @@ mod restore;
 mod root_store;
 mod rules;
 mod scan;
+mod shelf;
 mod span;
 #[cfg(test)]
 mod tests;
@@ -39,6 +41,7 @@ mod versions;
 
 pub use blame::Edit;
 pub use change::{BlobId, Change, Reason, Version, squash};
+pub use contrast::Contrast;
 pub use error::{Error, Result};
 pub use in_ignored::{InIgnored, MAX_IGNORED_ENTRIES};
 pub use named::Named;

@@ -5,6 +5,7 @@
 //! The groups and `view` refer to each other, because a button is a typed command: an item offers commands, and a
 //! command opens items or offers the commands of another group. Helpers that all groups use are in `command`.
 
+mod attempts;
 pub mod branches;
 mod command;
 mod completion;

@@ -37,6 +37,7 @@ pub fn all() -> impl Iterator<Item = &'static Listed> {
     let groups = [
         crate::sessions::COMMANDS,
         crate::branches::COMMANDS,
+        crate::attempts::COMMANDS,
         crate::rewind::COMMANDS,
         crate::context::COMMANDS,
         crate::models::COMMANDS,

@@ -38,6 +38,13 @@ pub fn of_hooks(config: &Config, layer: &Layer) -> Vec<Entry> {
     commands.flat_map(|(command, args)| entries(config, start, &command, args.as_deref(), "hooks")).collect()
 }
 
+/// An entry for each script that the command which sets up a worktree runs.
+pub fn of_worktree_setup(config: &Config, layer: &Layer) -> Vec<Entry> {
+    let pieces = layer.pieces.iter().filter(|piece| piece.name() == "worktree.setup");
+    let commands = pieces.filter_map(|piece| piece.value.as_str());
+    commands.flat_map(|command| entries(config, &config.root, command, None, "worktree.setup")).collect()
+}
+
 /// An entry for the content of each script that a command runs. Without `args`, it is a line for the shell.
 pub fn entries(config: &Config, start: &Path, command: &str, args: Option<&[String]>, user: &str) -> Vec<Entry> {
     let entry = |path: &PathBuf| {

@@ -227,6 +227,22 @@ impl Config {
         blake3::hash(all.as_bytes()).to_hex()[..16].to_owned()
     }
 
+    /// Approves in a `copy` of this folder what is approved here. A git worktree has no need of it.
+    pub fn pass_trust_to(&self, copy: &Self) -> Result<()> {
+        let approved = self.gate.approved.clone();
+        if approved.is_empty() {
+            return Ok(());
+        }
+        let _lock = edit::lock(&self.home)?;
+        Record::change(copy, |record| {
+            if self.gate.is_trusted {
+                record.trusted = Some(approved);
+            } else {
+                record.saved = approved;
+            }
+        })
+    }
+
     /// Approves the entries that this `Config` found, which are those that the user was shown, whatever the files
     /// say by now. [`Config::reload`] puts them into effect.
     pub fn trust_folder(&self) -> Result<()> {

@@ -10,7 +10,7 @@ use tine_session::{Error, Result, Session, real_folder};
 use tine_store::record::{Fact, LaunchFlags, Origin, Place};
 
 use crate::turn_hooks::TurnHook;
-use crate::{Turn, subagents};
+use crate::{Turn, subagents, worktree};
 
 pub(crate) struct Hook;
 
@@ -60,6 +60,9 @@ pub fn is_gone(folder: &Path) -> bool {
 /// Fails, and says what to do, if no turn could work in the session's folder.
 pub fn check_folder(session: &Session) -> Result<()> {
     let folder = session.folder();
+    if worktree::is_discarded(session.host(), &session.state().facts) {
+        return Err(Error::failed("This session's worktree was discarded. `/discard --undo` brings it back."));
+    }
     if is_gone(&folder) {
         let folder = folder.display();
         return Err(Error::failed(format!(

@@ -4,6 +4,7 @@
 //! module is one of those features.
 
 mod aside;
+pub mod attempts;
 pub mod bookkeeping;
 mod budget;
 pub mod checkpoints;
@@ -32,6 +33,7 @@ mod turn;
 mod turn_hooks;
 mod user_hooks;
 mod work_facts;
+pub mod worktree;
 
 pub use aside::{AsideAnswer, ask_aside};
 pub use compaction::compact;

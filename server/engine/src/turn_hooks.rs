@@ -25,6 +25,7 @@ pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::prompt::attach::Hook,
     &crate::skills::Hook,
     &crate::subagents::Hook,
+    &crate::worktree::Hook,
     &crate::modes::Hook,
     &crate::pull_requests::Hook,
     &crate::diagnostics::Hook,
@@ -40,6 +41,7 @@ pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::schedules::Hook,
     &crate::structured::Hook,
     &crate::budget::Hook,
+    &crate::attempts::Hook,
     &crate::title::Hook,
 ];
 

@@ -2,6 +2,7 @@
 //!
 //! Operations take types and give types. The crate `tine-commands` words their results. Unless one is `async`, it blocks.
 
+pub mod attempts;
 pub mod branches;
 mod name;
 pub mod rewind;

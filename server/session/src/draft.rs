@@ -89,6 +89,15 @@ impl Session {
         self.change_draft(|live| live.add_text(piece));
     }
 
+    /// Shows an item that changes as a whole, in place of any with its id.
+    pub fn show(&self, item: Item) {
+        self.change_draft(|live| match live.draft.items.iter().position(|shown| shown.id == item.id) {
+            Some(index) if live.draft.items[index] == item => {}
+            Some(index) => live.change_now(|draft| draft.items[index] = item),
+            None => live.change_now(|draft| draft.items.push(item)),
+        });
+    }
+
     /// Takes back what a failed attempt streamed for the reply `id`.
     pub fn unstream(&self, id: EntryId) {
         self.change_draft(move |live| {

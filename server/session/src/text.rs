@@ -81,6 +81,21 @@ pub fn quote(text: impl ToString) -> String {
     shlex::try_quote(&text).map_or_else(|_| String::new(), Into::into)
 }
 
+/// The first words of `text` in a form that is easy to type.
+pub fn slug(text: &str) -> String {
+    let words = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.take(3).collect::<Vec<_>>().join("-").to_lowercase().chars().take(24).collect()
+}
+
+/// Where `text` names `folder` itself or something in it, and not a folder whose name only starts or ends the same.
+pub fn mentions<'a>(text: &'a str, folder: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let is_in_name = |letter: char| letter.is_alphanumeric() || "-_.".contains(letter);
+    let starts = text.match_indices(folder).map(|(start, _)| start);
+    starts.filter(move |&start| {
+        !text[..start].ends_with(is_in_name) && !text[start + folder.len()..].starts_with(is_in_name)
+    })
+}
+
 /// Milliseconds since 1970.
 pub fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()

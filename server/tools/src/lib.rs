@@ -33,7 +33,7 @@ pub use output::{Output, Seen};
 pub use permissions::{Decision, Policy, rule_warning, validate_rule};
 pub use process::Environment;
 pub use search::{describe_repository, walk};
-pub use shell::{Job, JobState};
+pub use shell::{Job, JobState, Ran, Script};
 
 pub use title::{location, title};
 pub use workspace::{Editor, TYPING, Workspace};

@@ -1,18 +1,26 @@
 //! `/branch`: continue a conversation along a second path.
 
 use tine_operations::branches;
+use tine_operations::branches::worktree::{Packages, Source};
 use tine_protocol::{BranchParams, ItemId, Outcome, SessionId};
 use tine_session::Result;
 
 use super::opening::{branched_notice, open};
+use super::packages;
 use crate::command::{Flags, parse_flags};
 use crate::{Command, Invocation};
 
-#[derive(Default, clap::Parser)]
+#[derive(Clone, Default, clap::Parser)]
 pub struct Branch {
     /// Give it a git worktree of its own
     #[arg(long, short)]
     worktree: bool,
+    /// Copy installed packages to it, however large
+    #[arg(long, requires = "worktree")]
+    packages: bool,
+    /// Copy none
+    #[arg(long, requires = "worktree", conflicts_with = "packages")]
+    no_packages: bool,
     /// Start just before this prompt, or just after this item
     #[arg(long)]
     at: Option<ItemId>,
@@ -31,6 +39,18 @@ impl Branch {
     pub(super) fn of(self, session: SessionId) -> Self {
         Self { of: Some(session), ..self }
     }
+
+    fn packages(&self) -> Packages {
+        match (self.packages, self.no_packages) {
+            (true, _) => Packages::Copy,
+            (_, true) => Packages::Leave,
+            _ => Packages::IfSmall,
+        }
+    }
+
+    fn with_packages(&self, packages: Packages) -> Self {
+        Self { packages: packages == Packages::Copy, no_packages: packages == Packages::Leave, ..self.clone() }
+    }
 }
 
 impl Command for Branch {
@@ -44,7 +64,7 @@ impl Command for Branch {
 
     fn arguments(&self) -> String {
         let flags = Flags::default().switch("worktree", self.worktree).option("of", &self.of).option("at", &self.at);
-        self.name.iter().fold(flags, |flags, word| flags.word(Some(word))).finish()
+        self.name.iter().fold(packages::flags(flags, self.packages()), |flags, word| flags.word(Some(word))).finish()
     }
 
     fn run(self, call: &Invocation) -> Result<Outcome> {
@@ -52,13 +72,20 @@ impl Command for Branch {
             Some(id) => call.client.open(id)?,
             None => call.session()?.clone(),
         };
+        let source = if self.worktree { Some(Source::of(&parent)?) } else { None };
+        if self.packages() == Packages::IfSmall
+            && let Some(bytes) = source.as_ref().and_then(|source| source.excess(1))
+        {
+            return packages::ask(call, bytes, |packages| self.with_packages(packages));
+        }
+        let source = source.map(|source| source.with_packages(self.packages()));
         let params = BranchParams {
             session_id: parent.id().clone(),
             at: self.at,
             name: Some(self.name.join(" ")),
             worktree: Some(self.worktree),
         };
-        let branched = branches::branch(&parent, &params)?;
+        let branched = branches::branch_from(&parent, &params, source)?;
         let outcome = open(&call.feed, &branched, branched_notice(&branched))?;
         Ok(Outcome { input: branched.before_prompt.map(|prompt| prompt.text), ..outcome })
     }

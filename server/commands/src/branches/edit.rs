@@ -7,7 +7,7 @@ use tine_protocol::{BranchParams, Field, ItemId, Outcome};
 use tine_session::{Error, Result};
 use tine_store::record::{Note, Prompt, Topic};
 
-use super::opening::{branched_notice, open, start_turn};
+use super::opening::{branch_name, branched_notice, open, start_turn};
 use crate::{Command, Invocation};
 
 pub struct Edit {
@@ -51,7 +51,8 @@ impl Command for Edit {
         // The prompt is checked first, so that a refused one leaves no empty branch.
         let mut reworded = call.block_on(prompt::prepare(session, text, Vec::new()))?;
         keep_attachments(&mut reworded, old.attached);
-        let branched = branches::branch(session, &BranchParams { at: Some(at), ..BranchParams::default() })?;
+        let name = branch_name(&reworded.text);
+        let branched = branches::branch(session, &BranchParams { at: Some(at), name, ..BranchParams::default() })?;
         let told = call.block_on(start_turn(&branched.session, reworded, branched_notice(&branched)))?;
         open(&call.feed, &branched, told)
     }

@@ -5,6 +5,7 @@ mod branch;
 mod compare;
 mod edit;
 mod opening;
+pub(crate) mod packages;
 mod relatives;
 mod report_back;
 pub mod selection;
@@ -12,8 +13,10 @@ mod tree;
 
 pub use apply::Apply;
 pub use branch::Branch;
+pub use compare::Compare;
 pub use edit::Edit;
-pub use opening::branched_notice;
+pub use opening::{branch_buttons, branched_notice};
+pub(crate) use relatives::named;
 pub use tree::Tree;
 
 use crate::table::{Listed, listed};
@@ -23,7 +26,7 @@ pub(crate) const COMMANDS: &[Listed] = &[
     listed::<Edit>(),
     listed::<Apply>(),
     listed::<Tree>(),
-    listed::<compare::Compare>(),
+    listed::<Compare>(),
     listed::<report_back::ReportBack>(),
     listed::<selection::FixInBranch>(),
 ];

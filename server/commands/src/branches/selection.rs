@@ -11,7 +11,7 @@ use tine_session::{Result, Session, text};
 use tine_store::record::Prompt;
 use tokio::runtime::Handle;
 
-use super::opening::{branched_notice, open, start_turn};
+use super::opening::{branch_name, branched_notice, open, start_turn};
 use crate::command::parse_flags;
 use crate::rewind::choices::flag;
 use crate::{Caller, Command, Feed, Invocation};
@@ -49,9 +49,10 @@ impl Selection {
         self.question.clone().filter(|question| !question.trim().is_empty()).unwrap_or_else(|| otherwise.to_owned())
     }
 
+    /// The branch is called after the question or, with none, after what is to be done where: `Fix view.js:12`.
     fn branch_params(&self, verb: &str, worktree: bool) -> BranchParams {
         let file = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let name = Some(branches::distinct_name(&format!("{verb} {file}")));
+        let name = branch_name(&self.question(&format!("{verb} {file}:{}", self.start)));
         BranchParams { name, worktree: Some(worktree), ..BranchParams::default() }
     }
 }
@@ -59,7 +60,7 @@ impl Selection {
 /// Asks in a read-only branch, which leaves a running turn of `session` alone.
 pub fn ask(caller: &Caller, session: &Session, selection: &Selection) -> Result<Outcome> {
     let question = prepare(session, selection, EXPLAIN)?;
-    let branched = branches::branch(session, &selection.branch_params("ask", false))?;
+    let branched = branches::branch(session, &selection.branch_params("Explain", false))?;
     branched.session.set_mode(Mode::Plan).wait()?;
     let told = format!("{} It is read-only until you change its mode.", branched_notice(&branched));
     start_beside(&caller.feed, &branched, question, told)
@@ -125,7 +126,7 @@ impl Command for FixInBranch {
 }
 
 fn fix(feed: &Feed, session: &Session, mut selection: Selection, worktree: bool) -> Result<Outcome> {
-    let branched = branches::branch(session, &selection.branch_params("fix", worktree))?;
+    let branched = branches::branch(session, &selection.branch_params("Fix", worktree))?;
     // In a worktree, the file to fix is the branch's copy.
     if let Ok(inside) = selection.path.strip_prefix(session.folder()) {
         let copy = branched.session.folder().join(inside);

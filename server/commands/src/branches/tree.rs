@@ -50,10 +50,14 @@ fn indent(depth: usize) -> String {
 /// Such as `3 prompts, you are here, worktree`.
 fn describe(member: &Member, here: &Session) -> String {
     let mut about = vec![text::count(member.prompts as usize, "prompt")];
+    let facts = member.row.facts();
+    let is_discarded = worktree::is_discarded(here.host(), &facts);
     let marks = [
         (member.row.id == *here.id(), "you are here"),
         (member.is_running, "running"),
-        (worktree::of(&member.row.facts()).is_some(), "worktree"),
+        (facts.work.attempt.is_some(), "attempt"),
+        (worktree::of(&facts).is_some() && !is_discarded, "worktree"),
+        (is_discarded, "discarded"),
         (member.row.archived, "archived"),
     ];
     for (applies, mark) in marks {

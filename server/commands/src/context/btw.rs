@@ -12,7 +12,7 @@ use tine_session::{Error, Event, Result, Session, lock, text};
 use tine_store::record::{Prompt, Record, Reply};
 use tine_store::{EntryId, Writer};
 
-use crate::branches::branched_notice;
+use crate::branches::{branch_buttons, branched_notice};
 use crate::{Command, Invocation};
 
 /// A growing answer is sent at most this often.
@@ -106,7 +106,8 @@ impl Command for BtwBranch {
         let branched = branch(session, &BranchParams { name, ..BranchParams::default() })?;
         let new = &branched.session;
         supervisor::with_lock_blocking(new, |_| new.write(|writer| add_exchange(writer, aside)).wait())?;
-        Ok(Outcome { open: Some(call.feed.follow(new, None)?), ..Outcome::say(branched_notice(&branched)) })
+        let actions = Some(branch_buttons(&branched));
+        Ok(Outcome { open: Some(call.feed.follow(new, None)?), actions, ..Outcome::say(branched_notice(&branched)) })
     }
 }
 

@@ -1,12 +1,13 @@
 //! `/delete`: delete a session for good, after asking.
 
-use tine_operations::branches::worktree;
+use tine_operations::branches::worktree::{self, Discarding};
 use tine_operations::sessions::{Wanted, delete};
 use tine_protocol::{Menu, Outcome, SessionId};
 use tine_session::{Result, Session, text};
 
 use super::find;
 use super::target::{Target, called};
+use crate::attempts::Discard;
 use crate::{Command, Invocation};
 
 pub(super) struct Delete {
@@ -20,6 +21,8 @@ pub(super) struct Delete {
 enum Answer {
     NotGiven,
     Yes,
+    /// Yes, and whatever its worktree holds goes too.
+    Discard,
     No,
 }
 
@@ -40,6 +43,7 @@ impl Command for Delete {
         let (target, rest) = Target::split(arguments);
         let (named, answer) = match rest {
             "--yes" | "-y" => ("", Answer::Yes),
+            "--discard" => ("", Answer::Discard),
             "--no" => ("", Answer::No),
             _ => rest.strip_suffix(" --yes").map_or((rest, Answer::NotGiven), |named| (named, Answer::Yes)),
         };
@@ -50,6 +54,7 @@ impl Command for Delete {
         let answer = match self.answer {
             Answer::NotGiven => "",
             Answer::Yes => "--yes",
+            Answer::Discard => "--discard",
             Answer::No => "--no",
         };
         self.target.followed_by(format!("{} {answer}", self.named).trim())
@@ -65,20 +70,27 @@ impl Command for Delete {
         match self.answer {
             Answer::NotGiven => confirm(&session),
             Answer::Yes => Ok(say_after(delete(&session)?, format!("Deleted {name}."))),
+            Answer::Discard => {
+                Discarding::plan(&session)?.carry_out()?;
+                Ok(say_after(delete(&session)?, format!("Deleted {name}, with its worktree.")))
+            }
             Answer::No => Ok(Outcome::say(format!("Kept {name}."))),
         }
     }
 }
 
 fn confirm(session: &Session) -> Result<Outcome> {
-    worktree::check_removable(session)?;
     let answered = |answer| Delete { answer, ..Delete::session(session.id()) };
-    let rows = vec![
-        answered(Answer::No).row("Keep it"),
-        answered(Answer::Yes).row("Delete it").described("With its checkpoints. Its branches stay."),
-    ];
+    let mut rows = vec![answered(Answer::No).row("Keep it")];
+    let at_stake = worktree::check_removable(session).err();
+    if at_stake.is_some() {
+        rows.push(Discard::of(session.id()).row("Discard only its worktree").described("It can be brought back."));
+        rows.push(answered(Answer::Discard).row("Delete it with its worktree").described("Its work is lost."));
+    } else {
+        rows.push(answered(Answer::Yes).row("Delete it").described("With its checkpoints. Its branches stay."));
+    }
     let title = format!("Delete \"{}\" for good?", text::line(&session.state().label(), 80));
-    Ok(Menu { title, rows }.into())
+    Ok(Outcome { text: at_stake.map(|why| why.to_string()), ..Menu { title, rows }.into() })
 }
 
 /// Says `text`, after any news of files that were put back before the deletion.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tine_export::wording;
+use tine_operations::branches::worktree;
 use tine_operations::sessions::{Recap, Whereabouts, lacking_flags, move_to, recap, whereabouts};
 use tine_protocol::TodoStatus;
 use tine_session::{Result, Session, text};
@@ -40,6 +41,7 @@ pub fn rehome(session: &Session, folder: &Path) -> Option<String> {
     let old = text::code(session.folder().display());
     let why = match whereabouts(session, folder) {
         Whereabouts::Here | Whereabouts::Near | Whereabouts::Elsewhere => return None,
+        Whereabouts::Discarded => return Some(bring_back(session)),
         Whereabouts::Renamed => format!("This session's folder was renamed from {old}"),
         Whereabouts::Gone if session.folder().as_os_str().is_empty() => {
             "The record of this session's folder is damaged".to_owned()
@@ -51,6 +53,13 @@ pub fn rehome(session: &Session, folder: &Path) -> Option<String> {
         Ok(()) => format!("{why}, so tools now work in {}.", text::code(folder.display())),
         Err(error) => format!("{why}, and the session cannot be moved. {error}"),
     })
+}
+
+fn bring_back(session: &Session) -> String {
+    match worktree::bring_back(session, session) {
+        Ok(()) => "This session's worktree had been discarded, and is back. `/discard` removes it again.".to_owned(),
+        Err(error) => format!("This session's worktree was discarded, and cannot be brought back. {error}"),
+    }
 }
 
 fn lacking(session: &Session) -> Option<String> {

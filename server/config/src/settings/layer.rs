@@ -28,7 +28,7 @@ pub const SHARED_KEYS: [&str; 14] = [
     "disabledMcpjsonServers",
 ];
 /// The keys of `Settings` that count only in Tine's own files.
-pub const OWN_KEYS: [&str; 5] = ["profiles", "profile", "cleanupPeriodDays", "codeActions", "checkpoints"];
+pub const OWN_KEYS: [&str; 6] = ["profiles", "profile", "cleanupPeriodDays", "codeActions", "checkpoints", "worktree"];
 const PERMISSION_KEYS: [&str; 6] =
     ["allow", "ask", "deny", "defaultMode", "additionalDirectories", "disableBypassPermissionsMode"];
 

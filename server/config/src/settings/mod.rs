@@ -45,6 +45,8 @@ pub struct Settings {
     pub code_actions: bool,
     /// The file snapshots that rewind restores.
     pub checkpoints: Checkpoints,
+    /// How a worktree is made ready to work in.
+    pub worktree: WorktreeSettings,
     /// Globs, on absolute paths, of memory files to leave out.
     pub claude_md_excludes: Vec<String>,
     /// Loads the notes that the agent keeps about each project.
@@ -75,6 +77,7 @@ impl Default for Settings {
             cleanup_period_days: None,
             code_actions: true,
             checkpoints: Checkpoints::default(),
+            worktree: WorktreeSettings::default(),
             claude_md_excludes: Vec::new(),
             auto_memory_enabled: true,
             auto_memory_directory: None,
@@ -223,6 +226,21 @@ pub struct Checkpoints {
 impl Default for Checkpoints {
     fn default() -> Self {
         Self { enabled: true, exclude: Vec::new(), max_file_bytes: 10 << 20, max_files: 200_000, max_bytes: 2 << 30 }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct WorktreeSettings {
+    /// A shell command that is run at the top of each new worktree, once its files are there.
+    pub setup: Option<String>,
+    /// Tine asks before it copies more bytes of installed packages than this.
+    pub max_copy_bytes: u64,
+}
+
+impl Default for WorktreeSettings {
+    fn default() -> Self {
+        Self { setup: None, max_copy_bytes: 2 << 30 }
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::Settings;
 
 /// Keys whose members are pieces of their own.
-const TABLES: [&str; 6] = ["profiles", "env", "permissions", "hooks", "checkpoints", "enabledPlugins"];
+const TABLES: [&str; 7] = ["profiles", "env", "permissions", "hooks", "checkpoints", "worktree", "enabledPlugins"];
 
 #[derive(Clone, Debug)]
 pub struct Piece {

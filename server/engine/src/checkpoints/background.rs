@@ -37,7 +37,7 @@ pub(super) fn follow(
     command: &str,
     named: &Named,
 ) -> Result<()> {
-    let session = turn.root();
+    let session = turn.folder_owner();
     let tools = turn.workspace()?;
     let mut running: Vec<(String, Option<String>, BoxFuture<'static, ()>)> = Vec::new();
     let mut overdue = Vec::new();

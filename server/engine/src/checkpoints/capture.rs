@@ -31,7 +31,7 @@ struct Watch(Mutex<Option<(Vec<PathBuf>, tine_checkpoint::Turn)>>);
 
 /// `None` when checkpoints are off.
 fn watch(turn: &Turn) -> Result<Option<tine_checkpoint::Turn>> {
-    let session = turn.root();
+    let session = turn.folder_owner();
     let config = session.config()?;
     if !config.settings.checkpoints.enabled || !session.host().store.persists() {
         return Ok(None);
@@ -66,7 +66,7 @@ impl TurnHook for Hook {
     async fn on_turn_end(&self, turn: &Turn, _: &Report) -> Result<()> {
         // A background subagent keeps its parent's turn alive, but not the lock that its scan holds.
         lock(&turn.part::<Watch>().0).take();
-        record_background(turn.root()).await
+        record_background(turn.folder_owner()).await
     }
 }
 
@@ -85,7 +85,7 @@ async fn scan_ahead(turn: Weak<Turn>) {
     }
 }
 
-/// Runs an approved call, and records what it changed in the root session.
+/// Runs an approved call, and records what it changed in the session whose folder that is.
 pub(crate) async fn around<T>(
     turn: &Arc<Turn>,
     call: &ToolCall,
@@ -95,7 +95,7 @@ pub(crate) async fn around<T>(
     if effect == Effect::Read {
         return Ok(run.await);
     }
-    let session = turn.root();
+    let session = turn.folder_owner();
     let edited = if let Effect::Edit(path) = &effect { Some(path) } else { None };
     let Some(watch) = watch(turn)? else {
         let unseen = Change::unseen(&session.folder(), Reason::Off);
@@ -143,7 +143,7 @@ pub(crate) async fn around<T>(
 fn named_by(turn: &Turn, command: &str) -> Result<Named> {
     let tools = turn.workspace()?;
     let mut named = if command.is_empty() { Named::default() } else { block_in_place(|| tools.named_by(command)) };
-    named.paths.extend(edited_files(turn.root()));
+    named.paths.extend(edited_files(turn.folder_owner()));
     Ok(named)
 }
 

@@ -26,6 +26,7 @@ pub fn recover(client: &Arc<Client>, folder: &Path) -> Result<Option<String>> {
     }
     let recovering = host.parts.get::<Recovering>();
     let _one_at_a_time = lock(&recovering.0);
+    crate::worktree::sweep(host);
     let rolled_back = store(host, folder).recover(|session, token| {
         finish(client, &session.into(), token).unwrap_or_else(|error| {
             tracing::warn!("cannot tell whether a restore was finished: {error}");

@@ -39,7 +39,12 @@ impl Tool for Cron {
                     "prompt": { "type": "string" },
                     "recurring": { "type": "boolean", "description": "Default true; false fires once" },
                 });
-                spec(name, &format!("Schedule a prompt (also CronList, CronDelete). {CONDITIONS}"), properties, &["cron", "prompt"])
+                spec(
+                    name,
+                    &format!("Schedule a prompt (also CronList, CronDelete). {CONDITIONS}"),
+                    properties,
+                    &["cron", "prompt"],
+                )
             }
             Self::List => spec(name, "List the scheduled prompts.", json!({}), &[]),
             Self::Delete => spec(name, "Cancel a scheduled prompt.", json!({ "id": { "type": "string" } }), &["id"]),

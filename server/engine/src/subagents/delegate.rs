@@ -14,8 +14,8 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use super::Role;
 use super::kinds::{GENERAL, Kind, kinds};
+use super::{Role, isolation};
 use crate::supervisor::{self, Running};
 use crate::tools::{Done, ToolCall, unwrapped};
 use crate::turn::setup::warn_once;
@@ -37,6 +37,7 @@ pub(crate) struct Assignment {
     pub allows: Vec<String>,
     pub disallowed: Vec<String>,
     pub background: bool,
+    pub worktree: bool,
 }
 
 /// One permit for each subagent that may work for a session at once, at any depth.
@@ -51,13 +52,6 @@ impl Default for Permits {
 /// How many subagents have been started for a turn, at any depth.
 #[derive(Default)]
 struct Started(AtomicU32);
-
-pub(super) fn no_worktree() -> Error {
-    Error::failed(
-        "Tine gives a subagent no worktree, and did not run it in the shared folder instead. Leave out `isolation`, or \
-         have the user run `/branch --worktree`.",
-    )
-}
 
 /// Runs a subagent on behalf of `call`, and returns that call's result.
 pub(crate) async fn delegate(turn: &Arc<Turn>, call: &ToolCall, assignment: Assignment) -> Result<Done> {
@@ -100,10 +94,9 @@ fn choose(turn: &Turn, assignment: &Assignment) -> Result<Kind> {
     if let tine_tools::Decision::Deny(reason) = turn.workspace()?.check("Agent", &resolved) {
         return Err(Error::failed(reason));
     }
-    if kind.worktree && kind.mode != Some(Mode::Plan) {
-        return Err(no_worktree());
-    }
     Ok(Kind {
+        // One that changes nothing has no use for a copy.
+        worktree: (kind.worktree || assignment.worktree) && kind.mode != Some(Mode::Plan),
         model: assignment.model.clone().filter(|model| !model.is_empty()).or(kind.model.clone()),
         effort: assignment.effort.or(kind.effort),
         disallowed: [&kind.disallowed[..], &assignment.disallowed].concat(),
@@ -132,9 +125,10 @@ async fn create(turn: &Turn, kind: Kind, assignment: Assignment) -> Result<(Sess
         ..model
     });
     let about = if assignment.description.trim().is_empty() { &assignment.prompt } else { &assignment.description };
-    let work = Work { agent_type: Some(kind.name.clone()), ..Work::default() };
+    let work = Work { agent_type: Some(kind.name.clone()), isolated: kind.worktree, ..Work::default() };
     let facts = Facts { title: Some(text::line(about, 80)), model, work, grants: Vec::new(), ..inherited };
-    let child = parent.start_relative(None, facts).await?;
+    let child =
+        if kind.worktree { isolation::start(turn, facts).await? } else { parent.start_relative(None, facts).await? };
     child.configure().await?;
     let prompt = Prompt {
         text: assignment.prompt,
@@ -214,7 +208,7 @@ async fn conclude(child: Session, running: Running<Report>, _permit: OwnedSemaph
         "" => Done::error(format!("The subagent {why}.")),
         _ => Done::error(format!("The subagent {why}. The last that it said:\n{answer}")),
     };
-    let done = match &report.ending {
+    let mut done = match &report.ending {
         Ending::Answered if answer.is_empty() => cut_short("ended without a report"),
         Ending::Answered => Done::ok(answer),
         Ending::Cancelled => Done { ending: Some(Ending::Cancelled), ..cut_short("was stopped by the user") },
@@ -224,5 +218,8 @@ async fn conclude(child: Session, running: Running<Report>, _permit: OwnedSemaph
         Ending::MaxBudget => cut_short("was stopped because the budget is spent"),
         Ending::Failed(error) => cut_short(&format!("failed: {}", error.trim_end_matches('.'))),
     };
+    if child.state().facts.work.isolated {
+        done.output.text += &format!("\n\n{}", isolation::conclude(&child).await);
+    }
     Done { session: Some(child.id().clone()), ..done }
 }

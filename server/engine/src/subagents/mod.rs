@@ -2,6 +2,7 @@
 //! parent.
 
 mod delegate;
+mod isolation;
 mod kinds;
 mod tool;
 

@@ -6,10 +6,10 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::json;
 use tine_model::ToolSpec;
-use tine_session::{Result, Session};
+use tine_session::{Error, Result, Session};
 use tine_tools::Workspace;
 
-use super::delegate::{Assignment, delegate, no_worktree};
+use super::delegate::{Assignment, delegate};
 use crate::Turn;
 use crate::tools::{Done, Tool, ToolCall, spec};
 
@@ -59,15 +59,18 @@ impl Tool for AgentTool {
 
     async fn run(&self, turn: &Arc<Turn>, call: &ToolCall, _: &Workspace) -> Result<Done> {
         let arguments: Arguments = call.arguments()?;
-        if arguments.isolation.is_some_and(|isolation| !isolation.is_empty()) {
-            return Err(no_worktree());
-        }
+        let worktree = match arguments.isolation.as_deref() {
+            None | Some("") => false,
+            Some("worktree") => true,
+            Some(_) => return Err(Error::usage("The only `isolation` is `worktree`.")),
+        };
         let assignment = Assignment {
             description: arguments.description.unwrap_or_default(),
             prompt: arguments.prompt,
             kind: arguments.subagent_type,
             model: arguments.model,
             background: arguments.run_in_background.unwrap_or(false),
+            worktree,
             ..Assignment::default()
         };
         delegate(turn, call, assignment).await

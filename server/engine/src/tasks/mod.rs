@@ -135,7 +135,7 @@ pub(crate) fn awaits_report(session: &Session) -> bool {
     list(session).iter().any(|task| task.is_subagent() && !task.told.load(Ordering::Relaxed))
 }
 
-pub(crate) async fn stop_all(session: &Session) {
+pub async fn stop_all(session: &Session) {
     let tasks = list(session);
     for task in &tasks {
         task.stop.cancel();

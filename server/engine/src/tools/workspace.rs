@@ -8,11 +8,11 @@ use tine_protocol::Mode;
 use tine_session::{Result, Session, lock};
 use tine_store::State;
 use tine_store::record::{NoteKind, Record};
-use tine_tools::{Environment, Policy, Seen, Workspace};
+use tine_tools::{Policy, Seen, Workspace};
 
 use super::registry;
 use crate::turn_hooks::HOOKS;
-use crate::{Turn, subagents};
+use crate::{Turn, subagents, worktree};
 
 /// A session's workspace, with what its policy was made from. Making a policy compiles every rule, so it is reused.
 #[derive(Default)]
@@ -64,13 +64,13 @@ pub(crate) fn allowing(session: &Session, rules: &[String]) -> Result<Workspace>
         Some((_, workspace)) if workspace.folder == inputs.config.folder => {
             let mut workspace = workspace.clone();
             workspace.policy = Arc::new(policy(session, &inputs)?);
-            workspace.environment = Arc::new(Environment::of(&inputs.config));
+            workspace.environment = Arc::new(worktree::environment(&inputs.config, worktree::of(&state.facts)));
             workspace
         }
         _ => {
             let output = session.host().output_folder(session.id());
             let mut workspace = Workspace::new(inputs.config.folder.clone(), output, policy(session, &inputs)?);
-            workspace.environment = Arc::new(Environment::of(&inputs.config));
+            workspace.environment = Arc::new(worktree::environment(&inputs.config, worktree::of(&state.facts)));
             workspace.remember_only(seen(&state));
             workspace
         }
@@ -109,7 +109,13 @@ fn seen(state: &State) -> impl Iterator<Item = Seen> {
 
 impl Turn {
     pub fn workspace(&self) -> Result<Workspace> {
-        let shared = allowing(self.root(), &self.rules())?;
+        let owner = self.folder_owner();
+        let mut rules = self.rules();
+        if owner.id() != self.root().id() {
+            // The user gives grants to the session that they see.
+            rules.extend_from_slice(&self.root().state().facts.grants);
+        }
+        let shared = allowing(owner, &rules)?;
         if self.parent.is_none() {
             return Ok(shared);
         }

@@ -150,6 +150,13 @@ impl Turn {
         &self.top().session
     }
 
+    /// The session whose folder the tools work in, and which records their changes: the root, unless a subagent has a
+    /// worktree of its own.
+    pub fn folder_owner(&self) -> &Session {
+        let isolated = self.and_parents().find(|turn| turn.session.state().facts.work.isolated);
+        isolated.map_or(self.root(), |turn| &turn.session)
+    }
+
     pub fn config(&self) -> Result<Arc<Config>> {
         self.session.config()
     }

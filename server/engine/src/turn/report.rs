@@ -17,6 +17,8 @@ pub struct Report {
     /// By model, with summaries and subagents.
     pub spent: BTreeMap<String, Spent>,
     pub denials: Vec<Denial>,
+    /// Those of a `/try`.
+    pub attempts: Vec<crate::attempts::Summary>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,7 +52,7 @@ impl Report {
         lock(&session.part::<LastReport>().0).clone()
     }
 
-    pub(crate) fn keep_as_last(&self, session: &Session) {
+    pub fn keep_as_last(&self, session: &Session) {
         lock(&session.part::<LastReport>().0).clone_from(self);
     }
 

@@ -24,8 +24,14 @@ pub(crate) fn check(session: &Session, config: &Config) -> Result<()> {
     }
 }
 
+/// What the user chose to go on without in the folder of `parent` is not asked about again in a `copy` of it.
+pub(crate) fn pass_on(parent: &Session, copy: &Session) {
+    let declined = lock(&parent.project().parts.get::<Declined>().0).clone();
+    *lock(&copy.project().parts.get::<Declined>().0) = declined;
+}
+
 /// Asks once for each set of entries that are held back.
-pub(super) async fn ask(hold: &Hold) -> Result<()> {
+pub(crate) async fn ask(hold: &Hold) -> Result<()> {
     let session = &hold.session;
     let config = session.config()?;
     let entries = config.trust.held_back();

@@ -2,11 +2,11 @@
 
 use tine_engine::checkpoints::timeline::{self, Point};
 use tine_protocol::{BranchParams, SessionId};
-use tine_session::{Result, Session};
-use tine_store::record::{Fact, Facts, Place, Prompt};
+use tine_session::{Error, Result, Session};
+use tine_store::record::{Facts, Prompt};
 
 use super::names::distinct_name;
-use super::worktree;
+use super::worktree::{self, Packages, Source};
 use crate::name::check_name;
 use crate::rewind::report::{LEFT_AS_THEY_ARE, files_note, listed};
 
@@ -14,40 +14,44 @@ use crate::rewind::report::{LEFT_AS_THEY_ARE, files_note, listed};
 pub struct Branched {
     pub session: Session,
     pub parent: SessionId,
-    pub name: String,
     /// Without a worktree of its own, it shares its parent's folder.
     pub own_worktree: bool,
+    pub lacks_packages: bool,
     /// The parent's prompt that it starts just before, if it does.
     pub before_prompt: Option<Prompt>,
     /// It starts at an earlier message, and the files have changed since then.
     pub files_are_ahead: bool,
-    /// Some of the parent's approvals name a path, and so did not carry over.
-    pub dropped_grants: bool,
 }
 
+/// A worktree gets installed packages unless the user would have to be asked about their size.
 pub fn branch(parent: &Session, params: &BranchParams) -> Result<Branched> {
+    let source = if params.worktree == Some(true) { Some(Source::of(parent)?) } else { None };
+    branch_from(parent, params, source.map(|source| source.with_packages(Packages::IfSmall)))
+}
+
+/// With a `source`, the branch gets a worktree that is made from it.
+pub fn branch_from(parent: &Session, params: &BranchParams, source: Option<Source>) -> Result<Branched> {
+    if source.as_ref().is_some_and(|source| !source.has_git()) {
+        return Err(Error::failed(
+            "A worktree needs a git repository, and this folder is in none. Use /branch alone or /try, or run `git init`.",
+        ));
+    }
     let point = params.at.as_ref().map(|at| Point::parse(parent, &at.0)).transpose()?;
     let state = parent.state();
-    let name = params.name.as_deref().map(check_name).transpose()?.flatten();
-    let name = name.unwrap_or_else(|| distinct_name(&state.label()));
-    let inherited = state.facts.inherited(parent.id().clone(), parent.client.origin);
-    let mut facts = Facts { name: Some(name.clone()), ..inherited };
-    let own_worktree = params.worktree == Some(true);
-    if own_worktree {
-        let (worktree, folder) = worktree::create(parent, &name)?;
-        facts.git_branch = Some(worktree.git_branch.clone());
-        facts.worktree = Some(worktree);
-        facts.set(Fact::Place(Place::of(&folder)));
+    let mut name = params.name.as_deref().map(check_name).transpose()?.flatten();
+    // With nothing said yet, it is called after its own first prompt.
+    if name.is_none() && (state.carried.prompts > 0 || state.facts.name.is_some()) {
+        name = Some(distinct_name(&state.label()));
     }
+    let make = |source: &Source| {
+        worktree::watched(parent, |watcher| source.make(name.as_deref().unwrap_or_default(), watcher))
+    };
+    let made = source.as_ref().map(make).transpose()?;
+    let facts = Facts { name, ..state.facts.inherited(parent.id().clone(), parent.client.origin) };
     let keep = point.as_ref().map(|point| point.keep).or(parent.view().tip);
-    let session = parent.start_relative(keep, facts.clone()).wait().inspect_err(|_| {
-        if let Err(error) = worktree::remove_if_unused(&parent.client, &facts) {
-            tracing::warn!("{error}");
-        }
-    })?;
-
-    if own_worktree {
-        session.tell(worktree::moved_note(&parent.folder(), &facts.place.folder)).wait()?;
+    let session = parent.start_relative(keep, facts).wait()?;
+    if let Some(made) = made {
+        made.enter(&session)?;
     }
     let files_are_ahead = match &point {
         Some(point) => tell_of_later_changes(parent, point, &session)?,
@@ -55,13 +59,12 @@ pub fn branch(parent: &Session, params: &BranchParams) -> Result<Branched> {
     };
     session.sync().wait()?;
     Ok(Branched {
-        session,
         parent: parent.id().clone(),
-        name,
-        own_worktree,
+        own_worktree: source.is_some(),
+        lacks_packages: source.is_some_and(|source| source.leaves_packages),
         before_prompt: point.and_then(|point| point.prompt),
         files_are_ahead,
-        dropped_grants: facts.grants.len() < state.facts.grants.len(),
+        session,
     })
 }
 

@@ -9,10 +9,15 @@ use tine_store::catalog::{Row, label};
 use tine_store::record::{Kind, Origin, Record};
 use tine_store::{EntryId, History};
 
-/// The session and its relatives, but for subagents and sessions that were never used.
+use super::worktree;
+
+/// The session and its relatives, but for sessions that were never used and subagents with no worktree to decide on.
 pub fn members(session: &Session) -> Result<Vec<Row>> {
     let mut rows = session.host().store.family(session.family())?;
-    rows.retain(|row| row.origin != Origin::Subagent && (row.used || row.id == *session.id()));
+    let awaits_decision = |row: &Row| worktree::is_own(row) && row.folder.exists();
+    rows.retain(|row| {
+        (row.origin != Origin::Subagent || awaits_decision(row)) && (row.used || row.id == *session.id())
+    });
     Ok(rows)
 }
 

@@ -9,5 +9,4 @@ pub mod report_back;
 mod transfer;
 pub mod worktree;
 
-pub use branch::{Branched, branch};
-pub use names::distinct_name;
+pub use branch::{Branched, branch, branch_from};

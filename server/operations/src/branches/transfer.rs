@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tine_checkpoint::{Change, Checkpoints, Plan, PlannedFile, Reason, Scope, State, Version};
-use tine_engine::checkpoints::settings::{policy, store};
+use tine_engine::checkpoints::settings::store;
 use tine_engine::checkpoints::timeline::{self, Step};
+use tine_engine::worktree;
 use tine_session::{Client, Host, Result, Session};
 use tine_store::Family;
 use tine_store::record::files::{Cause, Restoration};
@@ -50,7 +51,7 @@ pub(super) fn plan(
         }
     }
     let keeper = receiver.map(|receiver| receiver.family().to_string()).unwrap_or_default();
-    changes.extend(store.since_baseline(folder, &keeper, edited, &policy(&host.config(folder)?))?);
+    changes.extend(worktree::changes_in(host, facts, folder, &keeper, edited)?);
     let changes = tine_checkpoint::squash(&changes);
     Ok((store.plan_transfer(&changes, destination, scope)?, changes))
 }

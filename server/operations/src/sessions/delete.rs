@@ -8,7 +8,7 @@ use tine_engine::{checkpoints, saved_output};
 use tine_export::Subagents;
 use tine_protocol::{SessionId, Status};
 use tine_session::{Client, Error, Host, Result, Session};
-use tine_store::record::Facts;
+use tine_store::record::{Facts, Origin};
 use tine_store::{EntryId, Family};
 
 use crate::branches::worktree;
@@ -59,6 +59,7 @@ pub(super) fn remove(
     let host = &client.host;
     let ids = doomed.iter().flat_map(|(id, _)| subagents.of(id).into_iter().chain([SessionId::clone(id)]));
     let mut families = by_family(ids);
+    let isolated = isolated_subagents(client, &families)?;
     // Their own log goes last, so that no subagent outlives them after a crash.
     let own = Family::of(first).and_then(|family| families.remove_entry(&family));
     let is_branch = doomed.iter().any(|(_, facts)| facts.parent.is_some());
@@ -75,10 +76,24 @@ pub(super) fn remove(
             _ = open.refresh().wait();
         }
     }
-    for (_, facts) in doomed {
+    for facts in isolated.iter().chain(doomed.iter().map(|(_, facts)| facts)) {
         worktree::remove_if_unused(client, facts)?;
     }
     Ok(())
+}
+
+/// The facts of those that have worktrees of their own. It fails if one of those has work that would be lost.
+fn isolated_subagents(client: &Arc<Client>, doomed: &BTreeMap<Family, HashSet<SessionId>>) -> Result<Vec<Facts>> {
+    let mut found = Vec::new();
+    for (family, ids) in doomed.iter().filter(|(_, ids)| ids.len() > 1) {
+        for row in client.host.store.family(family)? {
+            if ids.contains(&row.id) && row.origin == Origin::Subagent && worktree::is_own(&row) {
+                worktree::check_removable(&client.open(&row.id)?)?;
+                found.push(row.facts());
+            }
+        }
+    }
+    Ok(found)
 }
 
 fn by_family(ids: impl Iterator<Item = SessionId>) -> BTreeMap<Family, HashSet<SessionId>> {

@@ -11,6 +11,7 @@ use tine_store::record::{Origin, Place};
 use tine_store::{Family, Store};
 
 use super::place::{is_in_project, is_listed_in};
+use crate::branches::worktree;
 
 const PAGE: usize = 50;
 /// The most characters in a query.
@@ -58,18 +59,19 @@ pub fn list(host: &Host, folder: &Path, params: &ListParams) -> Result<Page> {
     let place = Place::of(folder);
     let git_branch = Repo::find(folder).and_then(|repo| repo.branch());
     let scope = params.scope.unwrap_or_default();
+    let catalog = host.store.catalog()?;
+    let copies = worktree::copies_of(&catalog.rows, folder);
     let in_scope = |row: &Row| match scope {
         Scope::Archived => row.archived,
         // An archived session is out of sight, but a search finds it.
         _ if row.archived && query.is_none() => false,
-        Scope::Worktree => is_listed_in(row, &place),
+        Scope::Worktree => is_listed_in(row, &place) || copies.contains(&row.folder),
         Scope::Branch => is_in_project(row, &place) && row.git_branch == git_branch,
-        Scope::Repository => is_in_project(row, &place),
+        Scope::Repository => is_in_project(row, &place) || copies.contains(&row.folder),
         Scope::All => true,
     };
     let scripted = params.scripted == Some(true) || scope == Scope::Archived;
     let listed = |row: &Row| row.used && row.origin != Origin::Subagent && (scripted || row.origin != Origin::Script);
-    let catalog = host.store.catalog()?;
     let rows: Vec<_> = catalog.rows.iter().filter(|row| listed(row) && in_scope(row)).collect();
     let is_blank = rows.is_empty() && query.is_none();
     let mut page = Page {

@@ -29,6 +29,8 @@ pub enum Whereabouts {
     Here,
     Renamed,
     Gone,
+    /// Its worktree was discarded, and can be brought back.
+    Discarded,
     /// Another folder of this project.
     Near,
     Elsewhere,
@@ -42,11 +44,14 @@ pub fn whereabouts(session: &Session, folder: &Path) -> Whereabouts {
     }
     let here = Place::of(folder);
     let added = facts.dirs.iter().chain(&facts.launch.dirs).any(|dir| dir == folder);
-    if here.is_same_folder(recorded) {
+    let is_copy = worktree::of(facts).is_some_and(|own| own.sources.iter().any(|top| folder.starts_with(top)));
+    if worktree::is_discarded(session.host(), facts) {
+        Whereabouts::Discarded
+    } else if here.is_same_folder(recorded) {
         Whereabouts::Renamed
     } else if is_gone(&recorded.folder) {
         Whereabouts::Gone
-    } else if added || (here.repository.is_some() && here.repository == recorded.repository) {
+    } else if added || is_copy || (here.repository.is_some() && here.repository == recorded.repository) {
         Whereabouts::Near
     } else {
         Whereabouts::Elsewhere
@@ -94,7 +99,8 @@ pub fn refresh_place(session: &Session) -> Result<()> {
 fn sessions_by_folder(host: &Host) -> Result<BTreeMap<PathBuf, Vec<SessionId>>> {
     let mut folders = BTreeMap::<_, Vec<_>>::new();
     for row in host.store.catalog()?.rows {
-        if row.used && row.origin != Origin::Subagent {
+        let is_discarded = !row.dirs.is_empty() && worktree::is_discarded(host, &row.facts());
+        if row.used && row.origin != Origin::Subagent && !is_discarded {
             folders.entry(row.folder).or_default().push(row.id);
         }
     }

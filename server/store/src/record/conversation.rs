@@ -61,6 +61,8 @@ pub enum NoteKind {
     SkillCommandsStarted,
     /// It starts a turn that the model scheduled for itself.
     ScheduledPrompt,
+    /// It says how the attempts of a `/try` ended.
+    Attempts,
     /// From a newer version.
     #[serde(untagged)]
     Unknown(serde_json::Value),

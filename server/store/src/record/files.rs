@@ -72,7 +72,7 @@ pub enum Cause {
     Undo { of: EntryId, code: bool },
 }
 
-/// The git worktree that a branch was given.
+/// The folder of its own that a branch was given: a git worktree or, where there is no git, a plain copy.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Worktree {
@@ -80,5 +80,21 @@ pub struct Worktree {
     pub parent_folder: PathBuf,
     /// The top of the checkout. The session's folder is this, or lies in it.
     pub top: PathBuf,
+    /// Empty for a plain copy.
     pub git_branch: String,
+    /// The commit that the git branch started at.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub commit: Option<String>,
+    /// The top of the checkout that it was copied from, then of those that that one came from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sources: Vec<PathBuf>,
+    /// The folders in it that a Python outside the project would otherwise import from one of `sources`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub python_path: Vec<PathBuf>,
+}
+
+impl Worktree {
+    pub fn has_git(&self) -> bool {
+        !self.git_branch.is_empty()
+    }
 }

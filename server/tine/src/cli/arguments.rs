@@ -38,6 +38,9 @@ pub struct Arguments {
     /// Go on in a branch, leaving the resumed session as it is
     #[arg(long)]
     pub fork_session: bool,
+    /// Work in a new git worktree, under this name; beside -c or -r, in a branch of that session
+    #[arg(short, long, value_name = "NAME", num_args = 0..=1, default_missing_value = "", conflicts_with = "session_id")]
+    pub worktree: Option<String>,
     /// Name the session
     #[arg(short, long)]
     pub name: Option<String>,
@@ -144,6 +147,13 @@ impl Arguments {
             if self.prompt.is_none() && list.len() > 1 && list.last() == last.as_ref() {
                 self.prompt = list.pop();
             }
+        }
+        // In `tine --worktree "fix it"`, so has the name.
+        if self.prompt.is_none()
+            && let Some(name) = self.worktree.as_mut().filter(|name| !name.is_empty())
+            && (self.print || name.contains(' '))
+        {
+            self.prompt = Some(std::mem::take(name));
         }
     }
 

@@ -34,7 +34,9 @@ pub fn open(client: &Arc<Client>, folder: &Path, arguments: &Arguments) -> Resul
         if arguments.fork_session {
             return Err(Error::usage("--fork-session needs a session to fork: add -c or -r."));
         }
-        return apply(sessions::start(client, folder, arguments.name.as_deref())?, arguments);
+        // With a worktree, this session stays in the folder as its parent, and the name is the branch's.
+        let name = if arguments.worktree.is_some() { None } else { arguments.name.as_deref() };
+        return apply(sessions::start(client, folder, name)?, arguments);
     };
     let (session, notice) = find_with_notice(client, folder, &wanted)?;
     if let Some(notice) = notice {
@@ -47,10 +49,12 @@ pub fn open(client: &Arc<Client>, folder: &Path, arguments: &Arguments) -> Resul
     apply(session, arguments)
 }
 
-/// Applies `--fork-session`, `-n`, `--permission-mode`, `--model` and `--profile`. This blocks.
+/// Applies `--worktree`, `--fork-session`, `-n`, `--permission-mode`, `--model` and `--profile`. This blocks.
 pub fn apply(mut session: Session, arguments: &Arguments) -> Result<Session> {
     let fork_id = if arguments.names_a_session() { arguments.session_id.as_deref() } else { None };
-    if arguments.fork_session {
+    if let Some(name) = &arguments.worktree {
+        session = enter_worktree(&session, arguments.name.as_ref().unwrap_or(name))?;
+    } else if arguments.fork_session {
         session = fork(&session, arguments.name.clone(), fork_id)?;
     } else if fork_id.is_some() {
         return Err(Error::usage("Beside -c, -r or --from-pr, --session-id names a fork. Add --fork-session."));
@@ -62,6 +66,19 @@ pub fn apply(mut session: Session, arguments: &Arguments) -> Result<Session> {
     }
     tine_engine::model::apply_launch(&session)?;
     Ok(session)
+}
+
+fn enter_worktree(session: &Session, name: &str) -> Result<Session> {
+    output::warn("Making a worktree…");
+    let params = BranchParams { name: Some(name.to_owned()), worktree: Some(true), ..BranchParams::default() };
+    let branched = branches::branch(session, &params)?;
+    let folder = branched.session.folder();
+    let lack = if branched.lacks_packages { ", without its installed packages, which are too large" } else { "" };
+    output::warn(&format!(
+        "Working in {}{lack}. /keep brings its changes here; /discard removes it.",
+        folder.display()
+    ));
+    Ok(branched.session)
 }
 
 fn fork(session: &Session, name: Option<String>, id: Option<&str>) -> Result<Session> {

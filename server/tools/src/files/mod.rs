@@ -15,6 +15,6 @@ mod symbol;
 
 pub use self::image::read_image;
 pub(crate) use change::Change;
-pub(crate) use read::{Read, source_text};
 pub use read::read_file;
+pub(crate) use read::{Read, source_text};
 pub use repeats::without_repeats;

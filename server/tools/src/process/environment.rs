@@ -8,6 +8,7 @@ use tine_config::Config;
 use tine_text::Secrets;
 use tokio::process::Command;
 
+use super::Moved;
 use super::startup::{self, Definition, Reading, Startup};
 
 /// Stands in for a provider key.
@@ -18,6 +19,7 @@ pub struct Environment {
     add: Vec<(String, String)>,
     remove: Vec<String>,
     secrets: Secrets,
+    moved: Option<Moved>,
     /// The user's start-up files, until [`Self::with_startup_files`] has taken them in.
     reading: Option<Reading>,
     startup: Arc<Startup>,
@@ -47,6 +49,11 @@ impl Environment {
         Self { add, remove, secrets, ..Self::default() }
     }
 
+    /// For commands that run in a copy of the project.
+    pub fn moved(self, moved: Option<Moved>) -> Self {
+        Self { moved, ..self }
+    }
+
     /// This environment with what the user's start-up files set up, less the provider keys in that. It waits until
     /// they have been read.
     pub async fn with_startup_files(&self) -> Cow<'_, Self> {
@@ -65,7 +72,7 @@ impl Environment {
     fn completed_by(&self, startup: Arc<Startup>) -> Self {
         let keys = self.remove.iter().filter_map(|name| startup.variables.get(name).or(startup.unexported.get(name)));
         let secrets = self.secrets.values().iter().chain(keys).cloned().collect();
-        let mut complete = Self::new(self.add.clone(), self.remove.clone(), secrets);
+        let mut complete = Self::new(self.add.clone(), self.remove.clone(), secrets).moved(self.moved.clone());
         for (name, value) in &startup.variables {
             if complete.remove.contains(name) || complete.secrets.occur_in(value) {
                 continue;
@@ -92,6 +99,9 @@ impl Environment {
             }
         }
         command.envs(self.add.iter().map(|(name, value)| (name, value)));
+        if let Some(moved) = &self.moved {
+            moved.apply(self, command);
+        }
         for name in &self.remove {
             command.env_remove(name);
         }

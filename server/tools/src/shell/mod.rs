@@ -8,8 +8,10 @@ mod jobs;
 mod launch;
 mod running;
 mod screen;
+mod script;
 mod timeout;
 
 pub(crate) use bash::Bash;
 pub(crate) use jobs::Leftovers;
 pub use jobs::{Job, JobState};
+pub use script::{Ran, Script};

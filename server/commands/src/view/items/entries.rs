@@ -6,15 +6,15 @@ use tine_engine::tools::ToolCall;
 use tine_model::{Call, Stop};
 use tine_protocol::{Item, ItemId, ItemKind, ItemState, Marked};
 use tine_session::text;
-use tine_store::record::{Note, Record, Reply, ToolResult};
+use tine_store::record::{Note, NoteKind, Record, Reply, ToolResult};
 use tine_store::{Entry, State};
 
-use crate::Command;
 use crate::branches::{Branch, Edit};
 use crate::context::{marked, receipt};
 use crate::conversation::Output;
 use crate::rewind::Rewind;
 use crate::working::Transcript;
+use crate::{Command, attempts};
 
 /// The most of a tool's output and of its diff that an item carries.
 const OUTPUT_BYTES: usize = 2_000;
@@ -37,6 +37,9 @@ pub fn of(state: &State, entry: &Entry, outcomes: &Outcomes<'_>) -> Vec<Item> {
             with_actions(state, Item { kind: ItemKind::Prompt, text: prompt.text.clone(), attachments, ..blank }, false)
         }
         Record::Reply(reply) => return of_reply(state, entry, reply, outcomes),
+        Record::Note(Note { shown: Some(shown), kind: Some(NoteKind::Attempts), .. }) => {
+            Item { kind: ItemKind::Notice, text: shown.clone(), actions: attempts::buttons(), ..blank }
+        }
         Record::Note(Note { shown: Some(shown), .. }) => {
             with_actions(state, Item { kind: ItemKind::Notice, text: shown.clone(), ..blank }, false)
         }

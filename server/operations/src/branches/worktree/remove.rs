@@ -1,18 +1,17 @@
-//! Removing a worktree, when that loses nothing.
+//! Removing a worktree with its last session, when that loses nothing.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use tine_checkpoint::Scope;
 use tine_engine::checkpoints::edited_files;
-use tine_engine::checkpoints::settings::store;
+use tine_engine::worktree::{is_discarded, of, remove};
 use tine_protocol::SessionId;
 use tine_session::{Client, Error, Host, Result, Session, text};
 use tine_store::record::files::Worktree;
 use tine_store::record::{Facts, Origin};
-use tine_tools::git;
 
-use super::place::{beside, of, roots};
+use super::place::beside;
 use crate::branches::transfer;
 use crate::rewind::report::{is_listed, relative};
 
@@ -20,7 +19,9 @@ fn is_used(host: &Host, worktree: &Worktree, except: Option<&SessionId>) -> Resu
     let rows = host.store.catalog()?.rows.into_iter();
     let mut others = rows.filter(|row| Some(&row.id) != except && row.origin != Origin::Subagent);
     // A worktree made from this one needs it to apply its work to.
-    let builds_on = |facts: Facts| facts.worktree.is_some_and(|own| own.parent_folder.starts_with(&worktree.top));
+    let builds_on = |facts: Facts| {
+        of(&facts).is_some_and(|own| own.parent_folder.starts_with(&worktree.top)) && !is_discarded(host, &facts)
+    };
     Ok(others.any(|row| row.folder.starts_with(&worktree.top) || builds_on(row.facts())))
 }
 
@@ -39,8 +40,7 @@ fn at_stake(client: &Arc<Client>, facts: &Facts, worktree: &Worktree, edited: &[
     let (plan, _) = transfer::plan(&client.host, facts, receiver.as_ref(), edited, &scope)?;
     let inside = plan.files.iter().filter(|file| file.is_file());
     let inside = inside.map(|file| (transfer::is_work(file), folder.join(&file.path)));
-    let outside =
-        beside(&client.host, worktree, folder)?.into_iter().map(|change| (is_listed(&change), change.full_path()));
+    let outside = beside(&client.host, facts)?.into_iter().map(|change| (is_listed(&change), change.full_path()));
     let mut found = AtStake::default();
     for (is_work, path) in inside.chain(outside) {
         if is_work {
@@ -55,49 +55,38 @@ fn at_stake(client: &Arc<Client>, facts: &Facts, worktree: &Worktree, edited: &[
 /// An error if deleting the session would lose anything in its worktree.
 pub fn check_removable(session: &Session) -> Result<()> {
     let facts = &session.state().facts;
-    let Some(worktree) = of(facts).filter(|worktree| worktree.top.exists()) else { return Ok(()) };
+    let Some(worktree) = of(facts).filter(|worktree| is_in_use(session.host(), facts, worktree)) else { return Ok(()) };
     if is_used(session.host(), worktree, Some(session.id()))? {
         return Ok(());
     }
     let AtStake { unapplied, ignored } = at_stake(&session.client, facts, worktree, &edited_files(session))?;
-    let (files, what, advice) = if !unapplied.is_empty() {
-        (unapplied, "work that was not applied", "Run /apply in it first, and copy what that leaves")
+    let (files, what) = if !unapplied.is_empty() {
+        (unapplied, "work that was not applied")
     } else if !ignored.is_empty() {
-        (ignored, "ignored files, which /apply leaves", "Copy what you need first")
+        (ignored, "ignored files, which /apply leaves")
     } else {
         return Ok(());
     };
     Err(Error::failed(format!(
-        "The worktree of {} has {what}: {}, such as {}. {advice}. To throw it all away, run \
-         `git worktree remove --force {}`.",
+        "The worktree of {} has {what}: {}, such as {}. Take what you need, or give it up with `/discard {}`.",
         session.state().label(),
         text::count(files.len(), "path"),
         files[0].display(),
-        text::quote(worktree.top.display()),
+        session.id(),
     )))
+}
+
+fn is_in_use(host: &Host, facts: &Facts, worktree: &Worktree) -> bool {
+    worktree.top.exists() && !is_discarded(host, facts)
 }
 
 /// For a session that is gone.
 pub fn remove_if_unused(client: &Arc<Client>, facts: &Facts) -> Result<()> {
     let Some(worktree) = of(facts) else { return Ok(()) };
     if is_used(&client.host, worktree, None)?
-        || (worktree.top.exists() && !at_stake(client, facts, worktree, &[])?.unapplied.is_empty())
+        || (is_in_use(&client.host, facts, worktree) && !at_stake(client, facts, worktree, &[])?.unapplied.is_empty())
     {
         return Ok(());
     }
     remove(&client.host, worktree, &facts.place.folder)
-}
-
-pub fn remove(host: &Host, worktree: &Worktree, folder: &Path) -> Result<()> {
-    if worktree.top.exists() {
-        git::run(&worktree.top, &[&"worktree", &"remove", &"--force", &worktree.top])?;
-    }
-    // Git refuses if the branch has commits of its own, which then stay.
-    if let Err(error) = git::run(&worktree.parent_folder, &[&"branch", &"--delete", &"--", &worktree.git_branch]) {
-        tracing::debug!("{error}");
-    }
-    for root in roots(worktree, folder) {
-        store(host, folder).forget_root(root)?;
-    }
-    Ok(())
 }

@@ -251,6 +251,9 @@ impl Printer {
         if let Some(structured) = &report.structured {
             result["structured_output"] = structured.clone();
         }
+        if !report.attempts.is_empty() {
+            result["attempts"] = json!(report.attempts);
+        }
         self.event(result)
     }
 }

@@ -1,6 +1,6 @@
 //! `tine/branch`: continue a conversation along a second path.
 
-use tine_commands::branches::branched_notice;
+use tine_commands::branches::{branch_buttons, branched_notice};
 use tine_operations::branches;
 use tine_protocol::{BranchParams, Snapshot};
 use tine_session::{Result, blocking};
@@ -12,7 +12,8 @@ pub async fn handle(server: &Server, params: BranchParams) -> Result<Snapshot> {
     let feed = crate::lsp::transport::feed();
     blocking(move || {
         let branched = branches::branch(&session, &params)?;
-        Ok(Snapshot { notice: Some(branched_notice(&branched)), ..feed.follow(&branched.session, None)? })
+        let notice = Some(branched_notice(&branched));
+        Ok(Snapshot { notice, actions: branch_buttons(&branched), ..feed.follow(&branched.session, None)? })
     })
     .await
 }
