@@ -82,7 +82,7 @@ impl Command for Discard {
             return bring_back(&branches[0], here);
         }
         if self.all {
-            branches.retain(has_worktree_of_its_own);
+            branches.retain(has_worktree);
         }
         if branches.is_empty() {
             return Err(Error::failed("No attempt has a worktree to discard."));
@@ -104,12 +104,8 @@ impl Command for Discard {
     }
 }
 
-/// An attempt whose set-up failed has none, though it may stand in its parent's.
-pub(super) fn has_worktree_of_its_own(session: &Session) -> bool {
-    let facts = &session.state().facts;
-    let parent = facts.parent.as_ref().and_then(|parent| session.client.open(parent).ok());
-    worktree::of(facts).is_some_and(|worktree| worktree.top.exists())
-        && parent.is_none_or(|parent| parent.folder() != facts.place.folder)
+pub(super) fn has_worktree(session: &Session) -> bool {
+    worktree::of(&session.state().facts).is_some_and(|worktree| worktree.top.exists())
 }
 
 fn choose(here: &Session) -> Result<Outcome> {
@@ -119,7 +115,7 @@ fn choose(here: &Session) -> Result<Outcome> {
         return Err(Error::failed("Neither this session nor its branches have a worktree to discard."));
     }
     let mut rows: Vec<_> = members.iter().map(|row| Discard::of(&row.id).row(family::name(row))).collect();
-    if latest_round(here)?.iter().any(has_worktree_of_its_own) {
+    if latest_round(here)?.iter().any(has_worktree) {
         rows.push(Discard { all: true, ..Discard::default() }.row("Every attempt of the last /try"));
     }
     Ok(Menu { title: "Discard the worktree of".to_owned(), rows }.into())

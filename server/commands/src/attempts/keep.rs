@@ -10,7 +10,7 @@ use tine_operations::rewind::restore::ready;
 use tine_protocol::{Menu, MenuRow, Outcome, SessionId};
 use tine_session::{Error, Result, Session, text};
 
-use super::discard::{self, has_worktree_of_its_own, leave_if_discarded};
+use super::discard::{self, has_worktree, leave_if_discarded};
 use super::{verdict, wording};
 use crate::branches::{Apply, named};
 use crate::command::{Flags, parse_flags};
@@ -156,16 +156,15 @@ impl Keep {
     }
 }
 
+/// Even a discarded worktree's changes can.
 fn can_be_applied(branch: &Session) -> bool {
-    let facts = &branch.state().facts;
-    let only_shares_one = facts.work.attempt.is_some() && !has_worktree_of_its_own(branch);
-    worktree::is_discarded(branch.host(), facts) || (worktree::of(facts).is_some() && !only_shares_one)
+    worktree::of(&branch.state().facts).is_some()
 }
 
 /// With no argument, a session in a worktree means itself, unless attempts of its own are still undecided.
 fn is_to_be_kept(here: &Session) -> Result<bool> {
     let is_undecided = |attempt: &Session| {
-        attempt.state().facts.parent.as_ref() == Some(here.id()) && has_worktree_of_its_own(attempt)
+        attempt.state().facts.parent.as_ref() == Some(here.id()) && has_worktree(attempt)
     };
     Ok(worktree::of(&here.state().facts).is_some() && !latest_round(here)?.iter().any(is_undecided))
 }
@@ -201,7 +200,7 @@ fn plan_discards(route: &Route, round: &[Standing]) -> (Vec<Discarding>, Vec<Str
     let mut staying = Vec::new();
     let kept = &route.branch;
     let losers = others(route, round).map(|standing| &standing.session);
-    for session in losers.filter(|loser| has_worktree_of_its_own(loser)).chain(kept.folder().exists().then_some(kept)) {
+    for session in losers.filter(|loser| has_worktree(loser)).chain(kept.folder().exists().then_some(kept)) {
         let name = text::code(session.state().label());
         match Discarding::plan(session) {
             Ok(plan) if session.id() == kept.id() && plan.loses_work => {

@@ -1,5 +1,6 @@
 //! `/try`: run one request several ways at once.
 
+use tine_context::Context;
 use tine_engine::prompt::split_command;
 use tine_operations::attempts::{self, Plan, Request};
 use tine_operations::branches::worktree::{Packages, Source};
@@ -8,7 +9,6 @@ use tine_session::{Error, Result};
 
 use super::{try_arguments, wording};
 use crate::branches::packages;
-use crate::view::gauge;
 use crate::{Command, Invocation};
 
 #[derive(Clone, Default)]
@@ -45,8 +45,8 @@ impl Command for Try {
             return Err(Error::Busy);
         }
         tine_engine::bookkeeping::check_folder(session)?;
-        let context = gauge(&*tine_engine::measured(session)?, &session.model());
-        let plan = Plan::new(session, self.request.clone(), context.total_tokens)?;
+        let context_tokens = Context::build(&*tine_engine::measured(session)?).total();
+        let plan = Plan::new(session, self.request.clone(), context_tokens)?;
         let source = Source::of(session)?;
         if self.packages == Packages::IfSmall
             && let Some(bytes) = source.excess(plan.entrants.len())

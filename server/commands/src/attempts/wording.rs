@@ -39,7 +39,7 @@ fn live(plan: &Plan, standings: &[Standing]) -> String {
 }
 
 fn closing(plan: &Plan, standings: &[Standing]) -> Note {
-    let has_worktree = |standing: &Standing| standing.session.state().facts.place.folder != plan.folder;
+    let has_worktree = |standing: &Standing| standing.session.state().facts.worktree.is_some();
     let mut shown = live(plan, standings);
     if standings.iter().any(has_worktree) {
         shown += "\n\n`/compare` shows their code. `/keep N` applies one and discards the others.";

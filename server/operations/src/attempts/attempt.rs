@@ -8,7 +8,7 @@ use tine_engine::worktree::Watcher;
 use tine_engine::{Ending, Report, attempts, prompt, tasks};
 use tine_protocol::{ChangedFile, Status};
 use tine_session::{Error, Event, Result, Session, blocking, lock};
-use tine_store::record::Record;
+use tine_store::record::{Fact, Record};
 use tine_store::record::work::AttemptEnd;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
@@ -124,6 +124,7 @@ impl Runner {
     fn enter_worktree(&self, round: &Round) -> Result<()> {
         let watcher = Watcher { cancel: &round.hold.cancel, progress: &|step| self.reach(Stage::Preparing(step)) };
         round.source.make(&self.session.state().label(), &watcher)?.enter(&self.session)?;
+        self.session.set(Fact::Archived(None)).wait()?;
         attempts::pass_on_trust(&round.hold.session, &self.session);
         Ok(())
     }

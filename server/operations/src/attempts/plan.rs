@@ -1,6 +1,5 @@
 //! From what the user asked for to the attempts that will run, and what they may cost.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use tine_config::{Config, Profile};
@@ -33,8 +32,6 @@ pub struct Request {
 }
 
 pub struct Plan {
-    /// The parent's.
-    pub folder: PathBuf,
     pub prompt: String,
     pub entrants: Vec<Entrant>,
     pub check: Option<String>,
@@ -88,7 +85,6 @@ impl Plan {
             )));
         }
         Ok(Self {
-            folder: session.folder(),
             prompt: request.prompt,
             entrants,
             check: request.check,

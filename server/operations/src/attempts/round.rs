@@ -129,6 +129,9 @@ fn branch_off(round: &Round) -> Result<Vec<Arc<Runner>>> {
         let facts = Facts {
             name: Some(name(&attempt)),
             model: Some(model),
+            // Until it has a worktree of its own, it must not be taken for the session to continue in this folder.
+            worktree: None,
+            archived: Some("it never got a worktree".to_owned()),
             work: Work { isolated: true, attempt: Some(attempt), ..Work::default() },
             ..state.facts.inherited(parent.id().clone(), parent.client.origin)
         };
