@@ -53,10 +53,8 @@ impl Report {
         lock(&last).clone()
     }
 
-    pub fn keep_as_last(&self, session: &Session) {
-        lock(&session.part::<LastReport>().0).clone_from(self);
     /// Makes this the session's last report. What is written to the result is seen there too.
-    pub(crate) fn keep_as_last(self, session: &Session) -> Arc<Mutex<Self>> {
+    pub fn keep_as_last(self, session: &Session) -> Arc<Mutex<Self>> {
         let shared = Arc::new(Mutex::new(self));
         *lock(&session.part::<LastReport>().0) = shared.clone();
         shared
