@@ -1,5 +1,6 @@
 //! End-to-end tests: each drives the built `tine` against the scripted model.
 
+mod attempts;
 mod chat;
 mod context;
 mod extend;

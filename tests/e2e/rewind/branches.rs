@@ -19,9 +19,8 @@ fn a_branch_says_how_to_return_shares_the_folder_and_keeps_approvals() {
     let told = editor.command("/branch");
 
     assert!(project.logs()[0].metadata().unwrap().len() - size < 1_000);
-    for part in [&format!("/resume {parent}"), "shares the folder", "Approvals granted for the session carry over"] {
-        assert!(said(&told).contains(part), "{told:?}");
-    }
+    assert!(said(&told).contains("shares the folder"), "{told:?}");
+    assert_eq!(told.actions.unwrap()[0].command, format!("/resume {parent}"));
     run(&project, &mut editor, "again", "touch a");
     project.model.assert_extends();
     let name = editor.state().session.name;
@@ -83,13 +82,15 @@ fn two_branches_are_compared_and_one_reports_back() {
     editor.prompt("go on");
     assert!(project.model.last_turn().contains("It is X, edited.") && !project.model.last_turn().contains("The cause"));
 
-    let [left, right] = &editor.command("/compare probe").documents.unwrap()[..] else { panic!("two documents") };
+    let compared = editor.command("/compare probe");
 
-    assert!(left.text.contains("Parent's way.") && !left.text.contains("Shared.") && left.text.contains("None."));
+    let [file] = &compared.diffs.as_ref().unwrap()[..] else { panic!("one diff") };
+    assert_eq!((&*file.label, file.before.as_deref(), file.after.as_deref()), ("b", None, Some("1\n")));
+    let talk = editor.act(compared.actions.as_ref().unwrap(), "talk").documents.unwrap().remove(0).text;
+    assert!(!talk.contains("Shared."));
     assert!(
-        ["The cause is X.", "`b` +1 -0", "Model: ", "Cost"].iter().all(|part| right.text.contains(part)),
-        "{}",
-        right.text
+        ["Parent's way.", "The cause is X.", "`b` +1 -0", "Model: ", "Cost"].iter().all(|part| talk.contains(part)),
+        "{talk}"
     );
 }
 

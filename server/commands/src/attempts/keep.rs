@@ -163,9 +163,8 @@ fn can_be_applied(branch: &Session) -> bool {
 
 /// With no argument, a session in a worktree means itself, unless attempts of its own are still undecided.
 fn is_to_be_kept(here: &Session) -> Result<bool> {
-    let is_undecided = |attempt: &Session| {
-        attempt.state().facts.parent.as_ref() == Some(here.id()) && has_worktree(attempt)
-    };
+    let is_undecided =
+        |attempt: &Session| attempt.state().facts.parent.as_ref() == Some(here.id()) && has_worktree(attempt);
     Ok(worktree::of(&here.state().facts).is_some() && !latest_round(here)?.iter().any(is_undecided))
 }
 

@@ -244,6 +244,7 @@ async fn call_skill(turn: &Arc<Turn>, call: &ToolCall) -> Result<Done> {
             allows: skill.allowed_tools,
             disallowed: skill.disallowed_tools,
             background: skill.background,
+            worktree: false,
         };
         return delegate(turn, call, assignment).await;
     }

@@ -8,8 +8,8 @@ use tine_engine::worktree::Watcher;
 use tine_engine::{Ending, Report, attempts, prompt, tasks};
 use tine_protocol::{ChangedFile, Status};
 use tine_session::{Error, Event, Result, Session, blocking, lock};
-use tine_store::record::{Fact, Record};
 use tine_store::record::work::AttemptEnd;
+use tine_store::record::{Fact, Record};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 
