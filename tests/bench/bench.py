@@ -15,6 +15,7 @@ import traceback
 from contextlib import closing
 from pathlib import Path
 
+import attempts
 import checkpoints
 import crowds
 import features
@@ -41,6 +42,8 @@ GROUPS = {
     "growth": features.growth,
     "changed-files": crowds.changed_files,
     "branches": crowds.branches,
+    "attempts": attempts.cost,
+    "worktree": attempts.worktree,
     "cold-picker": crowds.cold_picker,
     "real-tree": features.real_tree,
 }

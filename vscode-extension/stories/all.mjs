@@ -11,4 +11,5 @@ import "./editor.mjs";
 import "./commands.mjs";
 import "./access.mjs";
 import "./walk.mjs";
+import "./attempts.mjs";
 import "./windows.mjs";

@@ -77,7 +77,7 @@ story("two branches are compared side by side", async ({ code, panel, model }) =
   await model.script({ say: "Shared." }, { say: "Leftwards." }, { say: "Rightwards." });
   await panel.ask("begin", "Shared.");
   await code.command("Tine: Branch Session");
-  await panel.sees(".note", "You are in the branch");
+  await panel.sees(".note", "You are in");
   await panel.ask("left", "Leftwards.");
   await panel.button("Back to the parent").click();
   await becomes(() => panel.texts("prompt"), ["begin"]);

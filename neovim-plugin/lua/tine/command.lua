@@ -12,7 +12,7 @@ local M = {}
 
 local COMPLETION_TIMEOUT_MS = 500
 local SLASH_COMMANDS =
-  "branch btw changes clear compact compare context export login mode model rename resume rewind tree"
+  "branch btw changes clear compact compare context discard export keep login mode model rename resume rewind tree try"
 
 ---@param show fun(layout?: tine.Layout)
 local function with_layout(show)

@@ -25,9 +25,9 @@ fn installed_packages_are_copied_and_no_link_leads_back() {
     project.write("web/app.js", "");
     symlink(project.scratch.join("shared"), project.path("web/node_modules")).unwrap();
 
-    let files = "m/index.js ../lib/node_modules/deep.js ../web/node_modules/s.js {relative,absolute,roundabout}/own.js";
-    let output =
-        in_worktree(&project, &format!("(cd node_modules; cat {files}; echo x | tee -a {files}; test ! -e ../out)"));
+    let files =
+        "node_modules/m/index.js {lib,web}/node_modules/*.js node_modules/{relative,absolute,roundabout}/own.js";
+    let output = in_worktree(&project, &format!("cat {files}; echo x | tee -a {files}; test ! -e out"));
 
     assert_eq!(output, "installed\ndeep\nshared\nown\nown\nown\nx");
     let originals = ["node_modules/m/index.js", "lib/own.js", "web/node_modules/s.js"].map(|path| project.read(path));
@@ -53,8 +53,7 @@ fn worktreeinclude_and_a_trusted_setup_command_are_honoured() {
 
     assert_eq!(project.read(editor.state().session.folder.join("generated")), "made\n");
     assert!(said(&editor.command("/apply")).contains("nothing to apply"));
-    let activities: Vec<_> = editor.updates().into_iter().filter_map(|update| update.activity).collect();
-    assert_says(&activities.join("\n"), &["copying files", "setting up: sh prepare.sh"]);
+    assert_says(&json!(editor.messages()).to_string(), &["copying files", "setting up: sh prepare.sh"]);
     project.write("prepare.sh", "echo changed");
     assert!(project.tine(["-p", "/try go"]).fails(1).contains("prepare.sh"));
 }

@@ -38,10 +38,14 @@ fn attempts_run_at_once_and_one_view_follows_them() {
 #[test]
 fn a_script_gets_each_attempt_and_the_first_request_warms_the_cache() {
     let project = project().with_profile(Api::Anthropic, json!({ "price": { "input": 3, "output": 15 } }));
-    let id = project.turn(&[&"word ".repeat(8_000)], [say("Read.")]);
+    let mut other = project.profile(Api::Anthropic);
+    other["model"] = json!("other");
+    other["price"] = json!({ "input": 1, "output": 5 });
+    project.merge_settings(json!({ "profiles": { "cheap": other } }));
+    let id = project.turn(&[&"word ".repeat(12_000)], [say("Read.")]);
     project.model.script([bash("echo x > a").when("GO"), say("Done.").when("GO").repeat()]);
 
-    let line = "/try --count 4 --models scripted,other --check 'grep x a' GO";
+    let line = "/try --count 4 --models scripted,cheap --check 'grep x a' GO";
     let output = project.tine(["-p", line, "-r", &id, "--output-format", "json"]);
 
     let result = output.json();
@@ -61,6 +65,22 @@ fn a_script_gets_each_attempt_and_the_first_request_warms_the_cache() {
     project.tine(["-p", &format!("/keep --yes {winner}"), "-c"]).ok();
     assert_eq!(project.read("a"), "x\n");
     assert_no_worktree(&project);
+}
+
+#[test]
+fn the_others_wait_until_the_first_answer_begins() {
+    let project = project();
+    let mut editor = project.open([say("Begun and ended.").stall_at("Begun").gate("first")]);
+
+    editor.send("/try --count 3 go");
+
+    let waiting = |text: &str| text.matches("waiting for the cache").count() == 2;
+    editor.wait_until(|state| state.items.last().is_some_and(|item| waiting(&item.text)));
+    project.model.wait_at("first");
+    assert_eq!(project.model.turns().len(), 1);
+    project.model.release("first");
+    editor.wait_idle();
+    assert_eq!(view(&editor).matches("**finished**").count(), 3);
 }
 
 #[test]

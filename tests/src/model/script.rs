@@ -23,7 +23,7 @@ pub struct Script {
     pub loaded: Option<String>,
     pub stopped: bool,
     pub serial: u64,
-    cache: Cache,
+    pub cache: Cache,
 }
 
 /// Reads `request`, and says why a real API would refuse it.

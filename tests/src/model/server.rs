@@ -63,6 +63,7 @@ impl Server {
                     script.requests.clear();
                     script.released.clear();
                 }
+                ("POST", "/forget-cache") => script.cache = Default::default(),
                 ("POST", path) if let Some(gate) = path.strip_prefix("/release/") => {
                     script.released.insert(gate.to_owned());
                 }
