@@ -2,6 +2,7 @@
 
 mod attempts;
 mod chat;
+mod clients;
 mod context;
 mod extend;
 mod faults;

@@ -13,7 +13,7 @@ fn compare_shows_each_attempt_against_the_base_and_against_another() {
     let project = project();
     let mut editor = tried(&project);
 
-    let all = editor.act(&editor.last(ItemKind::Notice).actions, "compare");
+    let all = editor.act(&editor.last(ItemKind::Notice).buttons.unwrap(), "compare");
 
     let base = Some("base\n");
     let (left, right) = (Some("left\n"), Some("right\n"));

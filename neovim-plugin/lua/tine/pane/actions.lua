@@ -22,7 +22,7 @@ local M = {}
 local function spot(pane)
   local block, offset = pane.view.transcript:at_cursor()
   local session = pane.session
-  if block and block.item_id and session then
+  if block and block.item_id and session and not block.targets[offset] then
     return { item = session.items[session.positions[block.item_id]], on_head = offset == block.head }
   end
   return block and block.targets[offset] or {}

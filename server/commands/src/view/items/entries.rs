@@ -38,7 +38,7 @@ pub fn of(state: &State, entry: &Entry, outcomes: &Outcomes<'_>) -> Vec<Item> {
         }
         Record::Reply(reply) => return of_reply(state, entry, reply, outcomes),
         Record::Note(Note { shown: Some(shown), kind: Some(NoteKind::Attempts), .. }) => {
-            Item { kind: ItemKind::Notice, text: shown.clone(), actions: attempts::buttons(), ..blank }
+            Item { kind: ItemKind::Notice, text: shown.clone(), buttons: Some(attempts::buttons()), ..blank }
         }
         Record::Note(Note { shown: Some(shown), .. }) => {
             with_actions(state, Item { kind: ItemKind::Notice, text: shown.clone(), ..blank }, false)
