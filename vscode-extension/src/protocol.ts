@@ -373,6 +373,8 @@ export interface Item {
   marks: Mark[];
   /** Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`. */
   actions: Action[];
+  /** What a notice offers to do next. Draw them as buttons under its text. */
+  buttons?: Action[];
 }
 
 /** Names an item of a conversation. Branches share the ids of the items that they share. */

@@ -306,6 +306,8 @@
 ---@field marks tine.Mark[]
 --- Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`.
 ---@field actions tine.Action[]
+--- What a notice offers to do next. Draw them as buttons under its text.
+---@field buttons? tine.Action[]
 
 --- Names an item of a conversation. Branches share the ids of the items that they share.
 ---@alias tine.ItemId string

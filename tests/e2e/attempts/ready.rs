@@ -49,11 +49,15 @@ fn worktreeinclude_and_a_trusted_setup_command_are_honoured() {
     assert_eq!(in_worktree(&project, "ls -d local/* *.key gen* 2>/dev/null; true"), "dev.key\nlocal/wanted.json");
     project.tine(["trust", "--yes"]).ok();
     let mut editor = project.open([]);
+    let parent = editor.id();
     editor.command("/branch --worktree");
 
     assert_eq!(project.read(editor.state().session.folder.join("generated")), "made\n");
     assert!(said(&editor.command("/apply")).contains("nothing to apply"));
-    assert_says(&json!(editor.messages()).to_string(), &["copying files", "setting up: sh prepare.sh"]);
+    editor.switch_to(&parent);
+    for step in ["copying files", "setting up: sh prepare.sh"] {
+        editor.wait_for_update(|update| update.activity.as_ref().is_some_and(|activity| activity.contains(step)));
+    }
     project.write("prepare.sh", "echo changed");
     assert!(project.tine(["-p", "/try go"]).fails(1).contains("prepare.sh"));
 }
