@@ -12,7 +12,7 @@ local M = {}
 
 local COMPLETION_TIMEOUT_MS = 500
 local SLASH_COMMANDS =
-  "branch btw changes clear compact compare context discard export keep login mode model rename resume rewind tree try"
+  "branch btw changes clear compact compare context discard export keep login mode model rename resume rewind tree"
 
 ---@param show fun(layout?: tine.Layout)
 local function with_layout(show)
@@ -68,6 +68,11 @@ local subcommands = {
     -- Its progress shows in the pane.
     tine.open()
     tine.command("/import " .. (paths or ""))
+  end,
+  try = function(arguments)
+    -- The attempts show in the pane.
+    tine.open()
+    tine.command("/try " .. (arguments or ""))
   end,
   continue = function()
     conversation.open(Pane.current(), "tine/resume", { latest = true })
