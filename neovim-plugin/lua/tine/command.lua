@@ -11,8 +11,8 @@ local tine = require("tine")
 local M = {}
 
 local COMPLETION_TIMEOUT_MS = 500
-local SLASH_COMMANDS =
-  "branch btw changes clear compact compare context discard export keep login mode model rename resume rewind tree"
+local SLASH_COMMANDS = "background branch btw changes clear compact compare context discard export keep login mode model "
+  .. "rename resume rewind running tree"
 
 ---@param show fun(layout?: tine.Layout)
 local function with_layout(show)

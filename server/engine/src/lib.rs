@@ -5,6 +5,7 @@
 
 mod aside;
 pub mod attempts;
+pub mod background;
 pub mod bookkeeping;
 mod budget;
 pub mod checkpoints;
@@ -17,6 +18,7 @@ pub mod mcp;
 mod memory;
 pub mod model;
 mod modes;
+mod opening;
 mod outside;
 mod piece_label;
 pub mod prompt;

@@ -1,6 +1,7 @@
 //! The `tine` binary: a language server, a command line and a terminal chat over the same operations.
 
 mod acp;
+mod background;
 mod chat;
 mod cli;
 mod lines;

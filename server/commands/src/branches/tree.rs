@@ -2,7 +2,7 @@
 
 use tine_operations::branches::family::{self, Member};
 use tine_operations::branches::worktree;
-use tine_protocol::{Menu, Outcome};
+use tine_protocol::{Menu, Outcome, Status};
 use tine_session::{Result, Session, text};
 
 use super::branch::Branch;
@@ -54,7 +54,8 @@ fn describe(member: &Member, here: &Session) -> String {
     let is_discarded = worktree::is_discarded(here.host(), &facts);
     let marks = [
         (member.row.id == *here.id(), "you are here"),
-        (member.is_running, "running"),
+        (member.status == Status::Running, "running"),
+        (member.status == Status::Waiting, "waits for you"),
         (facts.work.attempt.is_some(), "attempt"),
         (worktree::of(&facts).is_some() && !is_discarded, "worktree"),
         (is_discarded, "discarded"),

@@ -66,7 +66,11 @@ impl TurnHook for Hook {
     async fn on_turn_end(&self, turn: &Turn, _: &Report) -> Result<()> {
         // A background subagent keeps its parent's turn alive, but not the lock that its scan holds.
         lock(&turn.part::<Watch>().0).take();
-        record_background(turn.folder_owner()).await
+        record_background(turn.folder_owner()).await?;
+        if turn.folder_owner().id() == turn.session.id() {
+            block_in_place(|| background::end_turn(&turn.session));
+        }
+        Ok(())
     }
 }
 

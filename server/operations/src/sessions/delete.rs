@@ -76,6 +76,8 @@ pub(super) fn remove(
             _ = open.refresh().wait();
         }
     }
+    // This removes what killed processes left of their presence, which names the session and its commands.
+    host.store.presences(None)?;
     for facts in isolated.iter().chain(doomed.iter().map(|(_, facts)| facts)) {
         worktree::remove_if_unused(client, facts)?;
     }
