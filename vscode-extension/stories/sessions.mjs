@@ -73,19 +73,19 @@ story("two branches stand side by side, and the tree shows them", async ({ code,
   await (await code.panel()).sees(".answer", "A list it is.");
 });
 
-story("two branches are compared side by side", async ({ code, panel, model }) => {
+story("two branches with the same code are compared by what they said", async ({ code, panel, model }) => {
   await model.script({ say: "Shared." }, { say: "Leftwards." }, { say: "Rightwards." });
   await panel.ask("begin", "Shared.");
   await code.command("Tine: Branch Session");
   await panel.sees(".note", "You are in");
   await panel.ask("left", "Leftwards.");
-  await panel.button("Back to the parent").click();
+  await panel.button(/^Back$/).click();
   await becomes(() => panel.texts("prompt"), ["begin"]);
   await panel.ask("right", "Rightwards.");
 
   await code.command("Tine: Compare Branches…");
-  await sees(code.editor.first(), "Rightwards.");
-  await sees(code.editor.last(), "Leftwards.");
+  await sees(code.editor, "Rightwards.");
+  await sees(code.editor, "Leftwards.");
 });
 
 story("older items are paged in", async ({ code, panel, model }) => {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tine_protocol::SessionId;
 use tine_session::{Error, Hold, Pending, Result, Session, WeakSession, lock, text};
-use tine_store::record::work::{Attempt, Check};
+use tine_store::record::work::{Attempt, AttemptEnd, Check};
 use tine_store::record::{Note, Topic};
 use tine_tools::Script;
 
@@ -34,9 +34,10 @@ pub struct Summary {
     pub error: Option<String>,
 }
 
-/// It holds for as long as it is kept.
+/// The attempts of a round keep it for as long as they run.
 pub struct Budget {
-    usd: f64,
+    /// `None` for no limit.
+    usd: Option<f64>,
     attempts: Vec<WeakSession>,
 }
 
@@ -44,7 +45,7 @@ pub struct Budget {
 struct Share(Mutex<std::sync::Weak<Budget>>);
 
 impl Budget {
-    pub fn share(usd: f64, attempts: &[Session]) -> Arc<Self> {
+    pub fn share(usd: Option<f64>, attempts: &[Session]) -> Arc<Self> {
         let budget = Arc::new(Self { usd, attempts: attempts.iter().map(Session::downgrade).collect() });
         for attempt in attempts {
             *lock(&attempt.part::<Share>().0) = Arc::downgrade(&budget);
@@ -54,7 +55,8 @@ impl Budget {
 
     fn is_spent(&self) -> bool {
         let attempts = self.attempts.iter().filter_map(WeakSession::upgrade);
-        attempts.map(|attempt| attempt.state().facts.total_spent().usd).sum::<f64>() >= self.usd
+        let spent: f64 = attempts.map(|attempt| attempt.state().facts.total_spent().usd).sum();
+        self.usd.is_some_and(|usd| spent >= usd)
     }
 }
 
@@ -62,6 +64,16 @@ pub(crate) struct Hook;
 
 #[async_trait]
 impl TurnHook for Hook {
+    /// An attempt that is continued after its round was killed is on its own from here.
+    async fn on_turn_start(&self, turn: &Arc<Turn>) -> Result<()> {
+        let session = &turn.session;
+        let is_in_round = lock(&session.part::<Share>().0).strong_count() > 0;
+        if turn.parent.is_none() && !is_in_round && session.state().facts.work.attempt.is_some() {
+            record(session, |attempt| _ = attempt.end.get_or_insert(AttemptEnd::Stopped)).await?;
+        }
+        Ok(())
+    }
+
     async fn limit_reached(&self, turn: &Arc<Turn>) -> Result<Option<Ending>> {
         let budget = lock(&turn.root().part::<Share>().0).upgrade();
         Ok(budget.filter(|budget| budget.is_spent()).map(|_| Ending::MaxBudget))

@@ -1,7 +1,7 @@
 //! Showing other processes what this one does in a session, and taking in what they do there.
 
 use tine_protocol::{Status, Task};
-use tine_store::record::Origin;
+
 use tine_store::{Presence, PresenceFile};
 
 use crate::owner::Owner;
@@ -101,7 +101,7 @@ impl Owner {
             label: state.label(),
             folders,
             repository: facts.place.repository.clone(),
-            is_subagent: facts.origin == Origin::Subagent,
+            works_for_parent: facts.works_for_parent(),
             ..doing
         })
     }

@@ -28,7 +28,7 @@ pub struct Presence {
     /// The folders that list the session.
     pub folders: Vec<PathBuf>,
     pub repository: Option<PathBuf>,
-    pub is_subagent: bool,
+    pub works_for_parent: bool,
     /// Of the turn that this process runs.
     pub status: Status,
     /// The title of the approval that the turn waits for.

@@ -32,7 +32,7 @@ fn attempts_run_at_once_and_one_view_follows_them() {
     assert_eq!((&ended.id, ended.state), (&live.id, ItemState::Done));
     assert_says(&ended.text, &["`left-1` · **check failed**", "/keep"]);
     assert_eq!(project.git(["status", "--short"]), "");
-    assert!(project.model.last_turn().contains("change it, it's wrong\n\nTake this approach: LEFT"));
+    project.model.wait_for(|request| request.contains("change it, it's wrong\n\nTake this approach: LEFT"));
 }
 
 #[test]
@@ -95,6 +95,8 @@ fn approvals_are_asked_in_the_parent_and_a_lasting_one_holds_for_all() {
 
     let both = editor.wait_until(|state| state.approvals.len() == 2);
     assert!(both.approvals[0].choices.iter().all(|choice| choice.id != ChoiceId::Always));
+    let running = project.tine(["sessions", "running"]).ok();
+    assert!(running.contains("Try add it") && !running.contains("left-1"), "{running}");
     editor.answer("edits");
     editor.wait_until(|state| matches!(&state.approvals[..], [only] if only.title.starts_with("Attempt 2: Run")));
     editor.answer("deny");

@@ -1,6 +1,6 @@
 //! `/background`: let a session run on when its window closes.
 
-use tine_engine::{background, prompt, subagents};
+use tine_engine::{background, prompt};
 use tine_operations::sessions::{is_at_work, resume_command};
 use tine_protocol::Outcome;
 use tine_session::{Error, Result, Session, text};
@@ -33,7 +33,7 @@ impl Command for Background {
         let closes = call.client.editor.is_none();
         let mut others = if closes { call.client.sessions() } else { Vec::new() };
         others.retain(|other| {
-            other.id() != session.id() && background::has_work(other) && !subagents::is_subagent(other)
+            other.id() != session.id() && background::has_work(other) && !other.state().facts.works_for_parent()
         });
         let prompt = call.text(&self.0);
         let goes_on = prompt.is_some() || is_at_work(session)? || background::has_schedules(session);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tine_engine::{background, subagents};
+use tine_engine::background;
 use tine_operations::sessions;
 use tine_protocol::{Running, RunningRow, SessionId, Status, TaskStatus};
 use tine_session::{Client, Host, Result, text};
@@ -75,7 +75,7 @@ pub fn elsewhere(running: &Running, shown: &SessionId) -> Option<String> {
 pub fn at_stake(client: &Arc<Client>) -> Option<String> {
     let mut names = Vec::new();
     for session in client.sessions() {
-        if background::runs_on(&session) || subagents::is_subagent(&session) {
+        if background::runs_on(&session) || session.state().facts.works_for_parent() {
             continue;
         }
         let view = session.view();

@@ -19,7 +19,7 @@ pub(super) struct Notifier {
 impl Notifier {
     /// `group` is the session with its branches.
     pub async fn tell_news(&mut self, session: &Session, group: &[Session]) {
-        for member in group {
+        for member in group.iter().filter(|member| !member.state().facts.works_for_parent()) {
             let view = member.view();
             let Some(approval) = view.draft.as_ref().and_then(|draft| draft.approvals.first()) else { continue };
             if view.runs_here && !self.asked.contains(&approval.id) && is_unseen(member).await {

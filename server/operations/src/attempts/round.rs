@@ -70,7 +70,7 @@ async fn run(hold: Hold, plan: Plan, source: Source, wording: Wording) -> Result
     let runners = blocking(move || branch_off(&shared)).await?;
     parent.notice((wording.opening)(&round.plan)).await?;
     let sessions: Vec<_> = runners.iter().map(|runner| runner.session.clone()).collect();
-    let _budget = round.plan.budget_usd.map(|usd| Budget::share(usd, &sessions));
+    let _budget = Budget::share(round.plan.budget_usd, &sessions);
 
     let id = EntryId::random();
     let view =

@@ -16,7 +16,7 @@ const POLL: Duration = Duration::from_millis(20);
 /// One for each session, with what all processes do there. Those that wait come first. This blocks.
 pub fn running(host: &Host, folders: &[PathBuf]) -> Result<Vec<Presence>> {
     let mut all = host.store.presences(None)?;
-    all.retain(|presence| presence.has_work() && !presence.is_subagent);
+    all.retain(|presence| presence.has_work() && !presence.works_for_parent);
     if all.is_empty() {
         return Ok(all);
     }

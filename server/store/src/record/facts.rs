@@ -127,6 +127,11 @@ impl Facts {
         }
     }
 
+    /// Whether its parent shows its work and asks its questions: it is a subagent, or an attempt that has not ended.
+    pub fn works_for_parent(&self) -> bool {
+        self.origin == Origin::Subagent || self.work.attempt.as_ref().is_some_and(|attempt| attempt.end.is_none())
+    }
+
     /// The model that a session made from this one starts with.
     pub fn model_to_pass_on(&self) -> Option<Model> {
         self.model.clone().map(|model| Model { inferred_window: None, ..model })
