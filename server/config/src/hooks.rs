@@ -106,6 +106,21 @@ impl Hook {
     }
 }
 
+impl Config {
+    /// The `statusLine` command. It runs as a hook does, and like a notification it decides nothing.
+    pub fn status_line(&self) -> Option<Hook> {
+        if self.settings.disable_all_hooks {
+            return None;
+        }
+        let command = self.settings.status_line.as_ref()?.command.clone()?;
+        Some(Hook {
+            timeout: Some(Duration::from_secs(10)),
+            env: vec![("CLAUDE_PROJECT_DIR".to_owned(), self.folder.display().to_string())],
+            ..Hook::new(HookEvent::Notification, command, "statusLine".to_owned())
+        })
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Found {
     pub hooks: Vec<Hook>,

@@ -44,7 +44,7 @@ impl Discard {
         said.extend(plans.iter().filter_map(losses).map(|lost| format!("\n\n{lost}")));
         let rows = vec![
             Self { no: true, ..Self::default() }.row("Leave it"),
-            Self { yes: true, ..self.clone() }.row("Discard"),
+            Self { yes: true, ..self.clone() }.row("Discard").destructive(),
         ];
         let names: Vec<_> = plans.iter().map(|plan| plan.session.state().label()).collect();
         let title = format!("Discard the worktree of {}?", text::line(&names.join(", "), 120));

@@ -106,7 +106,7 @@ impl Keep {
             let said = Outcome::say("There is nothing to apply: the parent's folder has all of its changes.");
             let mut agreed = self.clone();
             agreed.choices.yes = true;
-            let menu = Menu { title: format!("{title}?"), rows: vec![agreed.row(title)] };
+            let menu = Menu { title: format!("{title}?"), rows: vec![agreed.row(title).destructive()] };
             return Ok(if self.choices.yes { said } else { Outcome { text: said.text, ..menu.into() } });
         };
         let wording = Wording {

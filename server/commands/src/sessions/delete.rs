@@ -85,9 +85,13 @@ fn confirm(session: &Session) -> Result<Outcome> {
     let at_stake = worktree::check_removable(session).err();
     if at_stake.is_some() {
         rows.push(Discard::of(session.id()).row("Discard only its worktree").described("It can be brought back."));
-        rows.push(answered(Answer::Discard).row("Delete it with its worktree").described("Its work is lost."));
+        rows.push(
+            answered(Answer::Discard).row("Delete it with its worktree").described("Its work is lost.").destructive(),
+        );
     } else {
-        rows.push(answered(Answer::Yes).row("Delete it").described("With its checkpoints. Its branches stay."));
+        rows.push(
+            answered(Answer::Yes).row("Delete it").described("With its checkpoints. Its branches stay.").destructive(),
+        );
     }
     let title = format!("Delete \"{}\" for good?", text::line(&session.state().label(), 80));
     Ok(Outcome { text: at_stake.map(|why| why.to_string()), ..Menu { title, rows }.into() })
