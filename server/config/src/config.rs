@@ -78,8 +78,8 @@ impl Config {
             }
             let list = if is_above { &mut hooks_above } else { &mut entries };
             list.extend(scripts::of_hooks(&config, layer));
-            entries.extend(scripts::of_worktree_setup(&config, layer));
             list.extend(scripts::of_status_line(&config, layer));
+            entries.extend(scripts::of_worktree_setup(&config, layer));
         }
         entries.extend(servers.iter().map(|(entry, _)| entry.clone()));
         entries.extend(servers.iter().flat_map(|(_, server)| server.scripts(&config)));
