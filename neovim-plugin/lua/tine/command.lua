@@ -11,7 +11,7 @@ local tine = require("tine")
 local M = {}
 
 local COMPLETION_TIMEOUT_MS = 500
-local SLASH_COMMANDS = "background branch btw changes clear compact compare context discard export keep login mode model "
+local SLASH_COMMANDS = "background branch btw changes clear compact compare context discard export login mode model "
   .. "rename resume rewind running tree"
 
 ---@param show fun(layout?: tine.Layout)
@@ -87,6 +87,8 @@ local subcommands = {
     require("tine.binary").install()
   end,
 }
+
+subcommands = vim.tbl_extend("error", subcommands, require("tine.review.commands"))
 
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.run(call)

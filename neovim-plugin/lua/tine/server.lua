@@ -128,7 +128,9 @@ end
 ---@param started vim.lsp.Client
 local function initialized(started)
   client = started
+  require("tine.review").follow(started)
   require("tine.buffers").follow(started)
+  require("tine.languages").announce()
   local waiting = vim.list_slice(calls)
   require("tine.updates").connected()
   for _, call in ipairs(waiting) do
@@ -148,7 +150,7 @@ function M.start()
     return fail(problem --[[@as string]])
   end
   vim.iter(config.problems()):each(report.warn)
-  local edits = require("tine.edits")
+  local edits, languages = require("tine.edits"), require("tine.languages")
   local id = vim.lsp.start({
     name = "tine",
     cmd = transport(binary),
@@ -161,11 +163,15 @@ function M.start()
     },
     capabilities = vim.tbl_deep_extend("force", vim.lsp.protocol.make_client_capabilities(), {
       workspace = { workspaceEdit = { documentChanges = true } },
+      experimental = { tine = { conversationLink = require("tine.review.hover").LINK } },
     }),
     commands = require("tine.selection").code_actions(),
     handlers = {
       ["workspace/applyEdit"] = edits.apply,
       ["tine/save"] = edits.save,
+      ["tine/open"] = languages.open,
+      ["tine/forward"] = languages.forward,
+      ["tine/terminal"] = require("tine.cursor").terminal,
       ["tine/running"] = function(_, running)
         require("tine.running").receive(running)
       end,

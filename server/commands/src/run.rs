@@ -59,13 +59,19 @@ impl Caller {
         Arrival::current().handle(self.run_or_prompt(session, typed, attachments)).await
     }
 
-    async fn run_or_prompt(&self, session: &Session, typed: String, attachments: Vec<Attachment>) -> Result<Outcome> {
+    async fn run_or_prompt(
+        &self,
+        session: &Session,
+        typed: String,
+        mut attachments: Vec<Attachment>,
+    ) -> Result<Outcome> {
         let Some(mut outcome) = self.run_typed(session, &typed).await? else {
             prompt::send(session, typed, attachments).await?;
             tine_operations::sessions::expire(session)?;
             return Ok(Outcome::default());
         };
         // A command has no use for them, so they go back to the input box.
+        attachments.retain(|attachment| !matches!(attachment, Attachment::Cursor { .. }));
         if !attachments.is_empty() {
             outcome.attachments.get_or_insert_default().extend(attachments);
         }

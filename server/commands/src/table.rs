@@ -38,6 +38,7 @@ pub(crate) const GROUPS: &[(&str, &[Listed])] = &[
     ("Branches", crate::branches::COMMANDS),
     ("Attempts", crate::attempts::COMMANDS),
     ("Changes to files", crate::rewind::COMMANDS),
+    ("Review in place", crate::review::COMMANDS),
     ("Context and cost", crate::context::COMMANDS),
     ("Models and settings", crate::models::COMMANDS),
     ("Instructions", crate::instructions::COMMANDS),

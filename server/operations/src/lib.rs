@@ -5,5 +5,6 @@
 pub mod attempts;
 pub mod branches;
 mod name;
+pub mod review;
 pub mod rewind;
 pub mod sessions;

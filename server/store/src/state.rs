@@ -127,7 +127,12 @@ impl State {
                 }
                 self.rewrite_prefix();
             }
-            Record::Notice(_) | Record::Answer(_) | Record::Cancel | Record::Order(_) | Record::Unknown => {}
+            Record::Kept(_)
+            | Record::Notice(_)
+            | Record::Answer(_)
+            | Record::Cancel
+            | Record::Order(_)
+            | Record::Unknown => {}
         }
     }
 

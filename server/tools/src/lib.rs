@@ -7,6 +7,7 @@ mod builtin;
 mod files;
 pub mod git;
 pub mod hooks;
+pub mod language;
 pub mod mcp;
 mod output;
 pub mod overview;
@@ -25,6 +26,7 @@ mod workspace;
 
 pub use arguments::refuse_unknown;
 pub use builtin::{Builtin, BuiltinCall, Effect};
+pub use files::amendment::Amendment;
 pub use files::current::Current;
 pub use files::lookalike::find_lookalike;
 pub use files::parts::{APPLY_PATCH, ChangeSet, Part, split};

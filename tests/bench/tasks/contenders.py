@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -144,6 +145,10 @@ class Tine(ClaudeCode):
         self.env["TINE_HOME"] = str(self.home / "tine")
         if self.task.window:
             settings["autoCompactWindow"] = self.task.window
+        if self.task.language_server:
+            args = [str(tool("pyright/node_modules/pyright/langserver.index.js")), "--stdio"]
+            server = {"command": shutil.which("node"), "args": args, "extensionToLanguage": {".py": "python"}}
+            settings["lspServers"] = {"pyright": server}
         write(self.home / "tine/settings.json", json.dumps(settings))
 
     def program(self, clock: float) -> list[str]:

@@ -27,9 +27,6 @@ pub struct Discard {
     /// Bring the worktree back
     #[arg(long)]
     undo: bool,
-    /// The answer that leaves things as they are.
-    #[arg(long, hide = true)]
-    no: bool,
 }
 
 impl Discard {
@@ -42,10 +39,7 @@ impl Discard {
         let kept = text::count(plans.iter().map(|plan| plan.kept).sum(), "changed file");
         let mut said = format!("The conversation and {kept} stay in the store, and can be brought back.");
         said.extend(plans.iter().filter_map(losses).map(|lost| format!("\n\n{lost}")));
-        let rows = vec![
-            Self { no: true, ..Self::default() }.row("Leave it"),
-            Self { yes: true, ..self.clone() }.row("Discard").destructive(),
-        ];
+        let rows = vec![Self { yes: true, ..self.clone() }.row("Discard").destructive()];
         let names: Vec<_> = plans.iter().map(|plan| plan.session.state().label()).collect();
         let title = format!("Discard the worktree of {}?", text::line(&names.join(", "), 120));
         Outcome { text: Some(said), ..Menu { title, rows }.into() }
@@ -64,14 +58,11 @@ impl Command for Discard {
 
     fn arguments(&self) -> String {
         let flags = Flags::default().word(self.branch.as_ref()).switch("all", self.all).switch("undo", self.undo);
-        flags.switch("yes", self.yes).switch("no", self.no).finish()
+        flags.switch("yes", self.yes).finish()
     }
 
     fn run(self, call: &Invocation) -> Result<Outcome> {
         let here = call.session()?;
-        if self.no {
-            return Ok(Outcome::say("Nothing was discarded."));
-        }
         let mut branches = match &self.branch {
             Some(name) => vec![named(here, name)?],
             None if self.all => latest_round(here)?,

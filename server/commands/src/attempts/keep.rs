@@ -173,7 +173,9 @@ fn choose_attempt(here: &Session) -> Result<Outcome> {
     round.retain(can_be_applied);
     let mut standings = round.iter().map(Standing::read).collect::<Result<Vec<_>>>()?;
     if standings.is_empty() {
-        return Err(Error::failed("There are no attempts to keep. /try starts some, and `/keep NAME` keeps a branch."));
+        return Err(Error::failed(
+            "There are no attempts to keep. `/keep NAME` keeps a branch, and /accept keeps the changes that are marked in files.",
+        ));
     }
     standings.sort_by_key(|standing| standing.passed() != Some(true));
     let row =

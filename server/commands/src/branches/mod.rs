@@ -15,6 +15,7 @@ pub use apply::Apply;
 pub use branch::Branch;
 pub use compare::Compare;
 pub use edit::Edit;
+pub(crate) use opening::start_turn;
 pub use opening::{branch_buttons, branched_notice};
 pub(crate) use relatives::named;
 pub use tree::Tree;

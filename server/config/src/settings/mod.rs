@@ -62,6 +62,8 @@ pub struct Settings {
     pub mcp_servers: BTreeMap<String, Value>,
     /// Servers in the project's `.mcp.json` that are not started. The others start once the folder is trusted.
     pub disabled_mcpjson_servers: Vec<String>,
+    /// Language servers by name, for the files that no editor has one for.
+    pub lsp_servers: BTreeMap<String, crate::LspServer>,
     /// The keys of the terminal chat's input box.
     pub editor_mode: EditorMode,
     /// A line of your own at the bottom of the terminal chat. `disableAllHooks` turns it off too.
@@ -92,6 +94,7 @@ impl Default for Settings {
             disable_skill_shell_execution: false,
             enabled_plugins: BTreeMap::new(),
             disabled_mcpjson_servers: Vec::new(),
+            lsp_servers: BTreeMap::new(),
             editor_mode: EditorMode::Normal,
             status_line: None,
         }
@@ -269,7 +272,7 @@ impl Default for WorktreeSettings {
 }
 
 /// The value of a variable or header. It may be a key, so it is never printed, and users also write it as a number.
-#[derive(Clone, Serialize)]
+#[derive(Clone, PartialEq, Eq, Serialize)]
 pub struct EnvValue(pub String);
 
 impl<'de> Deserialize<'de> for EnvValue {

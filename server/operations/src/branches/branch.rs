@@ -25,12 +25,36 @@ pub struct Branched {
 
 /// A worktree gets installed packages unless the user would have to be asked about their size.
 pub fn branch(parent: &Session, params: &BranchParams) -> Result<Branched> {
-    let source = if params.worktree == Some(true) { Some(Source::of(parent)?) } else { None };
-    branch_from(parent, params, source.map(|source| source.with_packages(Packages::IfSmall)))
+    start(parent, params, usual_source(parent, params)?, false)
 }
 
 /// With a `source`, the branch gets a worktree that is made from it.
 pub fn branch_from(parent: &Session, params: &BranchParams, source: Option<Source>) -> Result<Branched> {
+    start(parent, params, source, false)
+}
+
+/// A branch that a code action makes.
+pub fn branch_for_selection(parent: &Session, params: &BranchParams) -> Result<Branched> {
+    start(parent, params, usual_source(parent, params)?, true)
+}
+
+/// The session that a code action branches from while `open` is showing. Such branches are siblings, so that each has
+/// the main session's mode and reports back to it.
+pub fn selection_parent(open: &Session) -> Session {
+    let state = open.state();
+    let parent = if state.facts.from_selection { state.facts.parent.as_ref() } else { None };
+    // The parent may have been deleted.
+    parent.and_then(|parent| open.client.open(parent).ok()).unwrap_or_else(|| open.clone())
+}
+
+fn usual_source(parent: &Session, params: &BranchParams) -> Result<Option<Source>> {
+    if params.worktree != Some(true) {
+        return Ok(None);
+    }
+    Ok(Some(Source::of(parent)?.with_packages(Packages::IfSmall)))
+}
+
+fn start(parent: &Session, params: &BranchParams, source: Option<Source>, from_selection: bool) -> Result<Branched> {
     if source.as_ref().is_some_and(|source| !source.has_git()) {
         return Err(Error::failed(
             "A worktree needs a git repository, and this folder is in none. Use /branch alone or /try, or run `git init`.",
@@ -47,9 +71,15 @@ pub fn branch_from(parent: &Session, params: &BranchParams, source: Option<Sourc
         worktree::watched(parent, |watcher| source.make(name.as_deref().unwrap_or_default(), watcher))
     };
     let made = source.as_ref().map(make).transpose()?;
-    let facts = Facts { name, ..state.facts.inherited(parent.id().clone(), parent.client.origin) };
-    let keep = point.as_ref().map(|point| point.keep).or(parent.view().tip);
+    let facts = Facts { name, from_selection, ..state.facts.inherited(parent.id().clone(), parent.client.origin) };
+    let view = parent.view();
+    let keep = point.as_ref().map(|point| point.keep).or(view.tip);
     let session = parent.start_relative(keep, facts).wait()?;
+    if point.is_none() && view.draft.is_some() {
+        for record in tine_engine::still_running(&session.state()) {
+            session.append(record).wait()?;
+        }
+    }
     if let Some(made) = made {
         made.enter(&session)?;
     }

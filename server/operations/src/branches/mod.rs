@@ -9,4 +9,4 @@ pub mod report_back;
 mod transfer;
 pub mod worktree;
 
-pub use branch::{Branched, branch, branch_from};
+pub use branch::{Branched, branch, branch_for_selection, branch_from, selection_parent};

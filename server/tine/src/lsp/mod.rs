@@ -1,8 +1,9 @@
-//! The language server. This is the only part of Tine that knows about LSP.
+//! The language server. This is the only part of Tine that serves LSP.
 
 mod buffers;
 mod code_actions;
-mod frames;
+mod hover;
+mod languages;
 mod progress;
 mod relay;
 mod requests;
@@ -18,6 +19,7 @@ use server::Server;
 use tine_config::{Home, Launch};
 use tine_engine::supervisor;
 use tine_session::{Error, Host, Result, blocking};
+use tine_tools::language::frames;
 use window::Window;
 
 /// Serves one client on standard input and output. Returns the exit status.

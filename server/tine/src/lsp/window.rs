@@ -6,11 +6,11 @@ use std::sync::atomic::AtomicBool;
 
 use tine_commands::Feed;
 use tine_session::{Client, Host, TurnOptions};
+use tine_tools::language::frames::Frame;
 use tokio::sync::mpsc::Receiver;
 use tower_lsp::LspService;
 
 use super::buffers::Buffers;
-use super::frames::Frame;
 use super::{Server, requests, transport};
 
 #[derive(Clone)]
