@@ -2,6 +2,7 @@
 
 mod chat;
 mod context;
+mod editors;
 mod extend;
 mod faults;
 mod machine;

@@ -6,17 +6,20 @@ import { codeColumn } from "./links";
 import type { Document, FileDiff } from "./protocol";
 
 const SCHEME = "tine";
+const PURPOSE = "preview";
 const EXTENSIONS: Partial<Record<string, string>> = { markdown: ".md", diff: ".diff", json: ".json" };
 
 /** A diff that changes with the row under a menu's cursor. */
 export interface Preview {
-  show(text: string): Promise<void>;
+  show(text: string): void;
   close(): Promise<void>;
 }
 
 export class Documents implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly texts = new Map<string, string>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  // VS Code subscribes as the provider is registered, so this has to exist by then.
+  readonly onDidChange = this.changed.event;
   private readonly registration = vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
     vscode.workspace.onDidCloseTextDocument((document) => {
@@ -24,8 +27,6 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
       if (document.isClosed && !tabsOf(document.uri).length) this.texts.delete(document.uri.query);
     }),
   );
-
-  readonly onDidChange = this.changed.event;
 
   dispose(): void {
     this.registration.dispose();
@@ -35,6 +36,15 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     return this.texts.get(uri.query) ?? "This view ended with the window that opened it.";
   }
 
+  /** Closes the tabs that a reload has brought back without their text. */
+  async closeLeftovers(): Promise<void> {
+    const isLeftover = (tab: vscode.Tab) => {
+      const uri = uriOf(tab);
+      return uri ? uri.scheme === SCHEME && !this.texts.has(uri.query) : isManyDiffs(tab);
+    };
+    await vscode.window.tabGroups.close(allTabs().filter(isLeftover), true);
+  }
+
   async showAll(documents: Document[]): Promise<void> {
     for (const [index, { title, language, text }] of documents.entries()) {
       const viewColumn = index === 0 ? codeColumn() : vscode.ViewColumn.Beside;
@@ -42,14 +52,14 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     }
   }
 
-  async showDiffs(diffs: FileDiff[]): Promise<void> {
-    const [first] = diffs;
-    if (diffs.length > 1) {
-      const rows = diffs.map((diff) => [vscode.Uri.file(diff.path), ...this.sides(diff)]);
-      await vscode.commands.executeCommand("vscode.changes", "Tine: changes", rows);
-    } else if (first) {
-      await this.showDiff(first, "changes");
-    }
+  /** Shows diffs as they are now. Returns a function that closes them. */
+  async showDiffs(diffs: FileDiff[]): Promise<() => Promise<void>> {
+    const sides = diffs.map((diff) => this.sides(diff));
+    await openDiffs(sides, PURPOSE);
+    return async () => {
+      const tabs = [...allTabs().filter(isManyDiffs), ...sides.flatMap(([, after]) => tabsOf(after))];
+      await vscode.window.tabGroups.close(tabs, true);
+    };
   }
 
   /** Returns the right-hand side, by which the tab can be closed. */
@@ -60,23 +70,18 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     return after;
   }
 
-  preview(): Preview {
-    const uri = this.titled("Preview", "diff", "");
-    let opened: Thenable<unknown> | undefined;
+  /** Opens in a group of its own below, since a menu covers the top of the window. */
+  async preview(first: string): Promise<Preview> {
+    const uri = this.titled("Preview", "diff", first);
+    await vscode.commands.executeCommand("workbench.action.newGroupBelow");
+    const editor = await vscode.window.showTextDocument(uri, { viewColumn: vscode.ViewColumn.Active, preview: false });
     return {
-      show: async (text) => {
+      show: (text) => {
         this.texts.set(uri.query, text);
         this.changed.fire(uri);
-        if (text === "") return;
-        opened ??= vscode.window.showTextDocument(uri, {
-          viewColumn: codeColumn(),
-          preserveFocus: true,
-          preview: false,
-        });
-        await opened;
+        editor.revealRange(new vscode.Range(0, 0, 0, 0));
       },
       close: async () => {
-        await opened;
         await closeTabsOf(uri);
         this.texts.delete(uri.query);
       },
@@ -98,13 +103,31 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
   }
 }
 
+/** One file's diff in a diff editor, or several in one tab. `purpose` goes in the tab's title. */
+export async function openDiffs(sides: [before: vscode.Uri, after: vscode.Uri][], purpose: string): Promise<void> {
+  const [first] = sides;
+  if (sides.length > 1) {
+    const rows = sides.map(([before, after]) => [vscode.Uri.file(after.fsPath), before, after]);
+    await vscode.commands.executeCommand("vscode.changes", `Tine: ${purpose}`, rows);
+  } else if (first) {
+    const title = `${basename(first[1].fsPath)} (${purpose})`;
+    await vscode.commands.executeCommand("vscode.diff", ...first, title, { viewColumn: codeColumn(), preview: false });
+  }
+}
+
+const allTabs = () => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+
+/** The API tells nothing but its label about a tab of several diffs. */
+const isManyDiffs = ({ label }: vscode.Tab) => label.startsWith(`Tine: ${PURPOSE}`);
+
+/** Of a diff, the right-hand side. */
+function uriOf({ input }: vscode.Tab): vscode.Uri | undefined {
+  if (input instanceof vscode.TabInputTextDiff) return input.modified;
+  return input instanceof vscode.TabInputText ? input.uri : undefined;
+}
+
 export function tabsOf(uri: vscode.Uri): vscode.Tab[] {
-  return vscode.window.tabGroups.all
-    .flatMap(({ tabs }) => tabs)
-    .filter(({ input }) => {
-      if (input instanceof vscode.TabInputTextDiff) return input.modified.toString() === uri.toString();
-      return input instanceof vscode.TabInputText && input.uri.toString() === uri.toString();
-    });
+  return allTabs().filter((tab) => uriOf(tab)?.toString() === uri.toString());
 }
 
 export async function closeTabsOf(uri: vscode.Uri): Promise<void> {

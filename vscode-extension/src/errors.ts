@@ -2,9 +2,15 @@
 
 import * as vscode from "vscode";
 import { withoutLinks } from "./plain";
+import type { Action } from "./protocol";
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** The buttons that the server offers with a refusal. */
+export function actionsOf(error: unknown): Action[] {
+  return (error as { data?: { actions?: Action[] } } | undefined)?.data?.actions ?? [];
 }
 
 export function showError(error: unknown): void {

@@ -45,6 +45,7 @@ export function activate(context: vscode.ExtensionContext): void {
       if (focused) detach(resumeHandedOver(tine));
     }),
   );
+  detach(tine.documents.closeLeftovers());
   if (vscode.workspace.isTrusted) start();
 }
 

@@ -1,7 +1,7 @@
 // What passes between a pane and the page that draws it.
 
-import type { Aside, Attachment, Completions, ContextReport, Field, ItemPage } from "./protocol";
-import type { Action, Snapshot, Update, Welcome } from "./protocol";
+import type { Aside, AttachedImage, Attachment, Completions, ContextReport, Field, ItemPage } from "./protocol";
+import type { Action, Passage, Snapshot, Update, Welcome } from "./protocol";
 
 export interface Draft {
   text: string;
@@ -16,10 +16,13 @@ export type ToPage =
   | { type: "root"; folder: string | undefined }
   | { type: "busy"; busy: boolean }
   | { type: "note"; text: string; actions: Action[]; error: boolean; sessionId?: string }
-  | { type: "retractNote" }
-  | { type: "preview"; text: string | undefined }
+  | { type: "intro"; text: string | undefined }
+  | { type: "images"; item: string; images: AttachedImage[] }
+  | { type: "preview"; text: string | undefined; passage?: Passage }
   | { type: "draft"; draft: Draft; history: string[] }
   | { type: "insert"; draft: Draft }
+  | { type: "withdraw"; text: string }
+  | { type: "giveBack"; attachments: Attachment[] }
   | { type: "selection"; attachment: Attachment | undefined }
   | { type: "completions"; text: string; completions: Completions }
   | { type: "context"; report: ContextReport; open: boolean }
@@ -37,11 +40,12 @@ export type FromPage =
   | { type: "command"; command: string; sessionId?: string; refreshContext?: boolean }
   | { type: "sessionCommand"; command: string }
   | { type: "cancel" }
-  | { type: "answer"; approvalId: string; choiceId: string; fieldText: string | undefined }
+  | { type: "answer"; approvalId: string; choiceId: string }
   | { type: "review"; approvalId: string }
   | { type: "field"; text: string | undefined }
   | { type: "complete"; text: string }
   | { type: "older" }
+  | { type: "images"; item: string }
   | { type: "context" }
   | { type: "attach" }
   | { type: "chooseRoot" }

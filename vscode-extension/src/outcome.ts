@@ -3,7 +3,6 @@
 import * as vscode from "vscode";
 import type { Documents } from "./documents";
 import { openElsewhere } from "./elsewhere";
-import { detach } from "./errors";
 import { openFile } from "./links";
 import type { Pane } from "./pane";
 import { pickSession } from "./picker";
@@ -24,7 +23,11 @@ export async function present(
   const subject = outcome.open?.session.id ?? sessionId;
   if (outcome.open ?? outcome.file ?? outcome.documents ?? outcome.diffs ?? outcome.elsewhere) origin.loan.forgive();
 
-  if (outcome.text !== undefined) pane.note(outcome.text, outcome.actions ?? [], subject);
+  // Text with no buttons only explains the menu that it comes with, as a rewind's plan does.
+  const intro = outcome.menu && !outcome.actions?.length ? outcome.text : undefined;
+  if (intro !== undefined) pane.page.post({ type: "intro", text: intro });
+  else if (outcome.text !== undefined) pane.note(outcome.text, outcome.actions ?? [], subject);
+  if (outcome.withdraw !== undefined) pane.page.post({ type: "withdraw", text: outcome.withdraw });
   if (outcome.input !== undefined) pane.insert({ text: outcome.input });
   if (outcome.attachments) pane.insert({ attachments: outcome.attachments });
   if (outcome.context) pane.page.post({ type: "context", report: outcome.context, open: true });
@@ -36,15 +39,20 @@ export async function present(
   if (outcome.clipboard !== undefined) await vscode.env.clipboard.writeText(outcome.clipboard);
   if (outcome.file) await openFile(outcome.file.path, outcome.file.line);
   if (outcome.documents) await tine.documents.showAll(outcome.documents);
-  if (outcome.diffs) await tine.documents.showDiffs(outcome.diffs);
+  let closeDiffs: (() => Promise<void>) | undefined;
+  if (outcome.diffs && outcome.refresh !== undefined) {
+    await tine.liveDiffs.show(outcome.diffs, { sessionId: subject, command: outcome.refresh });
+  } else if (outcome.diffs) {
+    closeDiffs = await tine.documents.showDiffs(outcome.diffs);
+  }
   // A menu or a diff of the same files already lists them.
   if (outcome.locations?.length && !outcome.menu && !outcome.diffs) await pickLocation(outcome.locations);
   if (outcome.picker) await pickSession(pane, outcome.picker);
   const { menu } = outcome;
   if (menu) {
     const row = await pane.loan.lend(() => pickRow(menu, tine.documents, Boolean(outcome.diffs ?? outcome.documents)));
-    // Text with no buttons only explained the menu, as a rewind's plan does.
-    if (row && outcome.text !== undefined && !outcome.actions?.length) pane.page.post({ type: "retractNote" });
+    if (intro !== undefined) pane.page.post({ type: "intro", text: undefined });
+    await closeDiffs?.();
     if (row) await pane.run(row.command, subject);
   }
   if (outcome.ask) {
@@ -57,7 +65,7 @@ export async function present(
 
 /** With something to read beside it, the menu stays open while the user scrolls there. */
 async function pickRow(menu: Menu, documents: Documents, besideDocuments: boolean): Promise<MenuRow | undefined> {
-  const preview = documents.preview();
+  const preview = menu.rows.some(({ diff }) => diff) ? await documents.preview(menu.rows[0]?.diff ?? "") : undefined;
   const items = menu.rows.map((row) => ({
     label: withoutIcons(row.label),
     description: row.description && withoutIcons(row.description),
@@ -67,12 +75,10 @@ async function pickRow(menu: Menu, documents: Documents, besideDocuments: boolea
     title: withoutIcons(menu.title),
     placeHolder: "Type to filter",
     matchOnDescription: true,
-    ignoreFocusOut: besideDocuments || menu.rows.some(({ diff }) => diff),
-    onDidSelectItem: ({ row }: (typeof items)[number]) => {
-      detach(preview.show(row.diff ?? ""));
-    },
+    ignoreFocusOut: besideDocuments || preview !== undefined,
+    onDidSelectItem: ({ row }: (typeof items)[number]) => preview?.show(row.diff ?? ""),
   });
-  await preview.close();
+  await preview?.close();
   return picked?.row;
 }
 

@@ -45,7 +45,7 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
     case "cancel":
       return pane.cancel();
     case "answer":
-      return pane.answer(message.approvalId, message.choiceId, message.fieldText);
+      return pane.answer(message.approvalId, message.choiceId);
     case "review":
       return reviews.show(pane, message.approvalId);
     case "field": {
@@ -60,6 +60,12 @@ export async function handle(pane: Pane, message: FromPage): Promise<void> {
     }
     case "older":
       return loadOlder(pane);
+    case "images": {
+      if (!sessionId) return;
+      const { images } = await server.request("tine/images", { sessionId, item: message.item });
+      pane.page.draw({ type: "images", item: message.item, images });
+      return;
+    }
     case "context":
       return refreshContext(pane);
     case "attach":

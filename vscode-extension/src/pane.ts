@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { isEmpty, NO_DRAFT } from "./drafts";
-import { messageOf } from "./errors";
+import { actionsOf, messageOf } from "./errors";
 import { FocusLoan } from "./focus";
 import { RESTART_SERVER, TRUST_WORKSPACE } from "./messages";
 import type { Draft } from "./messages";
@@ -33,6 +33,8 @@ const UNTRUSTED: Welcome = {
   text: "Tine reads files and runs commands, so it starts only in a workspace that you trust.",
   actions: [{ id: "trust", label: "Manage Workspace Trust", command: TRUST_WORKSPACE }],
 };
+
+const EDITING = "It is open in an editor. **Save** to use your text, or close it to leave things as they are.";
 
 export class Pane {
   readonly page: Page;
@@ -154,7 +156,7 @@ export class Pane {
   }
 
   async send(draft: Draft): Promise<void> {
-    this.tine.drafts.remember(draft.text);
+    if (draft.text) this.tine.drafts.remember(draft.text);
     let sessionId: string, outcome: Outcome;
     try {
       sessionId = await this.session();
@@ -164,8 +166,10 @@ export class Pane {
       this.page.post({ type: "insert", draft });
       throw error;
     }
+    const { attachments, ...rest } = outcome;
+    if (attachments) this.page.post({ type: "giveBack", attachments });
     // What was typed while a command such as `/clear` ran is for the session that it opens.
-    await present(this, outcome, this.sessionId, { keepDraft: this.sessionId === sessionId });
+    await present(this, rest, this.sessionId, { keepDraft: this.sessionId === sessionId });
   }
 
   /** Runs a command for this pane's session, which is started if need be. */
@@ -204,8 +208,7 @@ export class Pane {
     if (this.sessionId) await this.tine.server.request("tine/cancel", { sessionId: this.sessionId });
   }
 
-  /** `fieldText` is what the page's field holds, if it is open. */
-  async answer(approvalId: string, choiceId: string, fieldText?: string): Promise<void> {
+  async answer(approvalId: string, choiceId: string): Promise<void> {
     const { sessionId } = this;
     const approval = this.snapshot?.approvals.find(({ id }) => id === approvalId);
     const choice = approval?.choices.find(({ id }) => id === choiceId);
@@ -213,14 +216,16 @@ export class Pane {
     const send = (text?: string) =>
       this.tine.server.request("tine/answer", { sessionId, approvalId, choice: choiceId, text });
     const open = this.choosing?.approvalId === approvalId ? this.choosing.choiceId : undefined;
-    if (open === choiceId && fieldText !== undefined) return this.focus();
+    if (open === choiceId) return this.focus();
     if (!choice.field) {
-      await send(open !== undefined && open === approval.editChoice ? fieldText : undefined);
+      const edited = approval.choices.find(({ id }) => id === approval.editChoice)?.field;
+      await send(edited && this.tine.fieldEditors.textOf(edited));
+      if (edited) await this.tine.fieldEditors.cancel(edited);
       if (open !== undefined && this.choosing?.approvalId === approvalId) this.page.post({ type: "closeField" });
       return;
     }
     const choosing = { approvalId, choiceId };
-    if (choice.field.multiline) this.choosing = choosing;
+    if (choice.field.multiline && !choice.field.language) this.choosing = choosing;
     try {
       await this.ask(choice.field, send);
     } finally {
@@ -241,8 +246,13 @@ export class Pane {
     return true;
   }
 
-  /** Asks for one line in VS Code's input box, and for more in the page. */
+  /** Asks for one line in VS Code's input box, for more in the page, and for a document in an editor. */
   private async read(field: Field): Promise<string | undefined> {
+    if (field.language) {
+      this.loan.forgive();
+      this.page.post({ type: "intro", text: EDITING });
+      return this.tine.fieldEditors.edit(field).finally(() => this.page.post({ type: "intro", text: undefined }));
+    }
     if (!field.multiline) {
       const { title, value, secret } = field;
       const options = { title: withoutIcons(title), value, password: secret, ignoreFocusOut: true };
@@ -292,7 +302,7 @@ export class Pane {
   }
 
   private fail(error: unknown): void {
-    this.page.post({ type: "note", text: messageOf(error), actions: [], error: true });
+    this.page.post({ type: "note", text: messageOf(error), actions: actionsOf(error), error: true });
   }
 
   private async create(): Promise<string> {

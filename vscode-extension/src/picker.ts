@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { actionIcon, sessionIcon } from "./icons";
 import type { Pane } from "./pane";
 import { withoutIcons } from "./plain";
-import type { Action, Picker, ScopeChoice, SessionList, SessionRow } from "./protocol";
+import type { Action, Passage, Picker, ScopeChoice, SessionList, SessionRow } from "./protocol";
 
 const PAGE = 50;
 const TYPING_PAUSE_MS = 120;
@@ -48,7 +48,7 @@ class SessionPicker {
 
   async show(): Promise<Choice | undefined> {
     const { pick, pane } = this;
-    const preview = (text: string | undefined) => pane.page.draw({ type: "preview", text });
+    const preview = (text: string | undefined, passage?: Passage) => pane.page.draw({ type: "preview", text, passage });
     if (!pane.frame.visible()) await pane.frame.reveal(true);
     const choice = await new Promise<Choice | undefined>((resolve) => {
       pick.value = this.filter.query ?? "";
@@ -79,7 +79,7 @@ class SessionPicker {
         }
         const request = pane.tine.server.request("tine/preview", { sessionId });
         const current = () => !this.listing.token.isCancellationRequested && pick.activeItems[0] === row;
-        pane.attempt(request.then(({ text }) => (current() ? preview(text) : undefined)));
+        pane.attempt(request.then(({ text }) => (current() ? preview(text, row.session?.hit?.passage) : undefined)));
       });
       pick.show();
       this.load({});
@@ -126,6 +126,7 @@ class SessionPicker {
     this.scopes = list.scopes;
     const scope = this.scopes[this.scopeIndex()];
     const others: Row[] = [];
+    if (list.sessions.length === 0) others.push({ label: "No results" });
     if (list.cursor) others.push({ label: "$(ellipsis) Show more", refine: { limit: limit * 2 } });
     if (query && !content) others.push({ label: "$(search) Search inside conversations", refine: { content: true } });
     others.push(
@@ -140,7 +141,9 @@ class SessionPicker {
     const rows = [...list.sessions.map(sessionRow), ...others].map((row) => ({ ...row, alwaysShow: true }));
     const grown = limit > PAGE ? rows[limit / 2] : undefined;
     pick.items = rows;
-    if (grown) pick.activeItems = [grown];
+    // Enter should do something, which the row that says that there are no results does not.
+    const active = list.sessions.length === 0 && query && !content ? rows[1] : grown;
+    if (active) pick.activeItems = [active];
     pick.title = `Sessions: ${scope?.label ?? ""}`;
     pick.placeholder = content ? "Search inside conversations" : "Search by name";
     pick.buttons = [

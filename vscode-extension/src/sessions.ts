@@ -8,7 +8,7 @@ import { updateItems } from "./updates";
 import type { ItemList } from "./updates";
 
 export type Change = { id: string } & (
-  | { kind: "snapshot"; snapshot: Snapshot }
+  | { kind: "snapshot"; snapshot: Snapshot; ended: boolean }
   | { kind: "update"; snapshot: Snapshot; update: Update; ended: boolean }
   | { kind: "gone"; error?: unknown }
 );
@@ -47,8 +47,9 @@ export class Sessions {
     if (!snapshot) return result;
     const { id } = snapshot.session;
     this.refreshing.delete(id);
+    const ended = snapshot.status === "idle" && (this.followed.get(id)?.status ?? "idle") !== "idle";
     this.followed.set(id, snapshot);
-    this.changed.fire({ id, kind: "snapshot", snapshot });
+    this.changed.fire({ id, kind: "snapshot", snapshot, ended });
     return result;
   }
 

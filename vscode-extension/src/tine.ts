@@ -4,6 +4,8 @@ import * as vscode from "vscode";
 import { Diagnostics } from "./diagnostics";
 import { Documents } from "./documents";
 import { Drafts } from "./drafts";
+import { FieldEditors } from "./fieldEditors";
+import { LiveDiffs } from "./liveDiffs";
 import { Panes } from "./panes";
 import { Reviews } from "./reviews";
 import { Server } from "./server";
@@ -21,6 +23,8 @@ export class Tine {
   readonly diagnostics: Diagnostics;
   readonly sessions: Sessions;
   readonly drafts: Drafts;
+  readonly liveDiffs: LiveDiffs;
+  readonly fieldEditors: FieldEditors;
   readonly panes: Panes;
   readonly reviews: Reviews;
   private lastKey = 0;
@@ -32,11 +36,14 @@ export class Tine {
     this.diagnostics = new Diagnostics(this.server);
     this.sessions = new Sessions(this.server);
     this.drafts = new Drafts(context.workspaceState);
+    this.liveDiffs = new LiveDiffs(this);
+    this.fieldEditors = new FieldEditors(this.storage);
     this.panes = new Panes(this, context);
     this.reviews = new Reviews(this);
     context.subscriptions.push(
       this.diagnostics,
       this.documents,
+      this.liveDiffs,
       vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
         if (kind === vscode.TextEditorSelectionChangeKind.Keyboard) this.lastKey = Date.now();
         if (kind === vscode.TextEditorSelectionChangeKind.Mouse) for (const { loan } of this.panes.all) loan.forgive();

@@ -1,11 +1,11 @@
 //! What a slash command is. Every button and menu row of every frontend is one, printed from its type.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use tine_config::Config;
-use tine_protocol::{Action, Document, Field, MenuRow, Outcome};
-use tine_session::{Client, Error, Host, Result, Session};
+use tine_protocol::{Action, Attachment, Document, Field, MenuRow, Outcome};
+use tine_session::{Client, Error, Host, Result, Session, lock};
 use tokio_util::sync::CancellationToken;
 
 use crate::Feed;
@@ -64,6 +64,8 @@ pub struct Invocation {
     pub folder: PathBuf,
     /// The answer to an `ask`.
     pub input: Option<String>,
+    /// What was in the input box with the command. Unless the command takes them, they go back there.
+    pub(crate) attachments: Mutex<Vec<Attachment>>,
     pub(crate) name: &'static str,
     /// Cancelled when the client no longer waits for the outcome.
     pub(crate) abandoned: CancellationToken,
@@ -90,6 +92,11 @@ impl Invocation {
     /// For a command that takes free text: the answer to its `ask`, else what was `typed`, unless that is blank.
     pub fn text<'a>(&'a self, typed: &'a str) -> Option<&'a str> {
         Some(self.input.as_deref().unwrap_or(typed).trim()).filter(|text| !text.is_empty())
+    }
+
+    /// For a command that sends a prompt.
+    pub fn take_attachments(&self) -> Vec<Attachment> {
+        std::mem::take(&mut *lock(&self.attachments))
     }
 
     /// Runs asynchronous work to its end, or drops it if the client cancels the request.

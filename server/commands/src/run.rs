@@ -28,6 +28,16 @@ pub fn is_own(session: &Session, typed: &str) -> Result<bool> {
 impl Caller {
     /// Runs one of Tine's own commands. `input` is the answer to its `ask`.
     pub async fn run(&self, session: Option<Session>, line: &str, input: Option<String>) -> Result<Outcome> {
+        self.run_with(session, line, input, Vec::new()).await
+    }
+
+    async fn run_with(
+        &self,
+        session: Option<Session>,
+        line: &str,
+        input: Option<String>,
+        attachments: Vec<Attachment>,
+    ) -> Result<Outcome> {
         let not_a_command = || Error::usage("A command starts with a slash, as /help does.");
         let (name, arguments) = split_command(line).ok_or_else(not_a_command)?;
         let command = table::find(name).ok_or_else(|| unknown_command(name))?;
@@ -35,8 +45,12 @@ impl Caller {
         let abandoned = CancellationToken::new();
         let _cancel_if_dropped = abandoned.clone().drop_guard();
         let Self { client, feed, folder } = self.clone();
-        let call = Invocation { client, feed, session, folder, input, name: command.name, abandoned };
-        blocking(move || (command.run)(&arguments, &call)).await
+        let call = Invocation { client, feed, session, folder, input, attachments: attachments.into(), name: command.name, abandoned };
+        blocking(move || {
+            let outcome = (command.run)(&arguments, &call)?;
+            Ok(giving_back(outcome, call.take_attachments()))
+        })
+        .await
     }
 
     /// Runs `typed` if it is one of Tine's own commands or a shell command. `None` if it is for the model.
@@ -59,15 +73,22 @@ impl Caller {
     }
 
     async fn run_or_prompt(&self, session: &Session, typed: String, attachments: Vec<Attachment>) -> Result<Outcome> {
-        let Some(mut outcome) = self.run_typed(session, &typed).await? else {
-            prompt::send(session, typed, attachments).await?;
-            tine_operations::sessions::expire(session)?;
-            return Ok(Outcome::default());
-        };
-        // A command has no use for them, so they go back to the input box.
-        if !attachments.is_empty() {
-            outcome.attachments.get_or_insert_default().extend(attachments);
+        if is_own(session, &typed)? {
+            return self.run_with(Some(session.clone()), &typed, None, attachments).await;
         }
-        Ok(outcome)
+        if let Some(outcome) = self.run_typed(session, &typed).await? {
+            return Ok(giving_back(outcome, attachments));
+        }
+        prompt::send(session, typed, attachments).await?;
+        tine_operations::sessions::expire(session)?;
+        Ok(Outcome::default())
     }
+}
+
+/// Attachments that a command had no use for go back to the input box.
+fn giving_back(mut outcome: Outcome, unused: Vec<Attachment>) -> Outcome {
+    if !unused.is_empty() {
+        outcome.attachments.get_or_insert_default().extend(unused);
+    }
+    outcome
 }

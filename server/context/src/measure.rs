@@ -91,6 +91,11 @@ impl Context<'_> {
         anchor.tokens.saturating_add(self.scaled(since))
     }
 
+    /// Whether more than a fiftieth of the total is Tine's own estimate, and not the provider's count.
+    pub fn is_estimated(&self) -> bool {
+        self.state.anchor.is_none_or(|anchor| self.total() - anchor.tokens > anchor.tokens / 50)
+    }
+
     /// Each piece's share of `total`. The shares sum to it exactly.
     pub fn shares(&self, total: u64) -> Vec<u64> {
         let whole = u128::from(self.estimate().max(1));

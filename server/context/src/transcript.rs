@@ -8,6 +8,7 @@ use tine_store::{Entry, EntryId, State};
 use crate::paste;
 
 const PASTED: &str = "Pasted";
+const CALL: &str = "Call";
 /// What [`join`] puts between two passages.
 pub const BETWEEN: &str = "\n\n";
 
@@ -38,6 +39,26 @@ fn call_text(call: &Call) -> String {
     format!("{} {}", call.name, serde_json::to_string(&call.input).unwrap_or_default())
 }
 
+/// How some joined passages begin.
+pub enum Opening<'a> {
+    Call { name: &'a str, input: serde_json::Map<String, serde_json::Value> },
+    Text(&'a str),
+}
+
+/// Reads the start of what [`join`] wrote. Other text is given back as it is.
+pub fn opening(joined: &str) -> Opening<'_> {
+    let Some((speaker, text)) = joined.strip_prefix('[').and_then(|rest| rest.split_once("]\n")) else {
+        return Opening::Text(joined);
+    };
+    if speaker == CALL
+        && let Some((name, json)) = text.lines().next().and_then(|line| line.split_once(' '))
+        && let Ok(input) = serde_json::from_str(json)
+    {
+        return Opening::Call { name, input };
+    }
+    Opening::Text(text)
+}
+
 /// What an entry says. Briefing notes are left out, since they are read afresh from their files.
 pub fn passages(entry: &Entry, state: &State) -> Vec<Passage> {
     let id = entry.id();
@@ -59,7 +80,7 @@ pub fn passages(entry: &Entry, state: &State) -> Vec<Passage> {
         Record::Note(note) if !crate::measure::is_briefing(note.topic) => add(id.item(), "Note", &note.text),
         Record::Reply(reply) => {
             add(id.item(), "Assistant", &reply.message.text());
-            reply.message.calls().enumerate().for_each(|(index, call)| add(id.part(index), "Call", &call_text(call)));
+            reply.message.calls().enumerate().for_each(|(index, call)| add(id.part(index), CALL, &call_text(call)));
         }
         Record::Result(result) => add(result.item.clone(), "Output", &result.output.text),
         Record::Compaction(compaction) => {

@@ -1,5 +1,6 @@
 //! What a part of the context is called.
 
+use tine_context::transcript::{self, Opening};
 use tine_context::{Piece, Source};
 use tine_session::text;
 use tine_store::State;
@@ -13,7 +14,10 @@ pub fn piece_label(piece: &Piece<'_>, state: &State) -> String {
         Source::System => "System prompt".to_owned(),
         Source::Tool(tool) => tool.name.clone(),
         Source::Note(note) if note.topic == Topic::Pin => {
-            format!("Pinned: {}", text::line(note.text.split_once('\n').map_or("", |(_, body)| body), 60))
+            match transcript::opening(note.text.split_once('\n').map_or("", |(_, body)| body)) {
+                Opening::Call { name, input } => format!("Pinned: {}", tine_tools::title(name, &input, folder)),
+                Opening::Text(said) => format!("Pinned: {}", text::line(said, 60)),
+            }
         }
         Source::Note(note) if note.topic == Topic::Skill => format!("{} (loaded)", note.label),
         Source::Note(note) => {

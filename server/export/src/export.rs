@@ -47,6 +47,7 @@ impl Export<'_> {
     fn write_document(&self, masker: &mut Masker, out: &mut dyn Write) -> Result<()> {
         let mut put = |text: &str| out.write_all(text.as_bytes()).map_err(cannot_write);
         let title = Title::of(self.session, masker)?;
+        let mut page = html::Page::default();
         put(&match self.format {
             Format::Html => html::opening(&title),
             Format::Json => format!("{{\"session\":{},\"messages\":[", serde_json::json!(title)),
@@ -55,7 +56,7 @@ impl Export<'_> {
         let mut comma = "";
         messages::each(self.session, masker, &mut |message: Message| {
             let text = match self.format {
-                Format::Html => html::message(&message),
+                Format::Html => page.message(&message),
                 Format::Json => format!("{comma}\n{}", serde_json::json!(message)),
                 format => prose::message(&message, format),
             };
@@ -64,7 +65,7 @@ impl Export<'_> {
         })?;
         let note = masked(masker.count());
         put(&match self.format {
-            Format::Html => html::closing(note.as_deref()),
+            Format::Html => page.closing(note.as_deref()),
             Format::Json => format!("\n],\"masked\":{}}}\n", masker.count()),
             _ => note.map(|note| format!("\n{note}\n")).unwrap_or_default(),
         })

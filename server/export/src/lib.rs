@@ -12,6 +12,7 @@ mod prose;
 mod secret_files;
 mod secret_values;
 mod subagents;
+pub mod syntax;
 pub mod wording;
 
 pub use export::{Export, cannot_write, masked};

@@ -75,6 +75,9 @@ pub struct Tool {
     pub state: ItemState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
+    /// A few words on how it came out.
+    #[serde(skip)]
+    pub summary: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -146,7 +149,7 @@ pub fn each(session: &Session, masker: &mut Masker, take: &mut dyn FnMut(Message
             Record::Result(result) => add_result(&mut pending, result, masker),
             Record::Note(note) => {
                 if let Some(shown) = imported_shell::shown(&note).or(note.shown) {
-                    pending.push(Message::new(&head, ItemKind::Notice, masker.text(shown)));
+                    pending.push(Message::new(&head, ItemKind::Notice, masker.text(without_escapes(shown))));
                 }
             }
             Record::Notice(notice) => {
@@ -185,7 +188,8 @@ fn of_reply(head: &Head, reply: Reply, folder: &Path, masker: &mut Masker) -> Ve
         let mut input = Value::Object(input.clone());
         masker.value(&mut input);
         let title = input.as_object().map(|input| tine_tools::title(name, input, folder)).unwrap_or_default();
-        let tool = Tool { name: name.to_owned(), title, input, state: ItemState::Interrupted, diff: None };
+        let tool =
+            Tool { name: name.to_owned(), title, input, state: ItemState::Interrupted, diff: None, summary: None };
         let message = Message::new(head, ItemKind::Tool, String::new());
         messages.push(Message { id: head.id.part(index), tool: Some(tool), ..message });
     }
@@ -195,8 +199,15 @@ fn of_reply(head: &Head, reply: Reply, folder: &Path, masker: &mut Masker) -> Ve
 fn add_result(pending: &mut [Message], result: ToolResult, masker: &mut Masker) {
     let Some(call) = pending.iter_mut().find(|call| call.id == result.item) else { return };
     let Some(tool) = &mut call.tool else { return };
-    call.text = masker.text(result.output.text);
+    // Before masking, since a colour code inside a key would hide it from the masker.
+    call.text = masker.text(without_escapes(result.output.text));
     call.images = result.output.images;
     tool.state = result.state;
+    tool.summary = result.summary.map(|summary| masker.text(summary));
     tool.diff = result.diff.map(|diff| masker.text(diff));
+}
+
+/// Imported sessions, and those of earlier releases, hold the output of commands with its colour codes.
+fn without_escapes(output: String) -> String {
+    if output.contains('\x1b') { tine_tools::as_on_a_terminal(&output) } else { output }
 }

@@ -100,11 +100,26 @@ pub struct Choice {
     pub key: String,
     /// Text to ask for first, and to send with the answer.
     pub field: Option<Field>,
+    /// Present on an option of a multiple choice. Taking it only ticks or unticks it, so it needs no pause, and may be
+    /// sent with the id that the approval had before the last tick.
+    pub picked: Option<bool>,
 }
 
 impl Choice {
     pub fn new(id: ChoiceId, key: impl Into<String>, label: impl Into<String>) -> Self {
-        Self { id, key: key.into(), label: label.into(), field: None }
+        Self { id, key: key.into(), label: label.into(), field: None, picked: None }
+    }
+
+    /// Ticks or unticks an option of a multiple choice. The label shows the tick too.
+    pub fn set_picked(&mut self, picked: bool) {
+        const TICK: &str = "✓ ";
+        if self.picked == Some(true) {
+            self.label = self.label.replacen(TICK, "", 1);
+        }
+        if picked {
+            self.label.insert_str(0, TICK);
+        }
+        self.picked = Some(picked);
     }
 
     /// The user fills in `field` before the answer is sent.

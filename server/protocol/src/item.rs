@@ -53,6 +53,14 @@ pub enum Mark {
     Stubbed,
 }
 
+/// What a call did that only looked at the project.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Lookup {
+    Read,
+    Search,
+}
+
 /// Its text comes from users, files and models: draw it as text.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -64,6 +72,10 @@ pub struct Item {
     pub time: i64,
     /// The one line of a folded item, such as `Bash cargo test`.
     pub title: Option<String>,
+    /// A few words after the title on how a call came out, such as `+3 −1` or the answer that the user gave.
+    pub summary: Option<String>,
+    /// Present on a call that has only looked, and went well. A run of these may fold into one line.
+    pub lookup: Option<Lookup>,
     /// Long tool output is cut short here; the `output` action has all of it.
     pub text: String,
     pub state: ItemState,
@@ -77,8 +89,10 @@ pub struct Item {
     pub subagent: Option<SessionId>,
     /// A label for each attachment of a prompt.
     pub attachments: Vec<String>,
+    /// Some of the attachments are images, which `tine/images` gives.
+    pub has_images: Option<bool>,
     pub marks: Vec<Mark>,
-    /// Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`.
+    /// Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`. An error may have `login`.
     pub actions: Vec<Action>,
 }
 
@@ -161,6 +175,23 @@ impl FileDiff {
     fn changed_lines(&self) -> impl Iterator<Item = &str> {
         self.diff.split(['\n', '\r']).filter(|line| line.starts_with(['+', '-']))
     }
+}
+
+/// The images that went with a prompt.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Images {
+    pub images: Vec<AttachedImage>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AttachedImage {
+    /// Its index in the item's `attachments`.
+    pub attachment: usize,
+    pub media_type: String,
+    /// Base64.
+    pub data: String,
 }
 
 /// Goes with a prompt.

@@ -43,6 +43,7 @@ methods! {
     Client "tine/snapshot" (SessionParams) -> Snapshot, "A session's present state. It is followed from now on.";
     Client "tine/close" (SessionParams) -> Empty, "Stops following a session. A running turn goes on.";
     Client "tine/items" (ItemsParams) -> ItemPage, "The items before those that the client has.";
+    Client "tine/images" (ImagesParams) -> Images, "The images of a prompt whose item has `hasImages`.";
     Client "tine/list" (ListParams) -> SessionList, "A page of the session picker.";
     Client "tine/preview" (SessionParams) -> Preview, "A session's last turns. It resumes nothing.";
     Client "tine/prompt" (PromptParams) -> Outcome,

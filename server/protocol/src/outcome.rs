@@ -41,6 +41,8 @@ pub struct Outcome {
     pub actions: Option<Vec<Action>>,
     /// Put this in the input box.
     pub input: Option<String>,
+    /// Take this out of the input box, if it is still there as an earlier `input` put it.
+    pub withdraw: Option<String>,
     /// Add these to the input box.
     pub attachments: Option<Vec<Attachment>>,
     pub clipboard: Option<String>,
@@ -50,6 +52,8 @@ pub struct Outcome {
     pub documents: Option<Vec<Document>>,
     /// Show these in a diff view.
     pub diffs: Option<Vec<FileDiff>>,
+    /// A command that changes nothing and gives `diffs` as they then are. Send it when files change, to keep them current.
+    pub refresh: Option<String>,
     /// Files to list where the editor lists results, such as a quickfix list.
     pub locations: Option<Vec<Location>>,
     /// Open the context view.
@@ -164,6 +168,7 @@ pub struct Ask {
     pub cancel: Option<String>,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Field {
@@ -173,17 +178,23 @@ pub struct Field {
     pub multiline: bool,
     /// Hide what is typed.
     pub secret: bool,
+    /// Present for a whole document, which deserves a real editor. It is `markdown`.
+    pub language: Option<String>,
 }
 
 impl Field {
     /// A field of one line, unless `value` has several: a frontend's one-line box would strip their ends.
     pub fn line(title: impl Into<String>, value: impl Into<String>) -> Self {
         let value = value.into();
-        Self { title: title.into(), multiline: value.contains('\n'), value, secret: false }
+        Self { title: title.into(), multiline: value.contains('\n'), value, ..Self::default() }
     }
 
     pub fn lines(title: impl Into<String>, value: impl Into<String>) -> Self {
         Self { multiline: true, ..Self::line(title, value) }
+    }
+
+    pub fn document(title: impl Into<String>, markdown: impl Into<String>) -> Self {
+        Self { language: Some("markdown".to_owned()), ..Self::lines(title, markdown) }
     }
 
     /// Asks for this field on behalf of `command`.

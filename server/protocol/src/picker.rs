@@ -98,6 +98,17 @@ pub struct SessionRow {
 pub struct Hit {
     pub item: ItemId,
     pub snippet: String,
+    /// For the top of the preview.
+    pub passage: Passage,
+}
+
+/// The lines around a match, as plain text in three parts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Passage {
+    pub before: String,
+    pub matched: String,
+    pub after: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! Why an operation failed. Each message names the cause and the next step.
 
+use tine_model::ErrorKind;
 use tine_protocol::SessionRow;
 use tine_tools::git;
 
@@ -39,6 +40,15 @@ impl Error {
     pub fn from_panic(payload: &(dyn std::any::Any + Send)) -> Self {
         let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         Self::Panic(message.unwrap_or("a panic with no message").to_owned())
+    }
+
+    /// Whether adding or changing a key would put it right.
+    pub fn needs_key(&self) -> bool {
+        match self {
+            Self::Config(error) => matches!(error, tine_config::Error::NoEndpoint | tine_config::Error::NoKey { .. }),
+            Self::Model(error) => matches!(error.kind, ErrorKind::Auth | ErrorKind::NoWorkspace),
+            _ => false,
+        }
     }
 
     pub fn usage(message: impl ToString) -> Self {

@@ -3,6 +3,7 @@
 //! A [`Host`] is one process's view of the store. Each connection to it is a [`Client`]. A [`Session`] is a session as
 //! one client has opened it: all handles to one session share a mailbox, whose thread does all of its store I/O.
 
+mod abandoned;
 mod approval;
 mod arrival;
 mod client;

@@ -147,6 +147,7 @@ fn wake_when_over(turn: tine_store::ForeignTurn, session: Weak<Shared>) {
         if let Some(session) = session.upgrade() {
             session.mailbox.post(|owner| {
                 owner.awaits_foreign_turn = false;
+                owner.close_abandoned_turn();
                 owner.wake();
             });
         }

@@ -151,14 +151,15 @@ impl Session {
 
     /// Shows the user some Markdown in the conversation. The model does not see it.
     pub fn notice(&self, text: impl Into<String>) -> Pending<()> {
-        self.append(Record::Notice(Notice { text: text.into(), error: false }))
+        self.append(Record::Notice(Notice { text: text.into(), ..Notice::default() }))
     }
 
     /// Puts an error in the conversation, even if it cannot be stored.
     pub fn show_error(&self, error: &Error) {
         let text = error.to_string();
-        self.shared.mailbox.post(|owner| {
-            let record = Record::Notice(Notice { text: text.clone(), error: true });
+        let needs_key = error.needs_key();
+        self.shared.mailbox.post(move |owner| {
+            let record = Record::Notice(Notice { text: text.clone(), error: true, needs_key });
             if let Err(cause) = owner.stored.write(|writer| writer.append(record)) {
                 tracing::warn!("cannot store the error \"{text}\": {cause}");
                 owner.events.push(Event::UnstoredError(text));
@@ -223,6 +224,7 @@ impl Session {
         self.shared.mailbox.send(move |owner| {
             owner.host.watch()?;
             owner.refresh()?;
+            owner.close_abandoned_turn();
             owner.publish();
             let (listener, result) = start(&session.view())?;
             if session.set_followed(true, arrival) {

@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use tine_model::{CallResult, Stop};
+use tine_model::{Block, CallResult, Stop};
 use tine_protocol::{ApprovalId, ItemState};
 use tine_store::record::{Answer, Record, Reply, ToolResult};
-use tine_store::{Draft, TurnLock, Writer};
+use tine_store::{Draft, State, TurnLock, Writer};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use crate::draft::LiveDraft;
 use crate::owner::Owner;
-use crate::{Arrival, Error, Event, Pending, Result, Session, lock, queue};
+use crate::{Arrival, Error, Event, Pending, Result, Session, abandoned, lock, queue};
 
 /// A turn that ends sooner than this does not watch the store. Closing a watch takes the kernel longer than such a turn.
 const WATCH_AFTER: Duration = Duration::from_millis(100);
@@ -69,7 +69,8 @@ impl Session {
             let tip = owner.stored.tip();
             let lock = owner.stored.write(|writer| {
                 let lock = if held_here { None } else { writer.try_turn()? };
-                if lock.is_some() {
+                if let Some(lock) = &lock {
+                    abandoned::keep_what_is_left(writer, lock)?;
                     close_turn(writer)?;
                 }
                 then(writer, lock.is_some())?;
@@ -165,7 +166,7 @@ async fn watch_soon(session: crate::WeakSession) {
 }
 
 /// Closes what a stopped or killed turn left open. A call with no result is never run again.
-fn close_turn(writer: &mut Writer<'_>) -> Result<()> {
+pub(crate) fn close_turn(writer: &mut Writer<'_>) -> Result<()> {
     let state = writer.state().clone();
     for (item, call) in state.open_calls() {
         let text = tine_context::INTERRUPTED.to_owned();
@@ -178,9 +179,12 @@ fn close_turn(writer: &mut Writer<'_>) -> Result<()> {
     let last = writer.state().live.iter().rfind(|entry| !is_note(&entry.record));
     let unanswered = last.is_some_and(|entry| !matches!(entry.record, Record::Reply(_)));
     if state.carried.unfinished && unanswered {
-        let message = tine_model::Reply { blocks: Vec::new(), usage: None, stop: Stop::Interrupted };
-        let model = state.facts.model.as_ref().map(|model| model.name.clone()).unwrap_or_default();
-        writer.append(Record::Reply(Reply::new(model, message)))?;
+        writer.append(interrupted_reply(&state, Vec::new()))?;
     }
     Ok(())
+}
+
+pub(crate) fn interrupted_reply(state: &State, blocks: Vec<Block>) -> Record {
+    let model = state.facts.model.as_ref().map(|model| model.name.clone()).unwrap_or_default();
+    Record::Reply(Reply::new(model, tine_model::Reply { blocks, usage: None, stop: Stop::Interrupted }))
 }

@@ -151,9 +151,9 @@ async fn check_endpoint(
 fn describe_key(endpoint: &Endpoint) -> String {
     match &endpoint.key {
         Some(key) if endpoint.api == Api::Anthropic && !key.bearer => {
-            format!("{} is accepted as x-api-key", key.origin)
+            format!("the one from {} is accepted as x-api-key", key.origin)
         }
-        Some(key) => format!("{} is accepted as a bearer token", key.origin),
+        Some(key) => format!("the one from {} is accepted as a bearer token", key.origin),
         None => "none is needed".to_owned(),
     }
 }

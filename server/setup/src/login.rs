@@ -102,11 +102,16 @@ impl Login {
         let (preset, api) = self.provider()?;
         let example =
             if api == Api::Anthropic { "https://gateway.example.com" } else { "https://gateway.example.com/v1" };
+        let url = self.url.as_deref();
         Ok(match (part, preset) {
-            (Part::Url, Some(preset)) => Field::line(format!("Base URL of {}", preset.label), preset.url),
-            (Part::Url, None) => Field::line(format!("Base URL, such as {example}"), ""),
-            (Part::Model, _) => Field::line("Model", "default"),
-            (Part::Workspace, _) => Field::line("Id of the workspace, such as wrkspc_01AbC", ""),
+            (Part::Url, Some(preset)) => {
+                Field::line(format!("Base URL of {}", preset.label), url.unwrap_or(preset.url))
+            }
+            (Part::Url, None) => Field::line(format!("Base URL, such as {example}"), url.unwrap_or_default()),
+            (Part::Model, _) => Field::line("Model", self.model.as_deref().unwrap_or("default")),
+            (Part::Workspace, _) => {
+                Field::line("Id of the workspace, such as wrkspc_01AbC", self.workspace.as_deref().unwrap_or_default())
+            }
             (Part::Key, Some(preset)) => {
                 Field { secret: true, ..Field::line(format!("API key for {}", preset.label), "") }
             }
@@ -191,6 +196,20 @@ pub fn check_url(typed: &str) -> Result<&str> {
         }
         Some(_) => Ok(typed.trim()),
     }
+}
+
+/// The URL that an address with no scheme probably means. It is only for the user to confirm, since it may be a key.
+pub fn with_scheme(typed: &str) -> Option<String> {
+    let typed = typed.trim();
+    let secure = format!("https://{typed}");
+    let is_local = match url::Url::parse(check_url(&secure).ok()?).ok()?.host()? {
+        url::Host::Domain("localhost") => true,
+        url::Host::Domain(name) if name.contains('.') => false,
+        url::Host::Domain(_) => return None,
+        url::Host::Ipv4(address) => address.is_loopback(),
+        url::Host::Ipv6(address) => address.is_loopback(),
+    };
+    Some(if is_local { format!("http://{typed}") } else { secure })
 }
 
 /// Whether another agent on this machine has sessions that could be imported.

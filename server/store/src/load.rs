@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::record::{Record, Stub, ToolResult};
+use crate::record::{Compaction, Record, Stub, ToolResult};
 use crate::{Entry, EntryId, History, Node, Result, State};
 
 impl History {
@@ -20,8 +20,24 @@ impl History {
         let compaction = walk.compaction;
         let recent = entries.split_off(entries.partition_point(|entry| Some(entry.at) < compaction));
         let mut state = State { live: entries, ..State::default() };
-        recent.iter().for_each(|entry| state.apply(entry));
+        for entry in &recent {
+            state.apply(entry);
+            if let Record::Uncompact { entry } = &entry.record
+                && let Some(compaction) = walk.skipped.get(entry)
+            {
+                restore_scale(&mut state, compaction);
+            }
+        }
         Ok(state)
+    }
+}
+
+/// Replies since an undone compaction measured a far smaller context. The scale from before it fits what is back.
+fn restore_scale(state: &mut State, undone: &Compaction) {
+    if let (Some(now), Some(then)) = (&state.facts.model, &undone.facts.model)
+        && now.is_same(then)
+    {
+        state.carried.scale = undone.carried.scale.or(state.carried.scale);
     }
 }
 
@@ -30,6 +46,8 @@ struct Walk<'a> {
     history: &'a mut History,
     stubs: HashMap<EntryId, ToolResult>,
     undone: HashSet<EntryId>,
+    /// The undone compactions that the walk has passed.
+    skipped: HashMap<EntryId, Compaction>,
     /// The offset of the compaction in force, once it is found.
     compaction: Option<u64>,
     /// What that compaction kept, and is yet to be found.
@@ -38,7 +56,14 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn new(history: &'a mut History) -> Self {
-        Self { history, stubs: HashMap::new(), undone: HashSet::new(), compaction: None, kept: HashSet::new() }
+        Self {
+            history,
+            stubs: HashMap::new(),
+            undone: HashSet::new(),
+            skipped: HashMap::new(),
+            compaction: None,
+            kept: HashSet::new(),
+        }
     }
 
     fn next_needed(&mut self) -> Result<Option<Entry>> {
@@ -68,7 +93,10 @@ impl<'a> Walk<'a> {
         match &entry.record {
             Record::Stub(new) => note(new),
             Record::Uncompact { entry } => _ = self.undone.insert(*entry),
-            Record::Compaction(_) if self.undone.contains(&entry.id()) => return Ok(None),
+            Record::Compaction(compaction) if self.undone.contains(&entry.id()) => {
+                self.skipped.insert(entry.id(), Compaction::clone(compaction));
+                return Ok(None);
+            }
             Record::Compaction(compaction) => {
                 note(&compaction.stubs);
                 self.kept.extend(compaction.before.iter().chain(&compaction.after));

@@ -39,6 +39,8 @@ pub struct TurnLock(Option<TurnFile>);
 struct TurnFile {
     file: Arc<File>,
     path: PathBuf,
+    /// What the file held when it was taken.
+    abandoned: Option<Draft>,
     _lock: Lock,
 }
 
@@ -46,6 +48,11 @@ impl TurnLock {
     /// For a session that no other process can see.
     pub(crate) fn private() -> Self {
         Self(None)
+    }
+
+    /// The last draft of the holder before, if its process died with the lock.
+    pub fn abandoned(&self) -> Option<&Draft> {
+        self.0.as_ref()?.abandoned.as_ref()
     }
 
     /// Shows other processes the turn's draft.
@@ -101,6 +108,11 @@ impl Store {
         Ok(turn.draft()?.unwrap_or_default().status())
     }
 
+    /// Whether the process that last had the session's turn lock died with it.
+    pub fn has_abandoned_turn(&self, id: &SessionId) -> Result<bool> {
+        Ok(self.turn(id)?.is_none() && self.turns().join(&id.0).exists())
+    }
+
     /// Needs the log's lock.
     pub(crate) fn try_turn(&self, id: &SessionId) -> Result<Option<TurnLock>> {
         if self.turn(id)?.is_some() {
@@ -108,8 +120,14 @@ impl Store {
         }
         create_private_dir(&self.turns())?;
         let path = self.turns().join(&id.0);
+        let abandoned = fs::read(&path).ok().map(|left| last_draft(&left));
         let file = Arc::new(private::options().write(true).create(true).truncate(true).open(&path).at(&path)?);
         let lock = Lock::exclusive(&file, &path).at(&path)?;
-        Ok(Some(TurnLock(Some(TurnFile { file, path, _lock: lock }))))
+        Ok(Some(TurnLock(Some(TurnFile { file, path, abandoned, _lock: lock }))))
     }
+}
+
+/// A process that died while it published may have left the end of a longer draft after the last one.
+fn last_draft(left: &[u8]) -> Draft {
+    serde_json::Deserializer::from_slice(left).into_iter().next().and_then(|draft| draft.ok()).unwrap_or_default()
 }

@@ -1,6 +1,7 @@
 //! Handling of text that crates at every level need. Nothing here does I/O.
 
 pub mod bom;
+pub mod diff;
 pub mod page;
 pub mod place;
 mod secrets;

@@ -33,7 +33,8 @@ pub use output::{Output, Seen};
 pub use permissions::{Decision, Policy, rule_warning, validate_rule};
 pub use process::Environment;
 pub use search::{describe_repository, walk};
+pub use shell::screen::as_on_a_terminal;
 pub use shell::{Job, JobState};
 
-pub use title::{location, title};
+pub use title::{arguments_in_words, location, lookup, title, tool_in_words};
 pub use workspace::{Editor, TYPING, Workspace};

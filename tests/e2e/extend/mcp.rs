@@ -79,7 +79,7 @@ fn the_user_rules_and_hooks_see_a_tools_own_name() {
     ]);
 
     editor.send("go");
-    assert_has(editor.answer("session").title, "mcp__everything__echo");
+    assert_has(editor.answer("session").title, "everything: echo");
     editor.wait_idle();
 
     let results = results(&project);

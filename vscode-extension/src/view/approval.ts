@@ -12,6 +12,11 @@ const SETTLE_MS = 500;
 /** A choice's key counts only if no other follows this soon. Otherwise it began a word. */
 const ALONE_MS = 400;
 
+const isMultiple = (approval: Approval | undefined) => approval?.choices.some(({ picked }) => picked !== undefined) === true;
+
+/** The index of the choice that Enter takes: the first, or the one that ends a multiple choice. */
+const usualChoice = (approval: Approval) => (isMultiple(approval) ? approval.choices.length - 1 : 0);
+
 export class ApprovalCard {
   readonly element = h("section", { class: "approval", role: "alertdialog", tabindex: "0", hidden: "" });
   private approval: Approval | undefined;
@@ -33,8 +38,11 @@ export class ApprovalCard {
     const [approval] = approvals;
     if (approval?.id === this.approval?.id) return false;
     const hadFocus = this.element.contains(document.activeElement) && document.hasFocus();
+    const focused = this.buttons().findIndex((choice) => choice === document.activeElement);
+    // A tick in a multiple choice brings the same question under a new id.
+    const ticked = isMultiple(approval) && approval?.item === this.approval?.item && approval?.title === this.approval?.title;
     this.approval = approval;
-    this.drop();
+    if (!ticked) this.drop();
     this.element.hidden = !approval;
     if (!approval) {
       if (hadFocus) this.focusInput("");
@@ -47,8 +55,9 @@ export class ApprovalCard {
         else this.settle();
       });
       const key = h("kbd", { "aria-hidden": "true" }, choice.key);
-      const element = button(index === 0 ? "choice first" : "choice", answer, key, h("span", {}, choice.label));
+      const element = button(index === usualChoice(approval) ? "choice first" : "choice", answer, key, h("span", {}, choice.label));
       element.ariaKeyShortcuts = choice.key;
+      if (choice.picked !== undefined) element.ariaPressed = String(choice.picked);
       return element;
     });
     this.element.ariaLabel = title;
@@ -64,6 +73,10 @@ export class ApprovalCard {
       h("div", "subject", text !== "" && markdown(text), edit && fileDiff(edit.diff, { context: false })),
       h("div", "choices", ...buttons),
     );
+    if (ticked) {
+      if (hadFocus) (buttons[focused] ?? this.element).focus({ preventScroll: true });
+      return false;
+    }
     this.settle();
     if (hadFocus) this.takeFocus();
     return true;
@@ -74,10 +87,14 @@ export class ApprovalCard {
     this.element.focus({ preventScroll: true });
   }
 
+  private buttons(): HTMLElement[] {
+    return [...this.element.querySelectorAll<HTMLElement>(".choice")];
+  }
+
   /** Turns the choices off until clicks and keys have paused. */
   private settle(): void {
     const disable = (disabled: boolean) => {
-      for (const choice of this.element.querySelectorAll(".choice")) choice.ariaDisabled = String(disabled);
+      for (const choice of this.buttons()) choice.ariaDisabled = String(disabled);
     };
     disable(true);
     clearTimeout(this.settling);
@@ -90,9 +107,10 @@ export class ApprovalCard {
   private press(event: KeyboardEvent): void {
     const { key, target } = event;
     if (!this.approval || foreign(event) || event.ctrlKey || event.metaKey || event.altKey) return;
-    const buttons = [...this.element.querySelectorAll<HTMLElement>(".choice")];
+    const buttons = this.buttons();
     const early = event.repeat || mayEndChord(event) || performance.now() - this.unaskedFocusAt < SETTLE_MS;
     const chosen = buttons[this.approval.choices.findIndex((choice) => choice.key === key)];
+    const option = this.approval.choices.find((choice) => choice.key === key && choice.picked !== undefined);
     if (this.held) {
       if (key === "Enter") this.held.choice.click();
       else this.focusInput(this.held.key);
@@ -105,7 +123,10 @@ export class ApprovalCard {
       event.preventDefault();
       this.settle();
     } else if (key === "Enter" && target === this.element) {
-      buttons[0]?.click();
+      buttons[usualChoice(this.approval)]?.click();
+    } else if (option && !early) {
+      consume(event);
+      this.answer(this.approval.id, option.id);
     } else if (chosen && !early) {
       consume(event);
       const timer = window.setTimeout(() => {

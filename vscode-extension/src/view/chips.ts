@@ -40,6 +40,13 @@ export class Chips {
     return all;
   }
 
+  /** Takes back what a command had no use for. The selection is offered again, and so goes on following the editor's. */
+  giveBack(attachments: Attachment[]): void {
+    if (attachments.some((one) => same(one, this.selection))) this.selectionSpent = false;
+    this.set([...attachments.filter((one) => !same(one, this.selection)), ...this.attached]);
+    this.changed();
+  }
+
   addImage(file: File): void {
     const reader = new FileReader();
     reader.addEventListener("load", () => {

@@ -30,7 +30,8 @@ export class CompletionList {
 
   ask(): void {
     const text = this.typed;
-    if (!/^\/[^\n]*$|(?:^|\s)@\S*$/.test(text)) return this.close();
+    // The server decides whether an `@` starts a mention.
+    if (!/^\/[^\n]*$|@\S*$|@"[^"\n]*$/.test(text)) return this.close();
     this.asked = text;
     post({ type: "complete", text });
   }

@@ -4,6 +4,7 @@ import type { Draft } from "../messages";
 import { Chips } from "./chips";
 import { CompletionList } from "./completions";
 import { consume, h, iconButton } from "./dom";
+import { History } from "./history";
 import { post } from "./host";
 import { foreign } from "./keys";
 
@@ -27,9 +28,7 @@ export class Composer {
     h("div", "field", this.input),
     h("div", "controls", this.attachButton, this.stopButton, this.sendButton),
   );
-  private history: string[] = [];
-  /** How far back in the history the box is, and what was in it before. */
-  private recalled: { back: number; text: string } | undefined;
+  private history = new History();
 
   constructor(private readonly sent: () => void) {
     const { input } = this;
@@ -42,10 +41,9 @@ export class Composer {
       if (!foreign(event) && (this.completions.press(event) || this.press(event))) consume(event);
     });
     input.addEventListener("input", () => {
-      this.recalled = undefined;
       this.fit();
       // A pasted image is too large to go along with every key.
-      post({ type: "draft", change: { text: input.value } });
+      post({ type: "draft", change: { text: this.history.unsent(input.value) } });
       this.completions.ask();
     });
     input.addEventListener("paste", (event) => {
@@ -58,9 +56,12 @@ export class Composer {
     return this.input.value === "" && this.chips.attached.length === 0;
   }
 
+  private get blank(): boolean {
+    return this.input.value.trim() === "" && this.chips.attached.length === 0;
+  }
+
   load({ text, attachments }: Draft, history: string[]): void {
-    this.history = history;
-    this.recalled = undefined;
+    this.history = new History(history);
     this.input.readOnly = false;
     this.input.value = text;
     this.chips.set(attachments);
@@ -71,6 +72,13 @@ export class Composer {
   insert({ text, attachments }: Draft): void {
     this.input.value = [...new Set([text, this.input.value])].filter(Boolean).join("\n");
     this.chips.set([...this.chips.attached, ...attachments]);
+    this.edited();
+  }
+
+  /** Takes out what was inserted, unless the user has changed it. */
+  withdraw(text: string): void {
+    if (!`${this.input.value}\n`.startsWith(`${text}\n`)) return;
+    this.input.value = this.input.value.slice(text.length + 1);
     this.edited();
   }
 
@@ -107,20 +115,18 @@ export class Composer {
   /** The arrows leave the text only from its very start or end, or from an entry that is unchanged. */
   private recall(step: number): boolean {
     const { input, history } = this;
-    const back = (this.recalled?.back ?? 0) + step;
     const beyond = step > 0 ? input.value.slice(0, input.selectionStart) : input.value.slice(input.selectionEnd);
-    if (back < 0 || back > history.length || (this.recalled ? beyond.includes("\n") : beyond !== "")) return false;
-    const text = this.recalled?.text ?? input.value;
-    this.recalled = back > 0 ? { back, text } : undefined;
-    input.value = history[history.length - back] ?? text;
+    if (history.isUnchanged(input.value) ? beyond.includes("\n") : beyond !== "") return false;
+    const text = history.step(step, input.value);
+    if (text === undefined) return false;
+    input.value = text;
     this.fit();
     return true;
   }
 
   private send(): void {
-    if (this.input.value.trim() === "") return;
-    // A slash command leaves the chips for the prompt that they were meant for.
-    const attachments = /^[/!]/.test(this.input.value) ? [] : this.chips.takeAll();
+    if (this.blank) return;
+    const attachments = this.chips.takeAll();
     post({ type: "send", draft: { text: this.takeText(), attachments } });
     this.input.focus();
     this.sent();
@@ -128,9 +134,7 @@ export class Composer {
 
   private takeText(): string {
     const text = this.input.value;
-    if (text) this.history = [...this.history.filter((earlier) => earlier !== text), text];
-    this.input.value = "";
-    this.recalled = undefined;
+    this.input.value = this.history.add(text);
     this.completions.close();
     this.edited();
     return text;
@@ -138,12 +142,12 @@ export class Composer {
 
   private edited(): void {
     this.fit();
-    post({ type: "draft", change: { text: this.input.value, attachments: this.chips.attached } });
+    post({ type: "draft", change: { text: this.history.unsent(this.input.value), attachments: this.chips.attached } });
   }
 
   /** The style sheet sizes the box by an invisible copy of its text. */
   private fit(): void {
     this.input.parentElement?.setAttribute("data-text", this.input.value);
-    this.sendButton.disabled = this.input.value.trim() === "";
+    this.sendButton.disabled = this.blank;
   }
 }

@@ -37,9 +37,9 @@ export function icon(name: string, label?: string): HTMLElement {
 }
 
 /** An error is plain text, but for the commands and names that it puts in backticks. */
-export function errorText(text: string): Child[] {
+export function errorText(text: string, buttons: Child): Child[] {
   const parts = text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
-  return [icon("error"), h("div", "plain", ...parts)];
+  return [icon("error"), h("div", "plain", ...parts, buttons)];
 }
 
 type OnClick = (event: MouseEvent) => void;

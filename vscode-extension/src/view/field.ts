@@ -8,10 +8,13 @@ import { Sheet } from "./sheet";
 
 export class FieldSheet extends Sheet {
   readonly input = h("textarea");
+  private readonly hint = h("span", { class: "hint", role: "status" });
+  private original = "";
   private answer: string | undefined;
 
   constructor(closed: () => void) {
     super("ask", () => {
+      if (this.answer === undefined && this.isEdited) post({ type: "remember", text: this.input.value });
       post({ type: "field", text: this.answer });
       closed();
     });
@@ -22,18 +25,25 @@ export class FieldSheet extends Sheet {
     });
   }
 
-  /** What it holds, while it is open. */
-  get text(): string | undefined {
-    return this.isOpen ? this.input.value : undefined;
+  private get isEdited(): boolean {
+    return this.input.value !== this.original;
   }
 
   ask({ title, value }: Field): void {
     this.answer = undefined;
     this.input.value = value;
+    this.original = this.input.value;
     this.input.ariaLabel = title;
+    this.hint.textContent = "Shift+Enter for a new line";
     const buttons = [button("primary", () => this.submit(), "OK"), button("secondary", () => this.close(), "Cancel")];
-    this.open(title, this.input, h("div", "buttons", ...buttons, h("span", "hint", "Shift+Enter for a new line")));
+    this.open(title, this.input, h("div", "buttons", ...buttons, this.hint));
     this.input.focus();
+  }
+
+  /** One Esc too many must not throw away what was typed. */
+  override escape(): void {
+    if (this.isEdited) this.hint.textContent = "OK keeps your edit, and Cancel drops it";
+    else this.close();
   }
 
   private submit(): void {

@@ -1,6 +1,6 @@
 // One item of the conversation: a message, or a line that opens to a tool's output, a thought or a receipt.
 
-import type { Item, ItemState, Mark } from "../protocol";
+import type { AttachedImage, Item, ItemState, Mark } from "../protocol";
 import { fileDiff } from "./code";
 import { actionButtons, actionIcons, button, copyButton, errorText, fill, h, icon, iconButton } from "./dom";
 import type { Child } from "./dom";
@@ -37,12 +37,15 @@ export class ItemView {
   private readonly body = h("div", "body");
   private readonly markdown = new Markdown();
   private readonly output = h("pre", "output");
+  private readonly outcome = h("div", "outcome");
+  private images: AttachedImage[] = [];
   private open = false;
   private waiting = false;
   private hit = false;
 
   constructor(public item: Item) {
-    this.element.append(...(this.folds ? [this.heading] : []), this.body, this.toolbar);
+    this.element.append(...(this.folds ? [this.heading, this.outcome] : []), this.body, this.toolbar);
+    if (item.hasImages) post({ type: "images", item: item.id });
     this.draw();
   }
 
@@ -54,6 +57,7 @@ export class ItemView {
     const { kind, state, marks } = this.item;
     this.element.className = ["item", kind, state, ...marks, this.folds ? "folds" : ""].join(" ");
     this.element.classList.toggle("hit", this.hit);
+    this.element.classList.toggle("open", this.open);
     this.element.ariaLabel = NAMES[kind];
     if (this.folds) this.drawHeading();
     this.drawToolbar();
@@ -78,6 +82,17 @@ export class ItemView {
     if (this.folds) this.drawHeading();
   }
 
+  showImages(images: AttachedImage[]): void {
+    this.images = images;
+    this.draw();
+  }
+
+  /** Whether it is part of a run of reads and searches, and if so whether that run is open. */
+  showInRun(run: "open" | "closed" | undefined): void {
+    this.element.toggleAttribute("hidden", run === "closed");
+    this.element.toggleAttribute("data-in-run", run !== undefined);
+  }
+
   /** Opens and outlines the item that a search led to. */
   showAsHit(): void {
     this.hit = this.open = true;
@@ -93,14 +108,15 @@ export class ItemView {
 
   private content(): Child[] {
     const { kind, text, diff, state, attachments, actions, marks } = this.item;
-    const badges = marks.length > 0 && h("div", "marks", ...markBadges(marks));
+    const stopped = state === "interrupted" && h("span", "mark", icon("debug-stop"), "Stopped");
+    const badges = (marks.length > 0 || stopped) && h("div", "marks", stopped, ...markBadges(marks));
     switch (kind) {
       case "prompt": {
-        const chips = attachments.map((label) => h("span", "chip", icon("attach"), h("span", "label", label)));
+        const chips = attachments.map((label, index) => this.chip(label, index));
         return [h("div", "plain", text), chips.length > 0 && h("div", "chips", ...chips), badges];
       }
       case "error":
-        return errorText(text);
+        return errorText(text, actionButtons(actions));
       case "tool":
         return [diff !== undefined && fileDiff(diff), (diff === undefined || state !== "done") && this.output];
       case "compaction":
@@ -112,15 +128,26 @@ export class ItemView {
     }
   }
 
+  private chip(label: string, index: number): HTMLElement {
+    const image = this.images.find(({ attachment }) => attachment === index);
+    if (!image) return h("span", "chip", icon("attach"), h("span", "label", label));
+    const picture = h("img", { src: `data:${image.mediaType};base64,${image.data}`, alt: label });
+    const thumbnail = button("thumbnail", () => thumbnail.classList.toggle("large"), picture);
+    return thumbnail;
+  }
+
   private drawHeading(): void {
-    const { kind, marks, title = NAMES[kind] } = this.item;
+    const { kind, marks, diff, summary, title = NAMES[kind] } = this.item;
     const state = this.waiting ? "waiting" : this.item.state;
     const quiet = kind === "thinking" ? "lightbulb" : "fold";
     const sign = kind === "tool" || state === "running" ? icon(STATES[state], state) : icon(quiet);
     const [name = "", ...rest] = title.split(" ");
     const words = kind === "tool" ? [h("b", {}, name), ` ${rest.join(" ")}`] : [title];
     const chevron = icon(this.open ? "chevron-down" : "chevron-right");
-    fill(this.heading, sign, h("span", "label", ...words), ...markBadges(marks), chevron);
+    // An edit's counts are short enough for its line. What the user answered gets one of its own.
+    const counts = diff !== undefined && summary !== undefined && h("span", "counts", summary);
+    fill(this.heading, sign, h("span", "label", ...words), counts, ...markBadges(marks), chevron);
+    fill(this.outcome, !counts && summary);
     this.heading.title = title;
     this.heading.ariaExpanded = String(this.open);
   }
@@ -128,12 +155,14 @@ export class ItemView {
   private drawToolbar(): void {
     const { kind, actions, location } = this.item;
     const hadFocus = this.toolbar.contains(document.activeElement);
+    const copy = copyButton("Copy", () => this.item.diff ?? this.item.text);
+    copy.dataset.action = "copy";
     fill(
       this.toolbar,
       location &&
         iconButton("go-to-file", "Open file", () => post({ type: "file", path: location.path, line: location.line })),
-      copyButton("Copy", () => this.item.diff ?? this.item.text),
-      ...(kind === "compaction" ? [] : actionIcons(actions)),
+      copy,
+      ...(kind === "compaction" || kind === "error" ? [] : actionIcons(actions)),
     );
     if (hadFocus) this.element.focus({ preventScroll: true });
   }

@@ -2,7 +2,7 @@
 
 import "./styles/index.css";
 import type { ToPage } from "../messages";
-import type { Snapshot, Update } from "../protocol";
+import type { Passage, Snapshot, Update } from "../protocol";
 import { ApprovalCard } from "./approval";
 import { AsideSheet } from "./aside";
 import { Composer } from "./composer";
@@ -26,10 +26,12 @@ const todos = new Todos();
 const queue = new Queue();
 const composer = new Composer(() => {
   context.close();
-  transcript.toEnd();
+  transcript.cards.remove("error");
+  // A prompt that is queued appears above the input box, so whoever reads further up can stay there.
+  if (!turn || turn.status === "idle") transcript.toEnd();
 });
 const approval = new ApprovalCard(
-  (approvalId, choiceId) => post({ type: "answer", approvalId, choiceId, fieldText: field.text }),
+  (approvalId, choiceId) => post({ type: "answer", approvalId, choiceId }),
   (typed) => composer.type(typed),
 );
 const context = new ContextSheet(sheetClosed);
@@ -95,6 +97,24 @@ function update(change: Update): void {
   if (change.gauge && context.isOpen) post({ type: "context" });
 }
 
+function showPreview(text: string, passage: Passage | undefined): void {
+  const hit = passage && h("div", "passage plain", passage.before, h("mark", {}, passage.matched), passage.after);
+  preview.open("Preview", hit, markdown(text));
+  preview.body.scrollTop = 0;
+}
+
+/** When the control that has the focus is taken off the page, the browser leaves the focus nowhere. */
+function catchDroppedFocus(): void {
+  let last: EventTarget | null = null;
+  document.addEventListener("focusin", ({ target }) => (last = target));
+  const check = () => {
+    if (!(last instanceof Node) || last.isConnected) return;
+    last = null;
+    if (document.activeElement === document.body && document.hasFocus()) focus();
+  };
+  new MutationObserver(check).observe(document.body, { childList: true, subtree: true });
+}
+
 function receive(message: ToPage): void {
   switch (message.type) {
     case "session":
@@ -116,15 +136,21 @@ function receive(message: ToPage): void {
       return;
     case "note":
       if (message.error) context.close();
-      return transcript.note(message.text, message.actions, message.error, message.sessionId);
-    case "retractNote":
-      return transcript.retractNote();
+      return transcript.note(message.error ? "error" : "result", message.text, message.actions, message.sessionId);
+    case "intro":
+      return message.text === undefined ? transcript.cards.remove("intro") : transcript.note("intro", message.text);
+    case "images":
+      return transcript.showImages(message.item, message.images);
     case "preview":
-      return message.text === undefined ? preview.close() : preview.open("Preview", markdown(message.text));
+      return message.text === undefined ? preview.close() : showPreview(message.text, message.passage);
     case "draft":
       return composer.load(message.draft, message.history);
     case "insert":
       return composer.insert(message.draft);
+    case "withdraw":
+      return composer.withdraw(message.text);
+    case "giveBack":
+      return composer.chips.giveBack(message.attachments);
     case "selection":
       return composer.chips.offer(message.attachment);
     case "completions":
@@ -150,7 +176,7 @@ function escape(event: KeyboardEvent): void {
   const sheet = sheets.find(({ isOpen }) => isOpen);
   const twice = event.timeStamp - lastEscape < DOUBLE_ESCAPE_MS;
   lastEscape = -Infinity;
-  if (sheet) sheet.close();
+  if (sheet) sheet.escape();
   else if (turn && turn.status !== "idle") post({ type: "cancel" });
   else if (!twice) lastEscape = event.timeStamp;
   else if (!composer.empty) composer.clear();
@@ -159,6 +185,7 @@ function escape(event: KeyboardEvent): void {
 }
 
 watchChords();
+catchDroppedFocus();
 document.addEventListener("keydown", (event) => {
   if (foreign(event) || event.repeat) return;
   const modifier = (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.altKey;

@@ -14,6 +14,8 @@ parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 const blockParser = markdownIt(OPTIONS);
 blockParser.core.ruler.enableOnly(["normalize", "block"]);
 
+const TASK = /^\[([ xX])\] +/;
+
 interface Drawn {
   token: Token;
   nodes: ChildNode[];
@@ -84,8 +86,10 @@ export class Markdown {
     }
     const holder = h("div");
     if (token.type === "inline") {
+      const [box = "", mark] = startsListItem(parent) ? (TASK.exec(token.content) ?? []) : [];
+      if (mark) holder.append(mark === " " ? icon("circle-large-outline task", "To do") : icon("pass task", "Done"));
       let inside: HTMLElement = holder;
-      for (const child of parser.parseInline(token.content, this.env)[0]?.children ?? []) {
+      for (const child of parser.parseInline(token.content.slice(box.length), this.env)[0]?.children ?? []) {
         ({ inside } = this.draw(child, inside));
       }
     } else {
@@ -103,6 +107,11 @@ function keep({ token: old, code }: Drawn, token: Token | undefined): boolean {
   if (!alike || old.info !== token.info || String(old.attrs) !== String(token.attrs)) return false;
   code?.show(token.content);
   return code !== undefined || old.content === token.content;
+}
+
+/** Whether what goes into `parent` next is the first thing in an item of a list. */
+function startsListItem(parent: HTMLElement): boolean {
+  return !parent.hasChildNodes() && parent.matches("li, li > p:first-child");
 }
 
 const attribute = (token: Token, name: string) => String(token.attrGet(name) ?? "");

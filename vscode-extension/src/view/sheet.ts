@@ -36,6 +36,11 @@ export class Sheet {
     this.element.hidden = false;
   }
 
+  /** The user pressed Esc. */
+  escape(): void {
+    this.close();
+  }
+
   close(): void {
     if (!this.isOpen) return;
     this.element.hidden = true;

@@ -1,13 +1,16 @@
 // The scrolling conversation. It follows the end until the user scrolls away, and pages older items in.
 
-import type { Action, Approval, Item, ItemPage, Snapshot, Update, Welcome } from "../protocol";
+import type { Action, Approval, AttachedImage, Item, ItemPage, Snapshot, Update, Welcome } from "../protocol";
 import { updateItems } from "../updates";
 import type { ItemList } from "../updates";
-import { actionButtons, button, consume, errorText, fill, h, icon, iconButton } from "./dom";
+import { Cards } from "./cards";
+import type { CardKind } from "./cards";
+import { actionButtons, button, consume, fill, h, icon } from "./dom";
 import { post } from "./host";
 import { ItemView } from "./item";
 import { foreign } from "./keys";
 import { markdown } from "./markdown";
+import { Runs } from "./runs";
 
 const END_SLACK_PX = 24;
 
@@ -26,7 +29,8 @@ export class Transcript {
   private readonly jump = button("jump", () => this.toEnd());
   readonly element = h("main", {}, this.scroller, this.jump);
   private sessionId: string | undefined;
-  private lastNote: HTMLElement | undefined;
+  readonly cards = new Cards();
+  private readonly runs = new Runs(() => this.foldRuns());
   private waiting: Approval[] = [];
   private following = true;
   private lastTop = 0;
@@ -77,9 +81,11 @@ export class Transcript {
     this.list.replaceChildren(...elements, ...notes);
     this.older.hidden = snapshot.older === undefined;
     if (elements.length > 0) this.welcome.hidden = true;
-    if (snapshot.notice !== undefined) this.note(snapshot.notice, snapshot.actions, false);
+    if (snapshot.notice !== undefined) this.note("notice", snapshot.notice, snapshot.actions);
 
     const hit = this.views.get(snapshot.focus ?? "");
+    if (hit) this.runs.open(hit);
+    this.foldRuns();
     if (hit) {
       this.following = false;
       hit.showAsHit();
@@ -109,6 +115,7 @@ export class Transcript {
       },
     };
     updateItems(drawn, update);
+    if (update.items ?? update.removed ?? update.marked) this.foldRuns();
     if (update.items?.length || update.deltas?.length) this.flag("New messages");
   }
 
@@ -117,31 +124,14 @@ export class Transcript {
     const fromEnd = scroller.scrollHeight - scroller.scrollTop;
     this.list.prepend(...items.filter(({ id }) => !this.views.has(id)).map((item) => this.viewOf(item).element));
     this.older.hidden = older === undefined;
+    this.foldRuns();
     scroller.scrollTop = scroller.scrollHeight - fromEnd;
   }
 
   /** A reply from Tine that is not part of the session. */
-  note(text: string, actions: Action[], error: boolean, sessionId?: string): void {
-    const onTake = ({ id, command }: Action) => {
-      post({ type: "command", command, sessionId });
-      // An undo works once. Its result has the button that reverses it.
-      if (id === "undo") {
-        note.focus();
-        note.querySelectorAll(".buttons button")[actions.findIndex((action) => action.id === id)]?.remove();
-      }
-    };
-    const body = error ? errorText(text) : [markdown(text), actionButtons(actions, { onTake })];
-    const role = error ? "alert" : "status";
-    const note: HTMLElement = h(
-      "article",
-      { class: error ? "note error" : "note", role, tabindex: "-1" },
-      iconButton("close", "Dismiss", () => note.remove()),
-      h("div", "body", ...body),
-    );
-    // A menu that is walked through says the same at each step.
-    const last = this.list.lastElementChild;
-    if (last?.isEqualNode(note)) last.remove();
-    this.list.append((this.lastNote = note));
+  note(kind: CardKind, text: string, actions: Action[] = [], sessionId?: string): void {
+    const note = this.cards.make(kind, text, actions, sessionId);
+    this.list.append(note);
     if (this.sessionId !== undefined) this.welcome.hidden = true;
     this.toEnd();
     // One that is taller than the view is read from its start.
@@ -151,8 +141,8 @@ export class Transcript {
     }
   }
 
-  retractNote(): void {
-    this.lastNote?.remove();
+  showImages(item: string, images: AttachedImage[]): void {
+    this.views.get(item)?.showImages(images);
   }
 
   /** Says that there is news below, if the user has scrolled away from it. */
@@ -178,8 +168,7 @@ export class Transcript {
   }
 
   focusLast(): void {
-    const last = this.list.lastElementChild;
-    (last instanceof HTMLElement ? last : this.scroller).focus();
+    (this.rows().at(-1) ?? this.scroller).focus();
   }
 
   lastAnswer(): string {
@@ -211,6 +200,16 @@ export class Transcript {
     return view;
   }
 
+  /** All in the list that is not folded away. */
+  private rows(): HTMLElement[] {
+    return [...this.list.querySelectorAll<HTMLElement>(":scope > :not([hidden])")];
+  }
+
+  private foldRuns(): void {
+    const views = new Map<Element, ItemView>([...this.views.values()].map((view) => [view.element, view]));
+    this.runs.draw([...this.list.querySelectorAll(":scope > :not(.run)")].map((element) => views.get(element)));
+  }
+
   private drawStreamed(): void {
     for (const view of this.streamed) view.drawText();
     this.streamed.clear();
@@ -230,9 +229,9 @@ export class Transcript {
   private walk(event: KeyboardEvent): void {
     if (event.ctrlKey || event.metaKey || (event.key !== "ArrowUp" && event.key !== "ArrowDown")) return;
     const from = document.activeElement?.closest("article");
-    const sibling = event.key === "ArrowUp" ? from?.previousElementSibling : from?.nextElementSibling;
-    const to = from ? sibling : this.list.lastElementChild;
-    if (!(to instanceof HTMLElement)) return;
+    const rows = this.rows();
+    const to = from ? rows[rows.indexOf(from) + (event.key === "ArrowUp" ? -1 : 1)] : rows.at(-1);
+    if (!to) return;
     consume(event);
     to.focus();
   }

@@ -18,7 +18,7 @@ export class Activity {
         h("span", "hint", "Esc to stop"),
       );
     } else {
-      fill(this.element, resume && actionButtons([resume], { primary: true }));
+      fill(this.element, resume && actionButtons([resume], { primary: true }), resume && h("span", {}, "The turn did not finish."));
     }
   }
 }

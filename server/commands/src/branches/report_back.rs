@@ -49,7 +49,7 @@ impl Command for ReportBack {
             (None, Self::Send(findings)) => findings,
             (None, Self::SendDraft) => draft(session, &parent)?,
             (None, Self::Ask) => {
-                return Ok(Self::Ask.ask(Field::lines("Note for the parent", draft(session, &parent)?)));
+                return Ok(Self::Ask.ask(Field::document("Note for the parent", draft(session, &parent)?)));
             }
         };
         report_back::send(session, &parent, &findings)?;

@@ -8,7 +8,7 @@ use tine_session::{Result, Session, text};
 use tine_store::State;
 
 use super::Compact;
-use super::figures::{headline, percent};
+use super::figures::{Total, headline, percent};
 use super::marks::marked;
 use super::sizes::{Size, measure};
 use crate::{Command, Invocation};
@@ -57,7 +57,7 @@ pub fn report(session: &Session) -> Result<ContextReport> {
         model: model.model.clone(),
         total_tokens: total,
         window_tokens: limits.window,
-        headline: headline(&model, total),
+        headline: headline(&model, Total { tokens: total, is_estimated: sizes.is_estimated }),
         categories,
         buffer: category(("buffer", "Autocompact buffer"), limits.window.saturating_sub(usable.max(total)), Vec::new()),
         free: category(("free", "Free space"), usable.saturating_sub(total), Vec::new()),

@@ -17,6 +17,7 @@ pub(super) struct Sizes {
     /// What was measured.
     pub state: Arc<State>,
     pub total: u64,
+    pub is_estimated: bool,
     /// Every section with its parts, largest first.
     pub sections: Vec<(Section, Vec<Size>)>,
 }
@@ -48,7 +49,7 @@ pub(super) fn measure(session: &Session) -> Result<Sizes> {
         let pieces = context.pieces.iter().zip(shares.iter().copied()).filter(|(piece, _)| piece.section() == section);
         sections.push((section, add_up(&state, pieces)));
     }
-    Ok(Sizes { state: state.clone(), total, sections })
+    Ok(Sizes { state: state.clone(), total, is_estimated: counted.is_none() && context.is_estimated(), sections })
 }
 
 /// Joins the pieces that belong to one item.

@@ -5,7 +5,7 @@ use tine_protocol::Outcome;
 use tine_session::model::choose;
 use tine_session::{Result, text};
 
-use super::figures::headline;
+use super::figures::{Total, headline};
 use crate::{Command, Invocation};
 
 pub struct Status;
@@ -40,7 +40,7 @@ impl Command for Status {
             ("Model", text::code(&view.model.model)),
             ("Endpoint", endpoint),
             ("Mode", view.mode.name().to_owned()),
-            ("Context", headline(&view.model, Context::build(&state).total())),
+            ("Context", headline(&view.model, Total::of(&Context::build(&state)))),
             ("Prompts", state.carried.prompts.to_string()),
             ("Tool calls", facts.tool_calls.to_string()),
         ];

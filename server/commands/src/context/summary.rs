@@ -48,7 +48,7 @@ impl Command for Summary {
         };
         let id = entry.id();
         let Some(text) = call.text(typed) else {
-            return Ok(Self::Of(id).ask(Field::lines("Edit the summary", compactions::summary(&state, id, compaction))));
+            return Ok(Self::Of(id).ask(Field::document("The summary", compactions::summary(&state, id, compaction))));
         };
         let record = Record::Summary { entry: id, text: text.to_owned() };
         supervisor::with_lock_blocking(session, |_| session.append(record).wait())?;

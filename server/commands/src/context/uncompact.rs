@@ -34,7 +34,7 @@ impl Command for Uncompact {
             }
             session.append(Record::Uncompact { entry }).wait()?;
             let total = text::tokens(Context::build(&session.state()).total());
-            Ok(Outcome::say(format!("The compaction is undone. The context is {total} tokens again.")))
+            Ok(Outcome::say(format!("The compaction is undone. The context is about {total} tokens again.")))
         })
     }
 }

@@ -30,6 +30,6 @@ impl Command for Doctor {
             examine(call.host(), &facts.place.folder, &facts, &mut |line| lines.push(line)).await;
             Ok(())
         })?;
-        Ok(Outcome::say(text::block("text", &lines.join("\n"))))
+        Ok(Outcome::say(text::block("text", &super::for_a_conversation(&lines.join("\n")))))
     }
 }

@@ -3,7 +3,7 @@
 //! What has been answered travels in the next question's command. The key never does: it is asked for last.
 
 use clap::Parser;
-use tine_protocol::{Action, Menu, Outcome};
+use tine_protocol::{Action, Field, Menu, Outcome};
 use tine_session::{Error, Host, Result, text};
 use tine_setup::login::{self, Part, Saved};
 
@@ -60,7 +60,12 @@ impl Command for Login {
         }
         let mut key = None;
         match self.answer {
-            Some(Part::Url) => self.known.url.clone_from(&call.input),
+            Some(Part::Url) => {
+                if let Some(field) = call.input.as_deref().and_then(correction_of_url) {
+                    return Ok(self.ask(field));
+                }
+                self.known.url.clone_from(&call.input);
+            }
             Some(Part::Model) => self.known.model.clone_from(&call.input),
             Some(Part::Workspace) => self.known.workspace.clone_from(&call.input),
             Some(Part::Key) => key = call.input.as_deref(),
@@ -81,6 +86,11 @@ impl Login {
     /// Begins with the menu of providers.
     pub fn start() -> Self {
         Self::default()
+    }
+
+    /// The button for an error that another key would put right.
+    pub fn for_key() -> Action {
+        Self::start().action("login", "Add or change the key")
     }
 
     fn question(self, call: &Invocation, part: Part) -> Result<Outcome> {
@@ -112,14 +122,29 @@ impl Login {
 
     fn failure(&self, error: &Error, likely_wrong: Part) -> Outcome {
         let asking_for = |part| Self { known: self.known.clone(), answer: None, ask: Some(part) };
-        let actions = vec![
-            asking_for(likely_wrong).action("retry", "Try again"),
-            asking_for(Part::Model).action("model", "Name another model"),
-            Self::start().action("login", "Choose another provider"),
-        ];
-        let text = format!("Nothing was saved.\n\n{}", text::block("text", &error.to_string()));
+        let mut actions = vec![asking_for(likely_wrong).action("retry", "Try again")];
+        if self.known.url.is_some() && likely_wrong != Part::Url {
+            actions.push(asking_for(Part::Url).action("url", "Change the URL"));
+        }
+        actions.push(asking_for(Part::Model).action("model", "Name another model"));
+        actions.push(Self::start().action("login", "Choose another provider"));
+        let text = format!("Nothing was saved.\n\n{}", text::block("text", &for_a_conversation(&error.to_string())));
         Outcome { actions: Some(actions), ..Outcome::say(text) }
     }
+}
+
+/// Errors advise `tine login`. Whoever has only an editor's plugin has no such command, but has `/login`.
+pub fn for_a_conversation(error: &str) -> String {
+    error.replace("`tine login", "`/login")
+}
+
+/// The question to ask again, if what was typed is no base URL.
+fn correction_of_url(typed: &str) -> Option<Field> {
+    let error = login::check_url(typed).err()?;
+    Some(match login::with_scheme(typed) {
+        Some(url) => Field::line("A base URL needs its scheme. Is this right?", url),
+        None => Field::line(error.to_string(), ""),
+    })
 }
 
 fn part_name(part: Part) -> &'static str {

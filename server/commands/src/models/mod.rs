@@ -9,7 +9,7 @@ mod window;
 
 pub use doctor::Doctor;
 use effort::Effort;
-pub use login::Login;
+pub use login::{Login, for_a_conversation};
 use model::Model;
 pub use welcome::welcome;
 use window::Window;

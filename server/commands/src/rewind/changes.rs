@@ -63,6 +63,8 @@ impl Command for Changes {
         // A revert goes ahead at once, unless there is a conflict to decide.
         self.choices.yes = self.revert && (self.choices.yes || self.choices.is_empty());
         ready(session, self.choices.yes, || match &self.file {
+            Some(path) if self.choices.diff && !self.revert => self.only_diffs(session, Some(path)),
+            None if self.choices.diff => self.only_diffs(session, None),
             Some(path) => self.one_file(session, path),
             None => self.all_files(session),
         })
@@ -81,6 +83,25 @@ impl Changes {
         Self { turn: self.turn, ..Self::default() }
     }
 
+    /// The command that gives the diffs of the same file, or of all files, and nothing else.
+    fn diffs(&self) -> Self {
+        let mut diffs = Self { file: self.file.clone(), ..self.listing() };
+        diffs.choices.diff = true;
+        diffs
+    }
+
+    fn only_diffs(&self, session: &Session, path: Option<&Path>) -> Result<Outcome> {
+        let proposal = propose_revert(session, self.turn, path)?;
+        let folder = session.folder();
+        let covered = proposal.plan.files.iter().filter(|file| file.is_file() && !is_uncovered(file));
+        let diffs = covered.take(DETAILED_FILES).map(|file| forward_diff(&folder, file, file.work()?.0));
+        let diffs = diffs.collect::<Result<Vec<_>>>()?;
+        if diffs.is_empty() {
+            return Ok(Outcome::say("There is no change to show."));
+        }
+        Ok(Outcome { diffs: Some(diffs), refresh: Some(self.diffs().line()), ..Outcome::default() })
+    }
+
     fn all_files(&self, session: &Session) -> Result<Outcome> {
         let proposal = propose_revert(session, self.turn, None)?;
         let folder = session.folder();
@@ -89,11 +110,6 @@ impl Changes {
         let whose = if self.turn { "this turn" } else { "this session" };
         if files.is_empty() {
             return Ok(Outcome::say(format!("No file holds a change made in {whose}.")));
-        }
-        if self.choices.diff {
-            let covered = files.iter().filter(|file| !is_uncovered(file)).take(DETAILED_FILES);
-            let diffs = covered.map(|file| forward_diff(&folder, file, file.work()?.0)).collect::<Result<_>>()?;
-            return Ok(Outcome { diffs: Some(diffs), ..Outcome::default() });
         }
         self.file_menu(&folder, &files, format!("{} changed in {whose}", text::count(files.len(), "file")))
     }
@@ -112,9 +128,7 @@ impl Changes {
             let row = Self { file: Some(path), ..self.listing() }.row(name).described(describe(file, &hunks));
             rows.push(MenuRow { diff: (index < DETAILED_FILES).then_some(diff), ..row });
         }
-        let mut every_diff = self.listing();
-        every_diff.choices.diff = true;
-        rows.push(every_diff.row("Show every diff"));
+        rows.push(self.diffs().row("Show every diff"));
         let other = Self { turn: !self.turn, ..Self::default() };
         rows.push(other.row(if other.turn { "Only the last turn" } else { "The whole session" }));
         Ok(Outcome { locations: Some(locations), ..Menu { title, rows }.into() })
@@ -161,7 +175,7 @@ impl Changes {
             }
         }
         let title = whole.label.clone();
-        Ok(Outcome { diffs: Some(vec![whole]), ..Menu { title, rows }.into() })
+        Ok(Outcome { diffs: Some(vec![whole]), refresh: Some(self.diffs().line()), ..Menu { title, rows }.into() })
     }
 }
 

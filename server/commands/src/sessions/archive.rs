@@ -13,7 +13,7 @@ pub(super) struct Archive {
 }
 
 impl Archive {
-    /// Archives it, and then asks for a note.
+    /// Asks for a note, and then archives it.
     pub fn session(id: &SessionId) -> Self {
         Self { target: Target::id(id), note: String::new() }
     }
@@ -38,11 +38,11 @@ impl Command for Archive {
         let session = self.target.open(call)?;
         let earlier = session.state().facts.archived.clone().unwrap_or_default();
         let note = call.text(&self.note).unwrap_or(&earlier);
-        set_archived(&session, Some(note))?;
         if self.note.is_empty() && call.input.is_none() && call.client.abilities.screen {
-            let field = Field::line("Archived. What did it settle? (optional)", note);
+            let field = Field::line("Archive it. What did it settle? (optional)", note);
             return Ok(Self::session(session.id()).ask(field));
         }
+        set_archived(&session, Some(note))?;
         let undo = Unarchive(Target::id(session.id())).action("undo", "Unarchive");
         Ok(Outcome { actions: Some(vec![undo]), ..Outcome::say(format!("Archived {}.", called(&session))) })
     }

@@ -6,7 +6,7 @@ use tine_session::model::ModelFacts;
 use tine_session::text;
 use tine_store::State;
 
-use crate::context::figures::{headline, input_cost, percent};
+use crate::context::figures::{Total, headline, input_cost, percent};
 
 const WARNING_PERCENT: f64 = 60.0;
 /// From this price on, the gauge's label says what the next request costs.
@@ -15,13 +15,14 @@ const NOTICEABLE_USD: f64 = 0.05;
 pub(super) fn gauge(state: &State, model: &ModelFacts) -> Gauge {
     let context = Context::build(state);
     let limits = &model.limits;
-    let total = context.total();
+    let shown = Total::of(&context);
+    let total = shown.tokens;
     let used = percent(total, limits);
     let next_request_usd = input_cost(model, total, cached_tokens(state));
     let cost_usd = state.facts.total_spent().price();
     let detail = format!(
         "{}\n{}\n\nCost so far: {}. Input of the next request: {}. Estimates at list prices.",
-        headline(model, total),
+        headline(model, shown),
         section_lines(&context, total),
         text::money(cost_usd),
         text::money(next_request_usd),
@@ -43,7 +44,7 @@ pub(super) fn gauge(state: &State, model: &ModelFacts) -> Gauge {
         window_tokens: limits.window,
         percent: used,
         level,
-        label: format!("{about}{used:.0}% · {}{price}", text::tokens(total)),
+        label: format!("{about}{used:.0}% · {}{price}", shown),
         detail,
         cost_usd,
         next_request_usd,

@@ -10,5 +10,5 @@ mod queue;
 pub use feed::Feed;
 use gauge::gauge;
 pub use info::info;
-pub use items::{last_items, older};
+pub use items::{images, last_items, older};
 use queue::queue;

@@ -70,7 +70,7 @@ impl Command for Goal {
             }
             (Self::Pause, Some(_)) => call.block_on(goals::pause(session))?,
             (Self::Set { goal, .. }, _) | (Self::Resume, Some(goal)) => {
-                call.block_on(goals::pursue(session, goal, line))?;
+                call.block_on(goals::pursue(session, goal, line, call.take_attachments()))?;
             }
         }
         Ok(Outcome::default())

@@ -46,7 +46,7 @@ impl Command for Plan {
                 Ok(Outcome { actions, ..Outcome::say("Plan mode is on: Tine only reads until you accept a plan.") })
             }
             Self::Prompt(typed) => {
-                let prompt = call.block_on(prompt::prepare(session, typed, Vec::new()))?;
+                let prompt = call.block_on(prompt::prepare(session, typed, call.take_attachments()))?;
                 enter_plan_mode(session).wait()?;
                 call.block_on(prompt::submit(session, prompt))?;
                 Ok(Outcome::default())

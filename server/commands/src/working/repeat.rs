@@ -83,7 +83,7 @@ fn repeat(call: &Invocation, seconds: u32, typed: &str) -> Result<Outcome> {
     if is_own(session, typed)? {
         return Err(Error::usage("/loop repeats a prompt or a skill, not one of Tine's own commands."));
     }
-    let prompt = call.block_on(prompt::prepare(session, typed.to_owned(), Vec::new()))?;
+    let prompt = call.block_on(prompt::prepare(session, typed.to_owned(), call.take_attachments()))?;
     let schedule = schedules::add(session, Timing::Every { seconds }, typed).wait()?;
     if let Err(error) = call.block_on(prompt::submit(session, prompt)) {
         schedules::cancel(session, Some(schedule.id)).wait()?;

@@ -37,7 +37,7 @@ impl Home {
 pub fn saved(home: &Home, profile: &str, endpoint: &Endpoint, bearer: bool) -> Result<Option<Key>> {
     let login = text::read_json::<Logins>(&home.keys_file())?.remove(profile);
     let login = login.filter(|login| login.url == endpoint.display_url());
-    Ok(login.map(|login| Key { secret: login.key.into(), bearer, origin: "the key saved by `tine login`".to_owned() }))
+    Ok(login.map(|login| Key { secret: login.key.into(), bearer, origin: "your saved login".to_owned() }))
 }
 
 /// Saves a profile in the user's settings, makes it the default, and keeps its key apart, bound to its URL.

@@ -51,7 +51,7 @@ impl Config {
         };
         let mut profile = self.build(name, &settings, None)?;
         if let Some(secret) = key.cloned() {
-            let (bearer, origin) = (settings.bearer.unwrap_or_default(), "the key that you gave".to_owned());
+            let (bearer, origin) = (settings.bearer.unwrap_or_default(), "this login".to_owned());
             profile.endpoint.key = Some(Key { secret, bearer, origin });
         }
         Ok(profile.settle(self, None))

@@ -5,6 +5,7 @@ mod judge;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
+use tine_protocol::Attachment;
 use tine_protocol::Mode;
 use tine_session::{Error, Pending, Result, Session, lock, text};
 use tine_store::record::work::Goal;
@@ -30,8 +31,8 @@ struct Progress {
 }
 
 /// Sets the goal afresh, and starts a turn whose prompt shows as `typed`.
-pub async fn pursue(session: &Session, goal: Goal, typed: String) -> Result<()> {
-    let mut prompt = prompt::prepare(session, format!("Goal: {}", goal.condition), Vec::new()).await?;
+pub async fn pursue(session: &Session, goal: Goal, typed: String, attachments: Vec<Attachment>) -> Result<()> {
+    let mut prompt = prompt::prepare(session, format!("Goal: {}", goal.condition), attachments).await?;
     prompt.text = typed;
     let goal = Goal { rounds: 0, paused: false, usd_before: session.state().facts.total_spent().usd, ..goal };
     work_facts::change(session, |work| Ok(work.goal.replace(goal))).await?;

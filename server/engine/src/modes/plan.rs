@@ -123,7 +123,8 @@ async fn review(turn: &Turn, call: &ToolCall, proposed: &str) -> Result<Done> {
         };
         accept(&turn.session, &plan, mode).await?;
         let how = edited.map_or_else(|| ".".to_owned(), |plan| format!(", as they edited it:\n{plan}\n"));
-        return Ok(Done::ok(format!("The user accepted the plan{how}\nCarry it out.")));
+        let summary = Some(if edited.is_some() { "Edited and accepted" } else { "Accepted" }.to_owned());
+        return Ok(Done { summary, ..Done::ok(format!("The user accepted the plan{how}\nCarry it out.")) });
     }
 }
 
@@ -132,7 +133,8 @@ fn not_accepted(said: Option<String>, edited: Option<&str>) -> Done {
     let next = said.as_ref().map_or("Wait for them to say more.".to_owned(), |said| format!("They said: {said}"));
     let edited = edited.map(|plan| format!("\nThey had edited it to:\n{plan}")).unwrap_or_default();
     let done = Done::ok(format!("The user did not accept the plan, so plan mode stays on. {next}{edited}"));
-    Done { ending: said.is_none().then_some(Ending::Cancelled), ..done }
+    let summary = said.as_ref().map_or("Not accepted".to_owned(), |said| format!("Not accepted: {said}"));
+    Done { summary: Some(text::line(&summary, 200)), ending: said.is_none().then_some(Ending::Cancelled), ..done }
 }
 
 /// A session with no name is named after its plan.
@@ -155,7 +157,7 @@ fn approval(call: &ToolCall, plan: &str, way_back: Option<Mode>) -> Approval {
         choices.push(Choice::new(ChoiceId::Back, "b", format!("Accept, and go back to {}", mode.name())));
     }
     choices.extend([
-        Choice::new(ChoiceId::Edit, "e", "Edit the plan…").asking(Field::lines("The plan", plan)),
+        Choice::new(ChoiceId::Edit, "e", "Edit the plan…").asking(Field::document("The plan", plan)),
         Choice::new(ChoiceId::Reason, "r", "Keep planning, and say what to change…")
             .asking(Field::line("What to change", "")),
         Choice::new(ChoiceId::Deny, "n", "Keep planning"),

@@ -83,6 +83,8 @@ pub fn unwrapped(call: &Call) -> (&str, &Map<String, Value>) {
 pub struct Done {
     pub output: Output,
     pub state: ItemState,
+    /// A few words for the user on how it came out.
+    pub summary: Option<String>,
     /// The files that it wrote beside the one in `output`.
     pub other_files: Vec<OtherFile>,
     /// The subagent that did the work.

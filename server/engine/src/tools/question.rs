@@ -83,59 +83,61 @@ impl Tool for AskUserQuestion {
             return Ok(Done::error(NOBODY));
         }
         let mut lines = Vec::new();
+        let mut given = Vec::new();
         for (index, question) in questions.iter().enumerate() {
             let place = if count > 1 { format!(" ({} of {count})", index + 1) } else { String::new() };
             let Some(answers) = ask(turn, call, question, &place).await? else { return Ok(Done::error(NOBODY)) };
             let answer = if answers.is_empty() { "(skipped)".to_owned() } else { answers.join("; ") };
             lines.push(format!("{}\nThe user's answer: {answer}", question.question));
+            given.push(answer);
         }
-        Ok(Done::ok(lines.join("\n\n")))
+        Ok(Done { summary: Some(text::line(&given.join(" · "), 200)), ..Done::ok(lines.join("\n\n")) })
     }
 }
 
-/// With `multiSelect` the question comes back after each pick, until the user is done.
+/// With `multiSelect` the question comes back after each typed answer, until the user is done.
 async fn ask(turn: &Turn, call: &ToolCall, question: &Question, place: &str) -> Result<Option<Vec<String>>> {
     let mut picked = Vec::new();
+    let mut typed = Vec::new();
     loop {
-        let approval = Approval { item: Some(call.item.clone()), ..approval(question, &picked, place) };
+        let approval = Approval { item: Some(call.item.clone()), ..approval(question, &picked, &typed, place) };
         let Some(answer) = turn.ask(approval).await? else { return Ok(None) };
-        let pick = match answer.choice {
-            ChoiceId::Number(number) => {
-                let offer = question.options.get(number.wrapping_sub(1));
-                offer.map(|offer| offer.label.clone()).unwrap_or_default()
+        picked = answer.picked;
+        if answer.choice == ChoiceId::Other {
+            let text = answer.text.unwrap_or_default().trim().to_owned();
+            if !text.is_empty() && !typed.contains(&text) {
+                typed.push(text);
             }
-            ChoiceId::Other => answer.text.unwrap_or_default().trim().to_owned(),
-            _ => return Ok(Some(picked)),
-        };
-        if pick.is_empty() {
-            continue;
+            if question.multi_select || typed.is_empty() {
+                continue;
+            }
         }
-        if picked.contains(&pick) {
-            picked.retain(|known| *known != pick);
-        } else {
-            picked.push(pick);
-        }
-        if !question.multi_select {
-            return Ok(Some(picked));
-        }
+        picked.push(answer.choice);
+        let offers = question.options.iter().zip(1..).filter(|(_, number)| picked.contains(&ChoiceId::Number(*number)));
+        return Ok(Some(offers.map(|(offer, _)| offer.label.clone()).chain(typed).collect()));
     }
 }
 
-fn approval(question: &Question, picked: &[String], place: &str) -> Approval {
+fn approval(question: &Question, picked: &[ChoiceId], typed: &[String], place: &str) -> Approval {
     let mut choices = Vec::new();
     let mut lines = Vec::new();
     for (offer, number) in question.options.iter().zip(1..) {
         let label = text::line(&offer.label, 80);
-        let mark = if picked.contains(&offer.label) { "✓ " } else { "" };
-        choices.push(Choice::new(ChoiceId::Number(number), number.to_string(), format!("{mark}{label}")));
+        let mut choice = Choice::new(ChoiceId::Number(number), number.to_string(), &label);
+        if question.multi_select {
+            choice.set_picked(picked.contains(&choice.id));
+        }
+        choices.push(choice);
         if !offer.description.trim().is_empty() {
             lines.push(format!("- {}: {}", text::code(label), text::line(&offer.description, 1_000)));
         }
     }
     choices.push(Choice::new(ChoiceId::Other, "o", "Something else…").asking(Field::line("Your answer", "")));
     if question.multi_select {
-        let chosen = if picked.is_empty() { "nothing".to_owned() } else { text::code(picked.join("; ")) };
-        lines.push(format!("\nPick any number of them, then Done. So far: {chosen}."));
+        lines.push("\nPick any number of them, then Done.".to_owned());
+        if !typed.is_empty() {
+            lines.push(format!("You have added {}.", text::code(typed.join("; "))));
+        }
         choices.push(Choice::new(ChoiceId::Done, "d", "Done"));
     } else {
         choices.push(Choice::new(ChoiceId::Skip, "n", "Skip"));

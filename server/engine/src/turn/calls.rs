@@ -78,6 +78,7 @@ async fn run_and_store(
         output: CallResult { call: call.id, text, images, is_error },
         state: if stopped { ItemState::Interrupted } else { done.state },
         diff,
+        summary: done.summary,
         file: touched,
         stamp: seen.map(|seen| seen.stamp),
         page,

@@ -152,7 +152,8 @@ pub(super) async fn confirm_edit(turn: &Turn, tool: &dyn Tool, call: &mut ToolCa
 /// Unless the user said why, the turn ends.
 fn refused_by_user(turn: &Turn, call: &ToolCall, answer: &Answer) -> Done {
     if let Some(why) = typed(answer) {
-        return deny(turn, call, format!("The user refused this call, and said: {why}"));
+        let denied = deny(turn, call, format!("The user refused this call, and said: {why}"));
+        return Done { summary: Some(text::line(why, 200)), ..denied };
     }
     let denied = deny(turn, call, "The user refused this call. Wait for them to say what to do.".to_owned());
     Done { ending: Some(Ending::Cancelled), ..denied }

@@ -75,25 +75,28 @@ impl Question<'_> {
     fn subject(&self) -> String {
         if let Some(command) = self.call.command() {
             text::block("sh", command)
+        } else if self.call.input.is_empty() {
+            String::new()
         } else if self.edit.is_some() {
             let shown =
                 |edit: &FileDiff| format!("{}\n\n{}\n\n", text::code(&edit.label), text::block("diff", &edit.diff));
             self.call.other_edits.iter().map(shown).collect()
         } else {
-            text::block("json", &serde_json::to_string_pretty(&self.call.input).unwrap_or_default())
+            text::block("text", &tine_tools::arguments_in_words(&self.call.input))
         }
     }
 
     /// Nothing may be granted unseen, so rules that do not fit in a label go in the text.
     fn offer_rules(&self, approval: &mut Approval, edits_the_project: bool) {
         let rules = self.rules.join(", ");
+        let in_words = self.rules.iter().map(|rule| rule_in_words(rule)).collect::<Vec<_>>().join(" and ");
         let mut named = "these rules";
         if rules.contains('\n') {
             approval.text += &format!("\n\nAllowing it for longer adds these rules:\n{}", text::block("text", &rules));
-        } else if rules.chars().count() > LABEL_CHARACTERS {
+        } else if in_words.chars().count() > LABEL_CHARACTERS {
             approval.text += &format!("\n\nAllowing it for longer adds these rules: {}", text::code(&rules));
         } else {
-            named = &rules;
+            named = &in_words;
         }
         approval.choices.push(Choice::new(ChoiceId::Session, "s", format!("Allow {named} for this session")));
         if edits_the_project {
@@ -101,6 +104,25 @@ impl Question<'_> {
         }
         let field = Field::line("Rule to save for this project", text::reveal(&rules));
         approval.choices.push(Choice::new(ChoiceId::Always, "a", "Always allow…").asking(field));
+    }
+}
+
+/// What a rule allows, to follow the word "Allow". Its pattern is shown whole.
+fn rule_in_words(rule: &str) -> String {
+    let Some((tool, pattern)) = rule.strip_suffix(')').and_then(|rule| rule.split_once('(')) else {
+        return format!("“{}”", tine_tools::tool_in_words(rule));
+    };
+    // In a rule, a path from the root starts with two slashes.
+    let path = pattern.strip_prefix("./").or(pattern.strip_prefix('/')).unwrap_or(pattern);
+    match tool {
+        "Bash" => match pattern.strip_suffix(" *") {
+            Some(start) => format!("“{start}” commands"),
+            None => format!("“{pattern}”"),
+        },
+        "Edit" => format!("edits to {path}"),
+        "Read" => format!("reading {path}"),
+        "WebFetch" => format!("fetching from {}", pattern.trim_start_matches("domain:")),
+        _ => format!("“{} {pattern}”", tine_tools::tool_in_words(tool)),
     }
 }
 

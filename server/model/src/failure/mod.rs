@@ -175,14 +175,20 @@ impl<'a> Attempt<'a> {
     fn network(&self, error: reqwest::Error) -> Failure {
         let host = &self.host;
         let (connect, timeout, dns) = (error.is_connect(), error.is_timeout(), error.is_dns());
+        let was_sent = !error.is_builder();
         let all = causes(&error.without_url());
         let detail = self.quote(&all);
         let unreachable = |cause, step: &str| Failure::passing(Patience::Unreachable, None, cause, step);
         let lasting = |cause: String, step| Failure::lasting(ErrorKind::Other, &cause, step);
         if !connect {
-            let cause = match timeout {
-                true => format!("{host} stalled: it sent nothing for too long."),
-                false => format!("The connection to {host} was cut before the reply ended: {detail}"),
+            // The HTTP library's own words, such as "unexpected EOF during chunk size line", help only in the log.
+            tracing::warn!("the request to {host} failed: {detail}");
+            let cause = if timeout {
+                format!("{host} stalled: it sent nothing for too long.")
+            } else if was_sent {
+                format!("The connection to {host} was cut before the reply ended.")
+            } else {
+                format!("The request to {host} could not be made: {detail}")
             };
             return Failure::passing(Patience::Usual, None, cause, CHECK_NETWORK);
         }

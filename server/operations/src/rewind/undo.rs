@@ -2,8 +2,8 @@
 
 use tine_engine::checkpoints::timeline::{self, Step};
 use tine_session::{Error, Result, Session};
-use tine_store::record::Kind;
 use tine_store::record::files::Cause;
+use tine_store::record::{Kind, Record};
 use tine_store::{EntryId, Link};
 
 use super::preview::{Earlier, Remark, Touched};
@@ -47,6 +47,8 @@ pub struct Undoing {
     /// The restore that is taken back. For a redo, that is the undo.
     pub entry: EntryId,
     pub is_redo: bool,
+    /// The prompt that the undone rewind put in the input box.
+    pub rewound_prompt: Option<String>,
 }
 
 /// A restore that can be taken back, as indexes of steps.
@@ -85,7 +87,27 @@ pub fn propose_undo(session: &Session, wanted: Wanted) -> Result<Undoing> {
             proposal.remarks.push(Remark::PromptsSince(prompts));
         }
     }
-    Ok(Undoing { proposal, what: earlier(session, &steps[origin]), entry: link.id, is_redo: is_undo })
+    let rewound_prompt = if is_undo { None } else { rewound_prompt(session, &steps[origin])? };
+    Ok(Undoing { proposal, what: earlier(session, &steps[origin]), entry: link.id, is_redo: is_undo, rewound_prompt })
+}
+
+/// The first of the prompts that a rewind took back.
+fn rewound_prompt(session: &Session, rewind: &Step) -> Result<Option<String>> {
+    let Some(to) = rewind.files.restore.as_ref().and_then(|restore| restore.to) else { return Ok(None) };
+    let mut history = session.history().from(Some(rewind.link));
+    let mut first = None;
+    while let Some(node) = history.step()?
+        && node.at > to.at
+    {
+        if node.head.kind == Kind::Prompt {
+            first = Some(node);
+        }
+    }
+    let Some(first) = first else { return Ok(None) };
+    match history.read(first)?.map(|entry| entry.record) {
+        Some(Record::Prompt(prompt)) => Ok(Some(prompt.text)),
+        _ => Ok(None),
+    }
 }
 
 fn find(session: &Session, steps: &[Step], wanted: Wanted) -> Option<Found> {

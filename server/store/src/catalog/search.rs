@@ -8,7 +8,7 @@ use regex::{Regex, bytes};
 use serde_json::Value;
 use tine_model::Block;
 use tine_platform::Positional;
-use tine_protocol::{Hit, ItemId, SessionId};
+use tine_protocol::{Hit, ItemId, Passage, SessionId};
 
 use super::Row;
 use crate::error::At;
@@ -22,8 +22,13 @@ const CHUNK: u64 = 256 << 10;
 /// Bytes of a snippet before and after the match.
 const BEFORE: usize = 40;
 const AFTER: usize = 100;
+/// The most bytes and lines of a passage on each side of the match.
+const AROUND_BYTES: usize = 240;
+const AROUND_LINES: usize = 4;
+/// Markdown's marks for emphasis, code and links, which a reader of the drawn text does not see.
+const MARKS: &str = r"(?:[*_~`\[]|\](?:\([!-'*-~]*\))?)*";
 
-/// Words in a row, in any letter case and with any space between them.
+/// Words in a row, in any letter case, and with any space and any marks of Markdown between them.
 #[derive(Clone, Debug)]
 pub struct Query {
     text: Regex,
@@ -33,16 +38,16 @@ pub struct Query {
 
 impl Query {
     pub fn new(text: &str) -> Result<Self, regex::Error> {
-        let pattern = |spell: fn(&str) -> String, space: &str| {
-            let words: Vec<_> = text.split_whitespace().map(|word| regex::escape(&spell(word))).collect();
-            format!("(?i){}", words.join(space))
+        let pattern = |spell: fn(char) -> String, space: &str| {
+            let words: Vec<_> = text.split_whitespace().map(|word| word_pattern(word, spell)).collect();
+            format!("(?i){}", words.join(&format!("{MARKS}(?:{space}{MARKS})+")))
         };
-        let in_json = |word: &str| {
-            let quoted = Value::from(word).to_string();
+        let in_json = |letter: char| {
+            let quoted = Value::from(letter.to_string()).to_string();
             quoted[1..quoted.len() - 1].to_owned()
         };
-        let raw = bytes::Regex::new(&pattern(in_json, r"(?:\s|\\[nrtf])+"))?;
-        Ok(Self { text: Regex::new(&pattern(str::to_owned, r"\s+"))?, raw })
+        let raw = bytes::Regex::new(&pattern(in_json, r"(?:\s|\\[nrtf])"))?;
+        Ok(Self { text: Regex::new(&pattern(String::from, r"\s"))?, raw })
     }
 
     pub fn is_in(&self, text: &str) -> bool {
@@ -60,9 +65,26 @@ impl Query {
         Some(format!("{}{}{}", cut(start > 0), words.join(" "), cut(end < text.len())))
     }
 
-    fn in_value(&self, value: &Value) -> Option<String> {
+    fn passage(&self, text: &str) -> Option<Passage> {
+        let found = self.text.find(text)?;
+        let before = &text[text.floor_char_boundary(found.start().saturating_sub(AROUND_BYTES))..found.start()];
+        let before = before.rmatch_indices('\n').nth(AROUND_LINES).map_or(before, |(at, _)| &before[at + 1..]);
+        let after = &text[found.end()..text.ceil_char_boundary(found.end() + AROUND_BYTES)];
+        let after = after.match_indices('\n').nth(AROUND_LINES).map_or(after, |(at, _)| &after[..at]);
+        let cut = |is_cut| if is_cut { "…" } else { "" };
+        let shown =
+            |part: &str| part.replace('\r', "").replace(|letter: char| letter.is_control() && letter != '\n', " ");
+        Some(Passage {
+            before: format!("{}{}", cut(before.len() < found.start()), shown(before)),
+            matched: shown(found.as_str()),
+            after: format!("{}{}", shown(after), cut(found.end() + after.len() < text.len())),
+        })
+    }
+
+    /// The first string in `value` that matches.
+    fn in_value<'a>(&self, value: &'a Value) -> Option<&'a str> {
         match value {
-            Value::String(text) => self.snippet(text),
+            Value::String(text) => self.is_in(text).then_some(text.as_str()),
             Value::Array(values) => values.iter().find_map(|value| self.in_value(value)),
             Value::Object(fields) => fields.values().find_map(|value| self.in_value(value)),
             _ => None,
@@ -72,7 +94,8 @@ impl Query {
     /// Looks only at what was said or shown in the conversation.
     fn hit(&self, entry: &Entry) -> Option<Hit> {
         let id = entry.id();
-        let at = |item: ItemId, text: &str| Some(Hit { snippet: self.snippet(text)?, item });
+        let at =
+            |item: ItemId, text: &str| Some(Hit { snippet: self.snippet(text)?, passage: self.passage(text)?, item });
         match &entry.record {
             Record::Prompt(prompt) => {
                 let attached = prompt.attached.iter().map(|note| &note.text);
@@ -80,10 +103,7 @@ impl Query {
             }
             Record::Reply(reply) => {
                 let in_call = |(index, call): (usize, &tine_model::Call)| {
-                    Some(Hit {
-                        snippet: call.input.values().find_map(|value| self.in_value(value))?,
-                        item: id.part(index),
-                    })
+                    at(id.part(index), call.input.values().find_map(|value| self.in_value(value))?)
                 };
                 let in_block = |block: &Block| match block {
                     Block::Text { text, .. } => at(id.item(), text),
@@ -112,6 +132,19 @@ impl Query {
         }
         lines
     }
+}
+
+/// A mark may stand beside punctuation, as in `**note**:`, and anywhere in a script that has no spaces.
+fn word_pattern(word: &str, spell: fn(char) -> String) -> String {
+    let mut pattern = String::new();
+    let mut letters = word.chars().peekable();
+    while let Some(letter) = letters.next() {
+        pattern += &regex::escape(&spell(letter));
+        if letters.peek().is_some_and(|next| !letter.is_ascii_alphanumeric() || !next.is_ascii_alphanumeric()) {
+            pattern += MARKS;
+        }
+    }
+    pattern
 }
 
 /// One session's walk back through its history, which keeps pace with the scan.

@@ -154,6 +154,8 @@ pub struct ToolResult {
     pub state: ItemState,
     /// What an edit changed. It is shown, not sent.
     pub diff: Option<String>,
+    /// A few words on how the call came out. They are shown, not sent.
+    pub summary: Option<String>,
     /// The file that it read or wrote.
     pub file: Option<PathBuf>,
     /// A fingerprint of that file afterwards.
@@ -188,9 +190,13 @@ pub struct OtherFile {
 }
 
 /// Shown to the user, never sent.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Notice {
     pub text: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub error: bool,
+    /// The error is that the key is missing or was refused.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs_key: bool,
 }

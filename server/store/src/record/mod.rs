@@ -107,6 +107,9 @@ pub struct Answer {
     pub approval: ApprovalId,
     pub choice: ChoiceId,
     pub text: Option<String>,
+    /// The options of a multiple choice that were ticked by then. The process that asked fills them in.
+    #[serde(skip)]
+    pub picked: Vec<ChoiceId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use tine_commands::Caller;
+use tine_commands::models::{Login, for_a_conversation};
 use tine_engine::checkpoints;
 use tine_operations::sessions::Wanted;
 use tine_protocol::{InitializationOptions, PROTOCOL_VERSION, SessionId};
@@ -37,9 +38,10 @@ pub fn refusal(error: Error) -> jsonrpc::Error {
         Error::Cancelled => (-32800, None),
         Error::Panic(_) => (-32603, None),
         Error::Ambiguous { candidates, .. } => (-32803, Some(json!({ "candidates": candidates }))),
+        _ if error.needs_key() => (-32803, Some(json!({ "actions": [Login::for_key()] }))),
         _ => (-32803, None),
     };
-    jsonrpc::Error { code: code.into(), message: error.to_string().into(), data }
+    jsonrpc::Error { code: code.into(), message: for_a_conversation(&error.to_string()).into(), data }
 }
 
 impl Server {

@@ -249,9 +249,11 @@ impl<'a> Check<'a> {
             Kind::ReadsOutside => format!("`{shown}` reads outside the project."),
             Kind::RunsFolderCode(reason) => reason,
             Kind::Unknown if self.policy.mode == Mode::Auto && !sandbox::available() => {
-                format!("No rule allows `{shown}`, and mode auto has no sandbox here: it needs bubblewrap on Linux.")
+                format!(
+                    "Tine asks before it runs `{shown}`, since mode auto has no sandbox here: it needs bubblewrap on Linux."
+                )
             }
-            Kind::Unknown => format!("No rule allows `{shown}`."),
+            Kind::Unknown => format!("Tine asks before it runs `{shown}`."),
         };
         let mut patterns = lasting::patterns(words);
         if patterns.is_empty() || !has_plain_environment {

@@ -18,6 +18,7 @@ use crate::{Workspace, paths, sandbox};
 
 pub(super) const PLAN_REFUSAL: &str = "Plan mode is read-only until the user accepts a plan.";
 
+const ASKS_FOR_TOOL: &str = "Tine asks before it uses this tool.";
 /// They change nothing, or only through calls that are checked in their turn.
 const HARMLESS: [&str; 6] = ["Agent", "BashOutput", "KillShell", "Skill", "TaskOutput", "TaskStop"];
 
@@ -232,12 +233,11 @@ impl Policy {
                 verdict.raise(Concern::Sensitive, format!("Plan mode is read-only, and {name} may change things."));
             }
             _ => match rule::subject(name, input) {
-                Some(subject) => verdict
-                    .needs(format!("{name}({})", rule::escape(&subject)), format!("No rule allows {name}({subject}).")),
+                Some(subject) => verdict.needs(format!("{name}({})", rule::escape(&subject)), ASKS_FOR_TOOL.to_owned()),
                 None if name == "WebFetch" => {
                     verdict.raise(Concern::Sensitive, "The address names no host.".to_owned())
                 }
-                None => verdict.needs(name.to_owned(), format!("No rule allows {name}.")),
+                None => verdict.needs(name.to_owned(), ASKS_FOR_TOOL.to_owned()),
             },
         }
         if is_allowed {
@@ -325,7 +325,7 @@ impl Policy {
         let has_rule = |path: &Path| self.allow.iter().any(|rule| rule.covers_path("Edit", path));
         for form in forms.iter().filter(|form| !has_rule(form)) {
             let reason = match self.is_inside(real) {
-                true => format!("No rule allows editing {}.", paths::label(real, &self.folder)),
+                true => format!("Tine asks before it changes {}.", paths::label(real, &self.folder)),
                 false => format!("{} is outside the project.", real.display()),
             };
             verdict.needs(format!("Edit({})", path_pattern::literal(form, &self.folder)), reason);

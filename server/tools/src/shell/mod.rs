@@ -7,7 +7,7 @@ mod fold;
 mod jobs;
 mod launch;
 mod running;
-mod screen;
+pub(crate) mod screen;
 mod timeout;
 
 pub(crate) use bash::Bash;

@@ -39,6 +39,12 @@ pub(super) struct Screen {
     settled: String,
 }
 
+/// For output that was stored with its escape sequences, as that of an imported session may be.
+pub fn as_on_a_terminal(output: &str) -> String {
+    let mut screen = Screen::default();
+    screen.push(output) + &screen.text()
+}
+
 impl Screen {
     /// Returns the text that can no longer change.
     pub fn push(&mut self, text: &str) -> String {

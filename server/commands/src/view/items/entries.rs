@@ -13,6 +13,7 @@ use crate::Command;
 use crate::branches::{Branch, Edit};
 use crate::context::{marked, receipt};
 use crate::conversation::Output;
+use crate::models::{Login, for_a_conversation};
 use crate::rewind::Rewind;
 use crate::working::Transcript;
 
@@ -34,16 +35,19 @@ pub fn of(state: &State, entry: &Entry, outcomes: &Outcomes<'_>) -> Vec<Item> {
     let item = match &entry.record {
         Record::Prompt(prompt) => {
             let attachments = prompt.attached.iter().map(|note| note.label.clone()).collect();
-            with_actions(state, Item { kind: ItemKind::Prompt, text: prompt.text.clone(), attachments, ..blank }, false)
+            let has_images = prompt.attached.iter().any(|note| !note.images.is_empty()).then_some(true);
+            let text = prompt.text.clone();
+            with_actions(state, Item { kind: ItemKind::Prompt, text, attachments, has_images, ..blank }, false)
         }
         Record::Reply(reply) => return of_reply(state, entry, reply, outcomes),
         Record::Note(Note { shown: Some(shown), .. }) => {
             with_actions(state, Item { kind: ItemKind::Notice, text: shown.clone(), ..blank }, false)
         }
-        Record::Notice(notice) => {
-            let kind = if notice.error { ItemKind::Error } else { ItemKind::Notice };
-            Item { kind, text: notice.text.clone(), ..blank }
+        Record::Notice(notice) if notice.error => {
+            let actions = if notice.needs_key { vec![Login::for_key()] } else { Vec::new() };
+            Item { kind: ItemKind::Error, text: for_a_conversation(&notice.text), actions, ..blank }
         }
+        Record::Notice(notice) => Item { kind: ItemKind::Notice, text: notice.text.clone(), ..blank },
         Record::Compaction(compaction) => receipt(state, entry, compaction),
         _ => return Vec::new(),
     };
@@ -114,6 +118,10 @@ fn of_call(state: &State, id: ItemId, call: &Call, outcomes: &Outcomes<'_>) -> I
         return item;
     };
     item.state = result.state;
+    item.summary = result.summary.clone().or_else(|| result.diff.as_deref().map(tine_text::diff::counts));
+    if result.state == ItemState::Done {
+        item.lookup = item.tool.as_ref().and_then(|tool| tine_tools::lookup(&tool.name));
+    }
     item.text = cut(&result.output.text, OUTPUT_BYTES);
     item.diff = result.diff.as_deref().map(|diff| cut(diff, DIFF_BYTES));
     item.subagent.clone_from(&result.session);

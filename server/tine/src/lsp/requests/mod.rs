@@ -10,6 +10,7 @@ mod compact;
 mod complete;
 mod context;
 mod diagnostics;
+mod images;
 mod items;
 mod list;
 mod new;
@@ -46,6 +47,7 @@ pub fn route(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
         snapshot(SessionParams) -> Snapshot,
         close(SessionParams) -> Empty,
         items(ItemsParams) -> ItemPage,
+        images(ImagesParams) -> Images,
         list(ListParams) -> SessionList,
         preview(SessionParams) -> Preview,
         prompt(PromptParams) -> Outcome,

@@ -1,0 +1,191 @@
+//! What the server gives the editors so that nothing is lost or shown wrongly. Their stories check the drawing.
+
+use tine_tests::protocol::{Attachment, ItemKind, ItemState, Lookup, SessionList};
+use tine_tests::*;
+
+#[test]
+fn undoing_a_compaction_brings_back_the_size_from_before_it() {
+    let project = Project::new();
+    let mut editor = project.open([say("1234567890 ".repeat(12_000)), say("Full.")]);
+    editor.prompt("count");
+    editor.prompt("thanks");
+    let before = editor.catch_up().gauge;
+    editor.command("/compact");
+    editor.prompt("a small question");
+
+    editor.command("/uncompact");
+
+    let after = editor.resume(editor.id()).gauge;
+    assert!(after.total_tokens.abs_diff(before.total_tokens) < before.total_tokens / 50, "{before:?} {after:?}");
+    assert!(!before.label.contains("· ~") && after.label.contains("· ~"), "{before:?} {after:?}");
+}
+
+#[test]
+fn a_command_that_prompts_takes_the_attachments_and_any_other_gives_them_back() {
+    let project = Project::new();
+    let editor = project.open([]);
+    let attachments = vec![Attachment::Text { label: "log".to_owned(), text: "the attached words".to_owned() }];
+    let send = |text: &str| {
+        let outcome = editor.request("tine/prompt", editor.params(json!({ "text": text, "attachments": attachments })));
+        editor.catch_up();
+        editor.wait_idle();
+        outcome["attachments"].clone()
+    };
+    for (text, times) in ["/api/users returns 500", "/plan fix it", ""].into_iter().zip(1..) {
+        assert_eq!(send(text), Value::Null);
+        assert_eq!(project.model.last_turn().text().matches("the attached words").count(), times, "{text}");
+    }
+    for text in ["/status", "!true"] {
+        assert_eq!(send(text), json!(attachments));
+    }
+}
+
+#[test]
+fn what_a_killed_server_had_said_is_kept_once_and_the_queue_stays() {
+    let project = Project::new();
+    let mut killed = project.open([say("Half of an answer").stall_at("answer")]);
+    killed.send("go");
+    killed.wait_until(|state| state.items.iter().any(|item| item.text.contains("Half of an")));
+    killed.send("queued");
+    let mut watcher = project.editor();
+    let id = watcher.resume(killed.id()).session.id;
+
+    killed.kill();
+
+    let watched = watcher.wait_until(|state| state.session.resume_turn.is_some());
+    for state in [watched, project.editor().resume(&id)] {
+        let kinds: Vec<_> = state.items.iter().map(|item| item.kind).collect();
+        assert_eq!(kinds, [ItemKind::Prompt, ItemKind::Answer, ItemKind::Error]);
+        assert_eq!((state.items[1].text.trim(), state.items[1].state), ("Half of an", ItemState::Interrupted));
+        assert_eq!(state.queue.len(), 1);
+    }
+    assert_eq!(project.model.turns().len(), 1);
+}
+
+#[test]
+fn a_missing_or_refused_key_comes_with_a_button() {
+    let project = Project::new().without_key();
+    let editor = project.open([]);
+    let refusal = editor.try_request("tine/prompt", editor.params(json!({ "text": "hello" }))).unwrap_err();
+    assert!(refusal.message.contains("`/login`") && format!("{refusal:?}").contains("Add or change the key"));
+
+    let project = Project::new();
+    let mut editor = project.open([http_error(401, "invalid x-api-key")]);
+    editor.prompt("hello");
+    let error = editor.last(ItemKind::Error);
+    assert!(!error.text.contains("tine login"), "{}", error.text);
+    assert!(editor.act(&error.actions, "login").menu.is_some());
+}
+
+#[test]
+fn login_offers_a_scheme_and_remembers_the_url() {
+    let project = Project::new().without_key();
+    let mut editor = project.editor();
+    let url = project.model.url();
+    let mut ask = editor.command("/login anthropic-compatible").ask.unwrap();
+    for (typed, offered) in [("sk-secret", ""), ("gw.example/v1", "https://gw.example/v1"), (&url[7..], url)] {
+        ask = editor.command_with(&ask.command, typed).ask.unwrap();
+        assert_eq!(ask.field.value, offered);
+    }
+    for typed in [url, MODEL] {
+        ask = editor.command_with(&ask.command, typed).ask.unwrap();
+    }
+    let refused = editor.command_with(&ask.command, "wrong");
+    assert!(!project.model.take_refusals().is_empty());
+    assert_eq!(editor.act(&refused.actions.unwrap(), "url").ask.unwrap().field.value, url);
+}
+
+#[test]
+fn two_quick_picks_count_and_the_row_shows_the_answer() {
+    let project = Project::new();
+    let options = ["Linux", "macOS", "BSD"].map(|label| json!({ "label": label }));
+    let questions = json!([{ "question": "Which systems?", "options": options, "multiSelect": true }]);
+    let mut editor = project.open([call("AskUserQuestion", json!({ "questions": questions }))]);
+    editor.send("go");
+    let id = editor.approval().id;
+    for choice in ["1", "3", "done"] {
+        editor.request("tine/answer", editor.params(json!({ "approvalId": id, "choice": choice })));
+    }
+    editor.wait_idle();
+
+    let row = editor.last(ItemKind::Tool);
+    assert_eq!((&*row.title.unwrap(), &*row.summary.unwrap()), ("Question Which systems?", "Linux; BSD"));
+}
+
+#[test]
+fn rows_approvals_and_pins_use_a_persons_words() {
+    let project = Project::with_files([("index.js", "-- a\nb\n")]);
+    let todos = json!({ "todos": [{ "content": "Edit", "status": "completed" }] });
+    let steps = [read("index.js"), edit("index.js", "-- a", "++ x\ny"), call("TodoWrite", todos), say("Filler. ".repeat(2_000))];
+    let mut editor = project.open(steps);
+    editor.send("go");
+    assert_eq!(editor.answer("once").choices[1].label, "Allow edits to index.js for this session");
+    editor.wait_idle();
+
+    let rows = editor.items(ItemKind::Tool);
+    assert_eq!(rows[0].lookup, Some(Lookup::Read));
+    assert_eq!(rows[1].summary.as_deref(), Some("+2 −1"));
+    assert_eq!(rows[2].title.as_deref(), Some("Todos 1 of 1 done"));
+    editor.act(&rows[0].actions, "pin");
+    editor.prompt("more");
+    editor.command("/compact");
+    let report = json!(editor.context()).to_string();
+    assert!(report.contains("Pinned: Read index.js"), "{report}");
+}
+
+#[test]
+fn search_sees_through_markdown_and_gives_the_passage() {
+    let project = Project::new();
+    let mut editor = project.open([say("One\nUse the **walrus** lookup, `find()`: [fast](https://a.example) path. **海象**查找")]);
+    editor.prompt("how?");
+    let hit = |query: &str| {
+        let mut list: SessionList = editor.request_as("tine/list", json!({ "query": query, "content": true }));
+        list.sessions.pop().and_then(|row| row.hit)
+    };
+    for query in ["the walrus lookup", "find(): fast path", "海象查找", "**walrus** lookup"] {
+        assert!(hit(query).is_some(), "{query}");
+    }
+    assert_eq!(hit("walruslookup"), None);
+    let passage = hit("walrus lookup").unwrap().passage;
+    assert_eq!((&*passage.before, &*passage.matched), ("One\nUse the **", "walrus** lookup"));
+}
+
+#[test]
+fn an_undo_that_would_take_a_new_turn_shows_a_preview_first() {
+    let project = Project::new();
+    let mut editor = project.open([]);
+    editor.prompt("old");
+    editor.command("/rewind 1 --yes");
+    editor.prompt("new");
+
+    let preview = editor.command("/rewind undo");
+
+    assert!(preview.text.as_ref().unwrap().contains("1 prompt made since") && preview.withdraw.is_none());
+    assert_eq!(editor.resume(editor.id()).items[0].text, "new");
+    assert_eq!(editor.pick(&preview, "Undo").withdraw.as_deref(), Some("old"));
+    assert_eq!(editor.resume(editor.id()).items[0].text, "old");
+}
+
+#[test]
+fn the_exported_page_has_an_outline_diffs_and_colours() {
+    let project = Project::with_files([("a.rs", "fn old() {}\n"), ("log", "\x1b[31mred\x1b[0m\n")]).allow_all();
+    let answer = say("- [x] done\n\n```python\nreturn \"<b>\"\n```");
+    let steps = [read("a.rs"), edit("a.rs", "old", "brand_new"), read("log"), bash("echo \"no\"; exit 3"), answer];
+    let id = project.turn(&["rename <it>"], steps);
+
+    let page = project.tine(["export", &id, "--format", "html"]).ok();
+
+    for part in [
+        "<a href=\"#prompt-1\">rename &lt;it&gt;</a> <span class=\"state\">1 failed",
+        "<tr class=\"added\"><td></td><td>1</td><td><span class=\"keyword\">fn</span>",
+        "<details class=\"call failed\" open>",
+        "<span class=\"keyword\">return</span>",
+        "type=\"checkbox\" checked",
+    ] {
+        assert!(page.contains(part), "{part} is not in {page}");
+    }
+    assert_eq!(page.matches("brand_new").count(), 1);
+    for raw in ["old_string", "\\\"", "[31m", "<b>", "<script"] {
+        assert!(!page.contains(raw), "{raw} is in {page}");
+    }
+}
