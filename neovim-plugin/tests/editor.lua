@@ -20,7 +20,7 @@ local RECORDERS = [[
 ]]
 
 function Editor.start(folder, env, arguments)
-  local command = { vim.v.progpath, "--clean", "-n", "--embed", "--headless" }
+  local command = { vim.v.progpath, "--clean", "-n", "--embed", "--headless", "--cmd", "set columns=120" }
   local channel = vim.fn.jobstart(vim.list_extend(command, arguments), { rpc = true, cwd = folder, env = env })
   local self = setmetatable({ channel = channel }, Editor)
   self:lua(RECORDERS)

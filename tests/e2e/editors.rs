@@ -116,7 +116,12 @@ fn two_quick_picks_count_and_the_row_shows_the_answer() {
 fn rows_approvals_and_pins_use_a_persons_words() {
     let project = Project::with_files([("index.js", "-- a\nb\n")]);
     let todos = json!({ "todos": [{ "content": "Edit", "status": "completed" }] });
-    let steps = [read("index.js"), edit("index.js", "-- a", "++ x\ny"), call("TodoWrite", todos), say("Filler. ".repeat(2_000))];
+    let steps = [
+        read("index.js"),
+        edit("index.js", "-- a", "++ x\ny"),
+        call("TodoWrite", todos),
+        say("Filler. ".repeat(2_000)),
+    ];
     let mut editor = project.open(steps);
     editor.send("go");
     assert_eq!(editor.answer("once").choices[1].label, "Allow edits to index.js for this session");
@@ -136,7 +141,8 @@ fn rows_approvals_and_pins_use_a_persons_words() {
 #[test]
 fn search_sees_through_markdown_and_gives_the_passage() {
     let project = Project::new();
-    let mut editor = project.open([say("One\nUse the **walrus** lookup, `find()`: [fast](https://a.example) path. **海象**查找")]);
+    let mut editor =
+        project.open([say("One\nUse the **walrus** lookup, `find()`: [fast](https://a.example) path. **海象**查找")]);
     editor.prompt("how?");
     let hit = |query: &str| {
         let mut list: SessionList = editor.request_as("tine/list", json!({ "query": query, "content": true }));

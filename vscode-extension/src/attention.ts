@@ -9,7 +9,8 @@ import type { Tine } from "./tine";
 const FAILED = "Tine has failed";
 
 function endingOf({ items, session }: Snapshot): string {
-  if (items.findLast(({ kind }) => kind === "error" || kind === "prompt" || kind === "answer")?.kind === "error") return FAILED;
+  if (items.findLast(({ kind }) => kind === "error" || kind === "prompt" || kind === "answer")?.kind === "error")
+    return FAILED;
   return session.resumeTurn ? "Tine has stopped" : "Tine has finished";
 }
 
@@ -25,13 +26,16 @@ export function watchHiddenTurns(tine: Tine): vscode.Disposable {
     const value = waiting + ended.size;
     const endings = [...ended.values()];
     // A badge of 0 is not drawn, but its tooltip still shows.
-    const tooltip = waiting > 0 ? "Tine is waiting for you" : (endings.find((one) => one === FAILED) ?? endings[0] ?? "");
+    const tooltip =
+      waiting > 0 ? "Tine is waiting for you" : (endings.find((one) => one === FAILED) ?? endings[0] ?? "");
     if (panes.view) panes.view.badge = { value, tooltip };
   };
 
   const notify = async (id: string, message: string, failed = false) => {
     const text = withoutLinks(message);
-    const shown = failed ? vscode.window.showErrorMessage(text, "Show") : vscode.window.showInformationMessage(text, "Show");
+    const shown = failed
+      ? vscode.window.showErrorMessage(text, "Show")
+      : vscode.window.showInformationMessage(text, "Show");
     if (!(await shown)) return;
     await (panes.showing(id) ?? panes.open(await sessions.load(id), panes.sideBar)).focus();
   };

@@ -43,21 +43,21 @@ export class FieldEditors {
     const listeners: vscode.Disposable[] = [];
     let byHand = false;
     const text = await new Promise<string | undefined>((resolve) => {
-    this.awaited.set(document.uri.fsPath, resolve);
-    listeners.push(
-      vscode.workspace.onWillSaveTextDocument((event) => {
-        if (event.document === document) byHand = event.reason === vscode.TextDocumentSaveReason.Manual;
-      }),
-      vscode.workspace.onDidSaveTextDocument((saved) => {
-        if (saved === document && byHand) resolve(document.getText());
-      }),
-      vscode.window.tabGroups.onDidChangeTabs(() => {
-        if (tabsOf(document.uri).length > 0) return;
-        // With Auto Save, VS Code closes an edited file without asking.
-        const saved = readFile(document.uri.fsPath, "utf8").catch(() => original);
-        void saved.then((onDisk) => resolve(onDisk === original ? undefined : onDisk));
-      }),
-    );
+      this.awaited.set(document.uri.fsPath, resolve);
+      listeners.push(
+        vscode.workspace.onWillSaveTextDocument((event) => {
+          if (event.document === document) byHand = event.reason === vscode.TextDocumentSaveReason.Manual;
+        }),
+        vscode.workspace.onDidSaveTextDocument((saved) => {
+          if (saved === document && byHand) resolve(document.getText());
+        }),
+        vscode.window.tabGroups.onDidChangeTabs(() => {
+          if (tabsOf(document.uri).length > 0) return;
+          // With Auto Save, VS Code closes an edited file without asking.
+          const saved = readFile(document.uri.fsPath, "utf8").catch(() => original);
+          void saved.then((onDisk) => resolve(onDisk === original ? undefined : onDisk));
+        }),
+      );
     });
     this.awaited.delete(document.uri.fsPath);
     for (const listener of listeners) listener.dispose();

@@ -10,5 +10,8 @@ import "./rewind.mjs";
 import "./editor.mjs";
 import "./commands.mjs";
 import "./access.mjs";
+import "./unhappy.mjs";
+import "./looks.mjs";
 import "./walk.mjs";
+import "./wander.mjs";
 import "./windows.mjs";

@@ -20,7 +20,7 @@ const COMMANDS = [
   ["Run a Slash Command…", "menu", "Run a Command"],
   ["Delete Session…", "menu", "for good"],
   ["Delete Old Sessions…", "menu", "how long"],
-  ["Archive Session", "menu", "Archived"],
+  ["Archive Session", "menu", "Archive it"],
   ["Unarchive Session", "panel", "Unarchived"],
   ["Star Session", "panel", "Starred"],
   ["Unstar Session", "panel", "Unstarred"],

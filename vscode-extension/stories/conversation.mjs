@@ -113,6 +113,8 @@ story("Esc stops a turn, and Continue takes it up", async ({ panel, model }) => 
   await gone(panel.locator(".queue"));
   await panel.input.press("Escape");
 
+  await panel.sees(".answer .mark", "Stopped");
+
   await model.script({ say: "The rest." });
   await panel.button("Continue").click();
   await panel.answered("The rest.");
@@ -129,7 +131,10 @@ story("a command's output is live, and an error names its cause", async ({ code,
   code.write("go", "");
   await panel.sees(".tool.done .output", "finished");
   await panel.sees(".item.error", "401");
-  await panel.sees(".item.error code", "tine login");
+  await panel.sees(".item.error code", "/login");
+  await panel.button("Add or change the key").click();
+  await code.asks("Where does your model run");
+  await code.quickInput.press("Escape");
 });
 
 story("a side question is answered in an overlay while the turn runs on", async ({ panel, model }) => {
@@ -165,6 +170,14 @@ story("a server that dies is restarted, and the conversation is as it was", asyn
   await becomes(() => pid() > 0 && pid() !== first, true);
   await panel.ask("two", "After the crash.");
   assert.deepEqual(await panel.texts("answer"), ["Before the crash.", "After the crash."]);
+
+  await model.script({ say: "Half of an answer", stallAt: "answer" });
+  await panel.send("talk");
+  await panel.sees(".answer", "Half of an");
+  process.kill(pid(), "SIGKILL");
+  await panel.sees(".item.error", "ended unexpectedly");
+  await panel.sees(".answer.interrupted", "Half of an");
+  await code.picture("killed");
 
   await model.script(bash("touch never"));
   await panel.send("three");

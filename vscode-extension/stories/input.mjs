@@ -2,10 +2,9 @@
 
 import assert from "node:assert/strict";
 import { bash, titled } from "./rig/model.mjs";
+import { PIXEL } from "./rig/panel.mjs";
 import { story } from "./rig/story.mjs";
 import { becomes, gone, sees } from "./rig/wait.mjs";
-
-const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 /** Presses Enter while an input method holds text, then commits that text. */
 async function compose(page) {
@@ -57,14 +56,7 @@ story("the input has lines, history, completion and pasted images", async ({ cod
   await page.keyboard.press("Tab");
   await page.keyboard.press("Shift+Enter");
   await page.keyboard.type("please");
-  await panel.input.evaluate((input, pixel) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.items.add(
-      new File([Uint8Array.from(atob(pixel), (c) => c.charCodeAt(0))], "a.png", { type: "image/png" }),
-    );
-    input.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
-  }, PIXEL);
-  await panel.sees(".composer .chip", "Pasted image");
+  await panel.pasteImage();
   await page.keyboard.press("Enter");
   await panel.answered("Seen.");
   const [request] = await model.turns();

@@ -62,3 +62,62 @@ story("the session's changes are shown, and one is reverted", async ({ code, pan
   assert.equal(code.read("two.txt"), "after\n");
   await page.keyboard.press("Escape");
 });
+
+story(
+  "a menu previews the row under its cursor, and diffs follow reverts and reloads",
+  async ({ code, panel, page, model }) => {
+    const text = (first, last) => `${first}\n${"same\n".repeat(10)}${last}\n`;
+    code.write("one.txt", text("top", "bottom"));
+    code.write("two.txt", "plain\n");
+    await runShell(
+      panel,
+      model,
+      "change both",
+      "sed -i 's/top/alpha/; s/bottom/omega/' one.txt; echo second > two.txt",
+    );
+    const preview = page.locator(".editor-group-container").last().locator(".view-lines");
+    const inserted = page.locator(".monaco-diff-editor .modified .line-insert");
+
+    await code.command("Tine: Show Changes");
+    await sees(preview, "+alpha");
+    await code.quickInput.press("ArrowDown");
+    await sees(preview, "+second");
+    const menu = await page.locator(".quick-input-widget").boundingBox();
+    assert.ok((await preview.boundingBox()).y > menu.y + menu.height);
+    await code.picture("menu-preview");
+    await code.pick("one.txt");
+    await becomes(() => inserted.count(), 2);
+    await code.pick("Revert the hunk at line 1");
+    await becomes(() => code.read("one.txt"), text("top", "omega"));
+    await becomes(() => inserted.count(), 1);
+
+    await code.command("Tine: Show Changes");
+    await code.pick("Show every diff");
+    await sees(page.locator(".multiDiffEditor"), "second");
+    await code.reload();
+    await sees(page.locator(".multiDiffEditor"), "second");
+    await (await code.panel()).send("/changes --file one.txt --revert");
+    await gone(page.locator(".tab").filter({ hasText: "one.txt (changes)" }));
+  },
+);
+
+story("an undo after a new turn has a preview, which Esc takes away", async ({ code, panel, model }) => {
+  await model.script({ say: "Old answer." }, { say: "New answer." });
+  await panel.ask("old", "Old answer.");
+  await panel.send("/rewind 1 --yes");
+  await becomes(() => panel.input.inputValue(), "old");
+  await panel.ask("new", "New answer.");
+  await panel.input.fill("old");
+  const intro = panel.locator(".note").filter({ hasText: "1 prompt made since" });
+
+  await panel.button("Undo").click();
+  await intro.waitFor();
+  await code.quickInput.press("Escape");
+  await gone(intro);
+  assert.deepEqual(await panel.texts("answer"), ["New answer."]);
+  await panel.button("Undo").click();
+  await code.pick(/^Undo/);
+  await becomes(() => panel.texts("answer"), ["Old answer."]);
+  await becomes(() => panel.input.inputValue(), "");
+  assert.equal(await panel.locator(".note").count(), 1);
+});

@@ -100,6 +100,8 @@ story("as seen: a queued prompt waits during an edit and after Stop", async ({ c
   await panel.send("use tabs");
   await panel.locator(".queue [data-action=edit]").click();
   await panel.locator(".ask textarea").fill("use spaces");
+  await panel.locator(".ask textarea").press("Escape");
+  await panel.sees(".ask .hint", "OK keeps your edit");
   await model.release("first");
   await panel.answered("First.");
   await code.picture("editing");
@@ -117,17 +119,35 @@ story("as seen: a queued prompt waits during an edit and after Stop", async ({ c
   await panel.answered("Pushed.");
 });
 
-story("as seen: Accept takes the plan as it is being edited", async ({ code, panel, model }) => {
-  await model.script(call("ExitPlanMode", { plan: "Drop the table" }), { say: "Carried out." });
-  await panel.send("/plan tidy up");
-  await panel.button("Edit the plan").click();
-  await panel.locator(".ask textarea").fill("Back the table up");
-  await code.picture("plan");
-  await panel.approve();
-  await panel.answered("Carried out.");
-  await gone(panel.locator(".ask"));
-  assert.match((await model.turns()).at(-1), /as they edited it:\\nBack the table up/);
-});
+story(
+  "as seen: a plan is edited in an editor, and Accept takes it as it is there",
+  async ({ code, panel, page, model }) => {
+    const plan = Array.from({ length: 12 }, (_, n) => `${n + 1}. Step ${n + 1}`).join("\n");
+    await model.script(call("ExitPlanMode", { plan }), { say: "Carried out." });
+    const append = async (text) => {
+      await settled(panel);
+      await panel.button("Edit the plan").click();
+      await sees(code.editor, /Step.12/);
+      await code.editor.click();
+      await page.keyboard.press("Control+End");
+      await page.keyboard.insertText(text);
+      await page.keyboard.press("Escape");
+    };
+    await panel.send("/plan tidy up");
+    await append(" saved");
+    await code.picture("plan");
+    await page.keyboard.press("Control+s");
+    await panel.sees(".approval", "Step 12 saved");
+    await gone(code.editor);
+
+    await append(" unsaved");
+    await panel.approve();
+    await panel.answered("Carried out.");
+    await gone(code.editor);
+    await panel.sees(".tool .outcome", "Edited and accepted");
+    assert.match((await model.turns()).at(-1), /as they edited it:.*Step 12 saved unsaved/);
+  },
+);
 
 story("as seen: a rule of several lines keeps its line ends", async ({ code, panel, model }) => {
   const command = 'for name in a b\ndo touch "$(echo $name)"\ndone > "$PWD/log"';

@@ -11,7 +11,7 @@ import { source } from "./rig/workbench.mjs";
 story(
   "the picker previews, searches inside conversations, renames and archives",
   async ({ code, panel, page, model }) => {
-    await model.script({ say: "The password is a zebrafish." }, titled("Picker subject"));
+    await model.script({ say: "The password is a **zebrafish**." }, titled("Picker subject"));
     await panel.ask("Picker subject", "zebrafish");
     await code.newSession();
 
@@ -20,14 +20,21 @@ story(
     await code.rowButton("Picker subject", /rename/i);
     await code.enter(/name/i, "Aquarium");
     await sees(code.rows, "Aquarium");
-    await code.quickInput.fill("ZEBRAF");
+    await code.quickInput.fill("is a ZEBRAF");
+    await sees(code.rows, "No results");
     await code.pick("Search inside conversations");
     await sees(code.rows, /Aquarium.*zebrafish/);
+    await panel.sees(".preview mark", "is a **zebraf");
+    await code.picture("search");
     await code.pick("Aquarium");
     await panel.sees(".item.hit", "zebrafish");
     await gone(panel.locator(".preview"));
 
     await code.command("Tine: Resume Session…");
+    await code.rowButton("Aquarium", /archive/i);
+    await code.asks(/settle/);
+    await code.quickInput.press("Escape");
+    // It is still listed, so it was not archived.
     await code.rowButton("Aquarium", /archive/i);
     await code.enter(/settle/, "It is a fish.");
     await panel.sees(".note", "Archived");
@@ -89,7 +96,7 @@ story("two branches are compared side by side", async ({ code, panel, model }) =
 });
 
 story("older items are paged in", async ({ code, panel, model }) => {
-  const calls = Array.from({ length: 250 }, (_, n) => ({ name: "Glob", input: { pattern: `paged-${n}` } }));
+  const calls = Array.from({ length: 250 }, (_, n) => ({ name: "Read", input: { file_path: `missing-${n}` } }));
   await model.script({ calls }, { say: "None found." });
   code.tine(["-p", "the very first prompt", "-n", "paged"]);
   await panel.send("/resume paged");

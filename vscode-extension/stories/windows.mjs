@@ -27,13 +27,21 @@ story("the first run leads through provider, key and a test request", async ({ c
   code.write("../newcomer/.claude/projects/project/past.jsonl", `${JSON.stringify(said)}\n`);
   code.useBinary(code.write("../tine-with-no-key", script, 0o755));
 
-  await panel.locator(".welcome .primary").click();
+  await panel.locator(".welcome .primary").waitFor();
+  await panel.send("hello");
+  await panel.sees(".note.error", "/login");
+  await code.picture("no-key");
+  await panel.button("Add or change the key").click();
   await code.pick("A gateway with the Anthropic API");
-  await code.enter(/URL/, model.url);
+  await code.enter(/URL/, new URL(model.url).host);
+  await code.asks("needs its scheme");
+  await code.quickInput.press("Enter");
   await code.enter(/model/i, "scripted");
   await page.locator(".quick-input-widget input[type=password]").waitFor();
   await code.enter(/key/i, "test-key");
-  await gone(panel.locator(".welcome .primary"));
+  await panel.sees(".note", "is saved");
+  await gone(panel.locator(".note.error"));
+  assert.equal(await panel.input.inputValue(), "hello");
   assert.notDeepEqual(await model.requests(), []);
   await panel
     .button(/import/i)

@@ -49,7 +49,7 @@ end
 ---@param choice tine.Choice
 ---@param key? string The key that was pressed, if it was not the choice's own.
 function M.answer(session, approval, choice, key)
-  if is_repeat(approval, key or choice.key) then
+  if choice.picked == nil and is_repeat(approval, key or choice.key) then
     return report.notify("That came too soon to be an answer. Read the question, then press the key again.")
   end
   ---@param text? string

@@ -18,7 +18,7 @@ local SLASH_COMMANDS =
 local function with_layout(show)
   return function(layout)
     if layout and not vim.list_contains(config.layouts, layout) then
-      return report.error(("%s is not a layout. Use split, float or tab."):format(layout))
+      return report.error(("%s is not a layout. Use auto, split, below, float or tab."):format(layout))
     end
     show(layout)
   end

@@ -1,18 +1,19 @@
 -- The user's options, from `vim.g.tine`.
 
----@alias tine.Layout "split"|"float"|"tab"
+---@alias tine.Layout "auto"|"split"|"below"|"float"|"tab"
 
 ---@class tine.Options
 ---@field binary? string
 ---@field layout? tine.Layout
 ---@field side? "left"|"right"
 ---@field width? number
+---@field markdown? boolean
 ---@field code_actions? boolean
 ---@field keys? table<string, string|string[]|false>
 
 local M = {}
 
-M.layouts = { "split", "float", "tab" }
+M.layouts = { "auto", "split", "below", "float", "tab" }
 
 ---@param values string[]
 local function one_of(values)
@@ -41,9 +42,10 @@ end
 
 local options = {
   binary = { valid = of_type("string"), expected = "a path" },
-  layout = { default = "split", valid = one_of(M.layouts), expected = '"split", "float" or "tab"' },
+  layout = { default = "auto", valid = one_of(M.layouts), expected = '"auto", "split", "below", "float" or "tab"' },
   side = { default = "right", valid = one_of({ "left", "right" }), expected = '"left" or "right"' },
   width = { default = 0.4, valid = is_share, expected = "a number between 0 and 1" },
+  markdown = { default = true, valid = of_type("boolean"), expected = "true or false" },
   code_actions = { default = true, valid = of_type("boolean"), expected = "true or false" },
   keys = { default = {}, valid = is_key_table, expected = "a table whose values are a key, a list of keys or false" },
 }

@@ -52,13 +52,17 @@ function M.send(pane, draft)
   local origin = outcome.origin(pane)
   origin.typed = true
   require("tine.approval").forget_last()
-  pane:follow()
+  pane:remove_note("error")
+  -- Whoever reads further up while they queue a prompt can stay there. What a command says must be seen.
+  if not pane.session or pane.session.status == "idle" or draft.text:find("^[/!]") then
+    pane:follow()
+  end
   if runs_without_session(pane, draft.text) then
     return outcome.run(draft.text, origin)
   end
-  local function failed(message)
+  local function failed(message, actions)
     pane:add_to_draft(draft)
-    report.error(message)
+    report.error(message, actions)
   end
   with_session(pane, function(session)
     origin.session_id = session.id

@@ -52,9 +52,9 @@ function M.run(command, origin, input, typed_in)
   local params = { sessionId = origin.session_id, workspace = server.workspace(), command = command, input = input }
   server.request("tine/command", params, function(outcome)
     M.show(outcome, origin)
-  end, function(message)
+  end, function(message, actions)
     field.give_back(typed_in, input)
-    report.error(message)
+    report.error(message, actions)
     if origin.done then
       origin.done()
     end
@@ -113,7 +113,13 @@ local function show_in_pane(outcome, origin)
   if outcome.text and origin.quiet then
     report.notify(outcome.text)
   elseif outcome.text and not in_preview or outcome.actions then
-    pane:open():note({ text = outcome.text or "", actions = outcome.actions, session_id = origin.session_id })
+    local kind = outcome.menu and #(outcome.actions or {}) == 0 and "intro" or nil
+    pane
+      :open()
+      :note({ kind = kind, text = outcome.text or "", actions = outcome.actions, session_id = origin.session_id })
+  end
+  if outcome.withdraw then
+    pane:withdraw(outcome.withdraw)
   end
   if outcome.input or outcome.attachments then
     pane:add_to_draft({ text = outcome.input or "", attachments = outcome.attachments or {} })
@@ -132,6 +138,7 @@ end
 local function go_on(outcome, origin)
   if outcome.menu then
     menu.choose(outcome.menu, outcome.text, function(row)
+      origin.pane:remove_note("intro")
       if not row then
         return finish(origin)
       end

@@ -26,10 +26,11 @@ end
 
 ---Shows a failure in the pane, where a long one needs no Enter to dismiss it, or else as a notification.
 ---@param message string
-function M.error(message)
+---@param actions? tine.Action[] The buttons that the server offers with it.
+function M.error(message, actions)
   local pane = require("tine.pane").current()
   if pane:visible() then
-    pane:note({ text = message, failed = true })
+    pane:note({ text = message, failed = true, actions = actions })
   else
     M.notify(message, vim.log.levels.ERROR)
   end

@@ -13,7 +13,7 @@ local RESTART_PAUSE_MS = 10000
 ---@field method string
 ---@field params table
 ---@field on_result fun(result: any)
----@field on_error fun(message: string)
+---@field on_error fun(message: string, actions?: tine.Action[])
 ---@field id? integer Set once it is sent.
 
 ---@type table? The process that is starting or running.
@@ -44,7 +44,7 @@ local function send(running, call)
     if not settle(call) then
       return
     elseif failure then
-      call.on_error(failure.message)
+      call.on_error(failure.message, vim.tbl_get(failure, "data", "actions"))
     else
       call.on_result(result)
     end
@@ -184,7 +184,7 @@ end
 ---@param method string
 ---@param params table
 ---@param on_result? fun(result: any)
----@param on_error? fun(message: string) By default the message is shown.
+---@param on_error? fun(message: string, actions?: tine.Action[]) By default the message is shown.
 ---@return fun() cancel
 function M.request(method, params, on_result, on_error)
   ---@type tine.Call

@@ -32,6 +32,15 @@ function M.refresh()
   vim.cmd("redrawstatus!")
 end
 
+---@param session tine.Session
+---@return boolean
+local function has_failed(session)
+  local last_said = vim.iter(session.items):rfind(function(item)
+    return item.kind == "error" or item.kind == "prompt" or item.kind == "answer"
+  end)
+  return last_said ~= nil and last_said.kind == "error"
+end
+
 ---Call it when a session's status has changed.
 ---@param session tine.Session
 ---@param pane? tine.Pane The pane that has it.
@@ -47,6 +56,11 @@ function M.announce(session, pane)
   local label = text.fit(session.info.label, LABEL_WIDTH)
   if waiting then
     report.warn(("Tine waits for you in “%s”. :Tine %s"):format(label, pane and "open" or "resume"))
+  elseif has_failed(session) then
+    report.notify(
+      ("Tine has failed in “%s”. :Tine %s"):format(label, pane and "open" or "resume"),
+      vim.log.levels.ERROR
+    )
   else
     report.notify(("Tine's turn has ended in “%s”."):format(label))
   end

@@ -45,7 +45,16 @@ impl Caller {
         let abandoned = CancellationToken::new();
         let _cancel_if_dropped = abandoned.clone().drop_guard();
         let Self { client, feed, folder } = self.clone();
-        let call = Invocation { client, feed, session, folder, input, attachments: attachments.into(), name: command.name, abandoned };
+        let call = Invocation {
+            client,
+            feed,
+            session,
+            folder,
+            input,
+            attachments: attachments.into(),
+            name: command.name,
+            abandoned,
+        };
         blocking(move || {
             let outcome = (command.run)(&arguments, &call)?;
             Ok(giving_back(outcome, call.take_attachments()))

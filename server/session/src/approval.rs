@@ -80,10 +80,12 @@ impl Session {
         self.shared.mailbox.send(|owner| {
             owner.refresh()?;
             let mut approvals = owner.draft.iter().flat_map(|draft| &draft.approvals);
-            let Some(approval) = approvals.find(|approval| first_id(&approval.id) == first_id(&params.approval_id)) else {
+            let Some(approval) = approvals.find(|approval| first_id(&approval.id) == first_id(&params.approval_id))
+            else {
                 return Err(Error::failed("That question has been answered, or its turn has ended."));
             };
-            let answer = Answer { approval: params.approval_id, choice: params.choice, text: params.text, picked: Vec::new() };
+            let answer =
+                Answer { approval: params.approval_id, choice: params.choice, text: params.text, picked: Vec::new() };
             check(approval, &answer)?;
             owner.stored.write(|writer| writer.append(Record::Answer(answer)))?;
             Ok(())

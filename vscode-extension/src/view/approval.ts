@@ -12,7 +12,8 @@ const SETTLE_MS = 500;
 /** A choice's key counts only if no other follows this soon. Otherwise it began a word. */
 const ALONE_MS = 400;
 
-const isMultiple = (approval: Approval | undefined) => approval?.choices.some(({ picked }) => picked !== undefined) === true;
+const isMultiple = (approval: Approval | undefined) =>
+  approval?.choices.some(({ picked }) => picked !== undefined) === true;
 
 /** The index of the choice that Enter takes: the first, or the one that ends a multiple choice. */
 const usualChoice = (approval: Approval) => (isMultiple(approval) ? approval.choices.length - 1 : 0);
@@ -40,7 +41,8 @@ export class ApprovalCard {
     const hadFocus = this.element.contains(document.activeElement) && document.hasFocus();
     const focused = this.buttons().findIndex((choice) => choice === document.activeElement);
     // A tick in a multiple choice brings the same question under a new id.
-    const ticked = isMultiple(approval) && approval?.item === this.approval?.item && approval?.title === this.approval?.title;
+    const ticked =
+      isMultiple(approval) && approval?.item === this.approval?.item && approval?.title === this.approval?.title;
     this.approval = approval;
     if (!ticked) this.drop();
     this.element.hidden = !approval;
@@ -55,7 +57,12 @@ export class ApprovalCard {
         else this.settle();
       });
       const key = h("kbd", { "aria-hidden": "true" }, choice.key);
-      const element = button(index === usualChoice(approval) ? "choice first" : "choice", answer, key, h("span", {}, choice.label));
+      const element = button(
+        index === usualChoice(approval) ? "choice first" : "choice",
+        answer,
+        key,
+        h("span", {}, choice.label),
+      );
       element.ariaKeyShortcuts = choice.key;
       if (choice.picked !== undefined) element.ariaPressed = String(choice.picked);
       return element;

@@ -3,7 +3,8 @@
 import { button, fill, h, icon } from "./dom";
 import type { ItemView } from "./item";
 
-const count = (number: number, one: string, many: string) => (number > 0 ? [`${number} ${number === 1 ? one : many}`] : []);
+const count = (number: number, one: string, many: string) =>
+  number > 0 ? [`${number} ${number === 1 ? one : many}`] : [];
 
 export class Runs {
   /** Each run's row, by the view that it stands before. */
@@ -34,8 +35,11 @@ export class Runs {
     const open = run.some((view) => this.opened.has(view));
     for (const view of run) view.showInRun(open ? "open" : "closed");
     const calls = (lookup: string) => run.filter(({ item }) => item.lookup === lookup).length;
-    const words = [...count(calls("read"), "read", "reads"), ...count(calls("search"), "search", "searches")].join(", ");
-    const row = old.get(first) ?? h("article", { class: "run folds", tabindex: "-1", "aria-label": "Reads and searches" });
+    const words = [...count(calls("read"), "read", "reads"), ...count(calls("search"), "search", "searches")].join(
+      ", ",
+    );
+    const row =
+      old.get(first) ?? h("article", { class: "run folds", tabindex: "-1", "aria-label": "Reads and searches" });
     this.rows.set(first, row);
     if (row.nextElementSibling !== first.element) first.element.before(row);
     const key = `${words} ${String(open)}`;

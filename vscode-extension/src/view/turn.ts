@@ -18,7 +18,11 @@ export class Activity {
         h("span", "hint", "Esc to stop"),
       );
     } else {
-      fill(this.element, resume && actionButtons([resume], { primary: true }), resume && h("span", {}, "The turn did not finish."));
+      fill(
+        this.element,
+        resume && actionButtons([resume], { primary: true }),
+        resume && h("span", {}, "The turn did not finish."),
+      );
     }
   }
 }

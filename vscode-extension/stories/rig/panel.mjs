@@ -3,6 +3,8 @@
 import assert from "node:assert/strict";
 import { eventually, sees } from "./wait.mjs";
 
+export const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
 export class Panel {
   /** `place` is `side` or `tab`. */
   static async find(page, place) {
@@ -55,6 +57,16 @@ export class Panel {
     return eventually(async () => {
       assert.ok(await this.input.evaluate((input) => document.hasFocus() && document.activeElement === input));
     });
+  }
+
+  async pasteImage(png = PIXEL) {
+    await this.input.evaluate((input, base64) => {
+      const clipboardData = new DataTransfer();
+      const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+      clipboardData.items.add(new File([bytes], "a.png", { type: "image/png" }));
+      input.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+    }, png);
+    await this.sees(".composer .chip", "Pasted image");
   }
 
   approve() {

@@ -15,6 +15,7 @@ local M = {}
 ---@field session_id? string
 ---@field choice? tine.Choice
 ---@field review? boolean
+---@field run? tine.Run
 ---@field queued? tine.QueuedPrompt
 
 ---@param pane tine.Pane
@@ -22,7 +23,7 @@ local M = {}
 local function spot(pane)
   local block, offset = pane.view.transcript:at_cursor()
   local session = pane.session
-  if block and block.item_id and session then
+  if block and block.item_id and session and not block.targets[offset] then
     return { item = session.items[session.positions[block.item_id]], on_head = offset == block.head }
   end
   return block and block.targets[offset] or {}
@@ -74,22 +75,6 @@ function M.review(pane)
   end
 end
 
----Removes a note's button that works only once.
----@param pane tine.Pane
----@param used tine.Action
-local function retire(pane, used)
-  for index, note in ipairs(pane.notes) do
-    if vim.list_contains(note.actions or {}, used) then
-      local actions = vim.tbl_filter(function(action)
-        return action ~= used
-      end, note.actions)
-      -- A note is drawn once, so the changed one is a new table.
-      pane.notes[index] = vim.tbl_extend("force", note, { actions = actions })
-    end
-  end
-  pane:redraw()
-end
-
 ---@param pane tine.Pane
 function M.enter(pane)
   local here, approval = spot(pane), M.shown_approval(pane)
@@ -97,9 +82,8 @@ function M.enter(pane)
     local origin = outcome.origin(pane)
     origin.session_id = here.session_id or origin.session_id
     outcome.run(here.action.command, origin)
-    if here.action.id == "undo" then
-      retire(pane, here.action)
-    end
+  elseif here.run then
+    require("tine.pane.runs").toggle(pane, here.run)
   elseif here.choice and approval then
     require("tine.approval").answer(pane.session, approval, here.choice, "<CR>")
   elseif here.review then
@@ -154,7 +138,7 @@ end
 ---With nothing typed, it goes to what the pane is waiting for.
 ---@param pane tine.Pane
 function M.send(pane)
-  if pane.draft.text:find("%S") then
+  if pane.draft.text:find("%S") or #pane.draft.attachments > 0 then
     conversation.send(pane, pane:take_draft())
   elseif M.shown_approval(pane) then
     pane:follow()

@@ -1,6 +1,7 @@
 -- Turns a pane's state into the blocks of its conversation buffer.
 
 local Block = require("tine.view.block")
+local runs = require("tine.pane.runs")
 
 local M = {}
 
@@ -12,10 +13,11 @@ local STATES = {
   interrupted = { "■ ", "TineWarning" },
 }
 local TODOS = {
-  pending = { "[ ] " },
-  in_progress = { "[>] ", "TineRunning" },
-  completed = { "[x] ", "TineDim" },
+  pending = { "☐ " },
+  in_progress = { "▶ ", "TineRunning" },
+  completed = { "☑ ", "TineDim" },
 }
+local ENDINGS = { denied = "denied", interrupted = "stopped" }
 local ONE_LINERS = { tool = true, thinking = true, compaction = true }
 local AGENTS = { tool = true, thinking = true, answer = true }
 
@@ -26,9 +28,7 @@ local drawn = setmetatable({}, { __mode = "k" })
 ---@return string
 local function remarks(item)
   local words = vim.list_slice(item.marks)
-  if item.state == "denied" or item.state == "interrupted" then
-    table.insert(words, item.state)
-  end
+  table.insert(words, ENDINGS[item.state])
   return #words > 0 and ("(%s)"):format(table.concat(words, ", ")) or ""
 end
 
@@ -36,8 +36,10 @@ end
 ---@param item tine.Item
 local function add_one_liner(block, item)
   local title = { STATES[item.state], { item.title or "", item.kind ~= "tool" and "TineDim" or nil } }
-  if remarks(item) ~= "" then
-    table.insert(title, { " " .. remarks(item), "TineKey" })
+  local after =
+    vim.trim(("%s %s"):format(item.summary and (item.diff and "" or "→ ") .. item.summary or "", remarks(item)))
+  if after ~= "" then
+    table.insert(title, { " " .. after, "TineKey" })
   end
   block:row(title)
   block.head = #block.lines
@@ -53,10 +55,26 @@ local function add_one_liner(block, item)
 end
 
 ---@param block tine.Block
+---@param actions tine.Action[]
+---@param session_id? string
+local function add_buttons(block, actions, session_id)
+  for _, action in ipairs(actions) do
+    block:row({ { "→ " .. action.label, "TineButton" } }, { action = action, session_id = session_id })
+  end
+end
+
+---@param block tine.Block
 ---@param item tine.Item
 local function add_message(block, item)
   block.head = #block.lines + 1
-  block:markdown(item.text, item.kind == "error" and "TineError" or nil)
+  if item.kind == "error" then
+    block:plain(item.text, "TineError")
+    add_buttons(block, item.actions)
+  elseif item.kind == "prompt" then
+    block:plain(item.text)
+  else
+    block:markdown(item.text)
+  end
   for _, label in ipairs(item.attachments) do
     block:row({ { "+ " .. label, "TineDim" } })
   end
@@ -68,29 +86,58 @@ local function add_message(block, item)
   end
 end
 
+---What stands before an item: a blank line, and who speaks.
+---@param item tine.Item
+---@param previous? tine.Item
+---@param first boolean
+---@return string
+local function lead_of(item, previous, first)
+  local speaker = item.kind == "prompt" and "You"
+    or AGENTS[item.kind] and not (previous and AGENTS[previous.kind]) and "Tine"
+  local tight = first or not speaker and previous and ONE_LINERS[item.kind] and ONE_LINERS[previous.kind]
+  return (tight and "" or "\n") .. (speaker or "")
+end
+
+---@param key string
+---@param lead string
+---@return tine.Block
+local function led(key, lead)
+  local block, speaker = Block.new(key), vim.trim(lead)
+  block.lead = lead
+  if vim.startswith(lead, "\n") then
+    block:add("")
+  end
+  if speaker ~= "" then
+    block:markdown("## " .. speaker, speaker == "You" and "TineYou" or "TineAgent")
+    block.message = #block.lines
+  end
+  return block
+end
+
 ---@param item tine.Item
 ---@param previous? tine.Item
 ---@param first boolean
 ---@return tine.Block
 local function of_item(item, previous, first)
-  local speaker = item.kind == "prompt" and "You"
-    or AGENTS[item.kind] and not (previous and AGENTS[previous.kind]) and "Tine"
-  local tight = first or not speaker and previous and ONE_LINERS[item.kind] and ONE_LINERS[previous.kind]
-  local lead = (tight and "" or "\n") .. (speaker or "")
+  local lead = lead_of(item, previous, first)
   if drawn[item] and drawn[item].lead == lead then
     return drawn[item]
   end
-  local block = Block.new(item.id)
-  if not tight then
-    block:add("")
-  end
-  if speaker then
-    block:add("## " .. speaker, speaker == "You" and "TineYou" or "TineAgent")
-    block.message = #block.lines
-  end
-  (ONE_LINERS[item.kind] and add_one_liner or add_message)(block, item)
-  block.item_id, block.lead = item.id, lead
+  local block = led(item.id, lead)
+  local add = ONE_LINERS[item.kind] and add_one_liner or add_message
+  add(block, item)
+  block.item_id = item.id
   drawn[item] = block
+  return block
+end
+
+---@param run tine.Run
+---@param previous? tine.Item
+---@param first boolean
+---@return tine.Block
+local function of_run(run, previous, first)
+  local block = led("run " .. run.first.id, lead_of(run.first, previous, first))
+  block:row({ STATES.done, { run.label }, { run.open and " ▾" or " ▸", "TineDim" } }, { run = run })
   return block
 end
 
@@ -107,10 +154,12 @@ end
 local function of_note(note)
   if not drawn[note] then
     local block = spaced(tostring(note))
-    block:markdown(note.text, note.failed and "TineError" or nil)
-    for _, action in ipairs(note.actions or {}) do
-      block:row({ { "→ " .. action.label, "TineButton" } }, { action = action, session_id = note.session_id })
+    if note.failed then
+      block:plain(note.text, "TineError")
+    else
+      block:markdown(note.text)
     end
+    add_buttons(block, note.actions or {}, note.session_id)
     drawn[note] = block
   end
   return drawn[note]
@@ -120,7 +169,8 @@ end
 ---@return tine.Block
 local function of_approval(approval)
   if not drawn[approval] then
-    local block = spaced("approval " .. approval.id)
+    -- A tick in a multiple choice gives the same question a new id, and the cursor should stay on its row.
+    local block = spaced("approval " .. (approval.choices[1].picked ~= nil and approval.title or approval.id))
     if approval.edit then
       block:fenced(approval.edit.diff, "diff")
     end
@@ -149,7 +199,7 @@ local function add_state(blocks, session)
     return todo.status ~= "completed"
   end)
   for _, todo in ipairs(unfinished and session.todos or {}) do
-    block:row({ { "- " .. TODOS[todo.status][1] .. todo.content, TODOS[todo.status][2] } })
+    block:row({ { TODOS[todo.status][1] .. todo.content, TODOS[todo.status][2] } })
   end
   for _, queued in ipairs(session.queue) do
     block:row({ { (queued.held or "Queued") .. ": ", "TineKey" }, { queued.text } }, { queued = queued })
@@ -193,8 +243,16 @@ function M.of(pane)
     table.insert(blocks, of_note(pane.welcome))
   end
   vim.list_extend(blocks, vim.tbl_map(of_note, notes[""] or {}))
+  local folded = runs.find(items, pane)
   for position, item in ipairs(items) do
-    table.insert(blocks, of_item(item, items[position - 1], #blocks == 0))
+    local run, previous = folded[position], items[position - 1]
+    if run and run.first == item then
+      table.insert(blocks, of_run(run, previous, #blocks == 0))
+      previous = item
+    end
+    if not run or run.open then
+      table.insert(blocks, of_item(item, previous, #blocks == 0))
+    end
     if notes[item.id] then
       vim.list_extend(blocks, vim.tbl_map(of_note, notes[item.id]))
     end

@@ -10,6 +10,7 @@ local FRAME_MS = 16
 ---@field text string
 ---@field actions? tine.Action[]
 ---@field failed? boolean
+---@field kind? "notice"|"intro" A notice comes with a session as it opens. An intro explains a menu, and goes with it.
 ---@field session_id? string The session that its actions are for, if not the pane's.
 ---@field after? string The item that it follows.
 
@@ -18,10 +19,12 @@ local FRAME_MS = 16
 ---@field awaiting_session? { use: fun(session: tine.Session), on_error: fun(message: string) }[]
 ---@field welcome? tine.Welcome
 ---@field notes tine.Note[]
+---@field unfolded table<string, true> The items whose run of reads and searches is open.
 ---@field draft tine.Draft
 ---@field draft_key string
 ---@field layout? tine.Layout
 ---@field view? tine.View
+---@field width_alone? integer The width that it had before a second pane opened.
 ---@field goal? string The item to scroll to at the next drawing.
 ---@field redraw_due? boolean
 ---@field next_frame? integer
@@ -40,7 +43,7 @@ end
 ---@return tine.Pane
 local function create()
   local key = draft_key(nil)
-  local pane = setmetatable({ notes = {}, draft_key = key, draft = drafts.load(key) }, Pane)
+  local pane = setmetatable({ notes = {}, unfolded = {}, draft_key = key, draft = drafts.load(key) }, Pane)
   table.insert(panes, pane)
   return pane
 end
@@ -68,11 +71,7 @@ end
 ---Loads what a first drawing needs, while the server works on what will be drawn.
 function Pane.get_ready()
   require("tine.pane.view")
-  require("vim.treesitter.highlighter")
-  for _, language in ipairs({ "markdown", "markdown_inline" }) do
-    vim.treesitter.query.get(language, "highlights")
-    vim.treesitter.query.get(language, "injections")
-  end
+  require("tine.view.markdown.inline").marks("*")
 end
 
 function Pane.close_all()
@@ -137,9 +136,17 @@ end
 function Pane:beside()
   if #panes > 1 then
     return panes[1] == self and panes[2] or panes[1]
-  elseif self.session and self:visible() and self.layout ~= "float" and self.view:has_room_beside() then
+  elseif
+    self.session
+    and self:visible()
+    and self.layout ~= "float"
+    and self.layout ~= "below"
+    and self.view:has_room_beside()
+  then
     local other = create()
     other.layout = self.layout
+    self.width_alone = vim.api.nvim_win_get_width(self.view.transcript.win)
+    other.width_alone = self.width_alone
     other:set_view({ layout = "split", next_to = self.view.transcript.win })
     return other
   end
@@ -150,6 +157,12 @@ function Pane:close()
   drafts.save(self.draft_key, self.draft)
   if #panes > 1 then
     unlist(self)
+    local left = panes[1]
+    if left.width_alone and left:visible() then
+      -- Neovim gives the room to the closed pane's neighbour, but it was taken from the user's windows.
+      vim.api.nvim_win_set_width(left.view.transcript.win, left.width_alone)
+    end
+    left.width_alone = nil
     require("tine.updates").release()
     require("tine.status").refresh()
   end
@@ -203,12 +216,28 @@ function Pane:greet()
 end
 
 ---@param note tine.Note
+---@return string
+local function kind_of(note)
+  return note.kind or note.failed and "error" or "result"
+end
+
+---Only the latest note of each kind stays, so that they never pile up. A result also ends an error.
+---@param note tine.Note
 function Pane:note(note)
   local items = self.session and self.session.items or {}
   note.after = items[#items] and items[#items].id
-  if not vim.deep_equal(note, self.notes[#self.notes]) then
-    table.insert(self.notes, note)
+  self:remove_note(kind_of(note))
+  if kind_of(note) == "result" then
+    self:remove_note("error")
   end
+  table.insert(self.notes, note)
+end
+
+---@param kind string
+function Pane:remove_note(kind)
+  self.notes = vim.tbl_filter(function(note)
+    return kind_of(note) ~= kind
+  end, self.notes)
   self:redraw()
 end
 
@@ -224,7 +253,7 @@ end
 ---@return tine.Draft
 function Pane:take_draft()
   local draft = self.draft
-  self:set_draft(drafts.empty())
+  self:set_draft({ text = drafts.set_aside(draft), attachments = {} })
   drafts.save(self.draft_key, self.draft)
   return draft
 end
@@ -236,7 +265,16 @@ function Pane:add_to_draft(draft)
   self:set_draft({
     text = draft.text .. between .. self.draft.text,
     attachments = vim.list_extend(self.draft.attachments, draft.attachments),
+    recalled = self.draft.recalled,
   })
+end
+
+---Takes text that was put in the input out again, unless the user has changed it.
+---@param text string
+function Pane:withdraw(text)
+  if vim.startswith(self.draft.text .. "\n", text .. "\n") then
+    self:set_draft(vim.tbl_extend("force", self.draft, { text = self.draft.text:sub(#text + 2) }))
+  end
 end
 
 ---@param session? tine.Session
@@ -248,8 +286,11 @@ function Pane:switch(session, snapshot)
     self:set_draft(drafts.load(self.draft_key))
   end
   self.goal = snapshot and snapshot.focus
+  if self.goal then
+    self.unfolded[self.goal] = true
+  end
   if snapshot and (snapshot.notice or #snapshot.actions > 0) then
-    self:note({ text = snapshot.notice or "", actions = snapshot.actions })
+    self:note({ kind = "notice", text = snapshot.notice or "", actions = snapshot.actions })
   end
   self:follow()
   self:redraw()

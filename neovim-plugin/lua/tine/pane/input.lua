@@ -8,7 +8,6 @@ local window = require("tine.view.window")
 ---@field view tine.View
 ---@field buf integer
 ---@field win integer
----@field recalled? { steps: integer, text: string, typed: string } The place in the history.
 local Input = {}
 Input.__index = Input
 
@@ -103,25 +102,30 @@ function Input:decorate()
   end
 end
 
----Steps through the session's prompts. Stepping past the newest brings back what was being typed.
+---Steps through the session's prompts. Whatever is typed at a place is still there on coming back.
 ---@param by integer 1 for an older one.
 function Input:recall(by)
   local pane = self.view.pane
   local prompts = vim.tbl_filter(function(item)
     return item.kind == "prompt"
   end, pane.session and pane.session.items or {})
-  local place = self.recalled
-  if not place or place.text ~= pane.draft.text then
-    place = { steps = 0, typed = pane.draft.text, text = pane.draft.text }
-  end
+  local place = pane.draft.recalled or { steps = 0, original = "", typed = {} }
   local steps = place.steps + by
-  if steps >= 0 and steps <= #prompts then
-    pane:set_draft({
-      text = steps == 0 and place.typed or prompts[#prompts - steps + 1].text,
-      attachments = pane.draft.attachments,
-    })
-    self.recalled = { steps = steps, typed = place.typed, text = pane.draft.text }
+  if steps < 0 or steps > #prompts then
+    return
   end
+  local typed = place.typed
+  if pane.draft.text ~= place.original and pane.draft.text ~= "" then
+    typed[place.steps] = pane.draft.text
+  end
+  local original = steps > 0 and prompts[#prompts - steps + 1].text or ""
+  local there = typed[steps] or original
+  typed[steps] = nil
+  pane:set_draft({
+    text = there,
+    attachments = pane.draft.attachments,
+    recalled = { steps = steps, original = original, typed = typed },
+  })
 end
 
 return Input

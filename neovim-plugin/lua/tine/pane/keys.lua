@@ -185,7 +185,7 @@ function M.map_choices(pane, before)
       local block, offset = transcript:at_cursor()
       if block and not (block.approval_id and block.targets[offset]) then
         return choice.key
-      elseif actions.shown_approval(pane) == approval then
+      elseif actions.shown_approval(pane) == approval or approval.choices[1].picked ~= nil then
         vim.schedule(function()
           require("tine.approval").answer(pane.session, approval, choice)
         end)

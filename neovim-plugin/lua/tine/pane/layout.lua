@@ -1,4 +1,4 @@
--- Where a pane's two windows go: a split, a float or a tab page.
+-- Where a pane's two windows go: beside the code, below it, in a float or in a tab page.
 
 local config = require("tine.config")
 local window = require("tine.view.window")
@@ -12,6 +12,9 @@ local M = {}
 
 M.MIN_WIDTH = 48
 M.MIN_INPUT_HEIGHT = 2
+---With fewer columns than this left for the code, the layout "auto" puts the pane below it.
+local MIN_CODE_WIDTH = 70
+local HEIGHT_BELOW = 0.55
 
 ---@param input_height integer
 ---@return vim.api.keyset.win_config transcript
@@ -38,7 +41,13 @@ local function open_column(placement, buf)
   end
   local width = math.max(M.MIN_WIDTH, math.floor(vim.o.columns * config.get("width")))
   width = math.min(width, math.floor(vim.o.columns * math.max(0.6, config.get("width"))))
-  if placement.next_to then
+  if placement.layout == "below" or placement.layout == "auto" and vim.o.columns - width - 1 < MIN_CODE_WIDTH then
+    return vim.api.nvim_open_win(
+      buf,
+      false,
+      { split = "below", win = -1, height = math.floor(vim.o.lines * HEIGHT_BELOW) }
+    )
+  elseif placement.next_to then
     width = math.min(width, math.floor(vim.o.columns / 3))
     vim.api.nvim_win_set_width(placement.next_to, width)
   end

@@ -1,5 +1,6 @@
 -- The conversation buffer. It rewrites only the lines that changed, and keeps the user's place and open folds.
 
+local markdown = require("tine.view.markdown")
 local text = require("tine.text")
 local window = require("tine.view.window")
 
@@ -8,6 +9,7 @@ local window = require("tine.view.window")
 ---@field buf integer
 ---@field win integer
 ---@field blocks tine.Block[]
+---@field width? integer The window's, when it was last drawn.
 ---@field tops integer[] The number of lines above each block.
 local Transcript = {}
 Transcript.__index = Transcript
@@ -22,11 +24,7 @@ function Transcript.new(buf, win)
   local self = setmetatable({ buf = buf, win = win, blocks = {}, tops = {} }, Transcript)
   by_buffer[buf] = self
   vim.b[buf].tine = true
-  self:call(function()
-    vim.bo[buf].filetype = "markdown"
-    vim.treesitter.start(buf, "markdown")
-  end)
-  window.plain(win, {
+  markdown.attach(win, {
     foldenable = true,
     foldlevel = 0,
     foldminlines = 1,
@@ -74,7 +72,8 @@ function Transcript.foldtext()
     return vim.fn.foldtext()
   end
   local state, title, remarks = unpack(block.fold)
-  remarks = remarks or { "" }
+  -- A long answer shares the line with its question.
+  remarks = { remarks and text.fit(remarks[1], math.floor(vim.api.nvim_win_get_width(0) / 2)) or "" }
   local room = vim.api.nvim_win_get_width(0) - 1 - vim.api.nvim_strwidth(state[1] .. remarks[1] .. " ▸")
   return {
     state,
@@ -180,15 +179,16 @@ function Transcript:replace(top, old, new)
     same = same + 1
   end
   if same == #old.lines and same == #new.lines and not old.fold == not new.fold then
+    new.marks, new.has_table = old.marks, old.has_table
     return
   elseif old.fold or new.fold then
     local open = old.fold and vim.fn.foldclosed(top + old.head) == -1
     self:erase(top, old)
     return self:insert(top, new, open)
   end
-  old:unpaint(self.buf, top)
+  old:unpaint(self.buf, top, same)
   self:set_lines(top + same, top + #old.lines, vim.list_slice(new.lines, same + 1))
-  new:paint(self.buf, top)
+  new:paint(self.buf, top, vim.list_slice(old.marks or {}, 1, same))
 end
 
 ---@param blocks tine.Block[]
@@ -220,6 +220,20 @@ function Transcript:rewrite(blocks)
   self.blocks, self.tops = blocks, tops
 end
 
+---Whether a table is padded depends on the room that it has.
+function Transcript:fit_tables()
+  local width = vim.api.nvim_win_get_width(self.win)
+  if width == self.width then
+    return
+  end
+  self.width = width
+  for position, block in ipairs(self.blocks) do
+    if block.has_table then
+      markdown.paint(self.buf, self.tops[position], block)
+    end
+  end
+end
+
 ---Gives a function that tells where this line is after a rewrite.
 ---@param line integer
 ---@return fun(): integer?
@@ -246,6 +260,7 @@ function Transcript:draw(blocks)
       window.set(self.win, { foldmethod = "manual" })
     end
     self:rewrite(blocks)
+    self:fit_tables()
     vim.bo[self.buf].modifiable = false
     if not following then
       view.lnum, view.topline = cursor() or vim.fn.line("."), top() or vim.fn.line("w0")

@@ -24,7 +24,7 @@ function M.update(aside)
     return
   end
   local block = Block.new()
-  block:markdown(aside.question, "TineYou")
+  block:plain(aside.question, "TineYou")
   block:add("")
   block:markdown(aside.answer)
   if not aside.done then
@@ -46,8 +46,7 @@ end
 function M.open(aside, origin)
   local buf = window.scratch("aside", {})
   local win = window.overlay(buf, frame(1))
-  vim.bo[buf].filetype = "markdown"
-  window.plain(win)
+  require("tine.view.markdown").attach(win)
   local this = { id = aside.id, buf = buf, win = win }
   shown = this
   M.update(aside)

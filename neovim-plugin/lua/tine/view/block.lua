@@ -1,5 +1,6 @@
 -- A run of lines with their highlights. Every view is drawn from these.
 
+local markdown = require("tine.view.markdown")
 local text = require("tine.text")
 
 ---@alias tine.Chunk { [1]: string, [2]: string? } Text and its highlight group.
@@ -9,6 +10,9 @@ local text = require("tine.text")
 ---@field lines string[]
 ---@field spans { row: integer, from: integer, to: integer, group: string }[]
 ---@field targets table<integer, any> What a line stands for, by its number in the block.
+---@field kinds table<integer, "prose"|"fence"|"code"> The lines that are Markdown. Any other is shown as it is.
+---@field marks? tine.Extmark[][] How the Markdown of each line was last painted.
+---@field has_table? boolean How it is painted depends on the window's width.
 ---@field head? integer The line that names it.
 ---@field fold? tine.Chunk[] It is folded from `head` on, and shows this when closed.
 ---@field message? integer The line of its heading, where `]]` stops.
@@ -24,7 +28,7 @@ local DIFF_GROUPS = { ["+"] = "TineAdded", ["-"] = "TineRemoved" }
 ---@param key? string
 ---@return tine.Block
 function Block.new(key)
-  return setmetatable({ key = key or "", lines = {}, spans = {}, targets = {} }, Block)
+  return setmetatable({ key = key or "", lines = {}, spans = {}, targets = {}, kinds = {} }, Block)
 end
 
 ---@param line string
@@ -72,14 +76,29 @@ function Block:markdown(body, group)
     if not fence then
       indent, fence, rest = line:match("^( *)(~~~+)(.*)$")
     end
+    self.kinds[#self.lines] = "fence"
     if fence and not open then
       open, closing = fence, indent .. fence
     elseif fence and vim.startswith(fence, open) and not rest:find("%S") then
       open, closing = nil, nil
+    else
+      self.kinds[#self.lines] = open and "code" or "prose"
     end
   end
   if closing then
     self:add(closing)
+    self.kinds[#self.lines] = "fence"
+  end
+end
+
+---Adds text in which nothing may be hidden, such as a prompt.
+---@param body string
+---@param group? string
+function Block:plain(body, group)
+  local first = #self.lines + 1
+  self:markdown(body, group)
+  for row = first, #self.lines do
+    self.kinds[row] = nil
   end
 end
 
@@ -99,18 +118,24 @@ function Block:fenced(body, language)
     fence = #ticks >= #fence and ticks .. "`" or fence
   end
   self:add(fence .. (language or ""), "TineDim")
+  local first = #self.lines
   if language then
     self:diff(body)
   else
     vim.list_extend(self.lines, body_lines(body))
   end
   self:add(fence, "TineDim")
+  for row = first, #self.lines do
+    self.kinds[row] = (row == first or row == #self.lines) and "fence" or "code"
+  end
 end
 
 ---Highlights the block where it stands in a buffer.
 ---@param buf integer
 ---@param top integer The number of lines above it.
-function Block:paint(buf, top)
+---@param painted? tine.Extmark[][] The Markdown that its first rows have there already.
+function Block:paint(buf, top, painted)
+  markdown.paint(buf, top, self, painted)
   for _, span in ipairs(self.spans) do
     vim.api.nvim_buf_set_extmark(buf, namespace, top + span.row - 1, span.from, {
       end_col = span.to,
@@ -121,7 +146,11 @@ end
 
 ---@param buf integer
 ---@param top integer
-function Block:unpaint(buf, top)
+---@param kept? integer How many rows keep their Markdown.
+function Block:unpaint(buf, top, kept)
+  if (kept or 0) < #self.lines then
+    markdown.unpaint(buf, top + (kept or 0), top + #self.lines)
+  end
   vim.api.nvim_buf_clear_namespace(buf, namespace, top, top + #self.lines)
 end
 
@@ -129,6 +158,7 @@ end
 ---@param buf integer
 function Block:fill(buf)
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  markdown.unpaint(buf, 0, -1)
   vim.bo[buf].modifiable = true
   vim.api.nvim_buf_set_lines(buf, 0, -1, false, self.lines)
   vim.bo[buf].modifiable = false

@@ -105,14 +105,12 @@ function List:set(rows, position, empty)
 end
 
 ---@param block tine.Block
----@param filetype? string
-function List:preview(block, filetype)
+function List:preview(block)
+  if vim.bo[self.bufs.preview].filetype == "" then
+    require("tine.view.markdown").attach(self.wins.preview)
+  end
   block:fill(self.bufs.preview)
   vim.api.nvim_win_set_cursor(self.wins.preview, { 1, 0 })
-  if filetype and vim.bo[self.bufs.preview].filetype ~= filetype then
-    vim.bo[self.bufs.preview].filetype = filetype
-    window.plain(self.wins.preview, { conceallevel = 2 })
-  end
 end
 
 ---Closes it without calling `on_close`.

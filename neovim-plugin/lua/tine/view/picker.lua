@@ -105,6 +105,23 @@ function Picker:load(position, cursor)
   end)
 end
 
+---The lines around a match, with the match itself on one.
+---@param block tine.Block
+---@param passage tine.Passage
+local function add_passage(block, passage)
+  local before, after = vim.split(passage.before, "\n"), vim.split(passage.after, "\n")
+  local line = { { table.remove(before) }, { passage.matched, "TineMatch" }, { table.remove(after, 1) } }
+  -- The margin keeps a fence in the passage from opening a block of code.
+  local margin = { "│ ", "TineDim" }
+  for _, text in ipairs(before) do
+    block:row({ margin, { text } })
+  end
+  block:row({ margin, unpack(line) })
+  for _, text in ipairs(after) do
+    block:row({ margin, { text } })
+  end
+end
+
 ---@param row? tine.SessionRow|tine.Action
 function Picker:preview(row)
   if row == self.previewed then
@@ -116,12 +133,12 @@ function Picker:preview(row)
   local function show(markdown)
     local block = Block.new()
     if row and row.hit then
-      block:row({ { row.hit.snippet, "TineKey" } })
+      add_passage(block, row.hit.passage)
       block:add("")
     end
     block:markdown(markdown)
     if not self.list.closed then
-      self.list:preview(block, "markdown")
+      self.list:preview(block)
     end
   end
   if not row or row.command then

@@ -25,7 +25,11 @@ pub fn welcome(client: &Arc<Client>, folder: &Path) -> Result<Welcome> {
         }
         Err(error) => {
             let actions = vec![login(), Doctor.action("doctor", "Check the set-up")];
-            return Ok(Welcome { text: text::block("text", &super::for_a_conversation(&error.to_string())), actions, ..Welcome::default() });
+            return Ok(Welcome {
+                text: text::block("text", &super::for_a_conversation(&error.to_string())),
+                actions,
+                ..Welcome::default()
+            });
         }
     };
     let mut actions = vec![Resume::picker().action("resume", "Resume a session")];

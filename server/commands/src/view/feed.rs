@@ -112,7 +112,8 @@ impl Feed {
     pub fn follow(&self, session: &Session, focus: Option<ItemId>) -> Result<Snapshot> {
         // A session can be read even when its settings or its folder cannot.
         let measured = session.configure().wait().and_then(|_| tine_engine::measured(session));
-        let mut notices: Vec<_> = measured.err().map(|error| for_a_conversation(&error.to_string())).into_iter().collect();
+        let mut notices: Vec<_> =
+            measured.err().map(|error| for_a_conversation(&error.to_string())).into_iter().collect();
         notices.extend(session.take_warnings().wait()?);
         let is_new = !session.is_followed();
         let feed = self.clone();

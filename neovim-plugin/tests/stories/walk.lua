@@ -1,0 +1,147 @@
+-- A seeded walk: actions in any order, twice in a row, and during streams, approvals and restarts.
+-- After each step no typed text is lost, nothing has run unapproved, and the screen agrees with the server and the disk.
+
+local expect = require("expect")
+local step = require("step")
+
+local SEEDS = { 1, 2 }
+local STEPS = 30
+
+---What the pane lacks of the server's snapshot, or true if it has all of it.
+local AGREES = [[
+  local session = require("tine.pane").current().session
+  if not session then return "no session" end
+  local reply = require("tine.server").client():request_sync("tine/snapshot", { sessionId = session.id }, 10000)
+  local buf = vim.api.nvim_win_get_buf(window_of("conversation"))
+  local shown = table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), "\n")
+  local snapshot, from = reply.result, 1
+  for _, part in ipairs(vim.iter({ snapshot.items, snapshot.queue, snapshot.approvals }):flatten():totable()) do
+    local text = part.title or vim.trim(part.text)
+    from = shown:find(text, from, true)
+    if not from then return text end
+  end
+  return session.status == snapshot.status and #session.items == #snapshot.items
+]]
+
+local Walk = {}
+Walk.__index = Walk
+
+function Walk:word()
+  table.insert(self.typed, ("w%dx"):format(#self.typed + 1))
+  return self.typed[#self.typed]
+end
+
+function Walk:to_input()
+  self.editor:command("Tine open")
+  self.editor:wait("vim.fn.mode()", "i")
+end
+
+---Waits until the turn can get no further by itself, and gives the file that its approval is for, if any.
+function Walk:settle()
+  expect.eventually(function()
+    local status = self.editor:get("require('tine').status()")
+    return not status:find("running") or self.editor:text("conversation"):find("Begun%s*\n\n[^#]*Working") ~= nil
+  end, true)
+  return self.editor:get("require('tine').status()"):find("waiting")
+    and self.editor:shows("Run this command?"):match("```sh\ntouch (%w+)")
+end
+
+function Walk:send(reply)
+  local word = self:word()
+  self.project:script({ vim.tbl_extend("error", reply(word), { when = word }) })
+  self:to_input()
+  self.editor:keys(" " .. word .. "<CR>")
+  self.editor:shows(word)
+end
+
+function Walk:answer(key)
+  local file = self:settle()
+  if not file then
+    return
+  end
+  self.allowed[file] = key == "y"
+  -- The same key counts again only after a pause, unless a prompt was sent in between.
+  self.editor:lua([[require("tine.approval").forget_last()]])
+  self.editor:go_to("Allow once")
+  self.editor:keys(key)
+  self.editor:hides("```sh\ntouch " .. file)
+  if key == "y" then
+    self.project:has(file, "")
+  end
+end
+
+local ACTIONS = {
+  function(walk)
+    walk:to_input()
+    walk.editor:keys(" " .. walk:word())
+  end,
+  function(walk)
+    walk:to_input()
+    walk.editor:keys("<Up><Left><Down>")
+  end,
+  function(walk)
+    walk:send(function(word)
+      return step.bash("touch " .. word)
+    end)
+  end,
+  function(walk)
+    walk:send(function()
+      return step.say("Begun never", { stallAt = "never" })
+    end)
+  end,
+  function(walk)
+    walk:answer("y")
+  end,
+  function(walk)
+    walk:answer("n")
+  end,
+  function(walk)
+    walk.editor:command("Tine stop")
+    walk.editor:idle()
+  end,
+  function(walk)
+    walk.editor:command("Tine close")
+    walk.editor:holds("conversation", "")
+    walk:to_input()
+  end,
+  function(walk)
+    walk.editor:command("Tine status")
+    walk.editor:shows("Endpoint")
+  end,
+  function(walk)
+    walk.editor:quit()
+    walk.editor = walk.project:open()
+    walk.editor:command("Tine continue")
+    walk.editor:shows("begin")
+  end,
+}
+
+function Walk:check()
+  self:settle()
+  expect.eventually(function()
+    return self.editor:lua(AGREES)
+  end, true)
+  for _, word in ipairs(self.typed) do
+    expect.eventually_contains(function()
+      return self.editor:text("conversation") .. self.editor:text("input")
+    end, word)
+    expect.equal({ word, self.project:read(word) ~= nil }, { word, self.allowed[word] == true })
+  end
+end
+
+return function(story)
+  for _, seed in ipairs(SEEDS) do
+    story("seed " .. seed, function(project)
+      local walk = setmetatable({ project = project, editor = project:open(), typed = {}, allowed = {} }, Walk)
+      walk.editor:ask("begin", "OK.")
+      math.randomseed(seed)
+      for _ = 1, STEPS do
+        local action = ACTIONS[math.random(#ACTIONS)]
+        for _ = 1, math.random(2) do
+          action(walk)
+          walk:check()
+        end
+      end
+    end)
+  end
+end

@@ -1,0 +1,116 @@
+// A seeded walk: actions in any order, twice in a row, and during streams, approvals and reloads.
+// After each step no typed text is lost, nothing has run unapproved, and the screen agrees with the log and the disk.
+
+import assert from "node:assert/strict";
+import { bash } from "./rig/model.mjs";
+import { story } from "./rig/story.mjs";
+import { eventually, gone } from "./rig/wait.mjs";
+
+const SEED = 5;
+const ROUNDS = 2;
+
+/** Gives whole numbers below a limit, the same ones for the same seed. */
+function dice(seed) {
+  let state = seed;
+  return (limit) => {
+    state = (state * 48271) % 2147483647;
+    return state % limit;
+  };
+}
+
+class Walk {
+  typed = [];
+  allowed = new Set();
+
+  constructor({ code, panel, page, model }) {
+    Object.assign(this, { code, panel, page, model });
+  }
+
+  async type() {
+    const word = `w${this.typed.length}x`;
+    this.typed.push(word);
+    await this.panel.input.press("Control+End");
+    await this.page.keyboard.insertText(` ${word}`);
+    return word;
+  }
+
+  async send(reply) {
+    const word = await this.type();
+    await this.model.script({ ...reply(word), when: word });
+    await this.panel.input.press("Enter");
+    await this.panel.sees(".prompt, .queue", word);
+  }
+
+  async answer(label) {
+    if (!(await this.panel.approval.isVisible())) return;
+    const [, file] = /touch (\w+)/.exec(await this.panel.approval.innerText());
+    if (label === "Allow once") this.allowed.add(file);
+    await this.panel.approval.getByRole("button", { name: label, exact: true }).click();
+    await gone(this.panel.approval.filter({ hasText: file }));
+  }
+
+  async stop() {
+    if (await this.panel.button("Stop").isVisible()) await this.panel.input.press("Escape");
+    await this.panel.locator("body[data-status=idle]").waitFor();
+  }
+
+  async reload() {
+    await this.code.reload();
+    this.panel = await this.code.panel();
+    await this.panel.sees(".prompt", "begin");
+  }
+
+  /** Passes only once the turn can get no further by itself. */
+  async check() {
+    const { panel, code } = this;
+    const status = await panel.locator("body").getAttribute("data-status");
+    assert.ok(
+      status !== "running" || (await panel.locator(".answer.running").filter({ hasText: "Begun" }).isVisible()),
+    );
+    const places = [...(await panel.locator(".prompt, .queue").allInnerTexts()), await panel.input.inputValue()];
+    for (const word of this.typed) {
+      assert.ok(places.join().includes(word), `${word} is lost`);
+      assert.equal(code.read(word) !== undefined, this.allowed.has(word), word);
+    }
+    const { messages } = JSON.parse(code.tine(["export", "wander", "--format", "json"]));
+    const stored = messages.filter(({ kind }) => kind === "prompt").map(({ text }) => text);
+    assert.deepEqual(await panel.texts("prompt"), stored);
+    assert.equal(await panel.locator(".tool").count(), messages.filter(({ kind }) => kind === "tool").length);
+    assert.equal(await panel.approval.isVisible(), status === "waiting");
+  }
+}
+
+const ACTIONS = [
+  (walk) => walk.type(),
+  async (walk) => {
+    for (const key of ["Control+Home", "ArrowUp", "ArrowLeft", "ArrowDown"]) await walk.panel.input.press(key);
+  },
+  (walk) => walk.send((word) => bash(`touch ${word}`)),
+  (walk) => walk.send((word) => bash(`touch ${word}`)),
+  (walk) => walk.send(() => ({ say: "Begun never", stallAt: "never" })),
+  (walk) => walk.answer("Allow once"),
+  (walk) => walk.answer("Refuse"),
+  (walk) => walk.stop(),
+  async (walk) => {
+    await walk.code.command("Tine: Show Status");
+    await walk.panel.sees(".note", "Endpoint");
+  },
+  (walk) => walk.reload(),
+];
+
+story("a seeded walk loses nothing and runs nothing unapproved", async (tools) => {
+  const walk = new Walk(tools);
+  const roll = dice(SEED);
+  await walk.panel.send("/rename wander");
+  await walk.panel.ask("begin", "OK.");
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const left = [...ACTIONS]; left.length > 0;) {
+      const [action] = left.splice(roll(left.length), 1);
+      for (let times = 1 + roll(2); times > 0; times--) {
+        await action(walk);
+        await eventually(() => walk.check());
+      }
+    }
+  }
+  await walk.stop();
+});
