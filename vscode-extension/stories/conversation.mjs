@@ -162,6 +162,7 @@ async function watchServer(code) {
 
 story("a server that dies is restarted, and the conversation is as it was", async ({ code, panel, model }) => {
   const pid = await watchServer(code);
+  const killWorker = () => process.kill(Number(code.run("pgrep", ["-P", String(pid())])), "SIGKILL");
   await model.script({ say: "Before the crash." }, { say: "After the crash." });
   await panel.ask("one", "Before the crash.");
 
@@ -174,7 +175,7 @@ story("a server that dies is restarted, and the conversation is as it was", asyn
   await model.script({ say: "Half of an answer", stallAt: "answer" });
   await panel.send("talk");
   await panel.sees(".answer", "Half of an");
-  process.kill(pid(), "SIGKILL");
+  killWorker();
   await panel.sees(".item.error", "ended unexpectedly");
   await panel.sees(".answer.interrupted", "Half of an");
   await code.picture("killed");
@@ -182,7 +183,7 @@ story("a server that dies is restarted, and the conversation is as it was", asyn
   await model.script(bash("touch never"));
   await panel.send("three");
   await panel.approval.waitFor();
-  process.kill(pid(), "SIGKILL");
+  killWorker();
   await panel.locator(".tool.interrupted").waitFor();
   await panel.button("Continue").waitFor();
   await gone(panel.approval);

@@ -80,6 +80,7 @@ story(
 
     await code.command("Tine: Show Changes");
     await sees(preview, "+alpha");
+    await code.asks("2 files changed");
     await code.quickInput.press("ArrowDown");
     await sees(preview, "+second");
     const menu = await page.locator(".quick-input-widget").boundingBox();
@@ -112,6 +113,7 @@ story("an undo after a new turn has a preview, which Esc takes away", async ({ c
 
   await panel.button("Undo").click();
   await intro.waitFor();
+  await code.asks("Undo");
   await code.quickInput.press("Escape");
   await gone(intro);
   assert.deepEqual(await panel.texts("answer"), ["New answer."]);

@@ -16,13 +16,15 @@ pub mod models;
 pub mod permissions;
 pub mod rewind;
 mod run;
+pub mod running;
 pub mod sessions;
 pub mod table;
 pub mod view;
 mod working;
 
 pub use command::{Command, Invocation};
-pub use completion::complete;
+pub use completion::{Offered, complete, offered};
+pub use conversation::about_mode;
 pub use extensions::mcp_status;
 pub use run::{Caller, is_own};
 pub use view::Feed;

@@ -4,16 +4,20 @@
 //! module is one of those features.
 
 mod aside;
+pub mod background;
 pub mod bookkeeping;
 mod budget;
 pub mod checkpoints;
 mod compaction;
+mod delegated;
 mod diagnostics;
+mod editor_refresh;
 pub mod goals;
 pub mod mcp;
 mod memory;
 pub mod model;
 mod modes;
+mod opening;
 mod outside;
 mod piece_label;
 pub mod prompt;

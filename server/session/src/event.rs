@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use tine_protocol::{Aside, Mode, SessionId, Status};
-use tine_store::{Draft, Entry, History, Link, State};
+use tine_protocol::{Aside, Mode, SessionId, Status, Task};
+use tine_store::{Draft, Entry, History, Link, Presence, State};
 
+use crate::Ongoing;
 use crate::model::ModelFacts;
 
 #[derive(Clone, Debug)]
@@ -15,7 +17,7 @@ pub enum Event {
     /// The conversation no longer continues what it was: it was rewound, or its log was rewritten.
     Reset,
     Deleted,
-    /// A turn began or ended, or its streaming text, activity or questions changed.
+    /// A turn began or ended, or its streaming text, activity or questions changed, or what is [`Ongoing`] did.
     DraftChanged,
     /// The mode, the model's limits or the settings changed.
     SettingsChanged,
@@ -25,6 +27,23 @@ pub enum Event {
     Progress(Option<String>),
     /// An error that belongs in the conversation, but could not be stored.
     UnstoredError(String),
+    /// A request has failed and will be sent again. Only the process that runs the turn hears of it.
+    Retry(Retry),
+    /// A subagent at any depth has a new prompt, reply or result. `call` is the model's id of the call that started it.
+    Subagent {
+        call: String,
+        entry: Arc<Entry>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Retry {
+    /// The number of the attempt to come, so 2 at first.
+    pub attempt: u32,
+    pub of: u32,
+    pub delay: Duration,
+    pub status: Option<u16>,
+    pub cause: String,
 }
 
 /// Runs on the mailbox's thread, once for each job that changed something, with the session as that job left it.
@@ -45,6 +64,7 @@ pub struct View {
     pub draft: Option<Draft>,
     /// This process has the turn lock.
     pub runs_here: bool,
+    pub ongoing: Arc<Ongoing>,
     pub mode: Mode,
     pub model: ModelFacts,
     /// The state that the gauge measures. Before the first prompt, it includes what would be sent with that prompt.
@@ -60,6 +80,16 @@ impl View {
 
     pub fn status(&self) -> Status {
         self.draft.as_ref().map_or(Status::Idle, Draft::status)
+    }
+
+    /// What other processes do in this session.
+    pub fn elsewhere(&self) -> impl Iterator<Item = &Presence> {
+        self.ongoing.others.iter().filter(|other| other.session == self.id)
+    }
+
+    /// Its tasks in every process.
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.elsewhere().flat_map(|other| &other.tasks).chain(&self.ongoing.own_tasks)
     }
 
     /// What the running turn is doing. Empty if there is nothing to say.

@@ -15,6 +15,7 @@ mod mailbox;
 pub mod model;
 mod owner;
 mod parts;
+mod presence;
 pub mod queue;
 mod session;
 mod settings;
@@ -22,13 +23,14 @@ pub mod text;
 mod turn_lock;
 
 pub use arrival::{Arrival, blocking};
-pub use client::{Abilities, Approver, Client, TurnOptions};
+pub use client::{Abilities, Approver, Client, Delegate, TurnOptions};
 pub use draft::is_unstored;
 pub use error::{Error, Result};
-pub use event::{Event, Listener, View};
+pub use event::{Event, Listener, Retry, View};
 pub use host::{Host, Project, real_folder};
 pub use mailbox::Pending;
 pub use parts::Parts;
+pub use presence::Ongoing;
 pub use session::{Session, WeakSession};
 pub use turn_lock::Hold;
 

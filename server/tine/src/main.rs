@@ -1,7 +1,10 @@
 //! The `tine` binary: a language server, a command line and a terminal chat over the same operations.
 
+mod acp;
+mod background;
 mod chat;
 mod cli;
+mod lines;
 mod log;
 mod lsp;
 

@@ -87,7 +87,8 @@ export class Markdown {
     const holder = h("div");
     if (token.type === "inline") {
       const [box = "", mark] = startsListItem(parent) ? (TASK.exec(token.content) ?? []) : [];
-      if (mark) holder.append(mark === " " ? icon("circle-large-outline task", "To do") : icon("pass task", "Done"));
+      if (mark)
+        holder.append(mark === " " ? icon("circle-large-outline checkbox", "To do") : icon("pass checkbox", "Done"));
       let inside: HTMLElement = holder;
       for (const child of parser.parseInline(token.content.slice(box.length), this.env)[0]?.children ?? []) {
         ({ inside } = this.draw(child, inside));

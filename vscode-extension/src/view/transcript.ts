@@ -1,6 +1,6 @@
 // The scrolling conversation. It follows the end until the user scrolls away, and pages older items in.
 
-import type { Action, Approval, AttachedImage, Item, ItemPage, Snapshot, Update, Welcome } from "../protocol";
+import type { Action, Approval, AttachedImage, Item, ItemPage, Snapshot, Task, Update, Welcome } from "../protocol";
 import { updateItems } from "../updates";
 import type { ItemList } from "../updates";
 import { Cards } from "./cards";
@@ -32,6 +32,7 @@ export class Transcript {
   readonly cards = new Cards();
   private readonly runs = new Runs(() => this.foldRuns());
   private waiting: Approval[] = [];
+  private tasks = new Map<string, Task>();
   private following = true;
   private lastTop = 0;
 
@@ -159,6 +160,11 @@ export class Transcript {
     if (approvals.length === 0 && this.jump.classList.contains("urgent")) this.drawJump("New messages", "news");
   }
 
+  showTasks(tasks: Task[]): void {
+    this.tasks = new Map(tasks.map((task) => [task.item, task]));
+    for (const [id, view] of this.views) view.setTask(this.tasks.get(id));
+  }
+
   toEnd(): void {
     this.following = true;
     this.jump.hidden = true;
@@ -196,6 +202,7 @@ export class Transcript {
       known.item = item;
       known.draw();
     }
+    view.setTask(this.tasks.get(item.id));
     this.views.set(item.id, view);
     return view;
   }
