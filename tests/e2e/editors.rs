@@ -41,25 +41,25 @@ fn a_command_that_prompts_takes_the_attachments_and_any_other_gives_them_back() 
 }
 
 #[test]
-fn what_a_killed_server_had_said_is_kept_once_and_the_queue_stays() {
+fn what_a_killed_process_had_said_is_kept_once_and_the_queue_stays() {
     let project = Project::new();
-    let mut killed = project.open([say("Half of an answer").stall_at("answer")]);
-    killed.send("go");
-    killed.wait_until(|state| state.items.iter().any(|item| item.text.contains("Half of an")));
-    killed.send("queued");
-    let mut watcher = project.editor();
-    let id = watcher.resume(killed.id()).session.id;
+    let mut watcher = project.open([say("Hi."), say("Half of an answer").stall_at("answer")]);
+    watcher.prompt("hello");
+    let id = watcher.id();
+    let mut killed = project.spawn(["-p", "go", "-r", &id.0]);
+    watcher.wait_until(|state| state.items.iter().any(|item| item.text.contains("Half of an")));
+    watcher.send("queued");
 
     killed.kill();
 
     let watched = watcher.wait_until(|state| state.session.resume_turn.is_some());
     for state in [watched, project.editor().resume(&id)] {
-        let kinds: Vec<_> = state.items.iter().map(|item| item.kind).collect();
+        let kinds: Vec<_> = state.items[2..].iter().map(|item| item.kind).collect();
         assert_eq!(kinds, [ItemKind::Prompt, ItemKind::Answer, ItemKind::Error]);
-        assert_eq!((state.items[1].text.trim(), state.items[1].state), ("Half of an", ItemState::Interrupted));
+        assert_eq!((state.items[3].text.trim(), state.items[3].state), ("Half of an", ItemState::Interrupted));
         assert_eq!(state.queue.len(), 1);
     }
-    assert_eq!(project.model.turns().len(), 1);
+    assert_eq!(project.model.turns().len(), 2);
 }
 
 #[test]

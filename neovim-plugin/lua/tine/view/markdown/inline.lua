@@ -10,7 +10,7 @@ local GROUPS = {
   emphasis = "@markup.italic",
   strikethrough = "@markup.strikethrough",
   code_span = "@markup.raw",
-  inline_link = "@markup.link.label",
+  inline_link = "Underlined",
 }
 
 ---@type table<string, tine.Extmark[]> A streaming answer is drawn in every frame, but only its last line is new.
