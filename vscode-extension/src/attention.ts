@@ -52,7 +52,8 @@ export function watchHiddenTurns(tine: Tine): vscode.Disposable {
       if (change.kind !== "gone" && hidden(change.id)) {
         const { session, approvals } = change.snapshot;
         const [approval] = approvals;
-        if (approval && !announced.has(approval.id)) {
+        // A snapshot comes just before its session is shown, so its approval is no news.
+        if (approval && change.kind === "update" && !announced.has(approval.id)) {
           announced.add(approval.id);
           detach(notify(change.id, `Tine is waiting in “${session.label}”: ${approval.title}`));
         } else if (change.ended) {

@@ -71,7 +71,7 @@ story("two quick keys pick two options, and the row shows them", async ({ code, 
 
 story("undoing a compaction brings the gauge back, as an estimate", async ({ code, panel, model }) => {
   const thousands = async () => Number(/· ~?([\d.]+)k/.exec(await code.gauge.innerText())[1]);
-  await model.script({ say: `${"1234567890".repeat(12_000)} Counted.` }, { say: "Full." }, { say: "Small." });
+  await model.script({ say: `${"1234567890abcde".repeat(8000)} Counted.` }, { say: "Full." }, { say: "Small." });
   await panel.ask("count", "Counted.");
   await panel.ask("thanks", "Full.");
   await sees(code.gauge, /· 3\d/);

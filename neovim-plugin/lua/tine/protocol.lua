@@ -7,7 +7,6 @@
 ---| "tine/snapshot"
 ---| "tine/close"
 ---| "tine/items"
----| "tine/images"
 ---| "tine/list"
 ---| "tine/preview"
 ---| "tine/prompt"
@@ -81,13 +80,6 @@
 --- Send this with `tine/command` if the user gives no answer.
 ---@field cancel? string
 
----@class tine.AttachedImage
---- Its index in the item's `attachments`.
----@field attachment integer
----@field mediaType string
---- Base64.
----@field data string
-
 --- Goes with a prompt.
 ---@alias tine.Attachment
 --- A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
@@ -141,9 +133,6 @@
 ---@field key string
 --- Text to ask for first, and to send with the answer.
 ---@field field? tine.Field
---- Present on an option of a multiple choice. Taking it only ticks or unticks it, so it needs no pause, and may be sent
---- with the id that the approval had before the last tick.
----@field picked? boolean
 
 ---@class tine.CommandParams
 --- The session to act on. It need not be followed. Commands such as `/login` need none.
@@ -243,8 +232,6 @@
 ---@field multiline boolean
 --- Hide what is typed.
 ---@field secret boolean
---- Present for a whole document, which deserves a real editor. It is `markdown`.
----@field language? string
 
 ---@alias tine.FileAction
 ---| "restore"
@@ -287,16 +274,6 @@
 ---@class tine.Hit
 ---@field item tine.ItemId
 ---@field snippet string
---- For the top of the preview.
----@field passage tine.Passage
-
---- The images that went with a prompt.
----@class tine.Images
----@field images tine.AttachedImage[]
-
----@class tine.ImagesParams
----@field sessionId tine.SessionId
----@field item tine.ItemId
 
 --- `initializationOptions` of LSP's `initialize`. The result has the server's own at
 --- `capabilities.experimental.tine.protocolVersion`.
@@ -320,12 +297,10 @@
 ---@field time integer
 --- The one line of a folded item, such as `Bash cargo test`.
 ---@field title? string
---- A few words after the title on how a call came out, such as `+3 −1` or the answer that the user gave.
----@field summary? string
---- Present on a call that has only looked, and went well. A run of these may fold into one line.
----@field lookup? tine.Lookup
---- Long tool output is cut short here; the `output` action has all of it.
+--- Long tool output is cut short here; the `output` action has all of it. A command's keeps its end.
 ---@field text string
+--- How many lines a tool's whole output has. Present when `text` is cut short.
+---@field totalLines? integer
 ---@field state tine.ItemState
 --- A unified diff.
 ---@field diff? string
@@ -337,10 +312,8 @@
 ---@field subagent? tine.SessionId
 --- A label for each attachment of a prompt.
 ---@field attachments string[]
---- Some of the attachments are images, which `tine/images` gives.
----@field hasImages? boolean
 ---@field marks tine.Mark[]
---- Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`. An error may have `login`.
+--- Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`.
 ---@field actions tine.Action[]
 
 --- Names an item of a conversation. Branches share the ids of the items that they share.
@@ -404,11 +377,6 @@
 --- From 1.
 ---@field line? integer
 
---- What a call did that only looked at the project.
----@alias tine.Lookup
----| "read"
----| "search"
-
 ---@alias tine.Mark
 --- Survives every compaction.
 ---| "pinned"
@@ -436,6 +404,8 @@
 ---@field command string
 --- A unified diff to show while the row is under the cursor.
 ---@field diff? string
+--- It deletes, overwrites, stops or grants something. Such a row is never the first, so start on the first.
+---@field destructive? boolean
 
 --- What the agent may do without asking.
 ---@alias tine.Mode
@@ -457,6 +427,8 @@
 ---@field open? tine.Snapshot
 --- Show `open` beside the present session, if there is room for two.
 ---@field beside? boolean
+--- `open` is a fresh start: take what was shown before off the screen.
+---@field clear? boolean
 --- The session belongs to another project: open that folder and resume it there.
 ---@field elsewhere? tine.Elsewhere
 --- Markdown to show at the end of the conversation. It is not stored.
@@ -465,8 +437,6 @@
 ---@field actions? tine.Action[]
 --- Put this in the input box.
 ---@field input? string
---- Take this out of the input box, if it is still there as an earlier `input` put it.
----@field withdraw? string
 --- Add these to the input box.
 ---@field attachments? tine.Attachment[]
 ---@field clipboard? string
@@ -476,8 +446,6 @@
 ---@field documents? tine.Document[]
 --- Show these in a diff view.
 ---@field diffs? tine.FileDiff[]
---- A command that changes nothing and gives `diffs` as they then are. Send it when files change, to keep them current.
----@field refresh? string
 --- Files to list where the editor lists results, such as a quickfix list.
 ---@field locations? tine.Location[]
 --- Open the context view.
@@ -490,12 +458,6 @@
 ---@field ask? tine.Ask
 --- Close the chat.
 ---@field exit? boolean
-
---- The lines around a match, as plain text in three parts.
----@class tine.Passage
----@field before string
----@field matched string
----@field after string
 
 ---@class tine.Picker
 ---@field query? string

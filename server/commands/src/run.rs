@@ -8,6 +8,7 @@ use tine_protocol::{Attachment, Outcome};
 use tine_session::{Arrival, Client, Error, Result, Session, blocking};
 use tokio_util::sync::CancellationToken;
 
+use crate::conversation::with_safe_default;
 use crate::{Feed, Invocation, table};
 
 /// The client that sends something, and where it stands.
@@ -56,7 +57,7 @@ impl Caller {
             abandoned,
         };
         blocking(move || {
-            let outcome = (command.run)(&arguments, &call)?;
+            let outcome = with_safe_default((command.run)(&arguments, &call)?);
             Ok(giving_back(outcome, call.take_attachments()))
         })
         .await

@@ -76,8 +76,10 @@ pub struct Item {
     pub summary: Option<String>,
     /// Present on a call that has only looked, and went well. A run of these may fold into one line.
     pub lookup: Option<Lookup>,
-    /// Long tool output is cut short here; the `output` action has all of it.
+    /// Long tool output is cut short here; the `output` action has all of it. A command's keeps its end.
     pub text: String,
+    /// How many lines a tool's whole output has. Present when `text` is cut short.
+    pub total_lines: Option<usize>,
     pub state: ItemState,
     /// A unified diff.
     pub diff: Option<String>,

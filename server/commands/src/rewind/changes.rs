@@ -84,7 +84,7 @@ impl Changes {
     }
 
     /// The command that gives the diffs of the same file, or of all files, and nothing else.
-    fn diffs(&self) -> Self {
+    pub(super) fn every_diff(&self) -> Self {
         let mut diffs = Self { file: self.file.clone(), ..self.listing() };
         diffs.choices.diff = true;
         diffs
@@ -99,7 +99,7 @@ impl Changes {
         if diffs.is_empty() {
             return Ok(Outcome::say("There is no change to show."));
         }
-        Ok(Outcome { diffs: Some(diffs), refresh: Some(self.diffs().line()), ..Outcome::default() })
+        Ok(Outcome { diffs: Some(diffs), refresh: Some(self.every_diff().line()), ..Outcome::default() })
     }
 
     fn all_files(&self, session: &Session) -> Result<Outcome> {
@@ -128,7 +128,7 @@ impl Changes {
             let row = Self { file: Some(path), ..self.listing() }.row(name).described(describe(file, &hunks));
             rows.push(MenuRow { diff: (index < DETAILED_FILES).then_some(diff), ..row });
         }
-        rows.push(self.diffs().row("Show every diff"));
+        rows.push(self.every_diff().row("Show every diff"));
         let other = Self { turn: !self.turn, ..Self::default() };
         rows.push(other.row(if other.turn { "Only the last turn" } else { "The whole session" }));
         Ok(Outcome { locations: Some(locations), ..Menu { title, rows }.into() })
@@ -165,17 +165,19 @@ impl Changes {
         let (diff, hunks) = file.work()?;
         let whole = forward_diff(folder, file, diff)?;
         let reverting = |hunk| Self { file: self.file.clone(), revert: true, hunk, ..self.listing() };
-        let mut rows = vec![MenuRow { diff: Some(whole.diff.clone()), ..reverting(None).row("Revert the file") }];
+        let back = self.listing().row("Back to the list");
+        let revert = reverting(None).row("Revert the file").destructive();
+        let mut rows = vec![back, MenuRow { diff: Some(whole.diff.clone()), ..revert }];
         if hunks.len() > 1 {
             for hunk in hunks {
                 let first_change = hunk.diff.lines().find(|line| line.starts_with(['+', '-'])).unwrap_or_default();
                 let row = reverting(Some(hunk.id)).row(format!("Revert the hunk at line {}", hunk.line));
-                let row = row.described(text::line(first_change, 60));
+                let row = row.described(text::line(first_change, 60)).destructive();
                 rows.push(MenuRow { diff: Some(hunk.diff), ..row });
             }
         }
         let title = whole.label.clone();
-        Ok(Outcome { diffs: Some(vec![whole]), refresh: Some(self.diffs().line()), ..Menu { title, rows }.into() })
+        Ok(Outcome { diffs: Some(vec![whole]), refresh: Some(self.every_diff().line()), ..Menu { title, rows }.into() })
     }
 }
 

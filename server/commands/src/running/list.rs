@@ -50,8 +50,9 @@ fn list(call: &Invocation) -> Result<Outcome> {
         return Ok(Outcome::say("Nothing runs or waits in this project."));
     }
     let opening = running.iter().map(|row| Resume::here(&row.session_id).row(&row.label).described(&row.description));
-    let stopping =
-        running.iter().map(|row| RunningCommand::Stop(row.session_id.0.clone()).row(format!("Stop “{}”", row.label)));
+    let stopping = running
+        .iter()
+        .map(|row| RunningCommand::Stop(row.session_id.0.clone()).row(format!("Stop “{}”", row.label)).destructive());
     Ok(Menu { title: "Running or waiting in this project".to_owned(), rows: opening.chain(stopping).collect() }.into())
 }
 

@@ -7,4 +7,4 @@ mod pages;
 pub(super) use entries::{Outcomes, drafted, of, offer_output};
 pub use images::images;
 pub(super) use pages::last_page;
-pub use pages::{last_items, older};
+pub use pages::{last_items, older, whole_items};
