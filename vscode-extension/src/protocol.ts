@@ -15,6 +15,8 @@ export interface ClientRequests {
   "tine/close": { params: SessionParams; result: Empty };
   /** The items before those that the client has. */
   "tine/items": { params: ItemsParams; result: ItemPage };
+  /** The images of a prompt whose item has `hasImages`. */
+  "tine/images": { params: ImagesParams; result: Images };
   /** A page of the session picker. */
   "tine/list": { params: ListParams; result: SessionList };
   /** A session's last turns. It resumes nothing. */
@@ -116,6 +118,14 @@ export interface Ask {
   cancel?: string;
 }
 
+export interface AttachedImage {
+  /** Its index in the item's `attachments`. */
+  attachment: number;
+  mediaType: string;
+  /** Base64. */
+  data: string;
+}
+
 /** Goes with a prompt. */
 export type Attachment =
   /**
@@ -176,6 +186,11 @@ export interface Choice {
   key: string;
   /** Text to ask for first, and to send with the answer. */
   field?: Field;
+  /**
+   * Present on an option of a multiple choice. Taking it only ticks or unticks it, so it needs no pause, and may be
+   * sent with the id that the approval had before the last tick.
+   */
+  picked?: boolean;
 }
 
 export interface CommandParams {
@@ -289,6 +304,8 @@ export interface Field {
   multiline: boolean;
   /** Hide what is typed. */
   secret: boolean;
+  /** Present for a whole document, which deserves a real editor. It is `markdown`. */
+  language?: string;
 }
 
 export type FileAction =
@@ -335,6 +352,18 @@ export interface GrowthPoint {
 export interface Hit {
   item: ItemId;
   snippet: string;
+  /** For the top of the preview. */
+  passage: Passage;
+}
+
+/** The images that went with a prompt. */
+export interface Images {
+  images: AttachedImage[];
+}
+
+export interface ImagesParams {
+  sessionId: SessionId;
+  item: ItemId;
 }
 
 /**
@@ -368,6 +397,10 @@ export interface Item {
   time: number;
   /** The one line of a folded item, such as `Bash cargo test`. */
   title?: string;
+  /** A few words after the title on how a call came out, such as `+3 −1` or the answer that the user gave. */
+  summary?: string;
+  /** Present on a call that has only looked, and went well. A run of these may fold into one line. */
+  lookup?: Lookup;
   /** Long tool output is cut short here; the `output` action has all of it. A command's keeps its end. */
   text: string;
   /** How many lines a tool's whole output has. Present when `text` is cut short. */
@@ -383,8 +416,10 @@ export interface Item {
   subagent?: SessionId;
   /** A label for each attachment of a prompt. */
   attachments: string[];
+  /** Some of the attachments are images, which `tine/images` gives. */
+  hasImages?: boolean;
   marks: Mark[];
-  /** Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`. */
+  /** Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`. An error may have `login`. */
   actions: Action[];
 }
 
@@ -453,6 +488,9 @@ export interface Location {
   line?: number;
 }
 
+/** What a call did that only looked at the project. */
+export type Lookup = "read" | "search";
+
 export type Mark =
   /** Survives every compaction. */
   | "pinned"
@@ -511,6 +549,8 @@ export interface Outcome {
   actions?: Action[];
   /** Put this in the input box. */
   input?: string;
+  /** Take this out of the input box, if it is still there as an earlier `input` put it. */
+  withdraw?: string;
   /** Add these to the input box. */
   attachments?: Attachment[];
   clipboard?: string;
@@ -520,6 +560,10 @@ export interface Outcome {
   documents?: Document[];
   /** Show these in a diff view. */
   diffs?: FileDiff[];
+  /**
+   * A command that changes nothing and gives `diffs` as they then are. Send it when files change, to keep them current.
+   */
+  refresh?: string;
   /** Files to list where the editor lists results, such as a quickfix list. */
   locations?: Location[];
   /** Open the context view. */
@@ -532,6 +576,13 @@ export interface Outcome {
   ask?: Ask;
   /** Close the chat. */
   exit?: boolean;
+}
+
+/** The lines around a match, as plain text in three parts. */
+export interface Passage {
+  before: string;
+  matched: string;
+  after: string;
 }
 
 export interface Picker {

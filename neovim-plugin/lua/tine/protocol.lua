@@ -7,6 +7,7 @@
 ---| "tine/snapshot"
 ---| "tine/close"
 ---| "tine/items"
+---| "tine/images"
 ---| "tine/list"
 ---| "tine/preview"
 ---| "tine/prompt"
@@ -80,6 +81,13 @@
 --- Send this with `tine/command` if the user gives no answer.
 ---@field cancel? string
 
+---@class tine.AttachedImage
+--- Its index in the item's `attachments`.
+---@field attachment integer
+---@field mediaType string
+--- Base64.
+---@field data string
+
 --- Goes with a prompt.
 ---@alias tine.Attachment
 --- A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
@@ -133,6 +141,9 @@
 ---@field key string
 --- Text to ask for first, and to send with the answer.
 ---@field field? tine.Field
+--- Present on an option of a multiple choice. Taking it only ticks or unticks it, so it needs no pause, and may be sent
+--- with the id that the approval had before the last tick.
+---@field picked? boolean
 
 ---@class tine.CommandParams
 --- The session to act on. It need not be followed. Commands such as `/login` need none.
@@ -232,6 +243,8 @@
 ---@field multiline boolean
 --- Hide what is typed.
 ---@field secret boolean
+--- Present for a whole document, which deserves a real editor. It is `markdown`.
+---@field language? string
 
 ---@alias tine.FileAction
 ---| "restore"
@@ -274,6 +287,16 @@
 ---@class tine.Hit
 ---@field item tine.ItemId
 ---@field snippet string
+--- For the top of the preview.
+---@field passage tine.Passage
+
+--- The images that went with a prompt.
+---@class tine.Images
+---@field images tine.AttachedImage[]
+
+---@class tine.ImagesParams
+---@field sessionId tine.SessionId
+---@field item tine.ItemId
 
 --- `initializationOptions` of LSP's `initialize`. The result has the server's own at
 --- `capabilities.experimental.tine.protocolVersion`.
@@ -297,6 +320,10 @@
 ---@field time integer
 --- The one line of a folded item, such as `Bash cargo test`.
 ---@field title? string
+--- A few words after the title on how a call came out, such as `+3 −1` or the answer that the user gave.
+---@field summary? string
+--- Present on a call that has only looked, and went well. A run of these may fold into one line.
+---@field lookup? tine.Lookup
 --- Long tool output is cut short here; the `output` action has all of it. A command's keeps its end.
 ---@field text string
 --- How many lines a tool's whole output has. Present when `text` is cut short.
@@ -312,8 +339,10 @@
 ---@field subagent? tine.SessionId
 --- A label for each attachment of a prompt.
 ---@field attachments string[]
+--- Some of the attachments are images, which `tine/images` gives.
+---@field hasImages? boolean
 ---@field marks tine.Mark[]
---- Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`.
+--- Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`. An error may have `login`.
 ---@field actions tine.Action[]
 
 --- Names an item of a conversation. Branches share the ids of the items that they share.
@@ -377,6 +406,11 @@
 --- From 1.
 ---@field line? integer
 
+--- What a call did that only looked at the project.
+---@alias tine.Lookup
+---| "read"
+---| "search"
+
 ---@alias tine.Mark
 --- Survives every compaction.
 ---| "pinned"
@@ -437,6 +471,8 @@
 ---@field actions? tine.Action[]
 --- Put this in the input box.
 ---@field input? string
+--- Take this out of the input box, if it is still there as an earlier `input` put it.
+---@field withdraw? string
 --- Add these to the input box.
 ---@field attachments? tine.Attachment[]
 ---@field clipboard? string
@@ -446,6 +482,8 @@
 ---@field documents? tine.Document[]
 --- Show these in a diff view.
 ---@field diffs? tine.FileDiff[]
+--- A command that changes nothing and gives `diffs` as they then are. Send it when files change, to keep them current.
+---@field refresh? string
 --- Files to list where the editor lists results, such as a quickfix list.
 ---@field locations? tine.Location[]
 --- Open the context view.
@@ -458,6 +496,12 @@
 ---@field ask? tine.Ask
 --- Close the chat.
 ---@field exit? boolean
+
+--- The lines around a match, as plain text in three parts.
+---@class tine.Passage
+---@field before string
+---@field matched string
+---@field after string
 
 ---@class tine.Picker
 ---@field query? string

@@ -30,7 +30,7 @@ local function cells_of(line)
       end
     end
     table.insert(cells, { from = from, to = to, width = width })
-    from = bar
+    from = to + 1
   end
   return cells
 end
