@@ -1,6 +1,7 @@
 // One conversation on screen: the side bar's view or an editor tab. It sends what the user does to the server.
 
 import * as vscode from "vscode";
+import { EditorPlace } from "./cursor";
 import { isEmpty, NO_DRAFT } from "./drafts";
 import { actionsOf, messageOf } from "./errors";
 import { FocusLoan } from "./focus";
@@ -12,7 +13,6 @@ import { handle } from "./pageEvents";
 import { withoutIcons } from "./plain";
 import type { Action, Field, Outcome, Snapshot, Welcome } from "./protocol";
 import { activeRoot, rootAt, rootLabel } from "./roots";
-import { selectionAttachment } from "./selection";
 import type { Change } from "./sessions";
 import type { Tine } from "./tine";
 
@@ -44,6 +44,7 @@ export class Pane {
   focused = false;
   /** Settles once the session that was here before a reload is back. */
   private restored: Promise<void> = Promise.resolve();
+  private readonly place = new EditorPlace(this);
   private restoring = false;
   private creating: Promise<string> | undefined;
   private chosenRoot: string | undefined;
@@ -113,11 +114,12 @@ export class Pane {
   drawAll(): void {
     this.drawDraft();
     this.drawSelection();
+    this.tine.inPlace.refresh();
     if (!this.restoring) this.drawConversation();
   }
 
   drawSelection(): void {
-    this.page.draw({ type: "selection", attachment: selectionAttachment() });
+    this.place.draw();
   }
 
   drawRoot(): void {
@@ -213,14 +215,16 @@ export class Pane {
     const approval = this.snapshot?.approvals.find(({ id }) => id === approvalId);
     const choice = approval?.choices.find(({ id }) => id === choiceId);
     if (!sessionId || !approval || !choice) return;
-    const send = (text?: string) =>
-      this.tine.server.request("tine/answer", { sessionId, approvalId, choice: choiceId, text });
+    const send = (text?: string) => {
+      const edited = this.tine.reviews.proposals.edited(approvalId);
+      return this.tine.server.request("tine/answer", { sessionId, approvalId, choice: choiceId, text, edited });
+    };
     const open = this.choosing?.approvalId === approvalId ? this.choosing.choiceId : undefined;
     if (open === choiceId) return this.focus();
     if (!choice.field) {
-      const edited = approval.choices.find(({ id }) => id === approval.editChoice)?.field;
-      await send(edited && this.tine.fieldEditors.textOf(edited));
-      if (edited) await this.tine.fieldEditors.cancel(edited);
+      const editable = approval.choices.find(({ id }) => id === approval.editChoice)?.field;
+      await send(editable && this.tine.fieldEditors.textOf(editable));
+      if (editable) await this.tine.fieldEditors.cancel(editable);
       if (open !== undefined && this.choosing?.approvalId === approvalId) this.page.post({ type: "closeField" });
       return;
     }

@@ -41,6 +41,12 @@ export interface ClientRequests {
   "tine/checkpoints": { params: SessionParams; result: Checkpoints };
   /** Plans a rewind and, unless `dryRun` is set, applies it. */
   "tine/rewind": { params: RewindParams; result: RewindPlan };
+  /**
+   * The changes to mark in the files. Ask again when an update has `review`, after a command, and when a file changes.
+   */
+  "tine/review": { params: ReviewParams; result: Review };
+  /** The label for a `cursor` attachment. */
+  "tine/cursor": { params: CursorParams; result: CursorChip };
 }
 
 export interface ClientNotifications {
@@ -48,9 +54,17 @@ export interface ClientNotifications {
   "tine/diagnostics": { params: DiagnosticsParams };
   /** Before `shutdown`: the client will not reconnect, so all but the sessions in the background stop with `exit`. */
   "tine/quit": { params: Empty };
+  /** What the plugin can answer. Send it at the start, and when that changes. */
+  "tine/abilities": { params: AbilitiesParams };
 }
 
 export interface ServerRequests {
+  /** Opens files in the editor's other language servers, and names those. */
+  "tine/open": { params: OpenParams; result: OpenFiles };
+  /** Sends one of them a request. Fill a code action's empty `context.diagnostics` with that server's own. */
+  "tine/forward": { params: ForwardParams; result: Forwarded };
+  /** The last output in the editor's terminal, for `@terminal`. */
+  "tine/terminal": { params: Empty; result: TerminalOutput };
   /** Sent to a plugin after Tine's `workspace/applyEdit`. */
   "tine/save": { params: SaveParams; result: Empty };
 }
@@ -60,6 +74,14 @@ export interface ServerNotifications {
   "tine/running": { params: Running };
   /** A followed session changed. */
   "tine/update": { params: Update };
+}
+
+/** What a plugin can answer. Until it says so, it is asked for none of this. */
+export interface AbilitiesParams {
+  /** The editor has language servers, running or ready to start. It answers `tine/open` and `tine/forward`. */
+  languageServers?: boolean;
+  /** It answers `tine/terminal`. */
+  terminal?: boolean;
 }
 
 /** A button or a key. To take it, send `command` with `tine/command` for the session that it came from. */
@@ -77,6 +99,8 @@ export interface AnswerParams {
   choice: string;
   /** For a choice that has a field, or as the approval's `editChoice` says. */
   text?: string;
+  /** If the approval is `editable`: the edit's `after`, as the user has changed it. */
+  edited?: string;
 }
 
 /** Something that a turn asks of the user: a permission, a question, a plan to accept, a folder to trust. */
@@ -89,6 +113,8 @@ export interface Approval {
   text: string;
   /** The edit to review. */
   edit?: FileDiff;
+  /** The user may change the edit's `after` before they allow it. */
+  editable?: boolean;
   choices: Choice[];
   /**
    * The id of the choice whose field edits `text`. If that field is open when the user takes a choice that has no
@@ -132,6 +158,11 @@ export type Attachment =
    * A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
    */
   | { type: "file"; path: string; startLine?: number; endLine?: number }
+  /**
+   * Where the user is, with `line` from 1. The model gets the line and the symbol around it, or nothing if it may not
+   * read the file unasked.
+   */
+  | { type: "cursor"; path: string; line: number }
   /** Text that is in no file. */
   | { type: "text"; label: string; text: string }
   /** `data` is base64. */
@@ -263,6 +294,19 @@ export interface ContextReport {
   actions: Action[];
 }
 
+export interface CursorChip {
+  /** Such as `parser.rs:12 in parse`. Absent if the model would not be told of this file. */
+  label?: string;
+}
+
+export interface CursorParams {
+  sessionId?: SessionId;
+  workspace?: string;
+  path: string;
+  /** From 1. */
+  line: number;
+}
+
 /** Text to append to an item's `text`. */
 export interface Delta {
   id: ItemId;
@@ -272,7 +316,11 @@ export interface Delta {
 export interface Diagnostic {
   /** From 1. */
   line: number;
+  /** Its last line, if it has several. */
+  endLine?: number;
   message: string;
+  /** A forwarded `textDocument/diagnostic` gives it too, and that answer replaces it. */
+  pulled?: boolean;
 }
 
 /** The errors and warnings that the editor now has for a file. */
@@ -326,6 +374,28 @@ export interface FileDiff {
   after?: string;
   /** The same change as a unified diff. */
   diff: string;
+}
+
+export interface FileMarks {
+  /** As it was asked for. */
+  path: string;
+  hunks: ReviewHunk[];
+  notes: LineNote[];
+}
+
+/** An LSP request for another server, with positions in that server's encoding. */
+export interface ForwardParams {
+  /** Its `id`. */
+  server: string;
+  /** The open file that the request is for. */
+  uri: string;
+  method: string;
+  params: unknown;
+}
+
+export interface Forwarded {
+  /** As the server gave it. Absent for null. */
+  result?: unknown;
 }
 
 export interface Gauge {
@@ -462,12 +532,32 @@ export interface ItemsParams {
   cursor: string;
 }
 
+export interface LanguageServer {
+  id: string;
+  /** For messages. */
+  name: string;
+  /** What its columns count: `utf-8`, `utf-16` or `utf-32`. */
+  encoding: string;
+  /** Those of the `methods` that it has for the file. */
+  methods: string[];
+  /** The editor cannot tell whether any server handles the file. */
+  unsure?: boolean;
+}
+
 export type Level =
   | "ok"
   /** From 60% of the window. */
   | "warning"
   /** At the point where compaction starts. */
   | "full";
+
+/** Text to show above a line: a comment, or an edit that is being made. */
+export interface LineNote {
+  /** From 1. */
+  line: number;
+  text: string;
+  actions: Action[];
+}
 
 export interface ListParams {
   workspace?: string;
@@ -531,6 +621,31 @@ export interface NewParams {
   /** A path or a `file:` URI. It defaults to the only workspace folder, here and in every other request. */
   workspace?: string;
   name?: string;
+}
+
+export interface OpenFile {
+  /** As its servers know it. */
+  uri: string;
+  /** Its servers did not have it open before. */
+  fresh: boolean;
+  /** It is loaded for Tine alone, which therefore edits it on disk. */
+  hidden: boolean;
+  servers: LanguageServer[];
+}
+
+export interface OpenFiles {
+  /** One for each of the `uris`, in their order. */
+  files: OpenFile[];
+}
+
+/** Load these files out of sight, and make sure that their language servers have the present text. */
+export interface OpenParams {
+  /** A file may have been deleted. */
+  uris: string[];
+  /** The LSP methods that Tine may use. */
+  methods: string[];
+  /** Close each and open it again in its servers, where the editor can. That makes a server check it afresh. */
+  reopen: boolean;
 }
 
 /** Handle each field that is present, in this order. A `menu` or an `ask` belongs to the session in `open`, if any. */
@@ -651,6 +766,58 @@ export interface ResumeParams {
   latest?: boolean;
   /** Open at this item. */
   at?: ItemId;
+}
+
+/**
+ * The changes that the user has neither kept nor reverted, and their comments. Unsaved typing is taken into account.
+ */
+export interface Review {
+  /** Such as `2 files changed, 1 comment`. Empty when there is nothing to show. */
+  title: string;
+  files: ReviewFile[];
+  /** Those that go with the next prompt. */
+  comments: ReviewComment[];
+  /** `keepAll` if there are files, and `send` if there are comments. */
+  actions: Action[];
+  /** For each of the `paths` that has any. */
+  marks: FileMarks[];
+}
+
+export interface ReviewComment {
+  /** Its place, such as `src/a.rs:12`. */
+  label: string;
+  text: string;
+  /** `remove`. */
+  actions: Action[];
+}
+
+export interface ReviewFile {
+  label: string;
+  /** Such as `new` or `deleted`. It may be empty. */
+  description: string;
+  added: number;
+  removed: number;
+  /** `open`, `diff`, `keep` and `revert`. */
+  actions: Action[];
+}
+
+export interface ReviewHunk {
+  /** From 1. If it adds nothing, this is the line after those that it removed, which may be past the end. */
+  line: number;
+  /** How many lines it has. */
+  added: number;
+  /** The lines that it replaced. */
+  removed: string[];
+  /** Such as `2 of 5`. */
+  label: string;
+  /** `keep`, `revert`, `comment`, `diff`, and `previous` and `next` if there are other hunks. */
+  actions: Action[];
+}
+
+export interface ReviewParams {
+  sessionId: SessionId;
+  /** The files on screen, for which marks are wanted. */
+  paths?: string[];
 }
 
 export interface RewindParams {
@@ -851,6 +1018,11 @@ export type TaskStatus =
   /** In the background. */
   | "running";
 
+export interface TerminalOutput {
+  /** The end of the output, as plain text. Absent if there is none. */
+  text?: string;
+}
+
 export interface Todo {
   content: string;
   status: TodoStatus;
@@ -895,6 +1067,8 @@ export interface Update {
   aside?: Aside;
   /** Files that Tine has just changed on disk. */
   changedFiles?: string[];
+  /** What `tine/review` answers may have changed. */
+  review?: boolean;
 }
 
 /** What an empty pane shows. */

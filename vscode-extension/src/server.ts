@@ -4,10 +4,22 @@ import { access, chmod, constants } from "node:fs/promises";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { detach, messageOf } from "./errors";
+import { Languages } from "./languages";
 import { PROTOCOL_VERSION } from "./protocol";
 import type { DiagnosticsParams, InitializationOptions, Outcome, ClientRequests } from "./protocol";
-import type { Running, SaveParams, SelectionArguments, Update } from "./protocol";
+import type {
+  AbilitiesParams,
+  ForwardParams,
+  OpenParams,
+  Running,
+  SaveParams,
+  SelectionArguments,
+  Update,
+} from "./protocol";
 import { saveAsItIs } from "./save";
+import { Terminals } from "./terminals";
+
+const SHOW_CONVERSATION = "tine.showConversation";
 
 /** The extension registers the server's commands itself, so that they also work from a key or a menu. */
 class Client extends lsp.LanguageClient {
@@ -15,7 +27,16 @@ class Client extends lsp.LanguageClient {
     const method = "registrationType" in feature ? feature.registrationType.method : undefined;
     if (method !== lsp.ExecuteCommandRequest.method) super.registerFeature(feature);
   }
+
+  protected override fillInitializeParams(params: lsp.InitializeParams): void {
+    super.fillInitializeParams(params);
+    const conversationLink = `[Open the conversation](command:${SHOW_CONVERSATION}?{arguments})`;
+    params.capabilities.experimental = { tine: { conversationLink } };
+  }
 }
+
+/** VS Code always has language servers: some are built in. */
+const ABILITIES: AbilitiesParams = { languageServers: true, terminal: true };
 
 const settings = () => vscode.workspace.getConfiguration("tine");
 
@@ -30,6 +51,8 @@ export class Server {
   private readonly started = new vscode.EventEmitter<void>();
   private readonly failed = new vscode.EventEmitter<void>();
   private readonly updated = new vscode.EventEmitter<Update>();
+  private readonly languages = new Languages();
+  private readonly terminals = new Terminals();
   private readonly runningChanged = new vscode.EventEmitter<Running>();
   private client: Promise<Client> | undefined;
 
@@ -42,6 +65,8 @@ export class Server {
   constructor(private readonly context: vscode.ExtensionContext) {
     context.subscriptions.push(
       this.log,
+      this.languages,
+      this.terminals,
       vscode.workspace.onDidChangeConfiguration((change) => {
         if (change.affectsConfiguration("tine.path")) detach(this.restart());
         else if (change.affectsConfiguration("tine.codeActions")) detach(this.sendSettings());
@@ -119,6 +144,7 @@ export class Server {
       { command, args: ["serve", "--stdio"] },
       {
         documentSelector: [{ scheme: "file" }],
+        markdown: { isTrusted: { enabledCommands: [SHOW_CONVERSATION] } },
         outputChannel: this.log,
         revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
         initializationOptions: (): InitializationOptions => ({
@@ -143,8 +169,13 @@ export class Server {
       await saveAsItIs(vscode.Uri.parse(uri));
       return {};
     });
+    client.onRequest("tine/open", (params: OpenParams) => this.languages.open(params));
+    client.onRequest("tine/forward", (params: ForwardParams) => this.languages.forward(params));
+    client.onRequest("tine/terminal", () => this.terminals.output());
     client.onDidChangeState(({ newState }) => {
-      if (newState === lsp.State.Running) this.started.fire();
+      if (newState !== lsp.State.Running) return;
+      detach(client.sendNotification("tine/abilities", ABILITIES));
+      this.started.fire();
     });
     try {
       await client.start();

@@ -7,6 +7,7 @@ import { Drafts } from "./drafts";
 import { FieldEditors } from "./fieldEditors";
 import { LiveDiffs } from "./liveDiffs";
 import { Panes } from "./panes";
+import { InPlaceReview } from "./review";
 import { Reviews } from "./reviews";
 import { Server } from "./server";
 import { Sessions } from "./sessions";
@@ -27,6 +28,7 @@ export class Tine {
   readonly fieldEditors: FieldEditors;
   readonly panes: Panes;
   readonly reviews: Reviews;
+  readonly inPlace: InPlaceReview;
   private lastKey = 0;
 
   constructor(context: vscode.ExtensionContext) {
@@ -40,7 +42,10 @@ export class Tine {
     this.fieldEditors = new FieldEditors(this.storage);
     this.panes = new Panes(this, context);
     this.reviews = new Reviews(this);
+    this.inPlace = new InPlaceReview(this);
     context.subscriptions.push(
+      this.inPlace,
+      this.reviews.proposals,
       this.diagnostics,
       this.documents,
       this.liveDiffs,

@@ -38,6 +38,8 @@ local function with_session(pane, use, on_error)
   end)
 end
 
+M.with_session = with_session
+
 ---@param pane tine.Pane
 ---@param typed string
 ---@return boolean
@@ -60,13 +62,15 @@ function M.send(pane, draft)
   if runs_without_session(pane, draft.text) then
     return outcome.run(draft.text, origin)
   end
+  local attachments = require("tine.cursor").with_cursor(draft)
+  require("tine.languages").announce()
   local function failed(message, actions)
     pane:add_to_draft(draft)
     report.error(message, actions)
   end
   with_session(pane, function(session)
     origin.session_id = session.id
-    local params = { sessionId = session.id, text = draft.text, attachments = draft.attachments }
+    local params = { sessionId = session.id, text = draft.text, attachments = attachments }
     server.request("tine/prompt", params, function(result)
       outcome.show(result, origin)
     end, failed)

@@ -95,8 +95,9 @@ impl Caller {
     }
 }
 
-/// Attachments that a command had no use for go back to the input box.
-fn giving_back(mut outcome: Outcome, unused: Vec<Attachment>) -> Outcome {
+/// Attachments that a command had no use for go back to the input box. The cursor was never in it.
+fn giving_back(mut outcome: Outcome, mut unused: Vec<Attachment>) -> Outcome {
+    unused.retain(|attachment| !matches!(attachment, Attachment::Cursor { .. }));
     if !unused.is_empty() {
         outcome.attachments.get_or_insert_default().extend(unused);
     }

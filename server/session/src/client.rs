@@ -1,15 +1,16 @@
 //! One connection to the host: an editor, the terminal chat or a script. A process can have any number of them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use dashmap::DashMap;
 use tine_config::Callback;
-use tine_protocol::{Diagnostic, SessionId};
+use tine_protocol::SessionId;
 use tine_store::Family;
 use tine_store::record::{Facts, Origin, Place};
 use tine_tools::Editor;
+use tine_tools::language::Reports;
 
 use crate::session::Shared;
 use crate::{Arrival, Host, Result, Session};
@@ -26,7 +27,7 @@ pub struct Client {
     pub options: TurnOptions,
     pub editor: Option<Arc<dyn Editor>>,
     /// What its editor last reported for each file.
-    pub diagnostics: DashMap<PathBuf, Vec<Diagnostic>>,
+    pub diagnostics: Arc<Reports>,
     pub(crate) id: ClientId,
     pub(crate) following: DashMap<SessionId, Following>,
 }
@@ -114,7 +115,7 @@ impl Client {
             origin: Origin::Script,
             options,
             editor: None,
-            diagnostics: DashMap::new(),
+            diagnostics: Arc::default(),
             id: ClientId(CONNECTED.fetch_add(1, Ordering::Relaxed)),
             following: DashMap::new(),
         }

@@ -36,6 +36,9 @@ const IN_WORDS: [(&str, &str); 17] = [
 ];
 
 pub fn title(name: &str, input: &Map<String, Value>, folder: &Path) -> String {
+    if name == crate::language::TOOL {
+        return language_title(input, folder);
+    }
     let files: Vec<_> = locations(name, input, folder).iter().map(|place| paths::label(&place.path, folder)).collect();
     let subject = match &files[..] {
         [] => shorten(subject(name, input).unwrap_or_default().trim(), MAX_TITLE_BYTES),
@@ -44,6 +47,17 @@ pub fn title(name: &str, input: &Map<String, Value>, folder: &Path) -> String {
     };
     let name = tool_in_words(name);
     format!("{name} {subject}").trim_end().replace('\n', " ⏎ ").replace(char::is_control, " ")
+}
+
+/// Such as `LSP rename total → sum src/cart.ts`.
+fn language_title(input: &Map<String, Value>, folder: &Path) -> String {
+    let arguments = Arguments(input);
+    let text = |name| arguments.filled(name).ok().map(str::to_owned);
+    let new_name = text("newName").map(|name| format!("→ {name}"));
+    let file = arguments.file().ok().map(|file| paths::label(&paths::absolute(file, folder), folder));
+    let words: Vec<_> =
+        [text("operation"), text("symbol"), text("query"), new_name, file].into_iter().flatten().collect();
+    format!("LSP {}", shorten(&words.join(" "), MAX_TITLE_BYTES)).trim_end().replace(char::is_control, " ")
 }
 
 fn subject(name: &str, input: &Map<String, Value>) -> Option<String> {

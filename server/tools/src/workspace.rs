@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use tine_protocol::FileDiff;
 use tokio_util::sync::CancellationToken;
 
+use crate::language::Servers;
 use crate::shell::Leftovers;
 use crate::{Decision, Environment, Policy, Seen, paths};
 
@@ -23,6 +24,14 @@ pub trait Editor: Send + Sync {
     fn unsaved(&self) -> Vec<PathBuf>;
     /// Changes a buffer that holds `before`, as one undo step, then asks the editor to save it.
     fn apply(&self, path: &Path, before: String, after: String) -> BoxFuture<'_, Result<(), String>>;
+    /// The language servers that it has, if it lets Tine ask them.
+    fn language_servers(self: Arc<Self>) -> Option<Arc<dyn Servers>> {
+        None
+    }
+    /// The last output in its terminal.
+    fn terminal(&self) -> BoxFuture<'_, Result<String, String>> {
+        Box::pin(async { Err("The editor has no terminal.".to_owned()) })
+    }
     /// A call is about to be made, on `file` if it names one. An editor that does not report typing is asked now.
     fn refresh(&self, _file: Option<PathBuf>) -> BoxFuture<'_, ()> {
         Box::pin(async {})
@@ -47,6 +56,8 @@ pub struct Workspace {
     pub(crate) leftovers: Leftovers,
     /// The edit that the user allowed for one call. It is not made if it would by now change other lines.
     pub allowed_edit: Option<Arc<FileDiff>>,
+    /// What the user changed in that edit.
+    pub amendment: Option<Arc<crate::Amendment>>,
     /// The user saw the call and agreed to it, or typed it. See [`Self::approved`].
     pub(crate) is_approved: bool,
     memory: Arc<Mutex<Memory>>,
@@ -70,6 +81,7 @@ impl Workspace {
             to_background: CancellationToken::new(),
             leftovers: Leftovers::default(),
             allowed_edit: None,
+            amendment: None,
             is_approved: false,
             memory: Arc::default(),
         }

@@ -100,6 +100,7 @@ class Turn:
     answer: str
     pause_seconds: int = 30
     outside: tuple[Change, ...] = ()  # What the user changes before the prompt.
+    must_see: tuple[str, ...] = ()  # What the last request must show, though no step asks for it.
 
 
 @dataclass(frozen=True)
@@ -112,3 +113,4 @@ class Task:
     files: tuple[tuple[str, str], ...] = ()
     window: int | None = None
     timeout_ms: int | None = None
+    language_server: bool = False  # Only Tine can be given one.

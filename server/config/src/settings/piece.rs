@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 use super::Settings;
 
 /// Keys whose members are pieces of their own.
-const TABLES: [&str; 7] = ["profiles", "mcpServers", "env", "permissions", "hooks", "checkpoints", "enabledPlugins"];
+const TABLES: [&str; 8] =
+    ["profiles", "mcpServers", "lspServers", "env", "permissions", "hooks", "checkpoints", "enabledPlugins"];
 
 #[derive(Clone, Debug)]
 pub struct Piece {

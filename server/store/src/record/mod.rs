@@ -5,6 +5,7 @@ mod conversation;
 mod facts;
 pub mod files;
 mod kind;
+pub mod review;
 pub mod work;
 
 pub use compaction::*;
@@ -37,6 +38,7 @@ pub enum Record {
     Reply(Reply),
     Result(ToolResult),
     Files(files::Files),
+    Kept(review::Kept),
     Notice(Notice),
     Todos(Vec<Todo>),
     Plan(String),
@@ -108,6 +110,8 @@ pub struct Answer {
     pub approval: ApprovalId,
     pub choice: ChoiceId,
     pub text: Option<String>,
+    /// The proposed file, as the user changed it.
+    pub edited: Option<String>,
     /// The options of a multiple choice that were ticked by then. The process that asked fills them in.
     #[serde(skip)]
     pub picked: Vec<ChoiceId>,

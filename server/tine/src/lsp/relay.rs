@@ -9,8 +9,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tine_config::Home;
 use tine_platform::detached::Link;
-
-use super::frames;
+use tine_tools::language::frames;
 
 /// The worker ends its output with this byte, which no message holds, and then the exit status.
 pub const GOODBYE: u8 = 0;

@@ -11,13 +11,14 @@ use tine_commands::Feed;
 use tine_platform::signals::{Signal, Signals};
 use tine_protocol::Update;
 use tine_session::Arrival;
+use tine_tools::language::frames;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
 use tower::{Service, ServiceExt};
 use tower_lsp::jsonrpc::{self, ErrorCode, Id, Request, Response};
 use tower_lsp::{ClientSocket, LanguageServer, LspService};
 
-use super::{Server, frames};
+use super::Server;
 
 tokio::task_local! {
     static FEED: Feed;

@@ -56,7 +56,7 @@ fn next(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
     Ok((body.len() as u64 == length).then_some(Ok(body)))
 }
 
-/// The thread ends once the sender is dropped and all is written, or when the client has gone.
+/// The thread ends once the sender is dropped and all is written, or when the other side has gone.
 pub fn write(
     mut output: impl Write + Send + 'static,
 ) -> (std::sync::mpsc::Sender<Vec<u8>>, JoinHandle<io::Result<()>>) {
