@@ -18,23 +18,24 @@ pub fn request(thread: acp::SessionId, approval: &Approval, folder: &Folder) -> 
     }
     let fields = acp::ToolCallUpdateFields::new().title(approval.title.clone()).content(content);
     let call = approval.item.as_ref().map_or(&approval.id.0, |item| &item.0).clone();
-    let options = approval.choices.iter().filter_map(option).collect();
-    acp::RequestPermissionRequest::new(thread, acp::ToolCallUpdate::new(call, fields), options)
+    acp::RequestPermissionRequest::new(thread, acp::ToolCallUpdate::new(call, fields), options(&approval.choices))
 }
 
-/// The protocol has no field to type in. So a choice that needs one is left out, but for a rule, which is saved as offered.
-fn option(choice: &Choice) -> Option<acp::PermissionOption> {
-    let name = match (&choice.id, &choice.field) {
-        (_, None) => choice.label.clone(),
-        (ChoiceId::Always, Some(rule)) => format!("Always allow {} in this project", rule.value),
-        _ => return None,
-    };
-    let kind = match choice.id {
-        ChoiceId::Once | ChoiceId::Accept | ChoiceId::Number(_) | ChoiceId::Done => PermissionOptionKind::AllowOnce,
-        ChoiceId::Deny | ChoiceId::Skip | ChoiceId::Distrust => PermissionOptionKind::RejectOnce,
-        _ => PermissionOptionKind::AllowAlways,
-    };
-    Some(acp::PermissionOption::new(choice.id.to_string(), name, kind))
+/// The protocol has no field to type in, so a choice that needs one is left out.
+///
+/// Some editors show only an option's kind. So of the choices that outlast the call, only the first and narrowest stays.
+fn options(choices: &[Choice]) -> Vec<acp::PermissionOption> {
+    let mut options = Vec::<acp::PermissionOption>::new();
+    for choice in choices.iter().filter(|choice| choice.field.is_none()) {
+        let kind = match choice.id {
+            ChoiceId::Once | ChoiceId::Accept | ChoiceId::Number(_) | ChoiceId::Done => PermissionOptionKind::AllowOnce,
+            ChoiceId::Deny | ChoiceId::Skip | ChoiceId::Distrust => PermissionOptionKind::RejectOnce,
+            _ if options.iter().any(|option| option.kind == PermissionOptionKind::AllowAlways) => continue,
+            _ => PermissionOptionKind::AllowAlways,
+        };
+        options.push(acp::PermissionOption::new(choice.id.to_string(), choice.label.clone(), kind));
+    }
+    options
 }
 
 /// A question that belongs to no call of the conversation, such as that of trust, is shown as a call of its own.

@@ -118,9 +118,13 @@ impl Buffers {
         if !is_same(&text, &before) {
             return Err(TYPING.to_owned());
         }
+        // Some editors give the file's text in place of the buffer's, and a write through them would replace typing that
+        // Tine has not seen. So a file with no typing in sight is left for the caller to write on disk.
+        if !is_unsaved {
+            return Ok(());
+        }
         let Some(thread) = self.thread.get().filter(|_| self.can_write) else {
-            // The caller writes the file itself, which only a buffer with no typing can follow.
-            return if is_unsaved { Err("the user has to save the file first".to_owned()) } else { Ok(()) };
+            return Err("the user has to save the file first".to_owned());
         };
         let request = acp::WriteTextFileRequest::new(thread.clone(), self.folder.shown(path), after.clone());
         let written = timeout(ANSWER, self.connection.send_request(request).block_task()).await;

@@ -88,6 +88,14 @@ await main({
     assert.match(editor.calls()[0].content[0].content.text, /unsaved/);
     assert.equal(editor.buffers.get(typed), "1\nunsaved\nwhile asked\n");
     assert.equal(read(stale), "new text\n");
+    assert.equal(read(typed), editor.buffers.get(typed));
+
+    // This editor keeps its typing to itself, so a write through it would lose that.
+    writeFileSync("hidden.txt", "one\n");
+    await script(edit("hidden.txt", "one", "1"), edit("hidden.txt", "1", "I"));
+    await editor.prompt("go on");
+    assert.equal(read("hidden.txt"), "I\n");
+    assert.ok(!editor.buffers.has(resolve("../link/hidden.txt")));
     await editor.quit();
   },
 
@@ -100,6 +108,10 @@ await main({
     editor.decide = pick("deny");
     assert.equal((await editor.prompt("refused")).stopReason, "end_turn");
     assert.equal(editor.calls()[0].status, "failed");
+    assert.deepEqual(
+      editor.questions[0].options.map(({ optionId }) => optionId),
+      ["once", "session", "deny"],
+    );
 
     editor.decide = pick("no such choice");
     await editor.prompt("garbled");

@@ -88,6 +88,19 @@ await main({
     assert.match((await lastRequest()).text, /Not that one/);
   },
 
+  async "an approved command may write, and the suggested rule spares the next question"() {
+    await script(call("Bash", { command: "touch a" }), call("Bash", { command: "touch a" }));
+    let asked = 0;
+    async function canUseTool(_name, input, { suggestions }) {
+      asked += 1;
+      const rules = suggestions.filter(({ type }) => type === "addRules");
+      const updatedPermissions = rules.map((rule) => ({ ...rule, destination: "session" }));
+      return { behavior: "allow", updatedInput: input, updatedPermissions };
+    }
+    await run("Touch it", { canUseTool, permissionMode: "default" });
+    assert.deepEqual([asked, existsSync("a")], [1, true]);
+  },
+
   async "the callback answers questions and plans"() {
     const options = ["Red", "Blue"].map((label) => ({ label, description: label }));
     const questions = [{ question: "Which?", header: "Colour", options, multiSelect: false }];
@@ -152,11 +165,11 @@ await main({
     assert.equal((await say("Second")).at(-1).subtype, "error_during_execution");
 
     await running.setPermissionMode("acceptEdits");
-    await running.setModel("claude-haiku-4-5");
+    await running.setModel("haiku");
     const image = { type: "image", source: { type: "base64", media_type: "image/png", data: PIXEL } };
     const third = await say([{ type: "text", text: "Third" }, image]);
     assert.equal(third.at(-1).result, "Written.");
-    assert.equal(ofType(third, "assistant")[0].message.model, "claude-haiku-4-5");
+    assert.match(ofType(third, "assistant")[0].message.model, /haiku/);
     assert.deepEqual(["a", "b"].map(existsSync), [false, true]);
     assert.match((await lastRequest()).text, /image\/png/);
     assert.ok((await running.getContextUsage()).totalTokens > 0);

@@ -82,15 +82,15 @@ async def a_client_uses_every_callback_and_control() -> None:
         await client.rewind_files(next(message.uuid for message in first if isinstance(message, sdk.UserMessage)))
         assert not Path("a").exists()
 
-        await client.set_permission_mode("plan")
-        await client.set_model("claude-haiku-4-5")
+        await client.set_permission_mode("acceptEdits")
+        await client.set_model("haiku")
         script({"say": "Half an answer", "stallAt": "answer"})
         await client.query("Second")
         async for message in client.receive_response():
             if isinstance(message, sdk.StreamEvent) and "Half" in message.event.get("delta", {}).get("text", ""):
                 await client.interrupt()
         assert message.subtype == "error_during_execution"
-        assert "claude-haiku-4-5" in last_request()
+        assert "haiku" in json.loads(last_request())["model"]
 
 
 async def an_mcp_tool_gives_the_approvals() -> None:
