@@ -17,6 +17,7 @@ export interface Preview {
 export class Documents implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly texts = new Map<string, string>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.changed.event;
   private readonly registration = vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
     vscode.workspace.onDidCloseTextDocument((document) => {
@@ -24,8 +25,6 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
       if (document.isClosed && !tabsOf(document.uri).length) this.texts.delete(document.uri.query);
     }),
   );
-
-  readonly onDidChange = this.changed.event;
 
   dispose(): void {
     this.registration.dispose();
@@ -52,9 +51,10 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     }
   }
 
-  /** Returns the right-hand side, by which the tab can be closed. */
-  async showDiff(diff: FileDiff, purpose: string, preserveFocus = false): Promise<vscode.Uri> {
-    const [before, after] = this.sides(diff);
+  /** Returns the right-hand side, by which the tab can be closed. `editable` takes the place of that side. */
+  async showDiff(diff: FileDiff, purpose: string, preserveFocus = false, editable?: vscode.Uri): Promise<vscode.Uri> {
+    const before = this.add(diff.path, diff.before ?? "");
+    const after = editable ?? this.add(diff.path, diff.after ?? "");
     const options = { viewColumn: codeColumn(), preserveFocus, preview: false };
     await vscode.commands.executeCommand("vscode.diff", before, after, `${basename(diff.path)} (${purpose})`, options);
     return after;

@@ -4,6 +4,7 @@
 //! To add a feature, implement [`TurnHook`] in a file of its own and add it to [`HOOKS`].
 //! The hooks that users configure are one such feature, in `user_hooks`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -32,6 +33,7 @@ pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::diagnostics::Hook,
     &crate::opening::Hook,
     &crate::outside::Hook,
+    &crate::comments::Hook,
     &crate::tasks::Hook,
     &crate::mcp::Hook,
     // These may replace a call's output, so they come after the features that read it.
@@ -148,6 +150,11 @@ pub(crate) trait TurnHook: Sync {
 
     /// The user is being asked something.
     fn on_question(&self, session: &Session, title: &str) {}
+
+    /// A call that may change files is about to run. `paths` are those that it names; a command may change others.
+    async fn before_changes(&self, turn: &Arc<Turn>, paths: &[PathBuf]) -> Result<()> {
+        Ok(())
+    }
 
     /// The call has run, and its result is not stored yet. An error becomes that result.
     async fn after_call(&self, turn: &Arc<Turn>, call: &ToolCall, done: &mut Done) -> Result<()> {

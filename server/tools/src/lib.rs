@@ -7,6 +7,7 @@ mod builtin;
 mod files;
 pub mod git;
 pub mod hooks;
+pub mod language;
 pub mod mcp;
 mod output;
 pub mod overview;
@@ -25,6 +26,7 @@ mod workspace;
 
 pub use arguments::refuse_unknown;
 pub use builtin::{Builtin, BuiltinCall, Effect};
+pub use files::amendment::Amendment;
 pub use files::current::Current;
 pub use files::lookalike::find_lookalike;
 pub use files::parts::{APPLY_PATCH, ChangeSet, Part, split};
@@ -33,7 +35,7 @@ pub use output::{Output, Seen};
 pub use permissions::{Decision, Policy, rule_warning, validate_rule};
 pub use process::Environment;
 pub use search::{describe_repository, walk};
-pub use shell::{Job, JobState};
+pub use shell::{Job, JobState, run_attended};
 
 pub use title::{location, title};
 pub use workspace::{Editor, TYPING, Workspace};

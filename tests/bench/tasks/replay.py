@@ -46,12 +46,14 @@ class Replay:
             for action in step:
                 if isinstance(action, Look):
                     yield from self.secure(action)
+        if unseen := [fact for fact in turn.must_see if fact not in self.request.visible()]:
+            raise RuntimeError(f"never saw {unseen} in: {self.request.newest()[-600:]}")
         self.finished = True
         yield Reply(turn.answer)
 
     def one_by_one(self, step: Step) -> Iterator[Reply]:
         for action in step:
-            if isinstance(action, Rename):
+            if isinstance(action, Rename) and not self.agent.task.language_server:
                 hits = self.hits(Search(action.old, action.path))
                 yield from self.one_by_one([Change(p, line, line.replace(action.old, action.new)) for p, line in hits])
             elif isinstance(action, Change):
@@ -160,6 +162,9 @@ class Replay:
     def call(self, action: Look | Run | Rename) -> Call | str:
         if isinstance(action, Run):
             return action.brief if self.best and action.brief else action.command
+        if isinstance(action, Rename) and self.agent.task.language_server:
+            rename = {"operation": "rename", "symbol": action.old, "newName": action.new}
+            return Call("UseTool", {"name": "LSP", "input": rename})
         if isinstance(action, Rename):
             return f"git grep -l {action.old} {action.path} | xargs sed -i s/{action.old}/{action.new}/g"
         if isinstance(action, Search):

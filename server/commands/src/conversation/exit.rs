@@ -33,7 +33,7 @@ impl Command for Exit {
             && ends_process
             && let Some(title) = at_stake(&call.client)
         {
-            let mut rows = vec![Self { now: true }.row("Stop and exit")];
+            let mut rows = vec![Self { now: true }.row("Stop and exit").destructive()];
             if background::is_allowed(call.host()) && call.host().store.persists() {
                 rows.insert(0, Background::default().row("Exit, and let it run on in the background"));
             }

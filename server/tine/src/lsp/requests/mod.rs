@@ -1,5 +1,6 @@
 //! The methods that Tine adds to LSP, a file for each.
 
+mod abilities;
 mod answer;
 mod branch;
 mod cancel;
@@ -9,6 +10,7 @@ mod command;
 mod compact;
 mod complete;
 mod context;
+mod cursor;
 mod diagnostics;
 mod items;
 mod list;
@@ -17,6 +19,7 @@ mod preview;
 mod prompt;
 mod quit;
 mod resume;
+mod review;
 mod rewind;
 mod snapshot;
 mod welcome;
@@ -41,7 +44,8 @@ pub fn route(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
     let builder = builder.custom_method("window/workDoneProgress/cancel", super::progress::cancel);
     let builder = builder.custom_method("tine/quit", quit::handle);
     route! {
-        builder.custom_method("tine/diagnostics", diagnostics::handle);
+        builder.custom_method("tine/diagnostics", diagnostics::handle).custom_method("tine/abilities", abilities::handle);
+        cursor(CursorParams) -> CursorChip,
         welcome(WorkspaceParams) -> Welcome,
         new(NewParams) -> Snapshot,
         resume(ResumeParams) -> Snapshot,
@@ -59,6 +63,7 @@ pub fn route(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
         compact(CompactParams) -> Compacted,
         context(SessionParams) -> ContextReport,
         checkpoints(SessionParams) -> Checkpoints,
+        review(ReviewParams) -> Review,
         rewind(RewindParams) -> RewindPlan,
     }
 }
