@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use tine_protocol::{AnswerParams, Approval, ApprovalId, Choice, ChoiceId};
 use tine_session::{Session, View};
+use tine_store::record::Answer;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -40,8 +41,11 @@ impl Relay {
             }
             let Some(approval) = first_new(&attempt.view(), &asked).cloned() else { continue };
             asked.insert(approval.id.clone());
-            let Some((choice, text)) = self.ask(attempt, number, &approval, over).await else { continue };
-            let answer = AnswerParams { session_id: attempt.id().clone(), approval_id: approval.id, choice, text };
+            let Some(Answer { choice, text, edited, .. }) = self.ask(attempt, number, &approval, over).await else {
+                continue;
+            };
+            let answer =
+                AnswerParams { session_id: attempt.id().clone(), approval_id: approval.id, choice, text, edited };
             if let Err(error) = attempt.answer(answer).await {
                 tracing::debug!("an answer came too late: {error}");
             }
@@ -55,9 +59,14 @@ impl Relay {
         number: usize,
         approval: &Approval,
         over: &CancellationToken,
-    ) -> Option<(ChoiceId, Option<String>)> {
+    ) -> Option<Answer> {
         let decided = |lasting: &Vec<Lasting>| {
-            lasting.iter().find(|lasting| lasting.answers(approval)).map(|lasting| (lasting.choice.id.clone(), None))
+            lasting.iter().find(|lasting| lasting.answers(approval)).map(|lasting| Answer {
+                approval: approval.id.clone(),
+                choice: lasting.choice.id.clone(),
+                text: None,
+                edited: None,
+            })
         };
         let mut lasting = self.lasting.subscribe();
         if let Some(answer) = decided(&lasting.borrow()) {
@@ -73,7 +82,7 @@ impl Relay {
             answer = &mut asking => {
                 let answer = answer.ok()?;
                 self.remember(approval, &answer.choice);
-                return Some((answer.choice, answer.text));
+                return Some(answer);
             }
             () = attempt.until(|view| pending(view).all(|pending| pending.id != approval.id)) => {}
             () = async { _ = lasting.wait_for(|lasting| decided(lasting).is_some()).await } => {}

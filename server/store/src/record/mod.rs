@@ -112,6 +112,9 @@ pub struct Answer {
     pub text: Option<String>,
     /// The proposed file, as the user changed it.
     pub edited: Option<String>,
+    /// The options of a multiple choice that were ticked by then. The process that asked fills them in.
+    #[serde(skip)]
+    pub picked: Vec<ChoiceId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ mod fold;
 mod jobs;
 mod launch;
 mod running;
-mod screen;
+pub(crate) mod screen;
 mod script;
 mod timeout;
 
