@@ -66,6 +66,7 @@ impl Relay {
                 choice: lasting.choice.id.clone(),
                 text: None,
                 edited: None,
+                picked: Vec::new(),
             })
         };
         let mut lasting = self.lasting.subscribe();
