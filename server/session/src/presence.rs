@@ -67,9 +67,13 @@ impl Owner {
             Some(shown) => Ok(shown.file),
             None => self.host.store.create_presence(self.stored.id()),
         };
-        match file.and_then(|mut file| file.write(&presence).map(|()| file)) {
-            Ok(file) => self.shown = Some(Shown { presence, file }),
-            Err(error) => tracing::debug!("other processes cannot see what runs here: {error}"),
+        // A file that cannot be written is kept. Making it afresh would wake this session, which would try again.
+        let written = file.and_then(|file| {
+            let shown = self.shown.insert(Shown { presence, file });
+            shown.file.write(&shown.presence)
+        });
+        if let Err(error) = written {
+            tracing::debug!("other processes cannot see what runs here: {error}");
         }
     }
 

@@ -116,7 +116,6 @@ export class Workbench {
   async recover() {
     this.reusable = false;
     await this.page.goto("about:blank");
-    this.stopWork();
     this.configure({});
     this.useBinary("");
     await this.model.takeRefusals();
@@ -124,6 +123,7 @@ export class Workbench {
 
   async open(query) {
     this.reusable = false;
+    this.stopWork();
     await this.page.goto(`${URL_ROOT}/?${new URLSearchParams(query)}`);
     await this.gauge.waitFor();
   }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use tine_protocol::ApprovalId;
+use tine_protocol::{ApprovalId, Status};
 use tine_session::{Session, text};
 
 use super::alone::is_watched;
@@ -27,8 +27,9 @@ impl Notifier {
                 notify(member, &format!("waits for you: {}", text::line(&approval.title, 200))).await;
             }
         }
+        let has_turn = group.iter().any(|member| member.view().status() != Status::Idle);
         let prompts = Some(session.state().carried.prompts);
-        if self.answered == prompts || has_schedules(session) || group.iter().any(|member| member.view().runs_here) {
+        if self.answered == prompts || has_schedules(session) || has_turn {
             return;
         }
         self.answered = prompts;
