@@ -26,6 +26,8 @@ pub struct Output {
     pub basis: Option<tine_protocol::ItemId>,
     /// A Read left out lines, or the end of one.
     pub is_cut: bool,
+    /// What a command that has ended left running.
+    pub left_running: Option<tine_platform::process::Group>,
     /// The user's typing overtook an edit, which changed nothing and may be run again.
     pub overtaken: bool,
     /// The background job that this call started.

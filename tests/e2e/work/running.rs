@@ -73,3 +73,18 @@ fn a_running_command_is_sent_to_the_background_and_its_end_wakes_the_model() {
     wait_for_answer(&editor, "It failed.");
     assert_eq!(task(&editor, TaskStatus::Failed).label, "exited with code 3");
 }
+
+#[test]
+fn what_a_command_leaves_running_is_listed_and_can_be_stopped() {
+    let project = Project::new().allow_all();
+    let mut editor = project.open([bash("sleep 600 > /dev/null 2>&1 & echo $! > pid")]);
+    editor.prompt("serve it");
+    let server = pid(&project);
+    assert_eq!(task(&editor, TaskStatus::Running).label, "left something running");
+    assert!(project.tine(["sessions", "running"]).ok().contains("runs sleep 600"));
+
+    project.tine(["sessions", "stop", "--all"]).ok();
+
+    assert!(!is_running(server));
+    task(&editor, TaskStatus::Stopped);
+}

@@ -102,9 +102,11 @@ fn list(session: &Session) -> Outcome {
         Tasks::Read(task.id.clone()).row(text::line(&task.title, 80)).described(about)
     };
     let mut rows: Vec<_> = tasks::list(session).iter().rev().map(row).collect();
-    for task in session.view().elsewhere().flat_map(|other| other.running_tasks()) {
+    // What another process runs, or a command left running, has no output to read here.
+    let readable: Vec<_> = tasks::list(session).iter().map(|task| task.item.clone()).collect();
+    for task in session.view().tasks().filter(|task| task.state == TaskStatus::Running && !readable.contains(&task.item)) {
         let stop = Tasks::Stop(task.item.0.clone()).row(format!("Stop {}", task.title));
-        rows.push(stop.described("it runs in another Tine process"));
+        rows.push(stop.described(&task.label).destructive());
     }
     if rows.is_empty() {
         return Outcome::say("Nothing runs in the background here.");

@@ -107,9 +107,7 @@ async fn until_done(session: &Session) {
 
 /// Stops what this process does in the session, and takes it out of the background.
 async fn stop(session: &Session) {
-    for task in tasks::list(session) {
-        task.stop.cancel();
-    }
+    tasks::stop_where(session, |_| true);
     if session.view().runs_here
         && let Err(error) = session.cancel().await
     {

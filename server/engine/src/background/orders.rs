@@ -42,11 +42,7 @@ pub(crate) fn listen(session: &Session) {
 async fn obey(session: &Session, order: &Order) {
     match order {
         Order::Stop => stop(session).await,
-        Order::StopTask(item) => {
-            for task in tasks::list(session).iter().filter(|task| task.item == *item) {
-                task.stop.cancel();
-            }
-        }
+        Order::StopTask(item) => tasks::stop_where(session, |call| call == item),
         Order::SendToBackground(item) => tasks::send_to_background(session, item),
         Order::RunOn if is_allowed(session.host()) && has_work(session) => {
             enter(session, async { Ok(()) }).await.unwrap_or_else(|error| session.show_error(&error));

@@ -2,6 +2,7 @@
 //! each ends.
 
 mod foreground;
+mod leftovers;
 mod script;
 mod shown;
 mod tool;
@@ -12,10 +13,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use async_trait::async_trait;
 pub(crate) use foreground::{offer_background, send_to_background};
+use leftovers::Leftovers;
+pub(crate) use leftovers::add_leftover;
 pub(crate) use script::{end_script, is_at_limit, join_script, with_other_turns};
 pub use script::{report_so_far, settle};
 use shown::show;
-use tine_protocol::{ItemId, SessionId};
+use tine_protocol::{ItemId, SessionId, TaskStatus};
 use tine_session::{Error, Event, Hold, Result, Session, blocking, lock, text};
 use tine_store::EntryId;
 use tine_store::record::{Note, Record, Topic};
@@ -156,6 +159,17 @@ pub(crate) fn awaits_report(session: &Session) -> bool {
 /// Whether no task runs, and none has an end that could still start a turn.
 pub(crate) fn are_all_over(session: &Session) -> bool {
     list(session).iter().all(|task| task.is_over.load(Ordering::Relaxed))
+        && lock(&session.part::<Leftovers>().0).iter().all(|leftover| leftover.state != TaskStatus::Running)
+}
+
+/// Starts to stop what the calls that are `meant` have started or left running.
+pub(crate) fn stop_where(session: &Session, is_meant: impl Fn(&ItemId) -> bool) {
+    for task in list(session).iter().filter(|task| is_meant(&task.item)) {
+        task.stop.cancel();
+    }
+    for leftover in lock(&session.part::<Leftovers>().0).iter().filter(|leftover| is_meant(&leftover.item)) {
+        leftover.stop.cancel();
+    }
 }
 
 pub(crate) async fn stop_all(session: &Session) {

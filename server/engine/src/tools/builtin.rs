@@ -74,6 +74,9 @@ impl Tool for BuiltinTool {
         if let Some(job) = done.output.job.take() {
             done.notes.extend(tasks::add_command(turn, call, job, &workspace));
         }
+        if let Some(group) = done.output.left_running {
+            tasks::add_leftover(turn.root(), &call.item, call.command().unwrap_or_default(), group);
+        }
         Ok(done)
     }
 }

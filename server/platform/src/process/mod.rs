@@ -25,6 +25,23 @@ pub struct Process {
     group: Option<Pid>,
 }
 
+/// All that a child has started, also once the child itself has gone. Use it only while it [runs](Self::runs), since
+/// its number can then be given to a stranger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Group(Pid);
+
+impl Group {
+    pub fn runs(self) -> bool {
+        stopping::exists(self.0) && stopping::any_runs(&[self.0])
+    }
+
+    pub async fn stop(self) {
+        if let Err(error) = tokio::task::spawn_blocking(move || stopping::stop(self.0)).await {
+            tracing::warn!("cannot stop process group {:?}: {error}", self.0);
+        }
+    }
+}
+
 /// Starts `command`. The caller sets all three standard streams: the inherited ones may be the LSP channel.
 pub fn spawn(command: &mut Command) -> io::Result<Process> {
     detach(command);
@@ -65,6 +82,10 @@ fn detach(command: &mut Command) {
 }
 
 impl Process {
+    pub fn group(&self) -> Option<Group> {
+        self.group.map(Group)
+    }
+
     /// Waits for the child itself, not for what it left running.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.child.wait().await

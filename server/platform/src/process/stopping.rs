@@ -38,7 +38,7 @@ fn send(groups: &[Pid], signal: Signal) {
 }
 
 /// A process that has ended keeps its group in being until its parent collects it, which may be never.
-fn any_runs(groups: &[Pid]) -> bool {
+pub fn any_runs(groups: &[Pid]) -> bool {
     let all = processes();
     if all.is_empty() {
         return groups.iter().any(|group| exists(*group));

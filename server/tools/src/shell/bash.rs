@@ -99,6 +99,7 @@ impl Bash {
         if end == End::TimedOut && self.timeout.is_none() && workspace.keeps_slow_commands && limit < longest {
             return Ok(run_on(running, capture, limit, longest - limit, workspace));
         }
+        let group = running.group();
         let directory = running.finish(end, &mut sink).await.map_err(lost)?;
 
         let mut notes = vec![capture.take().trim_end().to_owned()];
@@ -129,7 +130,8 @@ impl Bash {
         }
         notes.retain(|note| !note.is_empty());
         let text = if notes.is_empty() { "(no output)".to_owned() } else { notes.join("\n") };
-        Ok(Output { is_error: end != End::Exited(0), ..Output::ok(text) })
+        let left_running = group.filter(|group| group.runs());
+        Ok(Output { is_error: end != End::Exited(0), left_running, ..Output::ok(text) })
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tine_platform::paths;
-use tine_platform::process::{Pipe, exit_code};
+use tine_platform::process::{Group, Pipe, exit_code};
 use tokio_util::sync::CancellationToken;
 
 use super::jobs::Leftovers;
@@ -52,6 +52,10 @@ impl Running {
         let decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
         let text = Decoding { decoder, mask: StreamMask::default(), environment };
         Ok(Self { process, placeholders, output, is_open: true, text, directory, leftovers })
+    }
+
+    pub fn group(&self) -> Option<Group> {
+        self.process.group()
     }
 
     /// Whether the command may change directory.
