@@ -1,6 +1,7 @@
 //! The terminal chat.
 
 mod approvals;
+mod leaving;
 mod picker;
 mod terminal;
 

@@ -104,9 +104,11 @@ fn list(session: &Session) -> Outcome {
     let mut rows: Vec<_> = tasks::list(session).iter().rev().map(row).collect();
     // What another process runs, or a command left running, has no output to read here.
     let readable: Vec<_> = tasks::list(session).iter().map(|task| task.item.clone()).collect();
-    for task in session.view().tasks().filter(|task| task.state == TaskStatus::Running && !readable.contains(&task.item)) {
+    for task in
+        session.view().tasks().filter(|task| task.state == TaskStatus::Running && !readable.contains(&task.item))
+    {
         let stop = Tasks::Stop(task.item.0.clone()).row(format!("Stop {}", task.title));
-        rows.push(stop.described(&task.label).destructive());
+        rows.push(stop.described(&task.label));
     }
     if rows.is_empty() {
         return Outcome::say("Nothing runs in the background here.");
