@@ -37,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showRunning(tine),
     watchHiddenTurns(tine),
     tine.server.onStart(drawWelcomes),
+    panes.changed.event(drawEditorState),
     tine.server.onFailedStart(drawWelcomes),
     vscode.window.onDidChangeTextEditorSelection(drawEditorState),
     vscode.window.onDidChangeActiveTextEditor(drawEditorState),

@@ -19,17 +19,30 @@
 ---| "tine/context"
 ---| "tine/checkpoints"
 ---| "tine/rewind"
+---| "tine/review"
+---| "tine/cursor"
 
 ---@alias tine.ClientNotification
 ---| "tine/diagnostics"
 ---| "tine/quit"
+---| "tine/abilities"
 
 ---@alias tine.ServerRequest
+---| "tine/open"
+---| "tine/forward"
+---| "tine/terminal"
 ---| "tine/save"
 
 ---@alias tine.ServerNotification
 ---| "tine/running"
 ---| "tine/update"
+
+--- What a plugin can answer. Until it says so, it is asked for none of this.
+---@class tine.AbilitiesParams
+--- The editor has language servers, running or ready to start. It answers `tine/open` and `tine/forward`.
+---@field languageServers? boolean
+--- It answers `tine/terminal`.
+---@field terminal? boolean
 
 --- A button or a key. To take it, send `command` with `tine/command` for the session that it came from.
 ---@class tine.Action
@@ -45,6 +58,8 @@
 ---@field choice string
 --- For a choice that has a field, or as the approval's `editChoice` says.
 ---@field text? string
+--- If the approval is `editable`: the edit's `after`, as the user has changed it.
+---@field edited? string
 
 --- Something that a turn asks of the user: a permission, a question, a plan to accept, a folder to trust.
 ---@class tine.Approval
@@ -56,6 +71,8 @@
 ---@field text string
 --- The edit to review.
 ---@field edit? tine.FileDiff
+--- The user may change the edit's `after` before they allow it.
+---@field editable? boolean
 ---@field choices tine.Choice[]
 --- The id of the choice whose field edits `text`. If that field is open when the user takes a choice that has no field,
 --- send what it holds as the answer's `text`.
@@ -84,6 +101,9 @@
 ---@alias tine.Attachment
 --- A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
 ---| { type: "file", path: string, startLine?: integer, endLine?: integer }
+--- Where the user is, with `line` from 1. The model gets the line and the symbol around it, or nothing if it may not
+--- read the file unasked.
+---| { type: "cursor", path: string, line: integer }
 --- Text that is in no file.
 ---| { type: "text", label: string, text: string }
 --- `data` is base64.
@@ -196,6 +216,17 @@
 --- `compact`, which asks for a focus.
 ---@field actions tine.Action[]
 
+---@class tine.CursorChip
+--- Such as `parser.rs:12 in parse`. Absent if the model would not be told of this file.
+---@field label? string
+
+---@class tine.CursorParams
+---@field sessionId? tine.SessionId
+---@field workspace? string
+---@field path string
+--- From 1.
+---@field line integer
+
 --- Text to append to an item's `text`.
 ---@class tine.Delta
 ---@field id tine.ItemId
@@ -204,7 +235,11 @@
 ---@class tine.Diagnostic
 --- From 1.
 ---@field line integer
+--- Its last line, if it has several.
+---@field endLine? integer
 ---@field message string
+--- A forwarded `textDocument/diagnostic` gives it too, and that answer replaces it.
+---@field pulled? boolean
 
 --- The errors and warnings that the editor now has for a file.
 ---@class tine.DiagnosticsParams
@@ -252,6 +287,25 @@
 --- The same change as a unified diff.
 ---@field diff string
 
+---@class tine.FileMarks
+--- As it was asked for.
+---@field path string
+---@field hunks tine.ReviewHunk[]
+---@field notes tine.LineNote[]
+
+--- An LSP request for another server, with positions in that server's encoding.
+---@class tine.ForwardParams
+--- Its `id`.
+---@field server string
+--- The open file that the request is for.
+---@field uri string
+---@field method string
+---@field params any
+
+---@class tine.Forwarded
+--- As the server gave it. Absent for null.
+---@field result? any
+
 ---@class tine.Gauge
 ---@field totalTokens integer
 ---@field windowTokens integer
@@ -297,8 +351,10 @@
 ---@field time integer
 --- The one line of a folded item, such as `Bash cargo test`.
 ---@field title? string
---- Long tool output is cut short here; the `output` action has all of it.
+--- Long tool output is cut short here; the `output` action has all of it. A command's keeps its end.
 ---@field text string
+--- How many lines a tool's whole output has. Present when `text` is cut short.
+---@field totalLines? integer
 ---@field state tine.ItemState
 --- A unified diff.
 ---@field diff? string
@@ -351,12 +407,30 @@
 ---@field sessionId tine.SessionId
 ---@field cursor string
 
+---@class tine.LanguageServer
+---@field id string
+--- For messages.
+---@field name string
+--- What its columns count: `utf-8`, `utf-16` or `utf-32`.
+---@field encoding string
+--- Those of the `methods` that it has for the file.
+---@field methods string[]
+--- The editor cannot tell whether any server handles the file.
+---@field unsure? boolean
+
 ---@alias tine.Level
 ---| "ok"
 --- From 60% of the window.
 ---| "warning"
 --- At the point where compaction starts.
 ---| "full"
+
+--- Text to show above a line: a comment, or an edit that is being made.
+---@class tine.LineNote
+--- From 1.
+---@field line integer
+---@field text string
+---@field actions tine.Action[]
 
 ---@class tine.ListParams
 ---@field workspace? string
@@ -402,6 +476,8 @@
 ---@field command string
 --- A unified diff to show while the row is under the cursor.
 ---@field diff? string
+--- It deletes, overwrites, stops or grants something. Such a row is never the first, so start on the first.
+---@field destructive? boolean
 
 --- What the agent may do without asking.
 ---@alias tine.Mode
@@ -417,12 +493,36 @@
 ---@field workspace? string
 ---@field name? string
 
+---@class tine.OpenFile
+--- As its servers know it.
+---@field uri string
+--- Its servers did not have it open before.
+---@field fresh boolean
+--- It is loaded for Tine alone, which therefore edits it on disk.
+---@field hidden boolean
+---@field servers tine.LanguageServer[]
+
+---@class tine.OpenFiles
+--- One for each of the `uris`, in their order.
+---@field files tine.OpenFile[]
+
+--- Load these files out of sight, and make sure that their language servers have the present text.
+---@class tine.OpenParams
+--- A file may have been deleted.
+---@field uris string[]
+--- The LSP methods that Tine may use.
+---@field methods string[]
+--- Close each and open it again in its servers, where the editor can. That makes a server check it afresh.
+---@field reopen boolean
+
 --- Handle each field that is present, in this order. A `menu` or an `ask` belongs to the session in `open`, if any.
 ---@class tine.Outcome
 --- Switch to this session, which is now followed.
 ---@field open? tine.Snapshot
 --- Show `open` beside the present session, if there is room for two.
 ---@field beside? boolean
+--- `open` is a fresh start: take what was shown before off the screen.
+---@field clear? boolean
 --- The session belongs to another project: open that folder and resume it there.
 ---@field elsewhere? tine.Elsewhere
 --- Markdown to show at the end of the conversation. It is not stored.
@@ -521,6 +621,51 @@
 ---@field latest? boolean
 --- Open at this item.
 ---@field at? tine.ItemId
+
+--- The changes that the user has neither kept nor reverted, and their comments. Unsaved typing is taken into account.
+---@class tine.Review
+--- Such as `2 files changed, 1 comment`. Empty when there is nothing to show.
+---@field title string
+---@field files tine.ReviewFile[]
+--- Those that go with the next prompt.
+---@field comments tine.ReviewComment[]
+--- `keepAll` if there are files, and `send` if there are comments.
+---@field actions tine.Action[]
+--- For each of the `paths` that has any.
+---@field marks tine.FileMarks[]
+
+---@class tine.ReviewComment
+--- Its place, such as `src/a.rs:12`.
+---@field label string
+---@field text string
+--- `remove`.
+---@field actions tine.Action[]
+
+---@class tine.ReviewFile
+---@field label string
+--- Such as `new` or `deleted`. It may be empty.
+---@field description string
+---@field added integer
+---@field removed integer
+--- `open`, `diff`, `keep` and `revert`.
+---@field actions tine.Action[]
+
+---@class tine.ReviewHunk
+--- From 1. If it adds nothing, this is the line after those that it removed, which may be past the end.
+---@field line integer
+--- How many lines it has.
+---@field added integer
+--- The lines that it replaced.
+---@field removed string[]
+--- Such as `2 of 5`.
+---@field label string
+--- `keep`, `revert`, `comment`, `diff`, and `previous` and `next` if there are other hunks.
+---@field actions tine.Action[]
+
+---@class tine.ReviewParams
+---@field sessionId tine.SessionId
+--- The files on screen, for which marks are wanted.
+---@field paths? string[]
 
 ---@class tine.RewindParams
 ---@field sessionId tine.SessionId
@@ -705,6 +850,10 @@
 --- In the background.
 ---| "running"
 
+---@class tine.TerminalOutput
+--- The end of the output, as plain text. Absent if there is none.
+---@field text? string
+
 ---@class tine.Todo
 ---@field content string
 ---@field status tine.TodoStatus
@@ -748,6 +897,8 @@
 ---@field aside? tine.Aside
 --- Files that Tine has just changed on disk.
 ---@field changedFiles? string[]
+--- What `tine/review` answers may have changed.
+---@field review? boolean
 
 --- What an empty pane shows.
 ---@class tine.Welcome

@@ -8,6 +8,7 @@ use tine_protocol::{Attachment, Outcome};
 use tine_session::{Arrival, Client, Error, Result, Session, blocking};
 use tokio_util::sync::CancellationToken;
 
+use crate::conversation::with_safe_default;
 use crate::{Feed, Invocation, table};
 
 /// The client that sends something, and where it stands.
@@ -36,7 +37,7 @@ impl Caller {
         let _cancel_if_dropped = abandoned.clone().drop_guard();
         let Self { client, feed, folder } = self.clone();
         let call = Invocation { client, feed, session, folder, input, name: command.name, abandoned };
-        blocking(move || (command.run)(&arguments, &call)).await
+        blocking(move || (command.run)(&arguments, &call)).await.map(with_safe_default)
     }
 
     /// Runs `typed` if it is one of Tine's own commands or a shell command. `None` if it is for the model.
@@ -58,13 +59,19 @@ impl Caller {
         Arrival::current().handle(self.run_or_prompt(session, typed, attachments)).await
     }
 
-    async fn run_or_prompt(&self, session: &Session, typed: String, attachments: Vec<Attachment>) -> Result<Outcome> {
+    async fn run_or_prompt(
+        &self,
+        session: &Session,
+        typed: String,
+        mut attachments: Vec<Attachment>,
+    ) -> Result<Outcome> {
         let Some(mut outcome) = self.run_typed(session, &typed).await? else {
             prompt::send(session, typed, attachments).await?;
             tine_operations::sessions::expire(session)?;
             return Ok(Outcome::default());
         };
         // A command has no use for them, so they go back to the input box.
+        attachments.retain(|attachment| !matches!(attachment, Attachment::Cursor { .. }));
         if !attachments.is_empty() {
             outcome.attachments.get_or_insert_default().extend(attachments);
         }

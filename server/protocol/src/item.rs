@@ -64,8 +64,10 @@ pub struct Item {
     pub time: i64,
     /// The one line of a folded item, such as `Bash cargo test`.
     pub title: Option<String>,
-    /// Long tool output is cut short here; the `output` action has all of it.
+    /// Long tool output is cut short here; the `output` action has all of it. A command's keeps its end.
     pub text: String,
+    /// How many lines a tool's whole output has. Present when `text` is cut short.
+    pub total_lines: Option<usize>,
     pub state: ItemState,
     /// A unified diff.
     pub diff: Option<String>,
@@ -170,6 +172,9 @@ impl FileDiff {
 pub enum Attachment {
     /// A file, or its lines from `startLine` to `endLine`, counted from 1. The server reads it, unsaved text included.
     File { path: PathBuf, start_line: Option<u32>, end_line: Option<u32> },
+    /// Where the user is, with `line` from 1. The model gets the line and the symbol around it, or nothing if it may
+    /// not read the file unasked.
+    Cursor { path: PathBuf, line: u32 },
     /// Text that is in no file.
     Text { label: String, text: String },
     /// `data` is base64.

@@ -13,6 +13,7 @@ from tasks.contenders import CONTENDERS
 from tasks.late import LATE_TASKS
 from tasks.runner import Result, run_task
 from tasks.seat import Seat
+from tasks.served import SERVED_TASKS
 
 EXPECTED = Path(__file__).with_name("expected.json")
 ALLOWED_RISE = 1.05
@@ -29,6 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", choices=["tasks"], help=argparse.SUPPRESS)
     parser.add_argument("--tasks", nargs="+", metavar="NAME", help=", ".join(task.name for task in TASKS))
     parser.add_argument("--late", action="store_true", help="run the tasks that are held back from tuning instead")
+    parser.add_argument("--served", action="store_true", help="compare Tine with and without a language server instead")
     parser.add_argument("--calls", nargs="+", choices=["same", "best"], default=["same", "best"])
     parser.add_argument("--agents", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
     parser.add_argument("--no-peers", action="store_true", help="run only Tine")
@@ -81,6 +83,21 @@ def print_ratios(results: Results, calls: str, names: list[str]) -> None:
             print(f"\n{calls} calls, {measure}: {geometric_mean(ratios.values()):.2f}x of the best peer ({each})")
 
 
+def compare_served(all_calls: list[str], dump: Path | None) -> None:
+    print(HEADER)
+    saved = []
+    for calls in all_calls:
+        for pair in SERVED_TASKS:
+            requests = []
+            for agent, task in zip(("tine", "tine+pyright"), pair, strict=True):
+                key = f"{calls}/{task.name}/{agent}"
+                result = run_task(CONTENDERS["tine"], task, calls == "best", dump / key if dump else None)
+                print_row(key, result)
+                requests.append(result.requests)
+            saved.append(f"{calls} calls, {pair[0].name}: {requests[0] - requests[1]} of {requests[0]} requests saved")
+    print("", *saved, sep="\n")
+
+
 def compare_with_expected(results: Results, update: bool) -> list[str]:
     expected: dict[str, int] = json.loads(EXPECTED.read_text())
     costs = {key.removesuffix("/tine"): result.cost for key, result in results.items() if key.endswith("/tine")}
@@ -98,6 +115,9 @@ def main() -> int:
     options = parse_arguments()
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit("The agents must not reach a network. Run this through scripts/bench, on Linux.")
+    if options.served:
+        compare_served(options.calls, options.dump)
+        return 0
     results = load(options.peer_results)
     seat = Seat(options.play) if options.play else None
     failures = []

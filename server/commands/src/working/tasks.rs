@@ -108,7 +108,7 @@ fn list(session: &Session) -> Outcome {
         session.view().tasks().filter(|task| task.state == TaskStatus::Running && !readable.contains(&task.item))
     {
         let stop = Tasks::Stop(task.item.0.clone()).row(format!("Stop {}", task.title));
-        rows.push(stop.described(&task.label));
+        rows.push(stop.described(&task.label).destructive());
     }
     if rows.is_empty() {
         return Outcome::say("Nothing runs in the background here.");

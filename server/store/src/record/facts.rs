@@ -12,6 +12,7 @@ use tine_protocol::{Mode, SessionId};
 
 use super::files::Worktree;
 use super::is_default;
+use super::review::Reviewing;
 use super::work::Work;
 
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
@@ -25,6 +26,8 @@ pub struct Facts {
     pub origin: Origin,
     /// The session that it was branched from, or that started it as a subagent.
     pub parent: Option<SessionId>,
+    /// A code action made it, so the next one branches from its parent again.
+    pub from_selection: bool,
     /// The session that `/clear` left behind.
     pub previous: Option<SessionId>,
     pub place: Place,
@@ -40,6 +43,7 @@ pub struct Facts {
     pub mode: Option<Mode>,
     /// Allow rules granted for the session.
     pub grants: Vec<String>,
+    pub review: Reviewing,
     pub starred: bool,
     /// Present when archived: what the session settled, which may be empty.
     pub archived: Option<String>,
@@ -67,6 +71,7 @@ pub enum Fact {
     Mode(Mode),
     Grant(String),
     Revoke(String),
+    Review(Reviewing),
     Starred(bool),
     Archived(Option<String>),
     PullRequest(String),
@@ -103,6 +108,7 @@ impl Facts {
             Fact::Mode(mode) => self.mode = Some(mode),
             Fact::Grant(rule) => add(&mut self.grants, rule),
             Fact::Revoke(rule) => self.grants.retain(|granted| *granted != rule),
+            Fact::Review(review) => self.review = review,
             Fact::Starred(starred) => self.starred = starred,
             Fact::Archived(note) => self.archived = note,
             Fact::PullRequest(url) => add(&mut self.pull_requests, url),

@@ -70,8 +70,13 @@ pub async fn ask(connection: Connection, session: Session, approval: Approval, r
     let fault = match connection.send_request(request).block_task().await.map(|response| response.outcome) {
         Ok(RequestPermissionOutcome::Selected(selected)) => {
             let choice = ChoiceId::from(selected.option_id.to_string());
-            let answer =
-                AnswerParams { session_id: session.id().clone(), approval_id: approval.id, choice, text: None };
+            let answer = AnswerParams {
+                session_id: session.id().clone(),
+                approval_id: approval.id,
+                choice,
+                text: None,
+                edited: None,
+            };
             match session.answer(answer).await {
                 Err(Error::Usage(fault)) => Some(fault),
                 // Any other failure means that another frontend was first.

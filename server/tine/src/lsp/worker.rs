@@ -8,8 +8,9 @@ use tine_engine::{background, supervisor};
 use tine_platform::detached::{self, Link, Listener};
 use tine_session::{Error, Host, Result, Session};
 use tine_store::EntryId;
+use tine_tools::language::frames;
 
-use super::{Window, frames, relay};
+use super::{Window, relay};
 use crate::background::{patience, until_terminated};
 
 /// Returns the exit status.

@@ -1,5 +1,6 @@
 //! Read, Write and Edit.
 
+pub(crate) mod amendment;
 mod change;
 pub(crate) mod current;
 mod disk;

@@ -165,6 +165,6 @@ fn make_job(
     Output { job: Some(job), ..Output::ok(notes.join("\n")) }
 }
 
-fn directory_note(workspace: &Workspace) -> String {
+pub(super) fn directory_note(workspace: &Workspace) -> String {
     format!("[The next command starts in {}]", workspace.cwd().display())
 }
