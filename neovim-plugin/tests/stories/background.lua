@@ -34,7 +34,7 @@ return function(story)
     vim.fn.jobwait({ editor.channel }, expect.TIMEOUT_MS)
     editor.channel = nil
     expect.eventually(function()
-      return #vim.fn.readdir(project.root .. "/tine/windows")
+      return #vim.fn.glob(project.root .. "/tine/windows/*", true, true)
     end, 1)
     editor = project:open()
     editor:command("Tine continue")
