@@ -13,5 +13,8 @@ import "./editor.mjs";
 import "./languages.mjs";
 import "./commands.mjs";
 import "./access.mjs";
+import "./unhappy.mjs";
+import "./looks.mjs";
 import "./walk.mjs";
+import "./wander.mjs";
 import "./windows.mjs";
