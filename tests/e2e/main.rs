@@ -1,8 +1,10 @@
 //! End-to-end tests: each drives the built `tine` against the scripted model.
 
+mod attempts;
 mod chat;
 mod clients;
 mod context;
+mod editors;
 mod extend;
 mod faults;
 mod language;

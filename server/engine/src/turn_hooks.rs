@@ -28,6 +28,7 @@ pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::prompt::attach::Hook,
     &crate::skills::Hook,
     &crate::subagents::Hook,
+    &crate::worktree::Hook,
     &crate::modes::Hook,
     &crate::pull_requests::Hook,
     &crate::diagnostics::Hook,
@@ -47,6 +48,7 @@ pub(crate) const HOOKS: &[&dyn TurnHook] = &[
     &crate::schedules::Hook,
     &crate::structured::Hook,
     &crate::budget::Hook,
+    &crate::attempts::Hook,
     &crate::title::Hook,
 ];
 

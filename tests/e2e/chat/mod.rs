@@ -3,6 +3,7 @@
 mod approvals;
 mod background;
 mod commands;
+mod leaving;
 mod picker;
 mod reading;
 mod screens;

@@ -206,7 +206,7 @@ impl Chat {
             Incoming::Paste(text) => return self.paste(&text),
             Incoming::Background(theme) => self.screen.page.theme = theme,
             Incoming::Resize => {}
-            Incoming::Closed => self.exit = Some(0),
+            Incoming::Closed => self.exit = Some(Signal::Hangup.exit_code().into()),
         }
         Ok(())
     }

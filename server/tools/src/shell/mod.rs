@@ -8,10 +8,12 @@ mod fold;
 mod jobs;
 mod launch;
 mod running;
-mod screen;
+pub(crate) mod screen;
+mod script;
 mod timeout;
 
 pub use attended::run_attended;
 pub(crate) use bash::Bash;
 pub(crate) use jobs::Leftovers;
 pub use jobs::{Job, JobState};
+pub use script::{Ran, Script};
