@@ -161,7 +161,9 @@ async fn prepare(turn: &Turn, languages: &Languages, files: &[PathBuf]) {
     let mut watch = lock(&watch);
     watch.answers.extend(checked.answers);
     let mut present = watch.present(languages);
-    for path in checked.served {
+    // After half a check, what the servers report later may be old.
+    let known = if checked.is_complete { checked.served } else { Vec::new() };
+    for path in known {
         watch.old.insert(path.clone(), present.remove(&path).unwrap_or_default());
         watch.checked.insert(path);
     }

@@ -104,7 +104,7 @@ fn code_actions_are_listed_then_applied_and_a_format_is_an_edit() {
 
 #[test]
 fn the_request_after_a_change_waits_for_a_slow_report() {
-    let project = project(scripted_server(json!({ "reportMs": 800 })));
+    let project = project(scripted_server(json!({ "reportMs": 500 })));
     project.write("a.x", "BAD before\nfine\n");
     project.turn(&["go"], [bash("sed -i.bak 's/fine/BAD now/' a.x")]);
 

@@ -4,7 +4,7 @@
 //   exitAt    the method at which it exits
 //   touch     a file that it appends a line to before it answers a rename
 //   encoding  what its columns count
-//   reportMs  how long it takes to report each line that holds BAD
+//   reportMs  how long it takes to report each line that holds BAD. It reports a file as clean when it is opened.
 // A hover gives back the position that was asked about.
 
 import { appendFileSync } from "node:fs";
@@ -26,6 +26,7 @@ function report({ textDocument, contentChanges }) {
     return text.includes("BAD") ? [{ range: { start, end: start }, message: `wrong: ${text}` }] : [];
   });
   const params = { uri: textDocument.uri, diagnostics };
+  if (!contentChanges) send({ method: "textDocument/publishDiagnostics", params: { ...params, diagnostics: [] } });
   setTimeout(() => send({ method: "textDocument/publishDiagnostics", params }), script.reportMs ?? 0);
 }
 

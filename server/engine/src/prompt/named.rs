@@ -53,7 +53,11 @@ fn problems(session: &Session, tools: &Workspace) -> Result<String, String> {
     }
     let mut problems = languages.reported();
     problems.retain(|path, _| path.exists() && diagnostics::is_shown(tools, path));
-    Ok(if problems.is_empty() { "[none]".to_owned() } else { diagnostics::describe(tools, &problems, MAX_PROBLEMS) })
+    Ok(if problems.is_empty() {
+        "[none reported]".to_owned()
+    } else {
+        diagnostics::describe(tools, &problems, MAX_PROBLEMS)
+    })
 }
 
 fn terminal(_: &Session, tools: &Workspace) -> Result<String, String> {

@@ -26,6 +26,8 @@ const SHORT_PATIENCE: Duration = Duration::from_millis(1500);
 const UNLIKELY: Duration = Duration::from_millis(300);
 /// A server often sends several reports in a row.
 const SETTLE: Duration = Duration::from_millis(150);
+/// Some report files that were just opened as clean, and only then check them one by one.
+const FIRST_SETTLE: Duration = Duration::from_secs(1);
 
 /// How the reports on each kind of file have come, by extension.
 #[derive(Default)]
@@ -104,13 +106,16 @@ pub struct Checked {
     pub hidden: Vec<PathBuf>,
     /// The answers of the servers that could be asked. The others' are in [`Languages::reported`].
     pub answers: Problems,
+    /// Time did not run out.
+    pub is_complete: bool,
 }
 
 /// A missing or stuck server only makes for fewer findings.
 pub async fn check(languages: &Languages, paces: &Paces, wanted: Wanted<'_>) -> Checked {
     let mut checked = Checked::default();
     let finished = timeout(paces.limit(wanted.files), fill(&mut checked, languages, paces, &wanted)).await;
-    paces.set_stuck(wanted.files, finished.is_err());
+    checked.is_complete = finished.is_ok();
+    paces.set_stuck(wanted.files, !checked.is_complete);
     checked
 }
 
@@ -145,6 +150,16 @@ async fn fill(checked: &mut Checked, languages: &Languages, paces: &Paces, wante
     }
     let since = wanted.changed_at.or(just_opened.into_values().min()).unwrap_or(started);
     join_all(awaited.into_iter().map(|(path, patience)| await_report(languages, paces, path, since, patience))).await;
+    if wanted.changed_at.is_none() {
+        let latest = || reporting.iter().filter_map(|opened| last_report(languages, &opened.path)).max();
+        while let Some(at) = latest().filter(|at| at.elapsed() < FIRST_SETTLE) {
+            sleep_until(at + FIRST_SETTLE).await;
+        }
+    }
+}
+
+fn last_report(languages: &Languages, path: &Path) -> Option<Instant> {
+    languages.editor_reports.time_of(path).max(languages.own.reports.time_of(path))
 }
 
 async fn open(languages: &Languages, paths: &[PathBuf], reopen: bool) -> Vec<Opened> {
@@ -181,7 +196,7 @@ async fn await_report(languages: &Languages, paces: &Paces, path: &Path, since: 
     loop {
         // Made before the look, so that no report falls between the two.
         let (from_editor, from_own) = (editor.news.notified(), own.news.notified());
-        let reported = editor.time_of(path).max(own.time_of(path)).filter(|at| *at >= since);
+        let reported = last_report(languages, path).filter(|at| *at >= since);
         let until = reported.map_or(started + patience, |at| at + SETTLE);
         if Instant::now() >= until {
             return paces.with(path, |pace| match reported {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, PipeReader, Read};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use super::frames::{self, Frame};
-use super::{Reports, lock, path_of, reports, uri_of};
+use super::{DIAGNOSTICS, Reports, lock, path_of, reports, uri_of};
 use crate::Environment;
 use crate::process::{self, Process};
 
@@ -33,6 +33,8 @@ pub(super) struct Connection {
     last_id: AtomicU64,
     waiting: Mutex<HashMap<u64, oneshot::Sender<Value>>>,
     capabilities: OnceLock<Value>,
+    /// It has registered `textDocument/diagnostic` since its start.
+    pub gives_diagnostics: AtomicBool,
     initialized: CancellationToken,
     /// It has reported on a file, or has had its time to.
     warm: CancellationToken,
@@ -71,6 +73,7 @@ impl Connection {
             last_id: AtomicU64::new(0),
             waiting: Mutex::default(),
             capabilities: OnceLock::new(),
+            gives_diagnostics: AtomicBool::new(false),
             initialized: CancellationToken::new(),
             warm: CancellationToken::new(),
             closed: CancellationToken::new(),
@@ -101,7 +104,7 @@ impl Connection {
                 "textDocument": {
                     "synchronization": { "didSave": true },
                     "publishDiagnostics": { "versionSupport": true },
-                    "diagnostic": {},
+                    "diagnostic": { "dynamicRegistration": true },
                     "hover": { "contentFormat": ["markdown", "plaintext"] },
                     "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
                     "callHierarchy": {},
@@ -126,7 +129,7 @@ impl Connection {
     }
 
     /// A server that has just started may know only the open files, and would rename in those alone. By its first
-    /// report on one of them it has found the others.
+    /// report on one of them it has found the others, and has registered what it can do.
     pub async fn warm_up(&self) {
         _ = tokio::time::timeout(WARM_UP, self.closed.run_until_cancelled(self.warm.cancelled())).await;
         self.warm.cancel();
@@ -210,9 +213,12 @@ impl Connection {
             "workspace/workspaceFolders" => self.folders(),
             // Nothing is written that has not passed the rules.
             "workspace/applyEdit" => json!({ "applied": false }),
-            "client/registerCapability" | "client/unregisterCapability" | "window/workDoneProgress/create" => {
+            "client/registerCapability" => {
+                let mut all = params["registrations"].as_array().into_iter().flatten();
+                self.gives_diagnostics.fetch_or(all.any(|one| one["method"] == DIAGNOSTICS), Ordering::Relaxed);
                 Value::Null
             }
+            "client/unregisterCapability" | "window/workDoneProgress/create" => Value::Null,
             "window/showMessageRequest" | "workspace/diagnostic/refresh" => Value::Null,
             _ => return self.send(json!({ "id": id, "error": { "code": METHOD_NOT_FOUND, "message": method } })),
         };

@@ -1,6 +1,7 @@
 //! The language servers that Tine starts itself, each when a file first needs it.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
@@ -9,7 +10,7 @@ use tine_config::LspServer;
 use tine_protocol::{LanguageServer, OpenFile};
 
 use super::connection::Connection;
-use super::{METHODS, Reports, Servers, Source, lock, path_of, uri_of};
+use super::{DIAGNOSTICS, METHODS, Reports, Servers, Source, lock, path_of, uri_of};
 use crate::{Environment, Workspace};
 
 /// A server that has stopped this often is not started again until its settings change.
@@ -103,7 +104,8 @@ impl Servers for OwnServers {
                 match Source::read(workspace, path) {
                     Ok(source) => {
                         file.fresh = open(&connection, path, &language, source.text, reopen);
-                        file.servers.push(describe(name, capabilities));
+                        connection.warm_up().await;
+                        file.servers.push(describe(name, capabilities, &connection));
                     }
                     Err(_) => forget(&connection, path),
                 }
@@ -128,7 +130,6 @@ impl Servers for OwnServers {
             found.retain(|found| (found.range.start.line..=found.range.end.line).contains(&line));
             params["context"]["diagnostics"] = json!(found);
         }
-        connection.warm_up().await;
         connection.request(method, params).await
     }
 
@@ -138,8 +139,11 @@ impl Servers for OwnServers {
     }
 }
 
-fn describe(name: String, capabilities: &Value) -> LanguageServer {
-    let offered = METHODS.iter().filter(|(_, key)| !matches!(capabilities[*key], Value::Null | Value::Bool(false)));
+fn describe(name: String, capabilities: &Value, connection: &Connection) -> LanguageServer {
+    let offered = METHODS.iter().filter(|(method, key)| {
+        let is_registered = *method == DIAGNOSTICS && connection.gives_diagnostics.load(Ordering::Relaxed);
+        is_registered || !matches!(capabilities[*key], Value::Null | Value::Bool(false))
+    });
     LanguageServer {
         id: name.clone(),
         name,
