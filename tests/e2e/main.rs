@@ -3,6 +3,7 @@
 mod chat;
 mod clients;
 mod context;
+mod editors;
 mod extend;
 mod faults;
 mod language;

@@ -65,8 +65,8 @@ fn each_domain_is_asked_about_once_and_a_redirect_to_another_again() {
     editor.approval();
     assert!(site.visits().is_empty());
 
-    assert_has(editor.answer("session").text, "domain:127.0.0.1");
-    assert_has(editor.approval().text, "domain:localhost");
+    assert_has(&editor.answer("session").choices[1].label, "fetching from 127.0.0.1");
+    assert_has(&editor.approval().choices[1].label, "fetching from localhost");
     assert_eq!(site.visits(), ["/here", "/page", "/away"]);
     editor.answer("once");
     editor.wait_idle();

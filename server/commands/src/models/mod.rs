@@ -12,7 +12,7 @@ mod window;
 pub use doctor::Doctor;
 use effort::Effort;
 pub use effort::{effort_name, effort_names};
-pub use login::Login;
+pub use login::{Login, for_a_conversation};
 use model::Model;
 pub use model::model_rows;
 pub use welcome::welcome;

@@ -12,6 +12,7 @@ mod complete;
 mod context;
 mod cursor;
 mod diagnostics;
+mod images;
 mod items;
 mod list;
 mod new;
@@ -52,6 +53,7 @@ pub fn route(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
         snapshot(SessionParams) -> Snapshot,
         close(SessionParams) -> Empty,
         items(ItemsParams) -> ItemPage,
+        images(ImagesParams) -> Images,
         list(ListParams) -> SessionList,
         preview(SessionParams) -> Preview,
         prompt(PromptParams) -> Outcome,
