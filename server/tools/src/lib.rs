@@ -36,7 +36,7 @@ pub use permissions::{Decision, Policy, rule_warning, validate_rule};
 pub use process::Environment;
 pub use search::{describe_repository, walk};
 pub use shell::screen::as_on_a_terminal;
-pub use shell::{Job, JobState, run_attended};
+pub use shell::{Job, JobState, Ran, Script, run_attended};
 
 pub use title::{arguments_in_words, location, lookup, title, tool_in_words};
 pub use workspace::{Editor, TYPING, Workspace};

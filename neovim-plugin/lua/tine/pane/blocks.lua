@@ -79,6 +79,9 @@ local function add_message(block, item)
   for _, label in ipairs(item.attachments) do
     block:row({ { "+ " .. label, "TineDim" } })
   end
+  for _, action in ipairs(item.buttons or {}) do
+    block:row({ { "→ " .. action.label, "TineButton" } }, { action = action })
+  end
   if remarks(item) ~= "" then
     block:add(remarks(item), "TineKey")
   end

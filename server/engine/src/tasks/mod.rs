@@ -172,7 +172,7 @@ pub(crate) fn stop_where(session: &Session, is_meant: impl Fn(&ItemId) -> bool) 
     }
 }
 
-pub(crate) async fn stop_all(session: &Session) {
+pub async fn stop_all(session: &Session) {
     let tasks = list(session);
     for task in &tasks {
         task.stop.cancel();
