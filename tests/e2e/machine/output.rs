@@ -52,3 +52,21 @@ fn text_that_was_asked_for_is_not_folded() {
         assert_eq!(result_of(&project, bash(command)).lines().count(), 200, "{command}");
     }
 }
+
+#[test]
+fn a_failure_outlasts_the_cut_of_text_that_was_asked_for() {
+    let project = printing(&format!("{0}test odd ... FAILED\n{0}", passes(2000)));
+    for command in ["ls; sh noisy", "cat out"] {
+        let result = result_of(&project, bash(command));
+        assert!(result.contains("test odd ... FAILED") && !result.contains("similar lines"), "{command}");
+    }
+}
+
+#[test]
+fn the_model_is_told_when_text_that_it_asked_for_overwrote_itself() {
+    let project = printing("one\rtwo\r");
+    assert_says(&result_of(&project, bash("cat out")), "`| cat -v` shows it.]\ntwo");
+    assert_eq!(result_of(&project, bash("cat out | cat -v")), "one^Mtwo^M");
+    project.write("out", "one\r\ntwo\r\n");
+    assert_eq!(result_of(&project, bash("cat out")), "one\ntwo");
+}

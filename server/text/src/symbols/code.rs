@@ -5,6 +5,9 @@ use std::path::Path;
 const NOT_CODE: [&str; 12] = ["adoc", "csv", "json", "jsonl", "lock", "log", "md", "mdx", "rst", "svg", "tsv", "txt"];
 const HASH_COMMENTS: [&str; 17] =
     ["", "bash", "bzl", "ex", "exs", "jl", "pl", "pm", "py", "pyi", "r", "rb", "sh", "toml", "yaml", "yml", "zsh"];
+const HEREDOCS: [&str; 8] = ["", "bash", "php", "pl", "pm", "rb", "sh", "zsh"];
+/// With no end within so many lines, a `<<` is taken for an operator.
+const MAX_HEREDOC_LINES: usize = 2_000;
 /// The rest of a longer line is generated or data. It is not searched for a closing quote again and again.
 const MAX_QUOTE_BYTES: usize = 2_000;
 
@@ -24,6 +27,7 @@ pub(super) struct Syntax {
     spans: &'static [(&'static str, &'static str)],
     /// A `'` may start a name, and quotes one character at most.
     has_lifetimes: bool,
+    has_heredocs: bool,
 }
 
 const COMMENT_END: &str = "*/";
@@ -34,22 +38,35 @@ impl Syntax {
         let (line_comment, spans): (_, &'static [(&str, &str)]) = match extension.as_str() {
             other if NOT_CODE.contains(&other) => return None,
             other if HASH_COMMENTS.contains(&other) => ("#", &[("\"\"\"", "\"\"\""), ("'''", "'''")]),
-            "lua" | "sql" => ("--", &[]),
+            "lua" => ("--", &[("[[", "]]")]),
+            "sql" => ("--", &[]),
             "rs" => ("//", &[("/*", COMMENT_END), ("r##\"", "\"##"), ("r#\"", "\"#"), ("\"", "\"")]),
             _ => ("//", &[("/*", COMMENT_END), ("\"\"\"", "\"\"\""), ("`", "`")]),
         };
-        Some(Self { line_comment, spans, has_lifetimes: extension == "rs" })
+        Some(Self {
+            line_comment,
+            spans,
+            has_lifetimes: extension == "rs",
+            has_heredocs: HEREDOCS.contains(&extension.as_str()),
+        })
     }
 
     pub fn read(&self, lines: &[&str]) -> Vec<Line> {
         let mut read = Vec::with_capacity(lines.len());
         let mut depth = 0;
         let mut awaited = None;
-        for text in lines {
+        while let Some(text) = lines.get(read.len()) {
             let line = self.line(text, depth, &mut awaited);
             depth += line.code.matches(['(', '[', '{']).count() as isize;
             depth -= line.code.matches([')', ']', '}']).count() as isize;
+            let may_start_heredoc = self.has_heredocs && line.code.contains("<<");
             read.push(line);
+            if may_start_heredoc {
+                let length = heredoc_length(text, &lines[read.len()..]).unwrap_or(0);
+                let inside =
+                    |_| Line { code: "\"".into(), indent: 0, depth, starts_in_string: true, has_comment: false };
+                read.extend((0..length).map(inside));
+            }
         }
         read
     }
@@ -98,6 +115,15 @@ impl Syntax {
         }
         Some(near.len() - after_end(inside, quote)?.len())
     }
+}
+
+/// How many of the `following` lines belong to the here-document that `line` starts, as with `<<EOF` or `<<~'EOF'`.
+fn heredoc_length(line: &str, following: &[&str]) -> Option<usize> {
+    let rest = line.rsplit_once("<<")?.1.trim_start_matches(['-', '~', ' ', '\\', '\'', '"']);
+    let name =
+        rest.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().filter(|name| !name.is_empty())?;
+    let is_end = |line: &&str| line.trim().trim_end_matches(';') == name;
+    Some(1 + following.iter().take(MAX_HEREDOC_LINES).position(is_end)?)
 }
 
 fn after_letter(text: &str) -> &str {

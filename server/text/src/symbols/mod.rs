@@ -70,7 +70,7 @@ pub fn find(path: &Path, lines: &[&str]) -> Vec<Symbol> {
             };
             open.push(symbols.len());
             symbols.push(Symbol { name, first: lead.take().unwrap_or(index) + 1, line: index + 1, last: 0 });
-        } else if DECORATORS.iter().any(|start| line.code.starts_with(start)) && !line.code.ends_with(" {") {
+        } else if line.is_decorator() || lines.get(index + 1).is_some_and(|next| line.is_return_type_of(next)) {
             lead.get_or_insert(index);
         } else if !is_in_lead {
             lead = None;
@@ -83,6 +83,19 @@ pub fn find(path: &Path, lines: &[&str]) -> Vec<Symbol> {
 }
 
 impl Line {
+    fn is_decorator(&self) -> bool {
+        DECORATORS.iter().any(|start| self.code.starts_with(start)) && !self.code.ends_with(" {")
+    }
+
+    /// As in C, where `static int` may stand on a line of its own above `name(void)`.
+    fn is_return_type_of(&self, next: &Line) -> bool {
+        let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+        self.code.chars().all(|letter| is_in_name(letter) || " *".contains(letter))
+            && self.indent == next.indent
+            && !CONTINUATIONS.contains(&self.code.as_str())
+            && next.code.split_once('(').is_some_and(|(name, _)| name.trim_end().chars().all(is_in_name))
+    }
+
     /// Whether this line is part of the definition that starts at `head`.
     fn belongs_to(&self, head: &Line) -> bool {
         let goes_on = self.code.starts_with('{') || CONTINUATIONS.contains(&self.code.as_str());

@@ -53,6 +53,18 @@ fn other_languages_need_no_rules_of_their_own() {
 }
 
 #[test]
+fn text_at_the_margin_does_not_end_a_definition() {
+    assert_eq!(listed("a.sh", &["f() {", "  cat <<'EOF'", "}", "EOF", "  true", "}", "g() {", "}"]), "f 1-6, g 7-8");
+    assert_eq!(listed("a.rb", &["def f", "  x = <<EOS", "def g", "EOS", "  x << y", "end", "z"]), "f 1-6");
+    assert_eq!(listed("a.lua", &["function f()", "  return [[", "text", "]]", "end"]), "f 1-5");
+}
+
+#[test]
+fn a_return_type_on_its_own_line_belongs_to_the_function() {
+    assert_eq!(listed("a.c", &["/* Why. */", "static char *", "name(void)", "{", "}"]), "name 1-5");
+}
+
+#[test]
 fn an_outline_gives_up_members_first() {
     let symbols = find(Path::new("a.py"), &["class A:", "  def b(): pass", "def c(): pass"]);
     assert_eq!(outline(&symbols, 100), "A 1, A.b 2, c 3");

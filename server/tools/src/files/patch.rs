@@ -122,7 +122,13 @@ impl Place {
             *next_line = 1 + found.ok_or_else(|| format!("the line {heading:?} after @@ was not found"))?;
         }
         let lacks_line_end = !text.is_empty() && !text.ends_with('\n');
-        // With no lines to match, a hunk is added to the end.
+        let start_of = |line: usize| lines[..line].iter().map(|line| line.len() + 1).sum::<usize>();
+        // With no lines to match, a hunk is added below its heading, or else to the end.
+        if old.is_empty() && !self.headings.is_empty() && !self.at_end && *next_line < lines.len() {
+            let start = start_of(*next_line);
+            *next_line += new.lines().count();
+            return Ok(Splice { range: start..start, text: new.to_owned() });
+        }
         if old.is_empty() {
             let added = if lacks_line_end { format!("\n{new}") } else { new.to_owned() };
             return Ok(Splice { range: text.len()..text.len(), text: added });
@@ -162,7 +168,6 @@ impl Place {
             }
             replacement.push('\n');
         }
-        let start_of = |line: usize| lines[..line].iter().map(|line| line.len() + 1).sum::<usize>();
         let end = start_of(at + wanted.len());
         if end > text.len() {
             replacement.pop();
@@ -211,6 +216,8 @@ mod tests {
             ("f\nx\nB\n  f\nx\n", "@@ B\n@@ f\n-x\n+y", "f\nx\nB\n  f\ny\n"),
             ("x\nx\n", "@@\n-x\n+y\n*** End of File", "x\ny\n"),
             ("a\nb\n", "@@\n+c", "a\nb\nc\n"),
+            ("a\nb\n", "@@ a\n+c\n@@\n-b\n+d", "a\nc\nd\n"),
+            ("a\nb", "@@ b\n+c", "a\nb\nc\n"),
             ("a\nb", "@@\n+c", "a\nb\nc\n"),
             ("a\nb", "@@\n a\n-b\n+c", "a\nc"),
             ("a\n\nb\n", "@@\n a\n\n-b\n+c\n", "a\n\nc\n"),

@@ -113,8 +113,10 @@ impl Read {
         let mut note = String::new();
         if let Some(name) = &self.symbol {
             let (range, namesakes) = symbol::locate(&symbols::find(path, &lines), name).map_err(io::Error::other)?;
-            wanted.offset = Some(*range.start());
-            wanted.limit = Some(range.count());
+            // An offset goes on within a symbol that is longer than a page.
+            let first = self.offset.filter(|offset| range.contains(offset)).unwrap_or(*range.start());
+            wanted.offset = Some(first);
+            wanted.limit = Some(range.end() + 1 - first);
             note = namesakes;
         }
         let mut output = wanted.lines(workspace, text.as_bytes(), Some(lines.len()))?;

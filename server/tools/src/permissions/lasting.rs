@@ -1,6 +1,7 @@
 //! The rules to offer for a command, so that its next run needs no approval though its arguments differ.
 //!
-//! Only programs with one job are widened. A rule for an interpreter, a shell or `make` would allow any code at all.
+//! Only programs with one job are widened. A rule for an interpreter or a shell would allow any code at all, and
+//! `make`, Maven and Gradle take further jobs as arguments, as in `mvn test deploy`.
 
 use super::word::Word;
 
@@ -12,12 +13,15 @@ const CHECKERS: &str = "black eslint flake8 isort jest mypy phpunit prettier pyr
 const COMMANDS: [(&str, &str); 7] = [
     ("cargo", "build check clippy doc fmt nextest test"),
     ("go", "build fmt test vet"),
-    ("npm pnpm yarn bun dotnet mvn gradle mvnw gradlew swift", "build test"),
+    ("npm pnpm yarn bun dotnet swift", "build test"),
     ("pnpm yarn", "lint typecheck"),
     ("mix", "compile format test"),
     ("ruff", "check format"),
     ("git", "add commit"),
 ];
+
+/// The scripts of a `package.json` that may be widened, also with a suffix as in `test:unit`.
+const SCRIPTS: &str = "build check fmt format lint test type-check typecheck";
 
 /// Specifiers such as `cargo test *`. None if only this very command should be allowed.
 pub(super) fn patterns(words: &[Word]) -> Vec<String> {
@@ -41,7 +45,9 @@ fn naming_words(words: &[&str]) -> Option<usize> {
     let (program, arguments) = words.split_first()?;
     let program = program.rsplit('/').next()?;
     let launching = match (program, arguments) {
-        ("npm" | "pnpm" | "yarn" | "bun", ["run", script, ..]) if !script.starts_with('-') => return Some(3),
+        ("npm" | "pnpm" | "yarn" | "bun", ["run", script, ..]) => {
+            return is_among(SCRIPTS, script.split(':').next()?).then_some(3);
+        }
         ("uv" | "poetry" | "pipenv" | "pdm", ["run", ..]) | ("bundle" | "pnpm", ["exec", ..]) => 2,
         (_, ["-m", ..]) if is_python(program) => 2,
         ("npx" | "bunx", _) => 1,

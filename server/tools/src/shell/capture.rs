@@ -17,6 +17,8 @@ const TAIL_BYTES: usize = 20_000;
 const TROUBLE_BYTES: usize = 6_000;
 const MAX_FOLDED_BYTES: usize = 8 << 20;
 const MAX_SPILL_BYTES: usize = 64 << 20;
+/// In text that was asked for, what looks like a redrawn line may be data, as in a file whose lines end in CR alone.
+const OVERWRITTEN_NOTE: &str = "[Control characters overwrote some text. `| cat -v` shows it.]";
 
 pub(super) struct Capture {
     purpose: Purpose,
@@ -50,10 +52,11 @@ impl Capture {
 
     /// The output so far, for the model. What follows is captured afresh.
     pub fn take(&mut self) -> String {
+        let hides_text = self.purpose == Purpose::Show && self.screen.take_has_overwritten();
         self.kept.push(&self.mask.push(&self.environment, &self.screen.take(), true));
         let text = self.kept.condensed(self.purpose).unwrap_or_else(|| self.kept.text());
         self.kept = Kept::new(&self.kept.folder);
-        text
+        if hides_text { format!("{OVERWRITTEN_NOTE}\n{text}") } else { text }
     }
 }
 
@@ -101,9 +104,9 @@ impl Kept {
         Ok(file.keep()?)
     }
 
-    /// Folded, and cut if it is still too long. `None` if it is not to be folded, or the whole cannot be saved.
+    /// Folded, and cut if it is still too long. `None` if it stays as it is, or the whole cannot be saved.
     fn condensed(&self, purpose: Purpose) -> Option<String> {
-        if purpose == Purpose::Show || self.total > MAX_FOLDED_BYTES {
+        if self.total > MAX_FOLDED_BYTES {
             return None;
         }
         let Some(spill) = &self.spill else {

@@ -37,6 +37,7 @@ pub(super) struct Screen {
     below: Vec<String>,
     /// Text that can no longer change.
     settled: String,
+    has_overwritten: bool,
 }
 
 impl Screen {
@@ -65,8 +66,16 @@ impl Screen {
     /// The same, and leaves the screen empty.
     pub fn take(&mut self) -> String {
         let text = self.text();
-        *self = Self { state: self.state, settled: std::mem::take(&mut self.settled), ..Self::default() };
+        self.above.clear();
+        self.left.clear();
+        self.right.clear();
+        self.below.clear();
         text
+    }
+
+    /// Whether a character was written over another since this was last asked.
+    pub fn take_has_overwritten(&mut self) -> bool {
+        std::mem::take(&mut self.has_overwritten)
     }
 
     fn step(&mut self, character: char) -> State {
@@ -96,7 +105,7 @@ impl Screen {
 
     fn write(&mut self, character: char) {
         self.left.push(character);
-        self.right.pop();
+        self.has_overwritten |= self.right.pop().is_some_and(|old| old != character);
         if self.left.len() > MAX_ROW_BYTES {
             let text = self.take();
             self.settled.push_str(&text);

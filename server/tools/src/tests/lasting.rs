@@ -22,7 +22,7 @@ fn a_check_is_offered_with_any_arguments() {
         "npx vitest",
         "bundle exec rspec",
         "npm run lint",
-        "./gradlew test",
+        "npm run test:unit",
     ];
     for prefix in prefixes {
         assert_eq!(offered(&format!("{prefix} a -k b 2>&1 | tail -3")), [format!("Bash({prefix} *)")]);
@@ -42,7 +42,10 @@ fn what_can_run_anything_is_offered_only_as_it_stands() {
         "uv run --with pytest a",
         "npx a",
         "npm run --silent a",
+        "npm run deploy",
         "make test",
+        "mvn test",
+        "./gradlew test",
         "sudo pytest",
         "git push",
     ];

@@ -33,6 +33,15 @@ async fn read_gives_numbered_pages() {
 }
 
 #[tokio::test]
+async fn an_offset_goes_on_within_a_symbol() {
+    let project = Project::new(&[("a.py", "import a\ndef f():\n  b\n  c\nd\n")]);
+    for (offset, expected) in [(4, "4\t  c"), (1, "2\tdef f():\n3\t  b\n4\t  c")] {
+        let page = project.call("Read", json!({"file_path": "a.py", "symbol": "f", "offset": offset})).await;
+        assert_eq!(page.text, expected);
+    }
+}
+
+#[tokio::test]
 async fn read_copes_with_what_is_not_ordinary_text() {
     let project =
         Project::new(&[("binary", "a\0b"), ("fake.png", "text"), ("huge", &"0123456789\n".repeat(3_200_000))]);

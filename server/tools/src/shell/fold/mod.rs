@@ -76,7 +76,24 @@ fn repeated(lines: &[&str], kinds: &[Kind]) -> Vec<usize> {
             _ => {}
         }
     }
-    by_shape.into_values().filter(|alike| alike.len() >= MIN_REPEATS).flatten().collect()
+    // Lines that start alike are compared, so that `a is down` stands out from `b is up` however often it comes.
+    let mut by_start: HashMap<Option<&str>, Vec<usize>> = HashMap::new();
+    for (shape, alike) in by_shape.into_iter().filter(|(_, alike)| alike.len() >= MIN_REPEATS) {
+        by_start.entry(shape.first().copied()).or_default().extend(alike);
+    }
+    by_start.into_values().flat_map(|alike| usual(lines, alike)).collect()
+}
+
+/// Leaves out the lines that differ where most agree, such as one with `status 500` among many with `status 200`.
+fn usual(lines: &[&str], mut alike: Vec<usize>) -> Vec<usize> {
+    let columns = |index: usize| lines[index].split_whitespace().enumerate();
+    let mut counts: HashMap<(usize, &str), usize> = HashMap::new();
+    for value in alike.iter().flat_map(|index| columns(*index)) {
+        *counts.entry(value).or_default() += 1;
+    }
+    counts.retain(|_, count| 2 * *count >= alike.len());
+    alike.retain(|index| columns(*index).filter(|value| counts.contains_key(value)).count() == counts.len());
+    alike
 }
 
 /// For text that is about to be cut out: its failures and then its warnings, with context, in about `room` bytes.

@@ -50,7 +50,8 @@ fn shows(words: &[&str]) -> bool {
         let program = pair[0].trim_end_matches(|letter: char| !letter.is_alphabetic());
         is_in(INTERPRETERS, program) && (is_in("- -c -e -ne -p -pe -r", pair[1]) || pair[1].starts_with('<'))
     };
-    words.iter().any(|word| is_in(SHOWING, word)) || words.windows(2).any(is_inline_program)
+    let is_dry_run = is_in("make ninja", words[0]) && words.iter().any(|word| is_in("-n -p --just-print", word));
+    is_dry_run || words.iter().any(|word| is_in(SHOWING, word)) || words.windows(2).any(is_inline_program)
 }
 
 fn builds(words: &[&str]) -> bool {

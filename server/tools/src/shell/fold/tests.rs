@@ -16,7 +16,8 @@ fn a_command_is_judged_by_all_of_its_parts() {
     expect(Purpose::Build, &["npm run test:unit"]);
     expect(Purpose::Unknown, &["make && ./build/report", "python tests/dump.py", "pytest -s", "make report"]);
     expect(Purpose::Show, &["/bin/cat out", "make; git -C a diff", "pytest|tail -99", "sh -c 'rg ok'", "pip list"]);
-    expect(Purpose::Show, &["echo $(sed 1d a)", "python3.12 -c 'print(1)'", "cargo test -- --list"]);
+    expect(Purpose::Show, &["echo $(sed 1d a)", "python3.12 -c 'print(1)'", "cargo test -- --list", "make -n"]);
+    expect(Purpose::Build, &["pytest -n 4"]);
 }
 
 #[test]
@@ -46,6 +47,18 @@ fn what_is_unusual_stays_among_any_repeated_lines() {
             let folded = fold(&log, Purpose::Build).expect(routine);
             assert!(folded.contains(unusual) && folded.ends_with("done\n"), "{folded}");
             assert!(folded.lines().count() < EXPLANATION + 10, "{folded}");
+        }
+    }
+}
+
+#[test]
+fn lines_that_differ_where_most_agree_stay() {
+    for (usual, odd) in [("check item #: status 200", "check item #: status 500"), ("node n# is up", "node n# is down")]
+    {
+        for count in [1, 2 * MIN_REPEATS] {
+            let odd_lines: String = many(odd).split_inclusive('\n').take(count).collect();
+            let folded = fold(&format!("{0}{odd_lines}{0}", many(usual)), Purpose::Build).unwrap();
+            assert!(folded.contains(&odd_lines) && folded.lines().count() == count + 6, "{folded}");
         }
     }
 }
