@@ -11,7 +11,7 @@ import { source } from "./rig/workbench.mjs";
 story(
   "the picker previews, searches inside conversations, renames and archives",
   async ({ code, panel, page, model }) => {
-    await model.script({ say: "The password is a zebrafish." }, titled("Picker subject"));
+    await model.script({ say: "The password is a **zebrafish**." }, titled("Picker subject"));
     await panel.ask("Picker subject", "zebrafish");
     await code.newSession();
 
@@ -20,14 +20,21 @@ story(
     await code.rowButton("Picker subject", /rename/i);
     await code.enter(/name/i, "Aquarium");
     await sees(code.rows, "Aquarium");
-    await code.quickInput.fill("ZEBRAF");
+    await code.quickInput.fill("is a ZEBRAF");
+    await sees(code.rows, "No results");
     await code.pick("Search inside conversations");
     await sees(code.rows, /Aquarium.*zebrafish/);
+    await panel.sees(".preview mark", "is a **zebraf");
+    await code.picture("search");
     await code.pick("Aquarium");
     await panel.sees(".item.hit", "zebrafish");
     await gone(panel.locator(".preview"));
 
     await code.command("Tine: Resume Session…");
+    await code.rowButton("Aquarium", /archive/i);
+    await code.asks(/settle/);
+    await code.quickInput.press("Escape");
+    // It is still listed, so it was not archived.
     await code.rowButton("Aquarium", /archive/i);
     await code.enter(/settle/, "It is a fish.");
     await panel.sees(".note", "Archived");
@@ -73,23 +80,23 @@ story("two branches stand side by side, and the tree shows them", async ({ code,
   await (await code.panel()).sees(".answer", "A list it is.");
 });
 
-story("two branches are compared side by side", async ({ code, panel, model }) => {
+story("two branches with the same code are compared by what they said", async ({ code, panel, model }) => {
   await model.script({ say: "Shared." }, { say: "Leftwards." }, { say: "Rightwards." });
   await panel.ask("begin", "Shared.");
   await code.command("Tine: Branch Session");
-  await panel.sees(".note", "You are in the branch");
+  await panel.sees(".note", "You are in");
   await panel.ask("left", "Leftwards.");
-  await panel.button("Back to the parent").click();
+  await panel.button(/^Back$/).click();
   await becomes(() => panel.texts("prompt"), ["begin"]);
   await panel.ask("right", "Rightwards.");
 
   await code.command("Tine: Compare Branches…");
-  await sees(code.editor.first(), "Rightwards.");
-  await sees(code.editor.last(), "Leftwards.");
+  await sees(code.editor, "Rightwards.");
+  await sees(code.editor, "Leftwards.");
 });
 
 story("older items are paged in", async ({ code, panel, model }) => {
-  const calls = Array.from({ length: 250 }, (_, n) => ({ name: "Glob", input: { pattern: `paged-${n}` } }));
+  const calls = Array.from({ length: 250 }, (_, n) => ({ name: "Read", input: { file_path: `missing-${n}` } }));
   await model.script({ calls }, { say: "None found." });
   code.tine(["-p", "the very first prompt", "-n", "paged"]);
   await panel.send("/resume paged");

@@ -11,14 +11,14 @@ local tine = require("tine")
 local M = {}
 
 local COMPLETION_TIMEOUT_MS = 500
-local SLASH_COMMANDS =
-  "background branch btw changes clear compact compare context export login mode model rename resume rewind running tree"
+local SLASH_COMMANDS = "background branch btw changes clear compact compare context discard export login mode model "
+  .. "rename resume rewind running tree"
 
 ---@param show fun(layout?: tine.Layout)
 local function with_layout(show)
   return function(layout)
     if layout and not vim.list_contains(config.layouts, layout) then
-      return report.error(("%s is not a layout. Use split, float or tab."):format(layout))
+      return report.error(("%s is not a layout. Use auto, split, below, float or tab."):format(layout))
     end
     show(layout)
   end
@@ -68,6 +68,11 @@ local subcommands = {
     -- Its progress shows in the pane.
     tine.open()
     tine.command("/import " .. (paths or ""))
+  end,
+  try = function(arguments)
+    -- The attempts show in the pane.
+    tine.open()
+    tine.command("/try " .. (arguments or ""))
   end,
   continue = function()
     conversation.open(Pane.current(), "tine/resume", { latest = true })

@@ -9,6 +9,7 @@ mod baseline;
 mod blame;
 mod change;
 mod command;
+mod contrast;
 mod disk;
 mod error;
 mod eviction;
@@ -28,6 +29,7 @@ mod review;
 mod root_store;
 mod rules;
 mod scan;
+mod shelf;
 mod span;
 #[cfg(test)]
 mod tests;
@@ -40,6 +42,7 @@ mod versions;
 
 pub use blame::Edit;
 pub use change::{BlobId, Change, Reason, Version, squash};
+pub use contrast::Contrast;
 pub use error::{Error, Result};
 pub use in_ignored::{InIgnored, MAX_IGNORED_ENTRIES};
 pub use merge::carry_over;

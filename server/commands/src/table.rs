@@ -36,6 +36,7 @@ pub(crate) const fn listed<C: Command>() -> Listed {
 pub(crate) const GROUPS: &[(&str, &[Listed])] = &[
     ("Sessions", crate::sessions::COMMANDS),
     ("Branches", crate::branches::COMMANDS),
+    ("Attempts", crate::attempts::COMMANDS),
     ("Changes to files", crate::rewind::COMMANDS),
     ("Review in place", crate::review::COMMANDS),
     ("Context and cost", crate::context::COMMANDS),

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use tine_protocol::ApprovalId;
+use tine_protocol::{ApprovalId, Status};
 use tine_session::{Session, text};
 
 use super::alone::is_watched;
@@ -19,7 +19,7 @@ pub(super) struct Notifier {
 impl Notifier {
     /// `group` is the session with its branches.
     pub async fn tell_news(&mut self, session: &Session, group: &[Session]) {
-        for member in group {
+        for member in group.iter().filter(|member| !member.state().facts.works_for_parent()) {
             let view = member.view();
             let Some(approval) = view.draft.as_ref().and_then(|draft| draft.approvals.first()) else { continue };
             if view.runs_here && !self.asked.contains(&approval.id) && is_unseen(member).await {
@@ -27,8 +27,9 @@ impl Notifier {
                 notify(member, &format!("waits for you: {}", text::line(&approval.title, 200))).await;
             }
         }
+        let has_turn = group.iter().any(|member| member.view().status() != Status::Idle);
         let prompts = Some(session.state().carried.prompts);
-        if self.answered == prompts || has_schedules(session) || group.iter().any(|member| member.view().runs_here) {
+        if self.answered == prompts || has_schedules(session) || has_turn {
             return;
         }
         self.answered = prompts;

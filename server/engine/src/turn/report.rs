@@ -17,6 +17,8 @@ pub struct Report {
     /// By model, with summaries and subagents.
     pub spent: BTreeMap<String, Spent>,
     pub denials: Vec<Denial>,
+    /// Those of a `/try`.
+    pub attempts: Vec<crate::attempts::Summary>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
