@@ -1,5 +1,6 @@
 //! In the terminal too, an approval is for exactly what was seen.
 
+use serde_json::json;
 use tine_tests::*;
 
 use super::chat;
@@ -85,4 +86,37 @@ fn a_change_that_is_too_long_for_the_window_says_so_and_scrolls() {
     terminal.shows("/ search");
     terminal.press(&["g"]);
     terminal.shows(" 1 + line 1\n");
+}
+
+#[test]
+fn a_long_replacement_shows_new_lines_beside_the_old_and_nothing_that_reorders_them() {
+    let old: String = (1..=30).map(|number| format!("old {number}\n")).collect();
+    let new = old.replace("old", "new").replace("new 9", "new \u{202e}9");
+    let project = Project::with_files([("a.txt", old.as_str())]);
+    let terminal = chat(&project, [edit("a.txt", &old, &new)]);
+    terminal.enter("go");
+    assert!(terminal.shows("lines below").contains(" 1 - old 1\n 1 + new 1\n 2 - old 2\n"));
+    terminal.enter("y");
+    let text = terminal.settles_on("OK.");
+    assert!(text.contains("● Edit a.txt  +30 −30") && text.contains("new \u{fffd}9"), "{text}");
+    let colored = terminal.tmux(&["capture-pane", "-pe", "-S", "-"]);
+    let prompt = colored.lines().find(|line| line.contains("> ") && line.contains("go")).unwrap();
+    assert!(prompt.contains("\u{1b}[48;"), "the prompt has no band: {prompt:?}");
+}
+
+#[test]
+fn options_are_ticked_without_a_pause_and_only_the_answer_is_recorded() {
+    let options = ["Red", "Green", "Blue"].map(|label| json!({ "label": label, "description": "" }));
+    let question = json!({ "question": "Which?", "header": "Colours", "multiSelect": true, "options": options });
+    let project = Project::new();
+    let terminal = chat(&project, [call("AskUserQuestion", json!({ "questions": [question] }))]);
+    terminal.enter("go");
+    terminal.shows("❯ 1  Red");
+    for ticked in ["❯ 2  ✓ Green", "❯ 3  ✓ Blue"] {
+        terminal.press(&["Down", "Enter"]);
+        terminal.shows(ticked);
+    }
+    terminal.enter("d");
+    assert_eq!(terminal.settles_on("OK.").matches('◇').count(), 1);
+    assert!(project.model.last_turn().last_result().contains("Blue"));
 }

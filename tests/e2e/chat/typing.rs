@@ -55,6 +55,8 @@ fn words_are_deleted_yanked_and_undone_and_the_editor_takes_the_draft() {
         (&["M-d"], "src/two.rs"),
         (&["C-_"], "src/two.rs one"),
         (&["C-_", "C-_", "C-_"], "one src/two.rs three"),
+        (&["C-a", "M-f", "s"], "ones src/two.rs three"),
+        (&["BSpace"], "one src/two.rs three"),
         (&["C-e", "M-BSpace"], "one src/two.rs"),
         (&shift_enter, ""),
         (&["x"], "one src/two.rs\nx"),
@@ -104,13 +106,12 @@ fn a_paste_is_one_draft_with_markers_or_without_and_a_long_one_is_folded() {
     let project = Project::new();
     let terminal = chat(&project, [say("FIRST"), say("SECOND")]);
     for (pasted, draft) in
-        [("look:\n!touch ran\n\u{c}/clear\nlast", "look:\n!touch ran\n/clear\nlast"), ("!touch ran\n", "!touch ran")]
+        [("look:\n!touch ran\n\u{c}/clear\nlast", "look:\n!touch ran\n/clear\nlast"), ("!touch ran\n", " !touch ran")]
     {
         terminal.paste_without_markers(pasted);
         terminal.shows(&format!("> {}\n", draft.replace('\n', "\n  ")));
         terminal.press(&["C-c"]);
         terminal.drafts("");
-        terminal.press(&["Left"]);
     }
     assert!(project.model.turns().is_empty() && !project.has("ran"));
 
@@ -166,4 +167,15 @@ fn a_shell_command_gets_the_terminal_and_the_model_gets_its_output() {
     terminal.settles_on("OK.");
     let request = project.model.last_turn();
     assert!(request.contains("] 写好了") && request.contains("Exit code 130") && !request.contains("MESSAGE?"));
+}
+
+#[test]
+fn pasted_lines_that_start_with_an_exclamation_mark_are_sent_as_a_prompt() {
+    let project = Project::new();
+    let terminal = chat(&project, [say("FIRST")]);
+    terminal.paste("!touch ran\nwhat would this do?");
+    terminal.shows("This is a prompt.");
+    terminal.press(&["Enter"]);
+    terminal.settles_on("FIRST");
+    assert!(project.model.last_turn().contains("!touch ran\nwhat would") && !project.has("ran"));
 }

@@ -41,6 +41,12 @@ impl Chat {
         if first.map(|approval| &approval.id) == self.question.as_ref().map(|question| &question.approval.id) {
             return;
         }
+        if let (Some(question), Some(approval)) = (&mut self.question, first)
+            && question.goes_on_as(approval)
+        {
+            question.approval.clone_from(approval);
+            return;
+        }
         self.question = first.cloned().map(Question::new);
         if self.question.is_some() {
             self.completions = None;

@@ -24,6 +24,7 @@ const PAGED_ITEMS: usize = 500;
 
 impl Chat {
     pub(super) fn paste(&mut self, text: &str) -> Result<()> {
+        self.armed = None;
         if let Some(overlay) = self.overlays.last_mut() {
             let step = overlay.paste(text);
             return self.take(step);
@@ -33,6 +34,10 @@ impl Chat {
         // That is what some terminals send when the clipboard holds only an image.
         if text.is_empty() {
             self.paste_image()
+        } else if text.starts_with('!') && text.contains(['\n', '\r']) && self.draft.input.cursor() == 0 {
+            // Pasted lines are a prompt, whatever they start with.
+            self.draft.paste(&format!(" {text}"));
+            self.arm(KeyCode::Null.into(), "This is a prompt. To run it as a command, delete the space before the !.");
         } else {
             self.draft.paste(text)
         }

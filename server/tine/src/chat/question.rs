@@ -45,6 +45,12 @@ impl Question {
         Self { approval, selected: 0, answer: String::new(), drafting: None, top: 0, room: 1 }
     }
 
+    /// Whether `approval` is this multiple choice again, with other ticks.
+    pub fn goes_on_as(&self, approval: &Approval) -> bool {
+        approval.choices.iter().any(|choice| choice.picked.is_some())
+            && (&approval.item, &approval.title) == (&self.approval.item, &self.approval.title)
+    }
+
     /// What is typed from now on is a prompt, and so was the answer so far.
     pub fn turn_to_draft(&mut self, draft: &mut Draft) {
         if !self.answer.is_empty() {
@@ -98,7 +104,7 @@ impl Question {
             self.turn_to_draft(draft);
             return Response::Taken;
         };
-        if !repeats.admits(&self.answer, !draft.input.is_empty()) {
+        if choice.picked.is_none() && !repeats.admits(&self.answer, !draft.input.is_empty()) {
             return Response::TooSoon;
         }
         self.answer.clear();
@@ -175,9 +181,10 @@ pub fn subject(approval: &Approval, page: &Page, height: Option<usize>) -> Vec<L
 }
 
 /// What stays in the scrollback: the question with its answer. What it was about is left to the call's own item,
-/// unless there is none, or it was a plan.
+/// unless there is none, or it was a plan. A tick is no answer yet, so it leaves nothing.
 pub fn record(approval: &Approval, choice: &ChoiceId, typed: Option<&str>, page: &Page) -> Vec<Line> {
-    let label = approval.choices.iter().find(|offered| offered.id == *choice).map_or("", |choice| &choice.label);
+    let chosen = approval.choices.iter().find(|offered| offered.id == *choice);
+    let Some(Choice { label, picked: None, .. }) = chosen else { return Vec::new() };
     let answer = match typed {
         Some(typed) => format!("{} {}", label, text::line(typed, 200)),
         None => label.to_owned(),

@@ -46,7 +46,12 @@ fn folded(lines: usize) -> Line {
 }
 
 fn prompt(item: &Item, page: &Page, fold: Fold) -> Vec<Line> {
-    let mut lines = paragraph(BOLD, &item.text, page.width);
+    let band = page.theme.prompt();
+    let filled = |text: Line| {
+        let padding = span(band, &" ".repeat(page.width.saturating_sub(text.width())));
+        text + padding
+    };
+    let mut lines: Vec<_> = paragraph(band, &item.text, page.width).into_iter().map(filled).collect();
     if fold == Fold::Folded && lines.len() > PROMPT_LINES {
         // What is asked about a long paste stands before it or after it.
         let middle = PROMPT_LINES / 2 - 1..lines.len() - (PROMPT_LINES / 2 - 1);
@@ -65,6 +70,7 @@ fn tool_title(item: &Item, page: &Page) -> Vec<Line> {
     let mut title = line(PLAIN, item.title.as_deref().unwrap_or_default());
     let name = title.to_string().split(' ').next().map_or(0, str::len);
     restyle(&mut title, 0..name, BOLD);
+    title.extend(item.summary.iter().map(|summary| span(DIM, &format!("  {summary}"))));
     title.extend(item.marks.iter().map(|mark| span(DIM, &format!(" ({mark:?})").to_lowercase())));
     hang(mark, wrap(links::marked(title, page), page.width))
 }

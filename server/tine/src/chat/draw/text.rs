@@ -15,9 +15,10 @@ use crate::cli::output::harmless;
 pub type Line = ratatui::text::Line<'static>;
 pub type Span = ratatui::text::Span<'static>;
 
-/// `text` on one line, without the control characters that a terminal would obey.
+/// `text` on one line, without the control characters that a terminal would obey, or those that reorder a line.
 pub fn printable(text: &str) -> String {
-    harmless(text).replace('\t', "    ").replace('\n', " ")
+    let reorders = |letter: char| matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    harmless(text).replace('\t', "    ").replace('\n', " ").replace(reorders, "\u{fffd}")
 }
 
 pub fn span(style: Style, text: &str) -> Span {

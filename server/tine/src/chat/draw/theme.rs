@@ -53,6 +53,12 @@ impl Theme {
         if self == Self::Light { Self::Light } else { Self::Dark }
     }
 
+    /// The band behind a prompt, by which the start of a turn is found when scrolling back.
+    pub fn prompt(self) -> Style {
+        let (text, background) = if self == Self::Light { (0x24292f, 0xe4e6eb) } else { (0xf0f2f5, 0x3a3f4b) };
+        BOLD.fg(Color::from_u32(text)).bg(Color::from_u32(background))
+    }
+
     pub fn added(self) -> Band {
         match self.on_band() {
             Self::Light => band(0x24292f, 0xdcfae1, 0x116329, 0xaaf0af),

@@ -189,7 +189,7 @@ impl Input {
             (KeyCode::Left, false, false) | (KeyCode::Char('b'), true, _) => self.move_to(left),
             (KeyCode::Right, false, false) | (KeyCode::Char('f'), true, _) => self.move_to(right),
             (KeyCode::Left | KeyCode::Char('b'), ..) => self.area.move_cursor(CursorMove::WordBack),
-            (KeyCode::Right | KeyCode::Char('f'), ..) => self.area.move_cursor(CursorMove::WordForward),
+            (KeyCode::Right | KeyCode::Char('f'), ..) => self.move_to(cursor + end_of_word(after)),
             (KeyCode::Home, ..) | (KeyCode::Char('a'), true, _) => self.area.move_cursor(CursorMove::Head),
             (KeyCode::End, ..) | (KeyCode::Char('e'), true, _) => self.area.move_cursor(CursorMove::End),
             (KeyCode::Up | KeyCode::Down, ..) => {
@@ -212,6 +212,13 @@ impl Input {
         let row = cursor.row.saturating_sub(area.scroll_offset().0.into()).min(lines.len() - 1);
         Frame { lines: hang(span(ACCENT, "> "), lines), cursor: Some((row, cursor.col + 2)) }
     }
+}
+
+/// In bytes, where the first word of `text` ends. The text area would go on to the start of the next.
+fn end_of_word(text: &str) -> usize {
+    let is_in_word = |(_, letter): &(usize, &str)| letter.starts_with(char::is_alphanumeric);
+    let mut from_word = text.grapheme_indices(true).skip_while(|letter| !is_in_word(letter));
+    from_word.find(|letter| !is_in_word(letter)).map_or(text.len(), |(at, _)| at)
 }
 
 /// The character that `key` types, if it does.

@@ -2,6 +2,9 @@
 
 use crate::chat::draw::text::printable;
 
+/// After more removed lines than this, a small window would not show what replaces them.
+const LONGEST_UNPAIRED: usize = 5;
+
 #[derive(Clone)]
 pub enum Row {
     File(String),
@@ -63,7 +66,21 @@ pub fn rows(diff: &str) -> Vec<Row> {
             rows.push(hunk.row(line));
         }
     }
-    rows
+    let is_change = |row: &Row| is_on(row, Side::Removed) || is_on(row, Side::Added);
+    rows.chunk_by(|one, next| is_change(one) && is_change(next)).flat_map(paired).cloned().collect()
+}
+
+fn is_on(row: &Row, side: Side) -> bool {
+    matches!(row, Row::Code(code) if code.side == side)
+}
+
+/// Where many lines are replaced by as many, each new line goes below its old one.
+fn paired(run: &[Row]) -> Vec<&Row> {
+    let (old, new): (Vec<_>, Vec<_>) = run.iter().partition(|row| is_on(row, Side::Removed));
+    if old.len() != new.len() || old.len() <= LONGEST_UNPAIRED {
+        return run.iter().collect();
+    }
+    old.into_iter().zip(new).flat_map(|(old, new)| [old, new]).collect()
 }
 
 fn file_name<'a>(old: &'a str, new: &'a str) -> &'a str {
