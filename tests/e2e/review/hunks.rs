@@ -24,7 +24,7 @@ fn a_kept_hunk_stays_hidden_after_a_restart_and_a_reverted_one_can_come_back() {
     editor.act(&reverted.actions.unwrap(), "undo");
     assert_eq!(marked(&editor, "a.txt"), ["8 +1 -8"]);
 
-    editor.command("/keep");
+    editor.command("/accept");
     run(&project, &mut editor, "sed -i 's/two/deux/' a.txt");
     assert_eq!(marked(&editor, "a.txt"), ["2 +1 -two"]);
     editor.rewind_to(1, Restore::Code);
@@ -41,7 +41,7 @@ fn typing_moves_the_hunks_and_outlasts_a_revert() {
     let refused = editor.try_command(&stale[0].actions[1].command, None).unwrap_err();
     assert!(refused.message.contains("has changed since it was shown"), "{refused:?}");
 
-    editor.command("/keep a.txt:10");
+    editor.command("/accept a.txt:10");
     editor.command("/revert a.txt:3");
 
     assert_eq!(editor.buffer("a.txt"), "top\nuno\n2\nmine\n3\n4\n5\n6\n7\neight\n9\n");
@@ -142,7 +142,7 @@ fn next_and_previous_go_through_the_files_and_round() {
         let opened = editor.command(command).file.unwrap();
         assert_eq!((opened.path, opened.line), (project.path(file), Some(line)), "{command}");
     }
-    editor.command("/keep");
+    editor.command("/accept");
     assert_eq!(editor.command("/next-change").text.unwrap(), "No change is left to review.");
 }
 
@@ -156,7 +156,7 @@ fn during_a_turn_changes_show_and_can_be_kept_but_not_reverted() {
 
     let refused = editor.try_command("/revert a.txt:2", None).unwrap_err();
     assert!(refused.message.contains("A turn is running"), "{refused:?}");
-    editor.command("/keep a.txt:2");
+    editor.command("/accept a.txt:2");
     project.model.release("second");
     editor.wait_idle();
 

@@ -27,7 +27,7 @@ fn an_inline_edit_is_reviewed_in_place_and_the_main_context_never_hears_of_it() 
     let mut editor = project.editor();
     editor.resume(id);
     assert_eq!(marked(&editor, "a [1].txt"), ["5 +1 -5"]);
-    editor.command("/keep");
+    editor.command("/accept");
     assert!(listed(&editor).is_empty());
     project.model.script([say("More.")]);
     editor.prompt("more");

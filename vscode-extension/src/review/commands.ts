@@ -6,7 +6,7 @@ import { selectionArguments } from "../selection";
 import type { Tine } from "../tine";
 import { TAKE_ACTION } from "./marks";
 
-const ON_SELECTION = { keepChange: "/keep", revertChange: "/revert", comment: "/comment", editHere: "/edit-here" };
+const ON_SELECTION = { keepChange: "/accept", revertChange: "/revert", comment: "/comment", editHere: "/edit-here" };
 const FROM_CURSOR = { nextChange: "/next-change", previousChange: "/previous-change" };
 
 /** One argument of a slash command. */
@@ -36,7 +36,7 @@ export function registerReviewCommands({ panes }: Tine): vscode.Disposable {
     });
   return vscode.Disposable.from(
     add(TAKE_ACTION, String),
-    add("tine.keepAll", () => "/keep"),
+    add("tine.keepAll", () => "/accept"),
     ...Object.entries(ON_SELECTION).map(([name, slash]) => add(`tine.${name}`, () => `${slash} ${selectedPlace()}`)),
     ...Object.entries(FROM_CURSOR).map(([name, slash]) => add(`tine.${name}`, () => `${slash} ${cursorPlace()}`)),
   );

@@ -132,7 +132,7 @@ export class ItemView {
       case "thinking":
         return [this.markdown.element];
       default:
-        return [this.markdown.element, badges];
+        return [this.markdown.element, actionButtons(this.item.buttons ?? []), badges];
     }
   }
 

@@ -7,8 +7,17 @@ use serde_json::{Map, Value};
 use super::Settings;
 
 /// Keys whose members are pieces of their own.
-const TABLES: [&str; 8] =
-    ["profiles", "mcpServers", "lspServers", "env", "permissions", "hooks", "checkpoints", "enabledPlugins"];
+const TABLES: [&str; 9] = [
+    "profiles",
+    "mcpServers",
+    "lspServers",
+    "env",
+    "permissions",
+    "hooks",
+    "checkpoints",
+    "worktree",
+    "enabledPlugins",
+];
 
 #[derive(Clone, Debug)]
 pub struct Piece {
