@@ -91,8 +91,12 @@ fn long_output_is_cut_in_the_pane_and_whole_on_request() {
     let mut editor = project.open([bash("seq 2000"), say("Done.")]);
     editor.prompt("count");
     let item = editor.last(ItemKind::Tool);
-    assert!(item.text.ends_with("more") && !item.text.contains("2000"));
-    assert!(editor.act(&item.actions, "output").documents.unwrap()[0].text.contains("1999\n2000"));
+    assert!(
+        item.text.starts_with("1\n") && !item.text.contains("\n1000\n") && item.text.trim_end().ends_with("2000"),
+        "{}",
+        item.text
+    );
+    assert!(editor.act(&item.actions, "output").documents.unwrap()[0].text.contains("999\n1000\n"));
 }
 
 #[test]
