@@ -1,6 +1,7 @@
 //! `/try`, `/compare`, `/keep` and `/discard`, and the worktrees that they work in.
 
 mod bad_input;
+mod clearing_up;
 mod deciding;
 mod ready;
 mod running;

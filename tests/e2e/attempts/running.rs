@@ -169,3 +169,31 @@ fn a_folder_with_no_git_gets_attempts_with_its_trusted_settings() {
     project.tine(["-p", "/discard --undo 1", "-c"]).ok();
     assert_eq!(project.read(worktrees(&project)[0].join("a")), "left\n");
 }
+
+#[test]
+fn an_attempt_cannot_use_the_parents_path_in_another_spelling() {
+    let project = Project::new().allow_all();
+    let folder = project.home.join("my app");
+    project.write(folder.join("a"), "base\n");
+    let escaped = format!(r"{}/my\ app", project.home.display());
+    let spellings = [&*escaped, "~/'my app'", r#""$HOME/my app""#, r#""${HOME}"/my" "app"#];
+    project.model.script(spellings.map(|path| bash(format!("echo bad > {path}/a"))));
+
+    project.tine_in(&folder, ["-p", "/try --count 1 go"]).ok();
+
+    assert_eq!(project.read(folder.join("a")), "base\n");
+    assert_eq!(project.model.last_turn().text().matches("is the original").count(), spellings.len());
+}
+
+#[test]
+fn a_repository_with_no_commits_gets_attempts() {
+    let project = Project::with_files([("a", "base\n")]).allow_all();
+    project.git(["init", "--quiet"]);
+    project.model.script([bash("git status --short --branch > status")]);
+    try_in_script(&project, "/try --count 1 go");
+
+    project.tine(["-p", "/keep 1 --yes", "-c"]).ok();
+
+    assert_says(&project.read("status"), &["No commits yet on tine/", "?? a"]);
+    assert_no_worktree(&project);
+}

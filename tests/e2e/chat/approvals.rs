@@ -86,3 +86,15 @@ fn a_change_that_is_too_long_for_the_window_says_so_and_scrolls() {
     terminal.press(&["g"]);
     terminal.shows(" 1 + line 1\n");
 }
+
+#[test]
+fn the_attempts_stay_in_view_while_one_of_them_asks() {
+    let project = Project::with_files([("a", "base\n")]).with_git();
+    let terminal = chat(&project, [bash("touch x").within("LEFT")]);
+
+    terminal.enter("/try --approach LEFT --approach RIGHT go");
+
+    terminal.until("the question below both attempts", |text| {
+        ["Allow once", "left-1 · waiting for you", "right-2 · finished"].iter().all(|part| text.contains(part))
+    });
+}

@@ -1,6 +1,6 @@
 //! `/discard`: remove a branch's worktree, or bring it back.
 
-use tine_operations::attempts::latest_round;
+use tine_operations::attempts::every_attempt;
 use tine_operations::branches::worktree::{self, Discarding};
 use tine_operations::branches::{apply, family};
 use tine_protocol::{Menu, Outcome, SessionId};
@@ -21,7 +21,7 @@ pub struct Discard {
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
-    /// Every attempt of the last /try
+    /// Every attempt that still has one
     #[arg(long, conflicts_with_all = ["branch", "undo"])]
     all: bool,
     /// Bring the worktree back
@@ -65,7 +65,7 @@ impl Command for Discard {
         let here = call.session()?;
         let mut branches = match &self.branch {
             Some(name) => vec![named(here, name)?],
-            None if self.all => latest_round(here)?,
+            None if self.all => every_attempt(here)?,
             None if self.undo || worktree::of(&here.state().facts).is_some() => vec![here.clone()],
             None => return choose(here),
         };
@@ -106,8 +106,8 @@ fn choose(here: &Session) -> Result<Outcome> {
         return Err(Error::failed("Neither this session nor its branches have a worktree to discard."));
     }
     let mut rows: Vec<_> = members.iter().map(|row| Discard::of(&row.id).row(family::name(row))).collect();
-    if latest_round(here)?.iter().any(has_worktree) {
-        rows.push(Discard { all: true, ..Discard::default() }.row("Every attempt of the last /try"));
+    if every_attempt(here)?.iter().any(has_worktree) {
+        rows.push(Discard { all: true, ..Discard::default() }.row("Every attempt"));
     }
     Ok(Menu { title: "Discard the worktree of".to_owned(), rows }.into())
 }

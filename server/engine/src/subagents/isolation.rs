@@ -3,8 +3,8 @@
 use tine_session::{Result, Session, blocking, text};
 use tine_store::record::Facts;
 
-use crate::Turn;
 use crate::worktree::{self, Packages, Source, Watcher};
+use crate::{Turn, tasks};
 
 /// The most changed files that the report names.
 const NAMED_FILES: usize = 20;
@@ -30,6 +30,7 @@ pub(super) async fn start(turn: &Turn, facts: Facts) -> Result<Session> {
 
 /// Discards the worktree if nothing was changed in it. Gives what the parent's model is to know.
 pub(super) async fn conclude(child: &Session) -> String {
+    tasks::stop_with_leftovers(child).await;
     let session = child.clone();
     let told = blocking(move || {
         let mut changes = worktree::changes(&session)?;

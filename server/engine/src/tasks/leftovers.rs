@@ -20,22 +20,27 @@ pub(super) struct Leftover {
     pub state: TaskStatus,
     pub is_shown: bool,
     pub stop: CancellationToken,
+    /// Cancelled once it is no longer followed.
+    pub ended: CancellationToken,
 }
 
 pub(crate) fn add_leftover(session: &Session, item: &ItemId, command: &str, group: Group) {
     let stop = CancellationToken::new();
+    let ended = CancellationToken::new();
     lock(&session.part::<Leftovers>().0).push(Leftover {
         item: item.clone(),
         command: command.to_owned(),
         state: TaskStatus::Running,
         is_shown: false,
         stop: stop.clone(),
+        ended: ended.clone(),
     });
     let session = session.clone();
     let item = item.clone();
     session.host().tasks.clone().spawn(async move {
         // When the process ends, its watchdog stops the group.
         session.host().closing.run_until_cancelled(follow(&session, &item, group, &stop)).await;
+        ended.cancel();
     });
 }
 

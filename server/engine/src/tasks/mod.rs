@@ -182,6 +182,16 @@ pub async fn stop_all(session: &Session) {
     }
 }
 
+/// As [`stop_all`], and also what commands have left running with `&`.
+pub async fn stop_with_leftovers(session: &Session) {
+    let ends: Vec<_> = lock(&session.part::<Leftovers>().0).iter().map(|leftover| leftover.ended.clone()).collect();
+    stop_where(session, |_| true);
+    stop_all(session).await;
+    for end in ends {
+        end.cancelled().await;
+    }
+}
+
 /// Returns the task's id. `work` must end soon after `stop` is cancelled.
 pub(crate) fn add_subagent(
     turn: &Turn,

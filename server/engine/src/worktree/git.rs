@@ -1,5 +1,6 @@
 //! Git's side of a worktree.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use tine_platform::Lock;
@@ -29,10 +30,36 @@ pub fn add(host: &Host, source: &Path, worktree: &Worktree) -> Result<()> {
     } else if let Some(start) = start {
         git::run(source, &[&"worktree", &"add", &"--no-checkout", &"-b", git_branch, &"--", top, &start])?;
     } else {
-        git::run(source, &[&"worktree", &"add", &"--orphan", &"-b", git_branch, top])?;
+        // `--orphan` does this in one step, but only since git 2.42.
+        git::run(source, &[&"worktree", &"add", &"--no-checkout", &"--detach", &"--", top, &empty_commit(source)?])?;
+        git::run(top, &[&"symbolic-ref", &"HEAD", &format!("refs/heads/{git_branch}")])?;
         return Ok(());
     }
     git::run(top, &[&"read-tree", &"HEAD"])?;
+    Ok(())
+}
+
+/// A commit on no branch, for a worktree to start from in a repository that has none.
+fn empty_commit(checkout: &Path) -> Result<String> {
+    let tree = line(checkout, &[&"mktree"])?;
+    let (name, email) = ("user.name=Tine", "user.email=tine@localhost");
+    line(checkout, &[&"-c", &name, &"-c", &email, &"commit-tree", &"--no-gpg-sign", &"-m", &"Empty", &tree])
+}
+
+fn line(checkout: &Path, arguments: &[&dyn AsRef<OsStr>]) -> Result<String> {
+    Ok(String::from_utf8_lossy(&git::run(checkout, arguments)?).trim().to_owned())
+}
+
+/// Commits that were made on a detached `HEAD` would go with the worktree, so they get a git branch.
+pub fn keep_detached_commits(worktree: &Worktree) -> Result<()> {
+    let Worktree { top, git_branch, .. } = worktree;
+    if !top.join(".git").is_file() || !exists(top, "HEAD") {
+        return Ok(());
+    }
+    if line(top, &[&"for-each-ref", &"--count=1", &"--contains", &"HEAD"])?.is_empty() {
+        let commit = line(top, &[&"rev-parse", &"--short", &"HEAD"])?;
+        git::run(top, &[&"branch", &"--", &format!("{git_branch}-{commit}"), &"HEAD"])?;
+    }
     Ok(())
 }
 

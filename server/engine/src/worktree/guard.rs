@@ -21,7 +21,7 @@ impl TurnHook for Hook {
         let Some(worktree) = of(&state.facts).filter(|_| state.facts.work.isolated) else { return Ok(None) };
         let file = tine_tools::location(&call.name, &call.input, &state.facts.place.folder);
         let is_named = |source: &Path| match (call.command(), &file) {
-            (Some(command), _) => text::mentions(command, &source.to_string_lossy()).next().is_some(),
+            (Some(command), _) => names(command, source, &turn.session.host().home.user_home),
             (None, Some(file)) => file
                 .path
                 .ancestors()
@@ -37,4 +37,16 @@ impl TurnHook for Hook {
             )
         }))
     }
+}
+
+/// Whether the command has the folder's path, however that is quoted, or written from the home folder.
+fn names(command: &str, folder: &Path, home: &Path) -> bool {
+    let unquoted = |text: &str| text.replace(['\\', '"', '\''], "");
+    let mut spellings = vec![folder.to_owned()];
+    if let Some(inside) = home.canonicalize().ok().and_then(|home| folder.strip_prefix(home).ok()) {
+        spellings
+            .extend([Path::new("~"), Path::new("$HOME"), Path::new("${HOME}"), home].map(|home| home.join(inside)));
+    }
+    let command = unquoted(command);
+    spellings.iter().any(|path| text::mentions(&command, &unquoted(&path.to_string_lossy())).next().is_some())
 }

@@ -118,6 +118,7 @@ pub(super) fn erase(host: &Host, worktree: &Worktree) -> Result<()> {
 
 /// Removes a worktree for good, with all that the store has of it. `folder` is its session's.
 pub fn remove(host: &Arc<Host>, worktree: &Worktree, folder: &Path) -> Result<()> {
+    git::keep_detached_commits(worktree)?;
     let mut removal = Removal::arrange(host, worktree, folder)?;
     store(host, folder).clear_shelf(folder)?;
     removal.carry_out()
@@ -131,6 +132,7 @@ pub fn shelve_and_remove(session: &Session) -> Result<()> {
     let folder = &facts.place.folder;
     let order = Order { worktree: worktree.clone(), folder: folder.clone(), only_if_shelved: true };
     let mut removal = Removal::of(host, order)?;
+    git::keep_detached_commits(worktree)?;
     // The session's own folder comes last, since its shelf is what marks the worktree as discarded.
     for root in roots(worktree, folder) {
         let changes = changes_in(host, facts, root, &session.family().to_string(), &edited_files(session))?;

@@ -103,6 +103,8 @@ impl Runner {
         let turn = self.start_turn(cancel).await?;
         let report = self.finish(turn, cancel).await?;
         let report = self.unless_stopped(tasks::settle(&self.session, report), cancel).await;
+        // A server that it left running would hold its port against the check and the other attempts.
+        tasks::stop_with_leftovers(&self.session).await;
         let end = match &self.report.get_or_init(|| report).ending {
             Ending::Answered => AttemptEnd::Finished,
             Ending::MaxTurns => AttemptEnd::MaxTurns,

@@ -11,4 +11,4 @@ mod standing;
 
 pub use plan::{MAX_ATTEMPTS, Plan, Request};
 pub use round::{Wording, start};
-pub use standing::{Stage, Standing, latest_round, rivals};
+pub use standing::{Stage, Standing, every_attempt, latest_round, rivals};

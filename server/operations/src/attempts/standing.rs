@@ -143,3 +143,9 @@ pub fn latest_round(session: &Session) -> Result<Vec<Session>> {
     let own = round(session, session.id(), None)?;
     if own.is_empty() { rivals(session) } else { Ok(own) }
 }
+
+/// The attempts of all the session's rounds, or else its [`rivals`].
+pub fn every_attempt(session: &Session) -> Result<Vec<Session>> {
+    let own = started_by(session, session.id())?;
+    if own.is_empty() { rivals(session) } else { own.iter().map(|(id, _)| session.client.open(id)).collect() }
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use tine_checkpoint::{Plan, PlannedFile};
 use tine_engine::checkpoints::edited_files;
 use tine_engine::checkpoints::settings::store;
-use tine_session::{Error, Result, Session, real_folder};
+use tine_session::{Error, Result, Session};
 use tine_store::record::files::{Cause, Worktree};
 
 pub use super::transfer::receiver;
@@ -30,8 +30,12 @@ impl Route {
                 "This session has no worktree, so its changes are in the folder already. To apply a branch's, use `/apply NAME`.",
             ));
         };
-        if !worktree::is_discarded(branch.host(), facts) {
-            real_folder(&facts.place.folder)?;
+        if !worktree::is_discarded(branch.host(), facts) && !facts.place.folder.is_dir() {
+            return Err(Error::failed(format!(
+                "The worktree of {}, {}, is gone, so there is nothing to apply. /delete removes what is left of it.",
+                branch.state().label(),
+                facts.place.folder.display()
+            )));
         }
         if !worktree.parent_folder.is_dir() {
             return Err(Error::failed(format!(

@@ -66,6 +66,8 @@ impl Chat {
         if self.question.is_none() {
             above = self.transcript.live(&page);
             above.extend(self.activity());
+        } else {
+            above.extend(self.transcript.live_notices(&page));
         }
         if self.question.is_none() && self.overlays.is_empty() {
             above.extend(todos(&self.transcript.state.todos));

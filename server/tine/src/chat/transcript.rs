@@ -110,6 +110,12 @@ impl Transcript {
         }
         lines
     }
+
+    /// What of that is still shown beside a question, such as how the attempts stand.
+    pub fn live_notices(&self, page: &Page) -> Vec<Line> {
+        let notices = self.state.items[self.printed..].iter().filter(|item| item.kind == ItemKind::Notice);
+        notices.flat_map(|item| item::draw(item, page, Fold::Folded)).collect()
+    }
 }
 
 /// Without its first `skipped` lines.

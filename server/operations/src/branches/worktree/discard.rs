@@ -15,6 +15,7 @@ use tine_tools::git;
 
 use super::{beside, watched};
 use crate::rewind::report::{is_listed, relative};
+use crate::sessions;
 
 /// A discard that is planned and not yet done.
 pub struct Discarding {
@@ -57,11 +58,21 @@ impl Discarding {
     }
 
     pub fn carry_out(&self) -> Result<()> {
-        with_lock_blocking(&self.session, |_| {
-            tokio::runtime::Handle::current().block_on(tasks::stop_all(&self.session));
-            shelve_and_remove(&self.session)
-        })
+        stop_commands_in_worktree(&self.session)?;
+        with_lock_blocking(&self.session, |_| shelve_and_remove(&self.session))
     }
+}
+
+/// Whichever session or process started them, they would run on in a folder that is gone.
+fn stop_commands_in_worktree(session: &Session) -> Result<()> {
+    let state = session.state();
+    let Some(worktree) = of(&state.facts) else { return Ok(()) };
+    for row in session.host().store.catalog()?.rows.iter().filter(|row| row.folder.starts_with(&worktree.top)) {
+        let user = session.client.open(&row.id)?;
+        tokio::runtime::Handle::current().block_on(tasks::stop_with_leftovers(&user));
+        sessions::stop(&user)?;
+    }
+    Ok(())
 }
 
 fn check_unneeded(session: &Session, worktree: &Worktree) -> Result<()> {

@@ -15,7 +15,8 @@ pub fn text(caller: &Caller, outcome: &Outcome) -> Result<String> {
         } else {
             format!("\nIt would start as:\n{}", ask.field.value)
         };
-        return Err(Error::usage(format!("{}: give this text after the command.{draft}", ask.field.title)));
+        let wanted = ask.field.title.trim_end_matches('?');
+        return Err(Error::usage(format!("{wanted}: give this text after the command.{draft}")));
     }
     let mut parts: Vec<String> = outcome.text.iter().chain(&outcome.clipboard).cloned().collect();
     parts.extend(outcome.open.as_ref().and_then(|snapshot| snapshot.notice.clone()));
