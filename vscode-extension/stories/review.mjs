@@ -138,3 +138,21 @@ story("review: Edit Here shows its diff in place, outside the conversation", asy
   await becomes(() => code.read("here.txt"), "first\nsecond\nthird\n");
   await gone(panel.locator(".changes"));
 });
+
+story("review: Edit Here from a blank panel keeps its marks after a reload", async ({ code, page, model }) => {
+  const path = code.write("blank.txt", "first\nsecond\n");
+  await model.script(call("Edit", edit(path, "second", "SECOND")), { say: "Done." });
+  await code.openFile("blank.txt");
+  await goToLine(code, 2);
+  await chord(page, "l");
+  await code.enter("What should change in blank.txt:2", "shout it");
+  await lenses(page, "Revert").waitFor();
+  await gone(lenses(page, "Stop"));
+
+  await code.reload();
+
+  await lenses(page, "Revert").waitFor();
+  await code.picture("review-reloaded");
+  await lenses(page, "Revert").click();
+  await becomes(() => code.read("blank.txt"), "first\nsecond\n");
+});

@@ -15,6 +15,8 @@ local unsent = {}
 local diverged = {}
 ---@type table<integer, true> Buffers whose file did not exist when they were opened.
 local fileless = {}
+---@type table<integer, true> Buffers whose file the user knows to be deleted.
+local deleted = {}
 local reload_due = false
 
 ---@param path string
@@ -119,7 +121,7 @@ end
 ---Call it when a buffer has been read or written.
 ---@param buf integer
 function M.mark_in_step(buf)
-  diverged[buf], fileless[buf] = nil, nil
+  diverged[buf], fileless[buf], deleted[buf] = nil, nil, nil
 end
 
 ---Attaches a new server to the workspace's buffers, now and as they are opened.
@@ -185,7 +187,8 @@ function M.refresh(buf)
       vim.v.fcs_choice = (reason == "conflict" or reason == "deleted") and "" or "reload"
       if reason == "conflict" then
         diverge()
-      elseif reason == "deleted" then
+      elseif reason == "deleted" and not deleted[buf] then
+        deleted[buf] = true
         report.warn(name .. " was deleted. Its buffer is kept.")
       end
     end,

@@ -57,6 +57,12 @@ fn in_a_worktree_a_selection_means_the_same_lines_of_the_copy() {
     assert_has(&told, "return 42");
     let cursor = json!({ "type": "cursor", "path": project.path("a.py"), "line": 5 });
     assert_has(prompt_with(&project, &editor, cursor), "is at a.py:6, in Cart.total");
+
+    project.write("a.py", format!("{CODE}later = 1\n"));
+    let later = json!({ "type": "file", "path": project.path("a.py"), "startLine": 6, "endLine": 6 });
+    let told = prompt_with(&project, &editor, later);
+    assert_has(&told, "later = 1");
+    assert_has(&told, "your worktree has no copy");
 }
 
 #[test]

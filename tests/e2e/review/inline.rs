@@ -75,3 +75,41 @@ fn it_shows_while_it_runs_can_be_stopped_and_says_when_it_changed_nothing() {
     assert!(editor.command("/edit-here a.txt:3 improve").text.unwrap().contains("It is fine as it is."));
     assert_eq!(project.read("a.txt"), LINES);
 }
+
+#[test]
+fn in_a_worktree_edit_here_and_comments_mean_the_copy() {
+    let project = Project::with_files([("a.txt", LINES)]).with_git();
+    let mut editor = project.open([]);
+    editor.prompt("hello");
+    editor.open("tine/branch", editor.params(json!({ "worktree": true })));
+    project.write("a.txt", format!("mine\n{LINES}"));
+    let own = project.path("a.txt").display().to_string();
+    project.model.script([edit("a.txt", "5", "five"), say("Spelled.")]);
+
+    let said = editor.command(&format!("/edit-here '{own}:6' spell it")).text.unwrap();
+
+    assert!(said.contains("worktree's copy"), "{said}");
+    assert!(project.model.last_turn().raw.contains("a.txt:5 is attached"));
+    assert_eq!(listed(&editor), ["a.txt +1 -1 “spell it”"]);
+    assert_eq!(project.read("a.txt"), format!("mine\n{LINES}"));
+    editor.command(&format!("/comment '{own}:3' why?"));
+    editor.prompt("see");
+    assert!(project.model.last_turn().raw.contains(r"\na.txt:2\n> 2\nwhy?"));
+}
+
+#[test]
+fn continuing_after_edit_here_opens_the_conversation_and_not_the_edit() {
+    for has_prompt in [true, false] {
+        let project = Project::with_files([("a.txt", LINES)]);
+        let mut editor = project.open([]);
+        if has_prompt {
+            editor.prompt("main work");
+        }
+        project.model.script([edit("a.txt", "5", "five"), say("Spelled.")]);
+        editor.command("/edit-here a.txt:5 spell it");
+        let id = editor.id();
+        editor.quit();
+
+        assert_eq!(project.turn(&["more", "-c"], [say("More.")]), id.to_string());
+    }
+}

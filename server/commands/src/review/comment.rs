@@ -39,9 +39,8 @@ impl Command for Comment {
 
     fn run(self, call: &Invocation) -> Result<Outcome> {
         let session = call.session()?;
-        let place = Place::parse(session, &self.place);
-        let (first, last) = place.lines_of_a_file(Self::NAME)?;
-        let path = relative(&session.folder(), &place.path);
+        let (path, (first, last)) = Place::parse(session, &self.place).selection(session, Self::NAME)?;
+        let path = relative(&session.folder(), &path);
         let Some(said) = call.text(&self.text) else {
             let title = format!("Comment on {}:{first}", path.display());
             return Ok(if call.input.is_some() { Outcome::default() } else { self.ask(Field::line(title, "")) });

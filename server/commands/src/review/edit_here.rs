@@ -33,9 +33,9 @@ impl Command for EditHere {
     fn run(self, call: &Invocation) -> Result<Outcome> {
         let session = call.session()?;
         let place = Place::parse(session, &self.place);
-        let (first, last) = place.lines_of_a_file(Self::NAME)?;
-        let name = label(&session.folder(), &place.path);
-        if !tine_engine::checkpoints::settings::roots(session)?.iter().any(|root| place.path.starts_with(root)) {
+        let (path, (first, last)) = place.selection(session, Self::NAME)?;
+        let name = label(&session.folder(), &path);
+        if !tine_engine::checkpoints::settings::roots(session)?.iter().any(|root| path.starts_with(root)) {
             return Err(Error::usage(format!(
                 "{name} is outside {}, where this session works. Switch to a session of that file's folder.",
                 session.folder().display()
@@ -46,17 +46,17 @@ impl Command for EditHere {
             let field = Field::line(format!("What should change in {name}:{lines}?"), "");
             return Ok(if call.input.is_some() { Outcome::default() } else { self.ask(field) });
         };
-        let branch = inline_edit::start(session, &place.path, first, last, request)?.session;
+        let branch = inline_edit::start(session, &path, first, last, request)?.session;
         call.block_on(async {
             branch.until(|view| view.status() != Status::Running).await;
             Ok(())
         })?;
-        conclude(call, session, &branch)
+        conclude(call, session, &branch, path != place.path)
     }
 }
 
 /// The branch stays out of sight, unless it asks something or has made no change.
-fn conclude(call: &Invocation, session: &Session, branch: &Session) -> Result<Outcome> {
+fn conclude(call: &Invocation, session: &Session, branch: &Session, is_in_copy: bool) -> Result<Outcome> {
     if branch.view().status() == Status::Waiting {
         let back = Resume::session(session.id()).action("open", "Back to the parent");
         let told = Outcome::say("This edit needs your answer.");
@@ -69,6 +69,7 @@ fn conclude(call: &Invocation, session: &Session, branch: &Session) -> Result<Ou
     let said = match report.ending {
         Ending::Failed(why) => return Err(Error::failed(why)),
         Ending::Cancelled => return Ok(super::shown_in_files(call, "The edit was stopped.")),
+        _ if has_changes && is_in_copy => "The edit is in the worktree's copy. /next-change goes there.".to_owned(),
         _ if has_changes => return Ok(super::shown_in_files(call, &report.answer)),
         _ => format!("The edit left nothing to review. Its branch said:\n\n{}", report.answer),
     };

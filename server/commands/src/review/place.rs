@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use tine_engine::prompt::cursor;
 use tine_operations::review::{ChangedFile, changed_files};
 use tine_operations::rewind::blame::parse_place;
 use tine_operations::rewind::report::{label, relative};
@@ -32,10 +33,10 @@ impl Place {
         self.path == path || self.named == path
     }
 
-    /// For a command that is about lines of a file that exists.
-    pub fn lines_of_a_file(&self, command: &str) -> Result<(u32, u32)> {
+    /// For a command that is about lines of a file that exists. In a worktree, they are those of its copy.
+    pub fn selection(&self, session: &Session, command: &str) -> Result<(PathBuf, (u32, u32))> {
         match self.lines {
-            Some(lines) if self.path.is_file() => Ok(lines),
+            Some(lines) if self.path.is_file() => cursor::selection(session, &self.path, lines),
             Some(_) => Err(Error::usage(format!("There is no file {}. Save it first.", self.path.display()))),
             None => Err(Error::usage(format!("Name a file and its lines, as in /{command} src/main.rs:12-14."))),
         }

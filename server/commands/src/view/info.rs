@@ -10,7 +10,8 @@ use crate::conversation::Continue;
 pub fn info(view: &View) -> SessionInfo {
     let state = &view.state;
     let facts = &state.facts;
-    let can_be_resumed = view.log_path.is_some() && (state.carried.prompts > 0 || facts.name.is_some());
+    let has_review = !facts.review.edits.is_empty() || !facts.review.comments.is_empty();
+    let can_be_resumed = view.log_path.is_some() && (state.carried.prompts > 0 || facts.name.is_some() || has_review);
     let was_cut_short = state.carried.unfinished && view.draft.is_none();
     SessionInfo {
         id: view.id.clone(),

@@ -24,7 +24,7 @@ const MAX_ATTACHMENTS: usize = 50;
 /// In base64, and under the 32 MB that providers allow a request.
 const MAX_IMAGE_BYTES: usize = 20 << 20;
 const MAX_FOLDER_ENTRIES: usize = 200;
-const NO_COPY: &str = "\nThis file is in the user's own checkout, and your worktree has no copy. Do not edit it there.";
+const NO_COPY: &str = "\nThis is in the user's own checkout, and your worktree has no copy. Do not edit it there.";
 
 /// Reads attachments and `@` mentions into the prompt.
 pub async fn attach(session: &Session, attachments: Vec<Attachment>, prompt: &mut Prompt) -> Result<()> {

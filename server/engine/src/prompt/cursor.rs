@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tine_config::Config;
-use tine_session::{Client, Result, Session, text};
+use tine_session::{Client, Error, Result, Session, text};
 use tine_store::record::{Note, Topic};
 use tine_tools::language::Source;
 use tine_tools::{Policy, Workspace};
@@ -58,8 +58,21 @@ fn describe(tools: &Workspace, path: &Path, line: u32) -> Option<Note> {
     Some(Note::new(Topic::File, label, text::in_note(&told)))
 }
 
+/// The file and lines that a selection means to this session. This blocks.
+pub fn selection(session: &Session, path: &Path, lines: (u32, u32)) -> Result<(PathBuf, (u32, u32))> {
+    let mut place = Mention { path: path.to_owned(), lines: Some(lines) };
+    if !move_to_worktree(session, &*session.config()?, &workspace::of_session(session)?, &mut place) {
+        return Err(Error::usage(format!(
+            "These lines are only in your own checkout, and this session works in {}. Select lines there, or go back \
+             to the parent session.",
+            session.folder().display()
+        )));
+    }
+    Ok((place.path, place.lines.unwrap_or(lines)))
+}
+
 /// In a worktree, a place in the user's own checkout means the same place in the worktree's copy. Returns false for
-/// such a place whose file has no copy there.
+/// such a place whose file or lines have no copy there.
 pub(super) fn move_to_worktree(session: &Session, config: &Config, tools: &Workspace, place: &mut Mention) -> bool {
     let state = session.state();
     let (Some(worktree), Some(repo)) = (&state.facts.worktree, &config.repo) else { return true };
@@ -77,6 +90,9 @@ pub(super) fn move_to_worktree(session: &Session, config: &Config, tools: &Works
     if let (Some((first, last)), Ok(seen), Ok(copied)) =
         (place.lines, Source::read(tools, &real), Source::read(tools, &copy))
     {
+        if seen.is_missing_from(&copied, first, last) {
+            return false;
+        }
         place.lines = Some((seen.line_in(&copied, first), seen.line_in(&copied, last)));
     }
     place.path = copy;

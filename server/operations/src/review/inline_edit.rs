@@ -10,13 +10,14 @@ use tine_engine::tools::workspace;
 use tine_protocol::{Attachment, BranchParams, Mode, SessionId, Status};
 use tine_session::{Error, Result, Session, lock};
 use tine_store::record::review::InlineEdit;
-use tine_store::record::{Note, Topic};
+use tine_store::record::{Note, Record, Topic};
 use tine_tools::Decision;
 use tokio::runtime::Handle;
 
 use crate::branches::{self, Branched};
 use crate::rewind::report::relative;
 
+const LABEL: &str = "Edit here";
 const BRIEF: &str = "The user selected the attached lines in their editor and wants them changed in place. Make that \
                      edit and no other, run nothing, and leave any earlier task alone. They review it in the file, so \
                      answer in one line.";
@@ -29,7 +30,7 @@ struct Opened(Mutex<HashMap<SessionId, Session>>);
 pub fn start(session: &Session, path: &Path, first: u32, last: u32, request: &str) -> Result<Branched> {
     let lines = Attachment::File { path: path.to_owned(), start_line: Some(first), end_line: Some(last) };
     let mut prompt = Handle::current().block_on(prompt::prepare(session, request.to_owned(), vec![lines]))?;
-    prompt.attached.push(Note::new(Topic::Event, "Edit here", BRIEF));
+    prompt.attached.push(Note::new(Topic::Event, LABEL, BRIEF));
 
     let name = branches::distinct_name(&format!("edit {}", path.file_name().unwrap_or_default().display()));
     let branched = branches::branch(session, &BranchParams { name: Some(name), ..BranchParams::default() })?;
@@ -51,6 +52,20 @@ pub fn start(session: &Session, path: &Path, first: u32, last: u32, request: &st
     let edit = InlineEdit { branch: branch.id().clone(), path, line: first, request: request.to_owned() };
     session.write(|writer| change_review(writer, |review| review.edits.push(edit))).wait()?;
     Ok(branched)
+}
+
+/// The conversation that the user was in: an inline edit's parent, unless they went on talking in its branch.
+pub fn conversation_of(session: Session) -> Session {
+    let state = session.state();
+    let last_prompt = state.live.iter().rev().find_map(|entry| match &entry.record {
+        Record::Prompt(prompt) => Some(prompt),
+        _ => None,
+    });
+    let is_only_an_edit = state.facts.review.is_inline_edit
+        && last_prompt.is_some_and(|prompt| prompt.attached.iter().any(|note| note.label == LABEL));
+    let parent = state.facts.parent.as_ref().filter(|_| is_only_an_edit);
+    // The parent may have been deleted.
+    parent.and_then(|parent| session.client.open(parent).ok()).unwrap_or_else(|| session.clone())
 }
 
 /// The branches of the session's inline edits, oldest first.

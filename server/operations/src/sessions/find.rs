@@ -138,7 +138,7 @@ impl Finder<'_> {
         let scripted = self.client.origin == Origin::Script;
         let latest = store.latest(|row| here(row) && (scripted || row.origin != Origin::Script))?;
         match latest {
-            Some(row) => self.client.open(&row.id),
+            Some(row) => self.client.open(&row.id).map(crate::review::inline_edit::conversation_of),
             None => {
                 let scripted = store.latest(here)?.map(|row| resume_command(&row.id));
                 let next = scripted.map_or_else(

@@ -126,14 +126,13 @@ async fn fill(checked: &mut Checked, languages: &Languages, paces: &Paces, wante
     checked.answers = join_all(asked.iter().map(ask)).await.into_iter().flatten().collect();
 
     let just_opened = std::mem::take(&mut *lock(&paces.just_opened));
+    let mut users = Vec::new();
     if wanted.changed_at.is_none() {
         reporting.retain(|opened| opened.file.fresh || just_opened.contains_key(&opened.path));
     } else {
-        // A server that reports only what differs may also not look at a file again until it is opened.
-        let mut users: Vec<_> = reporting.iter().map(|opened| opened.path.clone()).collect();
-        users.retain(|path| wanted.users.contains(path) && paces.with(path, |pace| pace.is_silent));
-        open(languages, &users, true).await;
+        users.extend(reporting.iter().map(|opened| opened.path.clone()).filter(|path| wanted.users.contains(path)));
     }
+    reopen_silent(languages, paces, &mut users).await;
     join_all(reporting.iter().map(catch_up)).await;
     let mut awaited: Vec<_> = reporting.iter().map(|opened| (&opened.path, paces.patience(&opened.path))).collect();
     if let (Some(_), Some(editor)) = (wanted.changed_at, &languages.workspace.editor) {
@@ -145,6 +144,25 @@ async fn fill(checked: &mut Checked, languages: &Languages, paces: &Paces, wante
     }
     let since = wanted.changed_at.or(just_opened.into_values().min()).unwrap_or(started);
     join_all(awaited.into_iter().map(|(path, patience)| await_report(languages, paces, path, since, patience))).await;
+
+    // The server may have shown itself to be silent only now.
+    users.retain(|path| last_report(languages, path, since).is_none());
+    let late = reopen_silent(languages, paces, &mut users).await;
+    join_all(late.iter().map(catch_up)).await;
+    join_all(late.iter().map(|late| await_report(languages, paces, &late.path, since, paces.patience(&late.path))))
+        .await;
+}
+
+/// A server that reports only what differs may also not look at a file again until it is opened. This takes the files
+/// of such servers out of `paths`, and opens them anew.
+async fn reopen_silent(languages: &Languages, paces: &Paces, paths: &mut Vec<PathBuf>) -> Vec<Opened> {
+    let (silent, others): (Vec<_>, Vec<_>) = paths.drain(..).partition(|path| paces.with(path, |pace| pace.is_silent));
+    *paths = others;
+    if silent.is_empty() { Vec::new() } else { open(languages, &silent, true).await }
+}
+
+fn last_report(languages: &Languages, path: &Path, since: Instant) -> Option<Instant> {
+    languages.editor_reports.time_of(path).max(languages.own.reports.time_of(path)).filter(|at| *at >= since)
 }
 
 async fn open(languages: &Languages, paths: &[PathBuf], reopen: bool) -> Vec<Opened> {
@@ -181,7 +199,7 @@ async fn await_report(languages: &Languages, paces: &Paces, path: &Path, since: 
     loop {
         // Made before the look, so that no report falls between the two.
         let (from_editor, from_own) = (editor.news.notified(), own.news.notified());
-        let reported = editor.time_of(path).max(own.time_of(path)).filter(|at| *at >= since);
+        let reported = last_report(languages, path, since);
         let until = reported.map_or(started + patience, |at| at + SETTLE);
         if Instant::now() >= until {
             return paces.with(path, |pace| match reported {

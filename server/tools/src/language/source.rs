@@ -69,6 +69,14 @@ impl Source {
         (new.start + (index - old.start).min(new.len().saturating_sub(1))) as u32 + 1
     }
 
+    /// Whether `other`, a version of this text, has neither these lines nor any in their place. They count from 1.
+    pub fn is_missing_from(&self, other: &Self, first: u32, last: u32) -> bool {
+        let diff = tine_checkpoint::diff(self.text.as_bytes(), other.text.as_bytes());
+        let indexes = [first, last].map(|line| line.saturating_sub(1) as usize);
+        let mut removals = diff.ops().iter().filter(|part| part.new_range().is_empty());
+        removals.any(|part| indexes.iter().all(|index| part.old_range().contains(index)))
+    }
+
     pub(super) fn line_start(&self, index: usize) -> usize {
         self.starts.get(index).copied().unwrap_or(self.text.len())
     }
