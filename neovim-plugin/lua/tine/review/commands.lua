@@ -60,15 +60,25 @@ local function from_cursor(slash)
   end
 end
 
+---An argument that names no file names an attempt.
+---@param given? string
+---@param range? tine.Range
+local function keep(given, range)
+  if given and not vim.uv.fs_stat((given:gsub("['\"]", ""):gsub(":[%d-]+$", ""))) then
+    return require("tine").command("/keep " .. given)
+  end
+  at_place("/accept")(given, range)
+end
+
 ---@type table<string, fun(argument?: string, range?: tine.Range)>
 return {
-  keep = at_place("/keep"),
+  keep = keep,
   revert = at_place("/revert"),
   comment = with_text("/comment"),
   ["edit-here"] = with_text("/edit-here"),
   ["next-change"] = from_cursor("/next-change"),
   ["previous-change"] = from_cursor("/previous-change"),
   ["keep-all"] = function()
-    run("/keep")
+    run("/accept")
   end,
 }

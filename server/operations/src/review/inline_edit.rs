@@ -32,7 +32,7 @@ pub fn start(session: &Session, path: &Path, first: u32, last: u32, request: &st
     let mut prompt = Handle::current().block_on(prompt::prepare(session, request.to_owned(), vec![lines]))?;
     prompt.attached.push(Note::new(Topic::Event, LABEL, BRIEF));
 
-    let name = branches::distinct_name(&format!("edit {}", path.file_name().unwrap_or_default().display()));
+    let name = tine_session::text::line(&format!("Edit: {request}"), 60);
     let branched = branches::branch(session, &BranchParams { name: Some(name), ..BranchParams::default() })?;
     let branch = &branched.session;
     branch.write(|writer| change_review(writer, |review| review.is_inline_edit = true)).wait()?;
