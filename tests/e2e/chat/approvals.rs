@@ -120,3 +120,15 @@ fn options_are_ticked_without_a_pause_and_only_the_answer_is_recorded() {
     assert_eq!(terminal.settles_on("OK.").matches('◇').count(), 1);
     assert!(project.model.last_turn().last_result().contains("Blue"));
 }
+
+#[test]
+fn the_attempts_stay_in_view_while_one_of_them_asks() {
+    let project = Project::with_files([("a", "base\n")]).with_git();
+    let terminal = chat(&project, [bash("touch x").within("LEFT")]);
+
+    terminal.enter("/try --approach LEFT --approach RIGHT go");
+
+    terminal.until("the question below both attempts", |text| {
+        ["Allow once", "left-1 · waiting for you", "right-2 · finished"].iter().all(|part| text.contains(part))
+    });
+}
