@@ -195,3 +195,54 @@ fn the_exported_page_has_an_outline_diffs_and_colours() {
         assert!(!page.contains(raw), "{raw} is in {page}");
     }
 }
+
+#[test]
+fn a_pasted_log_is_exported_without_its_colour_codes_or_the_key_that_they_split() {
+    let project = Project::new();
+    let log = "\x1b[31mfailed\x1b[0m with sk-ant-\x1b[1mapi03-Zq7Lm2Xw9Rt4Vb8Nc5Kd1Hf6Jg3Ps0YaZq7Lm2Xw\x1b[0m";
+    let id = project.turn(&[log, "-n", "log"], [think(log).say(log)]);
+
+    for format in ["html", "markdown", "text", "json"] {
+        let export = project.tine(["export", &id, "--format", format]).ok();
+        assert!(export.contains("failed with"), "{export}");
+        assert!(!export.contains("[31m") && !export.contains("Zq7Lm2Xw9Rt4"), "{export}");
+    }
+}
+
+#[test]
+fn the_exported_page_shows_the_characters_that_reorder_text() {
+    let project = Project::with_files([("a.rs", "old\n")]).allow_all();
+    let steps = [read("a.rs"), edit("a.rs", "old", "a\u{202E}b"), bash("echo c\u{2067}d"), say("`e\u{202E}f` 👩‍💻")];
+    let id = project.turn(&["g\u{202E}h"], steps);
+
+    let page = project.tine(["export", &id, "--format", "html"]).ok();
+
+    assert!(!page.contains(['\u{202E}', '\u{2067}']), "{page}");
+    for part in ["c⟨U+2067⟩d", "e⟨U+202E⟩f", "g⟨U+202E⟩h", "👩‍💻"] {
+        assert!(page.contains(part), "{part} is not in {page}");
+    }
+}
+
+#[test]
+fn a_rewind_gives_back_the_prompts_that_waited_in_the_queue() {
+    let project = Project::new();
+    let mut editor = project.open([bash("touch a")]);
+    editor.send("first");
+    editor.approval();
+    editor.send("queued");
+    editor.cancel();
+
+    assert_eq!(editor.command("/rewind 1 --restore code --yes").input, None);
+    assert_eq!(editor.command("/rewind 1 --yes").input.as_deref(), Some("first\nqueued"));
+    assert_eq!(editor.command("/rewind undo").withdraw.as_deref(), Some("first"));
+}
+
+#[test]
+fn an_error_advises_a_command_that_an_editor_has() {
+    let project = Project::new();
+    let mut editor = project.open([http_error(400, "bad thing")]);
+    editor.prompt("hello");
+
+    let error = editor.last(ItemKind::Error).text;
+    assert!(error.contains("`/doctor`"), "{error}");
+}

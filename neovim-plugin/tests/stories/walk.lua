@@ -6,6 +6,8 @@ local step = require("step")
 
 local SEEDS = { 1, 2 }
 local STEPS = 30
+---Enough that a compaction has something to shrink.
+local LONG_ANSWER_TOKENS = 10000
 
 ---What the pane lacks of the server's snapshot, or true if it has all of it.
 local AGREES = [[
@@ -70,7 +72,72 @@ function Walk:answer(key)
   end
 end
 
+---Runs a slash command without touching the input.
+function Walk:run(command)
+  self.editor:lua([[require("tine").command(...)]], command)
+end
+
+function Walk:stop()
+  self.editor:command("Tine stop")
+  self.editor:idle()
+end
+
+---The texts of the session's prompts, as the server has stored them.
+function Walk:prompts()
+  local export = self.project:run({ vim.env.TINE_BIN, "export", "wander", "--format", "json" })
+  return vim.tbl_map(
+    function(message)
+      return message.text
+    end,
+    vim.tbl_filter(function(message)
+      return message.kind == "prompt"
+    end, vim.json.decode(export).messages)
+  )
+end
+
+---The last prompt goes to the input and its file goes away. The undo brings both back.
+function Walk:rewind_and_undo()
+  self:stop()
+  local prompts, allowed = self:prompts(), vim.deepcopy(self.allowed)
+  self:run(("/rewind %d --yes"):format(#prompts))
+  self.editor:shows("→ Undo")
+  for word in prompts[#prompts]:gmatch("%w+") do
+    self.allowed[word] = nil
+  end
+  expect.equal(self:prompts(), vim.list_slice(prompts, 1, #prompts - 1))
+  self:check()
+
+  self.editor:go_to("→ Undo")
+  self.editor:keys("<CR>")
+  self.editor:shows("→ Redo")
+  self.allowed = allowed
+  expect.equal(self:prompts(), prompts)
+end
+
+function Walk:compact_or_undo()
+  self:stop()
+  self:run(self.compacted and "/uncompact" or "/compact")
+  self.compacted = not self.compacted
+  expect.eventually(function()
+    local context = self.project:run({ vim.env.TINE_BIN, "context", "wander", "--json" })
+    return vim.json.decode(context).totalTokens < LONG_ANSWER_TOKENS
+  end, self.compacted)
+end
+
+---The turn, its approval, the queue and the draft wait in the original.
+function Walk:visit_branch()
+  self:run("/branch")
+  self.editor:shows("You are in the branch")
+  self:agrees()
+  self:run("/resume wander")
+  self.editor:hides("You are in the branch")
+end
+
 local ACTIONS = {
+  Walk.rewind_and_undo,
+  Walk.compact_or_undo,
+  Walk.visit_branch,
+  Walk.stop,
   function(walk)
     walk:to_input()
     walk.editor:keys(" " .. walk:word())
@@ -96,10 +163,6 @@ local ACTIONS = {
     walk:answer("n")
   end,
   function(walk)
-    walk.editor:command("Tine stop")
-    walk.editor:idle()
-  end,
-  function(walk)
     walk.editor:command("Tine close")
     walk.editor:holds("conversation", "")
     walk:to_input()
@@ -111,16 +174,20 @@ local ACTIONS = {
   function(walk)
     walk.editor:quit()
     walk.editor = walk.project:open()
-    walk.editor:command("Tine continue")
+    walk.editor:command("Tine resume wander")
     walk.editor:shows("begin")
   end,
 }
 
-function Walk:check()
-  self:settle()
+function Walk:agrees()
   expect.eventually(function()
     return self.editor:lua(AGREES)
   end, true)
+end
+
+function Walk:check()
+  self:settle()
+  self:agrees()
   for _, word in ipairs(self.typed) do
     expect.eventually_contains(function()
       return self.editor:text("conversation") .. self.editor:text("input")
@@ -133,7 +200,11 @@ return function(story)
   for _, seed in ipairs(SEEDS) do
     story("seed " .. seed, function(project)
       local walk = setmetatable({ project = project, editor = project:open(), typed = {}, allowed = {} }, Walk)
-      walk.editor:ask("begin", "OK.")
+      project:script({ step.say(("1234 "):rep(LONG_ANSWER_TOKENS) .. "Counted.") })
+      walk.editor:ask("begin", "Counted.")
+      walk.editor:ask("thanks", "OK.")
+      walk:run("/rename wander")
+      walk.editor:shows("Renamed")
       math.randomseed(seed)
       for _ = 1, STEPS do
         local action = ACTIONS[math.random(#ACTIONS)]

@@ -149,16 +149,16 @@ pub fn each(session: &Session, masker: &mut Masker, take: &mut dyn FnMut(Message
             Record::Result(result) => add_result(&mut pending, result, masker),
             Record::Note(note) => {
                 if let Some(shown) = imported_shell::shown(&note).or(note.shown) {
-                    pending.push(Message::new(&head, ItemKind::Notice, masker.text(without_escapes(shown))));
+                    pending.push(Message::new(&head, ItemKind::Notice, readable(shown, masker)));
                 }
             }
             Record::Notice(notice) => {
                 let kind = if notice.error { ItemKind::Error } else { ItemKind::Notice };
-                pending.push(Message::new(&head, kind, masker.text(notice.text)));
+                pending.push(Message::new(&head, kind, readable(notice.text, masker)));
             }
             Record::Compaction(compaction) if !state.carried.undone.contains(&head.id) => {
                 let summary = state.carried.summaries.get(&head.id).cloned().unwrap_or(compaction.summary);
-                pending.push(Message::new(&head, ItemKind::Compaction, masker.text(summary)));
+                pending.push(Message::new(&head, ItemKind::Compaction, readable(summary, masker)));
             }
             _ => {}
         }
@@ -168,9 +168,9 @@ pub fn each(session: &Session, masker: &mut Masker, take: &mut dyn FnMut(Message
 }
 
 fn of_prompt(head: &Head, prompt: Prompt, masker: &mut Masker) -> Message {
-    let mut message = Message::new(head, ItemKind::Prompt, masker.text(prompt.text));
+    let mut message = Message::new(head, ItemKind::Prompt, readable(prompt.text, masker));
     for note in prompt.attached {
-        message.attachments.push(Attached { label: masker.text(note.label), text: masker.text(note.text) });
+        message.attachments.push(Attached { label: masker.text(note.label), text: readable(note.text, masker) });
         message.images.extend(note.images);
     }
     message
@@ -178,8 +178,8 @@ fn of_prompt(head: &Head, prompt: Prompt, masker: &mut Masker) -> Message {
 
 /// Its thinking, its answer and its calls. A call counts as interrupted until its result is added.
 fn of_reply(head: &Head, reply: Reply, folder: &Path, masker: &mut Masker) -> Vec<Message> {
-    let thinking = Message::new(head, ItemKind::Thinking, masker.text(reply.message.thinking()));
-    let answer = Message::new(head, ItemKind::Answer, masker.text(reply.message.text()));
+    let thinking = Message::new(head, ItemKind::Thinking, readable(reply.message.thinking(), masker));
+    let answer = Message::new(head, ItemKind::Answer, readable(reply.message.text(), masker));
     let mut messages =
         vec![Message { id: head.id.part("thinking"), ..thinking }, Message { model: Some(reply.model), ..answer }];
     messages.retain(|message| !message.text.trim().is_empty());
@@ -199,15 +199,15 @@ fn of_reply(head: &Head, reply: Reply, folder: &Path, masker: &mut Masker) -> Ve
 fn add_result(pending: &mut [Message], result: ToolResult, masker: &mut Masker) {
     let Some(call) = pending.iter_mut().find(|call| call.id == result.item) else { return };
     let Some(tool) = &mut call.tool else { return };
-    // Before masking, since a colour code inside a key would hide it from the masker.
-    call.text = masker.text(without_escapes(result.output.text));
+    call.text = readable(result.output.text, masker);
     call.images = result.output.images;
     tool.state = result.state;
     tool.summary = result.summary.map(|summary| masker.text(summary));
     tool.diff = result.diff.map(|diff| masker.text(diff));
 }
 
-/// Imported sessions, and those of earlier releases, hold the output of commands with its colour codes.
-fn without_escapes(output: String) -> String {
-    if output.contains('\x1b') { tine_tools::as_on_a_terminal(&output) } else { output }
+/// `text` without colour codes, which come with pasted logs, files and imported sessions, and with its secrets masked.
+/// The codes go first, since one inside a key would hide it from the masker.
+fn readable(text: String, masker: &mut Masker) -> String {
+    masker.text(if text.contains('\x1b') { tine_tools::as_on_a_terminal(&text) } else { text })
 }

@@ -133,9 +133,9 @@ impl Login {
     }
 }
 
-/// Errors advise `tine login`. Whoever has only an editor's plugin has no such command, but has `/login`.
+/// Errors advise `tine login` or `tine doctor`. Whoever has only an editor's plugin has the slash commands instead.
 pub fn for_a_conversation(error: &str) -> String {
-    error.replace("`tine login", "`/login")
+    error.replace("`tine login", "`/login").replace("`tine doctor`", "`/doctor`")
 }
 
 /// The question to ask again, if what was typed is no base URL.

@@ -184,6 +184,8 @@ fn decide(proposal: &Proposal, path: &Path, command: &impl Reviewed, others: &Ch
 
 fn carry_out<C>(proposal: Proposal, wording: &Wording<'_, C>) -> Result<Outcome> {
     let has_screen = proposal.session.client.abilities.screen;
+    let session = proposal.session.clone();
+    let queued = session.state().carried.queue.clone();
     let (result, entry) = proposal.carry_out()?;
     let result = report::worded(result);
     let failed = report::failures(&result) > 0;
@@ -194,5 +196,9 @@ fn carry_out<C>(proposal: Proposal, wording: &Wording<'_, C>) -> Result<Outcome>
     if failed && !has_screen {
         return Err(Error::failed(said));
     }
-    Ok(Outcome { input: result.prompt, actions: Some(vec![(wording.back)(entry)]), ..Outcome::say(said) })
+    // A rewind of the conversation empties the queue, so what waited there goes back to the input too.
+    let dropped = if session.state().carried.queue.is_empty() { queued } else { Vec::new() };
+    let typed: Vec<_> = result.prompt.into_iter().chain(dropped.into_iter().map(|(_, prompt)| prompt.text)).collect();
+    let input = (!typed.is_empty()).then(|| typed.join("\n"));
+    Ok(Outcome { input, actions: Some(vec![(wording.back)(entry)]), ..Outcome::say(said) })
 }

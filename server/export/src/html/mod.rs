@@ -20,7 +20,20 @@ const OUTLINE_CHARACTERS: usize = 90;
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
     html::push_html(&mut escaped, [Event::Text(text.into())].into_iter());
-    escaped
+    in_true_order(escaped)
+}
+
+/// Shows by their codes the characters that reorder text, with which a diff or a command could read as another.
+fn in_true_order(html: String) -> String {
+    let reorders = |letter| matches!(letter, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    if !html.contains(reorders) {
+        return html;
+    }
+    let shown = |letter: char| {
+        let alone = letter.to_string();
+        if reorders(letter) { text::reveal(&alone).into_owned() } else { alone }
+    };
+    html.chars().map(shown).collect()
 }
 
 /// Nothing, if there is no text.
