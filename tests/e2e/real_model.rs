@@ -40,6 +40,12 @@ fn run(project: &Project, args: &[&str]) -> Value {
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
 }
 
+/// What the server counted in a run's requests, cached or not.
+fn input_tokens(result: &Value) -> u64 {
+    let fields = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+    fields.iter().filter_map(|field| result["usage"][field].as_u64()).sum()
+}
+
 #[test]
 #[ignore = "needs the model: scripts/test model"]
 fn a_turn_calls_a_tool_and_answers() {
@@ -67,9 +73,40 @@ fn the_context_is_within_a_tenth_of_the_servers_count_before_a_first_reply() {
         let result = run(&project, &["-p", "Say hi.", "--max-turns", "1"]);
 
         assert_eq!(result["num_turns"], 1, "{result}");
-        let fields = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
-        let counted: u64 = fields.iter().filter_map(|field| result["usage"][field].as_u64()).sum();
+        let counted = input_tokens(&result);
         println!("Tine said {before} and the server counted {counted} with: {rule}");
         assert!(before.abs_diff(counted) * 10 <= counted, "{result}");
     }
+}
+
+#[test]
+#[ignore = "needs the model: scripts/test model"]
+fn the_gauge_follows_the_servers_count_through_a_compaction_and_its_undo() {
+    /// What "Say hi." and the chat template add to the context that the gauge shows.
+    const PROMPT_TOKENS: u64 = 13;
+    let (project, _server) = project_on_llama(Api::Chat, 100);
+    let small = ["--bare", "--tools", "", "--system-prompt", "Answer in one short sentence."];
+    let send_with = |args: &[&str]| run(&project, &[args, &small].concat());
+    let send = |profile: &str, prompt: &str| send_with(&["-p", prompt, "--resume", "gauge", "--profile", profile]);
+    let checked_gauge = |when: &str| {
+        let shown = project.tine(["context", "gauge", "--json"]).json()["totalTokens"].as_u64().unwrap();
+        let counted = input_tokens(&send("scripted", "Say hi.")) - PROMPT_TOKENS;
+        println!("{when}, Tine said {shown} and the server counted {counted}");
+        assert!(shown.abs_diff(counted) * 10 <= counted, "{when}: {shown} against {counted}");
+        shown
+    };
+    // The profile `scripted` is llama.cpp here. The scripted model writes the long answer and the summary, which the
+    // real one would be slow at. It takes a request without tools for a title's.
+    project.merge_settings(json!({ "profiles": { "writer": project.profile(Api::Chat) } }));
+    let long = say("The build runs the tests, and then it packs the program. ".repeat(60));
+    project.model.script([long.answering(Kind::Title).repeat()]);
+    send_with(&["-p", "Describe the build.", "--name", "gauge", "--profile", "writer"]);
+    send("scripted", "Say hi.");
+
+    let full = checked_gauge("before the compaction");
+    let receipt = send("writer", "/compact");
+    send("scripted", "/status");
+    assert!(checked_gauge("after the compaction") < full, "{receipt}");
+    send("scripted", "/uncompact");
+    assert!(checked_gauge("after the undo") > full);
 }

@@ -4,10 +4,12 @@
 import assert from "node:assert/strict";
 import { bash } from "./rig/model.mjs";
 import { story } from "./rig/story.mjs";
-import { eventually, gone } from "./rig/wait.mjs";
+import { becomes, eventually, gone } from "./rig/wait.mjs";
 
 const SEED = 5;
 const ROUNDS = 2;
+/** Enough that a compaction has something to shrink. */
+const LONG_ANSWER_TOKENS = 10_000;
 
 /** Gives whole numbers below a limit, the same ones for the same seed. */
 function dice(seed) {
@@ -21,6 +23,7 @@ function dice(seed) {
 class Walk {
   typed = [];
   allowed = new Set();
+  compacted = false;
 
   constructor({ code, panel, page, model }) {
     Object.assign(this, { code, panel, page, model });
@@ -60,6 +63,45 @@ class Walk {
     await this.panel.sees(".prompt", "begin");
   }
 
+  /** The last prompt goes to the input and its file goes away. The undo brings both back. */
+  async rewindAndUndo() {
+    const { panel, code } = this;
+    await this.stop();
+    const prompts = await panel.texts("prompt");
+    const allowed = new Set(this.allowed);
+    await panel.act(prompts.at(-1), "rewind");
+    await code.pick(/^Restore.* conversation/);
+    await code.pick(/^Rewind/);
+    await becomes(() => panel.texts("prompt"), prompts.slice(0, -1));
+    for (const word of prompts.at(-1).split(/\s/)) this.allowed.delete(word);
+    await eventually(() => this.check());
+
+    await code.command("Tine: Undo Rewind");
+    await becomes(() => panel.texts("prompt"), prompts);
+    this.allowed = allowed;
+  }
+
+  async compactOrUndo() {
+    await this.stop();
+    await this.code.command(this.compacted ? "Tine: Undo Compaction" : "Tine: Compact Context");
+    this.compacted = !this.compacted;
+    const isSmall = async () => {
+      const [, number, thousands] = /· ~?([\d.]+)(k?)/.exec(await this.code.gauge.innerText());
+      return Number(number) * (thousands ? 1000 : 1) < LONG_ANSWER_TOKENS;
+    };
+    await becomes(isSmall, this.compacted);
+  }
+
+  /** The turn, its approval, the queue and the draft wait in the original. */
+  async visitBranch() {
+    const { panel, code } = this;
+    await code.command("Tine: Branch Session");
+    await panel.sees(".note", "You are in the branch");
+    await panel.sees(".prompt", "begin");
+    await panel.send("/resume wander");
+    await gone(panel.locator(".note").filter({ hasText: "You are in the branch" }));
+  }
+
   /** Passes only once the turn can get no further by itself. */
   async check() {
     const { panel, code } = this;
@@ -96,13 +138,18 @@ const ACTIONS = [
     await walk.panel.sees(".note", "Endpoint");
   },
   (walk) => walk.reload(),
+  (walk) => walk.rewindAndUndo(),
+  (walk) => walk.compactOrUndo(),
+  (walk) => walk.visitBranch(),
 ];
 
 story("a seeded walk loses nothing and runs nothing unapproved", async (tools) => {
   const walk = new Walk(tools);
   const roll = dice(SEED);
   await walk.panel.send("/rename wander");
-  await walk.panel.ask("begin", "OK.");
+  await walk.model.script({ say: `${"1234 ".repeat(LONG_ANSWER_TOKENS)}Counted.` });
+  await walk.panel.ask("begin", "Counted.");
+  await walk.panel.ask("thanks", "OK.");
   for (let round = 0; round < ROUNDS; round++) {
     for (const left = [...ACTIONS]; left.length > 0;) {
       const [action] = left.splice(roll(left.length), 1);
