@@ -16,5 +16,6 @@ import "./access.mjs";
 import "./unhappy.mjs";
 import "./looks.mjs";
 import "./walk.mjs";
+import "./attempts.mjs";
 import "./wander.mjs";
 import "./windows.mjs";

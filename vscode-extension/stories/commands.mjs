@@ -34,6 +34,8 @@ const COMMANDS = [
   ["Check Setup", "panel", "every file is valid"],
   ["Import Sessions…", "toast", "nothing to import"],
   ["Report Back to Parent…", "toast", "not a branch"],
+  ["Keep an Attempt…", "toast", "no attempts"],
+  ["Discard a Worktree…", "toast", "worktree to discard"],
   ["Undo Rewind", "toast", "no rewind"],
   ["Redo Rewind", "toast", "no undo"],
   ["Undo Compaction", "toast", "no compaction"],

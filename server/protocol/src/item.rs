@@ -96,6 +96,8 @@ pub struct Item {
     pub marks: Vec<Mark>,
     /// Among `pin`, `drop`, `branch`, `rewind`, `edit`, `output`, `open` and `undo`. An error may have `login`.
     pub actions: Vec<Action>,
+    /// What a notice offers to do next. Draw them as buttons under its text.
+    pub buttons: Option<Vec<Action>>,
 }
 
 impl Item {

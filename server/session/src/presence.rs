@@ -1,7 +1,7 @@
 //! Showing other processes what this one does in a session, and taking in what they do there.
 
 use tine_protocol::{Status, Task};
-use tine_store::record::Origin;
+
 use tine_store::{Presence, PresenceFile};
 
 use crate::owner::Owner;
@@ -67,9 +67,13 @@ impl Owner {
             Some(shown) => Ok(shown.file),
             None => self.host.store.create_presence(self.stored.id()),
         };
-        match file.and_then(|mut file| file.write(&presence).map(|()| file)) {
-            Ok(file) => self.shown = Some(Shown { presence, file }),
-            Err(error) => tracing::debug!("other processes cannot see what runs here: {error}"),
+        // A file that cannot be written is kept. Making it afresh would wake this session, which would try again.
+        let written = file.and_then(|file| {
+            let shown = self.shown.insert(Shown { presence, file });
+            shown.file.write(&shown.presence)
+        });
+        if let Err(error) = written {
+            tracing::debug!("other processes cannot see what runs here: {error}");
         }
     }
 
@@ -101,7 +105,7 @@ impl Owner {
             label: state.label(),
             folders,
             repository: facts.place.repository.clone(),
-            is_subagent: facts.origin == Origin::Subagent,
+            works_for_parent: facts.works_for_parent(),
             ..doing
         })
     }

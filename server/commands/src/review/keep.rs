@@ -1,4 +1,4 @@
-//! `/keep`: accept changes, so that they are no longer marked in the files.
+//! `/accept`: keep changes, so that they are no longer marked in the files.
 
 use tine_operations::review::{inline_edit, keep_all};
 use tine_protocol::Outcome;
@@ -15,7 +15,7 @@ pub(super) struct Keep {
 }
 
 impl Command for Keep {
-    const NAME: &str = "keep";
+    const NAME: &str = "accept";
     const USAGE: &str = "[FILE[:LINE]]";
     const ABOUT: &str = "Accept a hunk, a file or all changes, and take their marks away";
     const YIELDS_TO_SKILL: bool = true;

@@ -9,9 +9,11 @@ mod jobs;
 mod launch;
 mod running;
 pub(crate) mod screen;
+mod script;
 mod timeout;
 
 pub use attended::run_attended;
 pub(crate) use bash::Bash;
 pub(crate) use jobs::Leftovers;
 pub use jobs::{Job, JobState};
+pub use script::{Ran, Script};

@@ -271,6 +271,9 @@ impl Printer {
         if let Some(structured) = &report.structured {
             result["structured_output"] = structured.clone();
         }
+        if !report.attempts.is_empty() {
+            result["attempts"] = json!(report.attempts);
+        }
         result["stop_reason"] = self.stop_reason.take();
         if let Some(uuid) = self.answering.take() {
             result["user_message_uuid"] = uuid.into();
