@@ -36,6 +36,16 @@ fn installed_packages_are_copied_and_no_link_leads_back() {
 }
 
 #[test]
+fn no_hidden_folder_lies_above_a_worktree() {
+    let mut project = project();
+    project.env.remove("TINE_HOME");
+
+    let folder = in_worktree(&project, "pwd");
+
+    assert!(PathBuf::from(&folder).starts_with(project.home.join("tine-worktrees")), "{folder}");
+}
+
+#[test]
 fn worktreeinclude_and_a_trusted_setup_command_are_honoured() {
     let project = Project::with_files([
         (".gitignore", "local/\n*.key\n"),

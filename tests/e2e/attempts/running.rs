@@ -107,6 +107,21 @@ fn approvals_are_asked_in_the_parent_and_a_lasting_one_holds_for_all() {
 }
 
 #[test]
+fn boxes_that_are_ticked_in_the_parent_reach_the_attempt() {
+    let options = ["Linux", "macOS"].map(|label| json!({ "label": label, "description": "" }));
+    let questions = json!([{ "question": "Which systems?", "options": options, "multiSelect": true }]);
+    let project = project();
+    let mut editor = project.open([call("AskUserQuestion", json!({ "questions": questions }))]);
+    editor.send("/try --count 1 set it up");
+
+    editor.answer("2");
+    editor.answer("done");
+
+    editor.wait_idle();
+    assert_says(project.model.last_turn().last_result(), &["macOS"]);
+}
+
+#[test]
 fn attempts_share_one_budget() {
     let project = priced();
     project.model.script([bash("echo more >> a").input_tokens(1_000).repeat()]);

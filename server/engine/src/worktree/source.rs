@@ -12,8 +12,10 @@ use super::copy::{Entry, are_reflinks, cannot};
 use super::of;
 use crate::checkpoints::settings::policy;
 
-/// Holds worktrees, beside a project that has Tine's data folder inside it.
-const BESIDE: &str = ".tine-worktrees";
+/// Holds worktrees that cannot lie in Tine's data folder.
+const OUTSIDE: &str = "tine-worktrees";
+/// Release 0.1.0's name for that.
+const FORMERLY: &str = ".tine-worktrees";
 
 /// Whether to copy installed packages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,8 +63,7 @@ impl Source {
         }
         let has_git = config.repo.as_ref().is_some_and(|repo| repo.worktree == top);
         let data_dir = host.home.data_dir.canonicalize().map_err(cannot(&host.home.data_dir))?;
-        let destination =
-            if data_dir.starts_with(&top) { top.with_file_name(BESIDE) } else { data_dir.join("worktrees") };
+        let destination = destination(host, &data_dir, &top);
         private::create_dir(&destination).map_err(cannot(&destination))?;
         let contents = contents::survey(&top, has_git, &data_dir, &policy(&config))?;
         let tops = [&[top], earlier].concat();
@@ -94,6 +95,23 @@ impl Source {
     }
 }
 
+/// Many programs treat all that lies below a hidden folder, such as `~/.local`, as hidden: Express serves none of it.
+/// So worktrees lie in the data folder only if its path has none. They never lie in the project.
+fn destination(host: &Host, data_dir: &Path, top: &Path) -> PathBuf {
+    let is_hidden = |path: &Path| path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+    let wanted = match host.home.user_home.canonicalize() {
+        Ok(home) if is_hidden(data_dir) && !is_hidden(&home) && is_writable(&home) => home.join(OUTSIDE),
+        _ => data_dir.join("worktrees"),
+    };
+    if wanted.starts_with(top) { top.with_file_name(OUTSIDE) } else { wanted }
+}
+
+fn is_writable(folder: &Path) -> bool {
+    tempfile::tempfile_in(folder).is_ok()
+}
+
 pub(super) fn is_worktrees_folder(host: &Host, folder: &Path) -> bool {
-    folder.ends_with(BESIDE) || host.home.data_dir.canonicalize().is_ok_and(|data| data.join("worktrees") == folder)
+    folder.ends_with(OUTSIDE)
+        || folder.ends_with(FORMERLY)
+        || host.home.data_dir.canonicalize().is_ok_and(|data| data.join("worktrees") == folder)
 }

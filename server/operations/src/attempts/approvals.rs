@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use tine_protocol::{AnswerParams, Approval, ApprovalId, Choice, ChoiceId};
-use tine_session::{Session, View};
+use tine_session::{Result, Session, View};
 use tine_store::record::Answer;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -41,12 +41,8 @@ impl Relay {
             }
             let Some(approval) = first_new(&attempt.view(), &asked).cloned() else { continue };
             asked.insert(approval.id.clone());
-            let Some(Answer { choice, text, edited, .. }) = self.ask(attempt, number, &approval, over).await else {
-                continue;
-            };
-            let answer =
-                AnswerParams { session_id: attempt.id().clone(), approval_id: approval.id, choice, text, edited };
-            if let Err(error) = attempt.answer(answer).await {
+            let Some(answer) = self.ask(attempt, number, &approval, over).await else { continue };
+            if let Err(error) = pass_on(attempt, &approval, answer).await {
                 tracing::debug!("an answer came too late: {error}");
             }
         }
@@ -101,6 +97,23 @@ impl Relay {
             self.lasting.send_modify(|all| all.push(Lasting { choice: choice.clone(), text: approval.text.clone() }));
         }
     }
+}
+
+/// The boxes that the user ticked in the parent are ticked in the attempt first.
+async fn pass_on(attempt: &Session, approval: &Approval, answer: Answer) -> Result<()> {
+    let params = |choice, text, edited| AnswerParams {
+        session_id: attempt.id().clone(),
+        approval_id: approval.id.clone(),
+        choice,
+        text,
+        edited,
+    };
+    for choice in &approval.choices {
+        if choice.picked.is_some_and(|was_picked| was_picked != answer.picked.contains(&choice.id)) {
+            attempt.answer(params(choice.id.clone(), None, None)).await?;
+        }
+    }
+    attempt.answer(params(answer.choice, answer.text, answer.edited)).await
 }
 
 fn pending(view: &View) -> impl Iterator<Item = &Approval> {
