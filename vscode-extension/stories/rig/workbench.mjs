@@ -164,7 +164,7 @@ export class Workbench {
   }
 
   async command(title) {
-    await this.palette(`>${title}`, new RegExp(`^${title.replace(/[.()]/g, "\\$&")}$`));
+    await this.palette(`>${title}`, title);
   }
 
   async openFile(name) {
@@ -172,9 +172,10 @@ export class Workbench {
     await sees(this.page.locator(".tab.active"), name);
   }
 
-  /** A page that takes the focus late closes the palette, so this tries again. */
+  /** Picks the row with just this label. A page that takes the focus late closes the palette, so this tries again. */
   async palette(text, label) {
-    const row = this.rows.locator(".label-name").filter({ hasText: label }).first();
+    const whole = new RegExp(`^${label.replace(/[.()]/g, "\\$&")}$`);
+    const row = this.rows.locator(".label-name").filter({ hasText: whole }).first();
     await eventually(async () => {
       await this.page
         .locator(".command-center-center")
