@@ -22,6 +22,17 @@ const CART = [
 const lenses = (page, text) => page.locator(".codelens-decoration a").filter({ hasText: text, visible: true });
 const edit = (file_path, old_string, new_string) => ({ file_path, old_string, new_string });
 
+/** VS Code loses a click on a row of buttons that it is redrawing, so this clicks again if the row is still there. */
+function clickAway(page, text) {
+  return eventually(async () => {
+    const before = await lenses(page, text).count();
+    await lenses(page, text).first().click({ timeout: 10_000 });
+    await lenses(page, text)
+      .nth(before - 1)
+      .waitFor({ state: "hidden", timeout: 15_000 });
+  });
+}
+
 async function chord(page, key) {
   await page.keyboard.press("Control+k");
   await page.keyboard.press(key);
@@ -50,13 +61,16 @@ story("review: hunks are kept, reverted and commented on in the file", async ({ 
   await panel.locator(".changes .file").first().click();
   await becomes(() => lenses(page, "Revert").count(), 3);
 
-  await lenses(page, "Comment").last().click();
+  await eventually(async () => {
+    await lenses(page, "Comment").last().click();
+    await code.quickInput.waitFor({ timeout: 15_000 });
+  });
   await code.enter("Comment on cart.py:12", "keep the plus");
   await panel.sees(".changes li", "keep the plus");
   await sees(page.locator(".codelens-decoration"), "keep the plus");
   await code.picture("review");
 
-  await lenses(page, "Keep").first().click();
+  await clickAway(page, "Keep");
   await becomes(() => lenses(page, "Revert").count(), 2);
   await code.reload();
   panel = await code.panel();
@@ -134,7 +148,7 @@ story("review: Edit Here shows its diff in place, outside the conversation", asy
   await lenses(page, "Revert").waitFor();
   await code.picture("review-edit-here");
   assert.deepEqual(await panel.texts("prompt"), ["main work"]);
-  await lenses(page, "Revert").click();
+  await clickAway(page, "Revert");
   await becomes(() => code.read("here.txt"), "first\nsecond\nthird\n");
   await gone(panel.locator(".changes"));
 });
@@ -153,6 +167,6 @@ story("review: Edit Here from a blank panel keeps its marks after a reload", asy
 
   await lenses(page, "Revert").waitFor();
   await code.picture("review-reloaded");
-  await lenses(page, "Revert").click();
+  await clickAway(page, "Revert");
   await becomes(() => code.read("blank.txt"), "first\nsecond\n");
 });

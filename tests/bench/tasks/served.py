@@ -31,7 +31,9 @@ def broken_callers() -> tuple[Task, Task]:
     second = Turn("Now click.launch raises a TypeError.", [[Search(r"open_url\(", "src")], [fix]], "I fixed the call.")
     check = "grep -q 'open_url(url, False' src/click/termui.py && python -m pytest -q tests/test_termui.py"
     plain = Task("broken-caller", CLICK, [first, second], check)
-    told = replace(first, steps=[*first.steps, [fix]], must_see=("your changes:\nsrc/click/termui.py:709: Argument missing",))
+    told = replace(
+        first, steps=[*first.steps, [fix]], must_see=("your changes:\nsrc/click/termui.py:709: Argument missing",)
+    )
     return plain, replace(plain, turns=[told], language_server=True)
 
 

@@ -46,7 +46,7 @@ function receive({ id, method, params }) {
 let pending = Buffer.alloc(0);
 for await (const piece of process.stdin) {
   pending = Buffer.concat([pending, piece]);
-  for (let header; (header = /^Content-Length: (\d+)\r\n\r\n/.exec(pending.toString("latin1"))); ) {
+  for (let header; (header = /^Content-Length: (\d+)\r\n\r\n/.exec(pending.toString("latin1")));) {
     const end = header[0].length + Number(header[1]);
     if (pending.length < end) break;
     receive(JSON.parse(pending.subarray(header[0].length, end)));
