@@ -91,7 +91,14 @@ fn a_real_model_reads_edits_resumes_and_rewinds_on_each_api() {
         let transcript = project.tine(["export", "job"]).ok();
         assert!(transcript.contains(before.lines().next().unwrap()), "{api:?}: {transcript}");
 
-        turn(&[EDIT, "--resume", "job"]);
+        // So small a model sometimes only repeats the words, and the scratch folder's name is enough to tip it.
+        for wording in [EDIT.to_owned(), format!("Now use a tool. {EDIT}"), format!("{EDIT} Do not explain.")] {
+            turn(&[&wording, "--resume", "job"]);
+            if project.read("rustfmt.toml") == before.replace("120", "100") {
+                break;
+            }
+            project.tine(["rewind", "job", "--to", "2"]).ok();
+        }
         assert_eq!(project.read("rustfmt.toml"), before.replace("120", "100"), "{}", project.tine(["export", "job"]));
 
         project.tine(["rewind", "job", "--to", "2"]).ok();

@@ -65,15 +65,16 @@ local function chip(attachment)
   return vim.fn.fnamemodify(attachment.path, ":~:.") .. lines
 end
 
----@param session? tine.Session
+---@param pane tine.Pane
 ---@return string
-local function hint(session)
+local function hint(pane)
+  local session = pane.session
   local keys = require("tine.pane.keys")
   local function offer(action, words)
     local name = keys.name("input", action)
     return name and name .. " " .. words or ""
   end
-  if session and session.approvals[1] then
+  if pane.view and require("tine.pane.actions").shown_approval(pane) then
     return offer("send", "goes to the question above")
   elseif session and session.status == "running" then
     return "Type to queue a prompt · " .. offer("stop", "stops")
@@ -87,7 +88,7 @@ function Input:decorate()
   local pane = self.view.pane
   vim.api.nvim_buf_clear_namespace(self.buf, namespace, 0, -1)
   if pane.draft.text == "" then
-    local chunks = { { hint(pane.session), "TineDim" } }
+    local chunks = { { hint(pane), "TineDim" } }
     vim.api.nvim_buf_set_extmark(self.buf, namespace, 0, 0, { virt_text = chunks, virt_text_pos = "overlay" })
   end
   local labels = vim.list_extend({ require("tine.cursor").chip(pane.draft) }, vim.tbl_map(chip, pane.draft.attachments))
